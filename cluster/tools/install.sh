@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# Builds sets of outside programs and links them into .tools/ in the checkout.
+#
+#   install.sh SET...
+#
+# Each SET is a folder beside this script whose go.mod pins it. Builds are kept
+# outside the checkout, keyed by that go.mod, so every clone shares them.
+set -euo pipefail
+
+tools=$(cd "$(dirname "$0")" && pwd)
+links=$tools/../../.tools
+cache=${TOOLS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/provider-cloudstack}
+
+# Several of these programs need a newer Go than the project itself does.
+export GOTOOLCHAIN=go1.27.3 CGO_ENABLED=0
+
+# build NAME PACKAGE [LDFLAGS]. Leaving out debug data shortens the build.
+build() {
+	go build -gcflags=all=-dwarf=false -ldflags="-s -w ${3:-}" -o "$out/bin/$1" "$2"
+}
+
+# share NAME MODULE FOLDER copies manifests that ship inside a module.
+share() {
+	cp -R "$(go list -m -f '{{.Dir}}' "$2")/$3" "$out/share/$1"
+	chmod -R u+w "$out/share/$1"
+}
+
+pinned() { go list -m -f '{{.Version}}' "$1"; }
+
+install_etcd() { build etcd go.etcd.io/etcd/server/v3; }
+
+install_lint() { build golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint; }
+
+install_kubernetes() {
+	local version program
+	version=$(awk '/k8s.io\/kubernetes v/ { for (i = 1; i <= NF; i++) if ($i ~ /^v1\./) print $i }' go.mod)
+	# conda-forge's build of the same release takes seconds instead of minutes.
+	if command -v micromamba >/dev/null && micromamba create -q -y -p "$out/conda" -c conda-forge \
+		"kubernetes-server=${version#v}" "kubernetes-client=${version#v}" >/dev/null; then
+		cp "$out"/conda/bin/{kube-apiserver,kube-controller-manager,kubectl} "$out/bin/"
+		rm -rf "$out/conda"
+		return
+	fi
+	for program in kube-apiserver kube-controller-manager kubectl; do
+		build "$program" "k8s.io/kubernetes/cmd/$program" "-X k8s.io/component-base/version.gitVersion=$version"
+	done
+}
+
+install_crossplane() {
+	local module=github.com/crossplane/crossplane/v2
+	build crossplane-core $module/cmd/crossplane \
+		"-X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=$(pinned $module)"
+	share crossplane $module cluster
+}
+
+install_crossplane-cli() {
+	local module=github.com/crossplane/cli/v2
+	build crossplane $module/cmd/crossplane \
+		"-X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=$(pinned $module)"
+}
+
+install_cluster-api() {
+	local module=sigs.k8s.io/cluster-api stamp
+	stamp="-X $module/version.gitVersion=$(pinned $module)"
+	build capi-core $module/core "$stamp"
+	build capi-bootstrap $module/bootstrap/kubeadm "$stamp"
+	build capi-control-plane $module/controlplane/kubeadm "$stamp"
+	build clusterctl $module/cmd/clusterctl "$stamp"
+	share capi-core $module core/config
+	share capi-bootstrap $module bootstrap/kubeadm/config
+	share capi-control-plane $module controlplane/kubeadm/config
+	share clusterctl $module cmd/clusterctl/config
+}
+
+mkdir -p "$cache" "$links/bin" "$links/share"
+for set in "$@"; do
+	cd "$tools/$set"
+	key=$({ cat go.mod; declare -f "install_$set"; } | cksum | cut -d' ' -f1)
+	home=$cache/$set-$key
+	if [ ! -d "$home" ]; then
+		echo "Building $set. This takes minutes, once; the result is kept in $cache."
+		out=$(mktemp -d "$cache/partial.XXXXXX")
+		trap 'rm -rf "$out"' EXIT
+		mkdir "$out/bin" "$out/share"
+		"install_$set"
+		# Another run may have finished the same set meanwhile.
+		if [ -d "$home" ]; then rm -rf "$out"; else mv "$out" "$home"; fi
+	fi
+	for entry in "$home"/bin/* "$home"/share/*; do
+		if [ -e "$entry" ]; then ln -sfn "$entry" "$links/${entry#"$home"/}"; fi
+	done
+done

@@ -1,0 +1,245 @@
+package simulator
+
+// Keys are an account's API credentials.
+type Keys struct {
+	APIKey    string `json:"apiKey"`
+	SecretKey string `json:"secretKey"`
+}
+
+// Effect is what a Fault does to a call.
+type Effect string
+
+// The effects of a fault.
+const (
+	// EffectError refuses the call, which changes nothing.
+	EffectError Effect = "error"
+	// EffectErrorAfter carries the call out, then answers with an error.
+	EffectErrorAfter Effect = "error-after"
+	// EffectDropReply carries the call out, then closes the connection.
+	EffectDropReply Effect = "drop-reply"
+	// EffectFailJob accepts an asynchronous call and fails its job.
+	EffectFailJob Effect = "fail-job"
+	// EffectHang carries the call out, then withholds the reply until the
+	// caller gives up or the faults are cleared.
+	EffectHang Effect = "hang"
+	// EffectThrottle refuses the call as the API rate limit does.
+	EffectThrottle Effect = "throttle"
+)
+
+// Fault makes authenticated calls of a command go wrong.
+type Fault struct {
+	// Command is a command's name, or "*" for all.
+	Command string `json:"command"`
+	Effect  Effect `json:"effect"`
+	// Times is how many calls to affect; 0 means all, until cleared.
+	Times int `json:"times,omitempty"`
+	// Skip is how many matching calls to let through first.
+	Skip int `json:"skip,omitempty"`
+	// Code and Text replace the effect's default error.
+	Code int    `json:"code,omitempty"`
+	Text string `json:"text,omitempty"`
+}
+
+// Pace slows the simulator down. The zero value is as quick as possible.
+type Pace struct {
+	// LatencyMs delays every API reply.
+	LatencyMs int `json:"latencyMs,omitempty"`
+	// JobSeconds is how long each command's job takes; "*" covers the rest.
+	JobSeconds map[string]float64 `json:"jobSeconds,omitempty"`
+}
+
+// The kinds of Item.
+const (
+	KindVirtualMachine      = "VirtualMachine"
+	KindVolume              = "Volume"
+	KindNetwork             = "Network"
+	KindVPC                 = "VPC"
+	KindACLList             = "NetworkACLList"
+	KindACLItem             = "NetworkACL"
+	KindPublicIP            = "PublicIP"
+	KindFirewallRule        = "FirewallRule"
+	KindEgressRule          = "EgressRule"
+	KindRoutingFirewallRule = "RoutingFirewallRule"
+	KindLoadBalancerRule    = "LoadBalancerRule"
+	KindPortForwardRule     = "PortForwardRule"
+	KindAffinityGroup       = "AffinityGroup"
+	KindSSHKeyPair          = "SSHKeyPair"
+	KindKubernetesCluster   = "KubernetesCluster"
+	KindTag                 = "Tag"
+)
+
+// Item is one thing that exists in the cloud.
+type Item struct {
+	Kind string `json:"kind"`
+	// ID is the UUID; for a tag, that of the tagged resource.
+	ID string `json:"id"`
+	// Name is the name, or else a summary: an address, a rule, key=value.
+	Name string `json:"name"`
+	// State is set for virtual machines.
+	State string `json:"state,omitempty"`
+	// Members are the sorted VM IDs of a load balancer rule, affinity group or
+	// Kubernetes cluster, or the VM of a volume or forwarding rule.
+	Members []string `json:"members,omitempty"`
+}
+
+// Inventory is everything that API calls can create, sorted by kind, name and ID.
+type Inventory []Item
+
+// OfKind returns the items of one kind.
+func (inv Inventory) OfKind(kind string) Inventory {
+	var out Inventory
+	for _, item := range inv {
+		if item.Kind == kind {
+			out = append(out, item)
+		}
+	}
+	return out
+}
+
+// Owner names an account or a project. The zero value names nobody.
+type Owner struct {
+	Account string `json:"account,omitempty"`
+	// Domain is the account's domain path, such as ROOT/sub; ROOT if empty.
+	Domain  string `json:"domain,omitempty"`
+	Project string `json:"project,omitempty"`
+}
+
+// ServiceOffering describes a compute offering to add. It is custom if it
+// leaves out cores or memory.
+type ServiceOffering struct {
+	Name string `json:"name"`
+	// Zone restricts the offering to the zone of this name.
+	Zone        string `json:"zone,omitempty"`
+	Cores       int    `json:"cores,omitempty"`
+	MemoryMiB   int    `json:"memoryMiB,omitempty"`
+	RootDiskGiB int    `json:"rootDiskGiB,omitempty"`
+}
+
+// DiskOffering describes a disk offering to add. It is custom if it has no size.
+type DiskOffering struct {
+	Name string `json:"name"`
+	// Zone restricts the offering to the zone of this name.
+	Zone    string `json:"zone,omitempty"`
+	SizeGiB int    `json:"sizeGiB,omitempty"`
+}
+
+// Template describes a template to add.
+type Template struct {
+	Name string `json:"name"`
+	// Zone is the one zone that has the template; all if empty.
+	Zone string `json:"zone,omitempty"`
+	// Owner makes the template private. Without one it is public and the admin's.
+	Owner Owner `json:"owner,omitzero"`
+	// SharedWith may also launch a private template.
+	SharedWith Owner `json:"sharedWith,omitzero"`
+	// NotReady leaves the template downloading.
+	NotReady bool `json:"notReady,omitempty"`
+}
+
+// SharedNetwork describes a shared network to add.
+type SharedNetwork struct {
+	Name string `json:"name"`
+	Zone string `json:"zone"`
+	// CIDR is chosen by the simulator if empty.
+	CIDR string `json:"cidr,omitempty"`
+	// Owner reserves the network; without one every account may use it.
+	Owner Owner `json:"owner,omitzero"`
+}
+
+// Role is an account's type.
+type Role string
+
+// The roles of an account.
+const (
+	RoleUser        Role = "User"
+	RoleDomainAdmin Role = "DomainAdmin"
+	RoleAdmin       Role = "Admin"
+)
+
+// Account describes an account to add, with one user of the same name.
+type Account struct {
+	Name string `json:"name"`
+	// Domain is a path such as ROOT/sub, created if need be; ROOT if empty.
+	Domain string `json:"domain,omitempty"`
+	// Role is RoleUser if empty.
+	Role Role `json:"role,omitempty"`
+	// Restricted accounts may call neither listDomains nor getUserKeys.
+	Restricted bool `json:"restricted,omitempty"`
+}
+
+// Project describes a project to add.
+type Project struct {
+	Name string `json:"name"`
+	// Members are accounts of one domain; the first owns the project.
+	Members []Owner `json:"members"`
+}
+
+// Resource is something that a limit counts.
+type Resource string
+
+// The resources that can be limited.
+const (
+	ResourceVM       Resource = "user_vm"
+	ResourcePublicIP Resource = "public_ip"
+	ResourceVolume   Resource = "volume"
+	ResourceNetwork  Resource = "network"
+	ResourceVPC      Resource = "vpc"
+	ResourceCPU      Resource = "cpu"
+	// ResourceMemory is counted in MiB.
+	ResourceMemory Resource = "memory"
+)
+
+// Limits are maximum amounts; -1 is unlimited, which is also the default.
+type Limits map[Resource]int64
+
+// Settings changes global settings. Nil fields stay as they are.
+type Settings struct {
+	// PageSize is default.page.size; 500 at first.
+	PageSize *int `json:"pageSize,omitempty"`
+	// AllowExpunge is allow.user.expunge.recover.vm; true at first.
+	AllowExpunge *bool `json:"allowExpunge,omitempty"`
+	// AllowViewDestroyed is allow.user.view.destroyed.vm; false at first.
+	AllowViewDestroyed *bool `json:"allowViewDestroyed,omitempty"`
+	// KubernetesService is cloud.kubernetes.service.enabled; true at first.
+	KubernetesService *bool `json:"kubernetesService,omitempty"`
+	// EnforcePost is enforce.post.requests.and.timestamps; false at first.
+	EnforcePost *bool `json:"enforcePost,omitempty"`
+	// UserDataMaxLength is vm.userdata.max.length; 32768 at first.
+	UserDataMaxLength *int `json:"userDataMaxLength,omitempty"`
+	// ListLagMs hides new resources from lists for this long; 0 at first.
+	ListLagMs *int `json:"listLagMs,omitempty"`
+}
+
+// The names of the seeded accounts, for use in an Owner.
+const (
+	// UserAccount is the account of Server.User, in ROOT.
+	UserAccount = "user"
+	// AdminAccount is the account of Server.Admin, in ROOT.
+	AdminAccount = "admin"
+	// TenantAccount is an ordinary account in TenantDomain.
+	TenantAccount = "tenant"
+	// TenantDomain is the path of the seeded sub-domain.
+	TenantDomain = "ROOT/sub"
+)
+
+type (
+	createdReply struct {
+		ID string `json:"id"`
+	}
+	restrictRequest struct {
+		Owner
+		Restricted bool `json:"restricted"`
+	}
+	limitsRequest struct {
+		Owner
+		Limits Limits `json:"limits"`
+	}
+	hostsRequest struct {
+		Zone  string `json:"zone"`
+		Hosts int    `json:"hosts"`
+	}
+	vmStateRequest struct {
+		ID    string `json:"id"`
+		State string `json:"state"`
+	}
+)

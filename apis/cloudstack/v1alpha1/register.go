@@ -1,0 +1,77 @@
+// Package v1alpha1 holds the managed resources of Apache CloudStack.
+// +kubebuilder:object:generate=true
+// +groupName=cloudstack.m.crossplane.io
+// +versionName=v1alpha1
+package v1alpha1
+
+import (
+	"reflect"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the API group and version of these kinds.
+var GroupVersion = schema.GroupVersion{Group: "cloudstack.m.crossplane.io", Version: "v1alpha1"}
+
+// Managed is any managed resource of this package.
+// +kubebuilder:object:generate=false
+type Managed interface {
+	resource.ModernManaged
+
+	// Observed returns the facts that every managed kind reports.
+	Observed() *Observation
+}
+
+// Kind describes one managed kind.
+// +kubebuilder:object:generate=false
+type Kind struct {
+	// Name is the kind's name in the API.
+	Name string
+	// New returns an empty object.
+	New func() Managed
+	// NewList returns an empty list.
+	NewList func() resource.ManagedList
+}
+
+// Kinds returns every managed kind.
+func Kinds() []Kind {
+	return []Kind{
+		kindOf[AffinityGroup, AffinityGroupList](),
+		kindOf[CKSCluster, CKSClusterList](),
+		kindOf[CKSMember, CKSMemberList](),
+		kindOf[EgressRule, EgressRuleList](),
+		kindOf[FirewallRule, FirewallRuleList](),
+		kindOf[LoadBalancerMember, LoadBalancerMemberList](),
+		kindOf[LoadBalancerRule, LoadBalancerRuleList](),
+		kindOf[Network, NetworkList](),
+		kindOf[NetworkACL, NetworkACLList](),
+		kindOf[NetworkACLRule, NetworkACLRuleList](),
+		kindOf[PortForwardRule, PortForwardRuleList](),
+		kindOf[PublicIP, PublicIPList](),
+		kindOf[RoutingFirewallRule, RoutingFirewallRuleList](),
+		kindOf[VPC, VPCList](),
+		kindOf[VirtualMachine, VirtualMachineList](),
+	}
+}
+
+// kindOf asserts its interfaces at run time, because the generator of the methods that satisfy
+// them has to compile this package first.
+func kindOf[Object, List any]() Kind {
+	return Kind{
+		Name:    reflect.TypeFor[Object]().Name(),
+		New:     func() Managed { return any(new(Object)).(Managed) },
+		NewList: func() resource.ManagedList { return any(new(List)).(resource.ManagedList) },
+	}
+}
+
+// AddToScheme registers every managed kind.
+func AddToScheme(s *runtime.Scheme) error {
+	for _, kind := range Kinds() {
+		s.AddKnownTypes(GroupVersion, kind.New(), kind.NewList())
+	}
+	metav1.AddToGroupVersion(s, GroupVersion)
+	return nil
+}

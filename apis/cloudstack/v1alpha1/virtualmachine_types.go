@@ -1,0 +1,283 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// VirtualMachineParameters are the settings of a VirtualMachine.
+// +kubebuilder:validation:XValidation:rule="has(self.name) == has(oldSelf.name) && (!has(self.name) || self.name == oldSelf.name)",message="name cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(self.zone) == has(oldSelf.zone) && (!has(self.zone) || self.zone == oldSelf.zone)",message="zone cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(self.offering) == has(oldSelf.offering) && (!has(self.offering) || self.offering == oldSelf.offering)",message="offering cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(self.template) == has(oldSelf.template) && (!has(self.template) || self.template == oldSelf.template)",message="template cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(self.dataDisk) == has(oldSelf.dataDisk) && (!has(self.dataDisk) || self.dataDisk == oldSelf.dataDisk)",message="dataDisk cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(self.rootDiskSizeGiB) == has(oldSelf.rootDiskSizeGiB) && (!has(self.rootDiskSizeGiB) || self.rootDiskSizeGiB == oldSelf.rootDiskSizeGiB)",message="rootDiskSizeGiB cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(self.sshKeyPair) == has(oldSelf.sshKeyPair) && (!has(self.sshKeyPair) || self.sshKeyPair == oldSelf.sshKeyPair)",message="sshKeyPair cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(self.details) == has(oldSelf.details) && (!has(self.details) || self.details == oldSelf.details)",message="details cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(self.userData) == has(oldSelf.userData) && (!has(self.userData) || self.userData == oldSelf.userData)",message="userData cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="size(self.networks) == size(oldSelf.networks) && self.networks.all(n, oldSelf.networks.exists(o, n.?name.orValue(”) == o.?name.orValue(”) && n.?ip.orValue(”) == o.?ip.orValue(”) && (has(o.networkRef) || has(o.networkSelector) || n.?networkID.orValue(”) == o.?networkID.orValue(”))))",message="networks cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(oldSelf.affinityGroupRefs) || has(oldSelf.affinityGroupSelector) || (has(self.affinityGroupIDs) == has(oldSelf.affinityGroupIDs) && (!has(self.affinityGroupIDs) || self.affinityGroupIDs == oldSelf.affinityGroupIDs))",message="affinityGroupIDs cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(oldSelf.affinityGroupSelector) || (has(self.affinityGroupRefs) == has(oldSelf.affinityGroupRefs) && (!has(self.affinityGroupRefs) || self.affinityGroupRefs == oldSelf.affinityGroupRefs))",message="affinityGroupRefs cannot be changed; replace the resource"
+type VirtualMachineParameters struct {
+	// Name is the VM's host name. It defaults to the object's name.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z]([a-zA-Z0-9-]*[a-zA-Z0-9])?$`
+	Name string `json:"name,omitempty"`
+
+	// DisplayName is what CloudStack's user interface shows. It defaults to the name.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	DisplayName string `json:"displayName,omitempty"`
+
+	// Zone is the zone that holds it.
+	Zone Lookup `json:"zone"`
+
+	// Offering is the service offering.
+	Offering Lookup `json:"offering"`
+
+	// Template is the image to boot. Among equal names, the caller's own template is preferred.
+	Template Lookup `json:"template"`
+
+	// Networks gives the VM one NIC each, in order. The first is its default.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=16
+	Networks []VirtualMachineNetwork `json:"networks"`
+
+	// DataDisk adds one disk, which is destroyed with the VM.
+	// +optional
+	DataDisk *DataDisk `json:"dataDisk,omitempty"`
+
+	// RootDiskSizeGiB overrides the template's disk size.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	RootDiskSizeGiB int64 `json:"rootDiskSizeGiB,omitempty"`
+
+	// SSHKeyPair names a key pair registered in CloudStack.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	SSHKeyPair string `json:"sshKeyPair,omitempty"`
+
+	// Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
+	// and memory.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=128
+	Details map[string]DetailValue `json:"details,omitempty"`
+
+	// AffinityGroupIDs are the IDs of the affinity groups to join.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=64
+	AffinityGroupIDs []string `json:"affinityGroupIDs,omitempty"`
+
+	// AffinityGroupRefs name AffinityGroups in this namespace, which fill in affinityGroupIDs.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	AffinityGroupRefs []xpv2.Reference `json:"affinityGroupRefs,omitempty"`
+
+	// AffinityGroupSelector picks AffinityGroups in this namespace, which fill in affinityGroupRefs.
+	// +optional
+	AffinityGroupSelector *xpv2.Selector `json:"affinityGroupSelector,omitempty"`
+
+	// UserData is handed to the guest at its first boot.
+	// +optional
+	UserData *UserData `json:"userData,omitempty"`
+
+	// Minimum refuses to deploy with an offering that is smaller.
+	// +optional
+	Minimum *Size `json:"minimum,omitempty"`
+}
+
+// VirtualMachineNetwork is one NIC of a VM.
+// +kubebuilder:validation:XValidation:rule="has(self.name) || has(self.networkID) || has(self.networkRef) || has(self.networkSelector)",message="set name, networkID, networkRef or networkSelector"
+type VirtualMachineNetwork struct {
+	// Name finds the network in the VM's zone. An ID wins over it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name,omitempty"`
+
+	// NetworkID is the CloudStack ID of the network.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	NetworkID string `json:"networkID,omitempty"`
+
+	// NetworkRef names a Network in this namespace, which fills in networkID.
+	// +optional
+	NetworkRef *xpv2.Reference `json:"networkRef,omitempty"`
+
+	// NetworkSelector picks a Network in this namespace, which fills in networkRef.
+	// +optional
+	NetworkSelector *xpv2.Selector `json:"networkSelector,omitempty"`
+
+	// IP is a fixed address in the network's range.
+	// +optional
+	// +kubebuilder:validation:Format=ipv4
+	// +kubebuilder:validation:MaxLength=15
+	IP string `json:"ip,omitempty"`
+}
+
+// DetailValue is the value of one VM setting.
+// +kubebuilder:validation:MaxLength=5120
+type DetailValue string
+
+// DataDisk is a disk made with a VM.
+type DataDisk struct {
+	// Offering is the disk offering.
+	Offering Lookup `json:"offering"`
+
+	// SizeGiB is needed by a custom offering, and refused by any other.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	SizeGiB int64 `json:"sizeGiB,omitempty"`
+}
+
+// UserData says where a VM's user data is and how to prepare it. The Secret is read only when
+// the VM is deployed.
+type UserData struct {
+	// SecretRef names a key of a Secret in this namespace.
+	SecretRef xpv2.LocalSecretKeySelector `json:"secretRef"`
+
+	// Compression is applied before sending. By default everything is compressed with gzip but
+	// Ignition, which cannot read it.
+	// +optional
+	Compression Compression `json:"compression,omitempty"`
+
+	// Hostname replaces each "ds.meta_data.hostname" placeholder in double braces.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Hostname string `json:"hostname,omitempty"`
+
+	// FailureDomain replaces each occurrence of the text "ds.meta_data.failuredomain".
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	FailureDomain string `json:"failureDomain,omitempty"`
+}
+
+// Compression is an encoding of user data.
+// +kubebuilder:validation:Enum=Gzip;None
+type Compression string
+
+// User data encodings.
+const (
+	CompressionGzip Compression = "Gzip"
+	CompressionNone Compression = "None"
+)
+
+// Size is the computing power of a VM.
+type Size struct {
+	// CPUs is a number of cores.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	CPUs int32 `json:"cpus,omitempty"`
+
+	// MemoryMiB is an amount of memory.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	MemoryMiB int32 `json:"memoryMiB,omitempty"`
+}
+
+// NIC is a network interface of a VM.
+type NIC struct {
+	// NetworkID is the ID of its network.
+	// +optional
+	NetworkID string `json:"networkID,omitempty"`
+
+	// Address is its IPv4 address.
+	// +optional
+	Address string `json:"address,omitempty"`
+
+	// MAC is its hardware address.
+	// +optional
+	MAC string `json:"mac,omitempty"`
+}
+
+// VirtualMachineObservation is what CloudStack reports of a VirtualMachine.
+type VirtualMachineObservation struct {
+	Observation `json:",inline"`
+
+	// Name is its host name.
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// DisplayName is what CloudStack's user interface shows.
+	// +optional
+	DisplayName string `json:"displayName,omitempty"`
+
+	// ZoneID is the ID of its zone.
+	// +optional
+	ZoneID string `json:"zoneID,omitempty"`
+
+	// OfferingID is the ID of its service offering.
+	// +optional
+	OfferingID string `json:"offeringID,omitempty"`
+
+	// TemplateID is the ID of its template.
+	// +optional
+	TemplateID string `json:"templateID,omitempty"`
+
+	// CPUs is its number of cores.
+	// +optional
+	CPUs int32 `json:"cpus,omitempty"`
+
+	// MemoryMiB is its memory.
+	// +optional
+	MemoryMiB int32 `json:"memoryMiB,omitempty"`
+
+	// NICs are its network interfaces, in order.
+	// +optional
+	NICs []NIC `json:"nics,omitempty"`
+}
+
+// VirtualMachineSpec is the desired state of a VirtualMachine.
+type VirtualMachineSpec struct {
+	xpv2.ManagedResourceSpec `json:",inline"`
+
+	// ForProvider holds the settings that go to CloudStack.
+	ForProvider VirtualMachineParameters `json:"forProvider"`
+}
+
+// VirtualMachineStatus is the observed state of a VirtualMachine.
+type VirtualMachineStatus struct {
+	xpv2.ManagedResourceStatus `json:",inline"`
+
+	// AtProvider is what CloudStack last reported.
+	// +optional
+	AtProvider VirtualMachineObservation `json:"atProvider,omitzero"`
+}
+
+// A VirtualMachine is a CloudStack instance. Deleting it destroys its root disk and the data
+// disk made with it, and no other volume.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,cloudstack}
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="STATE",type="string",JSONPath=".status.atProvider.state"
+// +kubebuilder:printcolumn:name="ADDRESS",type="string",JSONPath=".status.atProvider.nics[0].address"
+// +kubebuilder:printcolumn:name="BLOCKED",type="string",JSONPath=".status.conditions[?(@.type=='Blocked')].reason"
+// +kubebuilder:printcolumn:name="OWNERSHIP",type="string",JSONPath=".status.atProvider.ownership",priority=1
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name",priority=1
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type VirtualMachine struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is the desired state.
+	Spec VirtualMachineSpec `json:"spec"`
+
+	// Status is the observed state.
+	// +optional
+	Status VirtualMachineStatus `json:"status,omitzero"`
+}
+
+// Observed returns the facts that every managed kind reports.
+func (mg *VirtualMachine) Observed() *Observation { return &mg.Status.AtProvider.Observation }
+
+// VirtualMachineList is a list of VirtualMachine objects.
+// +kubebuilder:object:root=true
+type VirtualMachineList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []VirtualMachine `json:"items"`
+}

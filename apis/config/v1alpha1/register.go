@@ -1,0 +1,30 @@
+// Package v1alpha1 holds the provider configs, which say whose CloudStack keys a managed
+// resource uses.
+// +kubebuilder:object:generate=true
+// +groupName=cloudstack.m.crossplane.io
+// +versionName=v1alpha1
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the API group and version of these kinds.
+var GroupVersion = schema.GroupVersion{Group: "cloudstack.m.crossplane.io", Version: "v1alpha1"}
+
+// The names of these kinds.
+const (
+	ProviderConfigKind        = "ProviderConfig"
+	ClusterProviderConfigKind = "ClusterProviderConfig"
+)
+
+// AddToScheme registers the provider configs.
+func AddToScheme(s *runtime.Scheme) error {
+	s.AddKnownTypes(GroupVersion,
+		&ProviderConfig{}, &ProviderConfigList{},
+		&ClusterProviderConfig{}, &ClusterProviderConfigList{})
+	metav1.AddToGroupVersion(s, GroupVersion)
+	return nil
+}

@@ -1,0 +1,60 @@
+// Command package builds the Crossplane packages and pushes them to a registry.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/tools"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/xpkg"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := newCommand().ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+func newCommand() *cobra.Command {
+	var builder xpkg.Builder
+	root := &cobra.Command{
+		Use:               "package",
+		Short:             "Build and push the Crossplane packages",
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&builder.Registry, "registry", xpkg.Source.Registry, "host and path that the packages are published under")
+	flags.StringVar(&builder.Version, "version", "v0.0.0-dev", "semantic version of the packages")
+	flags.StringVar(&builder.Output, "output", "dist", "folder for the package files and the manifests")
+	flags.StringSliceVar(&builder.Architectures, "architectures", []string{"amd64", "arm64"}, "Linux architectures of the runtime images")
+
+	add := func(use, short string, step func(xpkg.Builder, context.Context) error) {
+		root.AddCommand(&cobra.Command{
+			Use:   use,
+			Short: short,
+			Args:  cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				checkout, err := tools.Find()
+				if err != nil {
+					return err
+				}
+				if err := checkout.Require("crossplane"); err != nil {
+					return err
+				}
+				builder.Checkout, builder.CLI, builder.Progress = checkout.Path(), checkout.Program("crossplane"), cmd.OutOrStdout()
+				return step(builder, cmd.Context())
+			},
+		})
+	}
+	add("build", "Build the packages, prerequisites.yaml and install.yaml", xpkg.Builder.Build)
+	add("push", "Push the packages that build wrote", xpkg.Builder.Push)
+	return root
+}

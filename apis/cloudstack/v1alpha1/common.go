@@ -45,6 +45,11 @@ type Observation struct {
 	// (Shared), or never (Borrowed).
 	// +optional
 	Ownership Ownership `json:"ownership,omitempty"`
+
+	// Claiming names what the provider has asked CloudStack for and has yet to mark as its own.
+	// It lets a restarted provider finish the job.
+	// +optional
+	Claiming string `json:"claiming,omitempty"`
 }
 
 // CIDR is an IPv4 range such as 192.0.2.0/24.

@@ -15,7 +15,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="has(self.sshKeyPair) == has(oldSelf.sshKeyPair) && (!has(self.sshKeyPair) || self.sshKeyPair == oldSelf.sshKeyPair)",message="sshKeyPair cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.details) == has(oldSelf.details) && (!has(self.details) || self.details == oldSelf.details)",message="details cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.userData) == has(oldSelf.userData) && (!has(self.userData) || self.userData == oldSelf.userData)",message="userData cannot be changed; replace the resource"
-// +kubebuilder:validation:XValidation:rule="size(self.networks) == size(oldSelf.networks) && self.networks.all(n, oldSelf.networks.exists(o, n.?name.orValue(”) == o.?name.orValue(”) && n.?ip.orValue(”) == o.?ip.orValue(”) && (has(o.networkRef) || has(o.networkSelector) || n.?networkID.orValue(”) == o.?networkID.orValue(”))))",message="networks cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="size(self.networks) == size(oldSelf.networks) && self.networks.all(n, oldSelf.networks.exists(o, n.?name.orValue(\"\") == o.?name.orValue(\"\") && n.?ip.orValue(\"\") == o.?ip.orValue(\"\") && (has(o.networkRef) || has(o.networkSelector) || n.?networkID.orValue(\"\") == o.?networkID.orValue(\"\"))))",message="networks cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(oldSelf.affinityGroupRefs) || has(oldSelf.affinityGroupSelector) || (has(self.affinityGroupIDs) == has(oldSelf.affinityGroupIDs) && (!has(self.affinityGroupIDs) || self.affinityGroupIDs == oldSelf.affinityGroupIDs))",message="affinityGroupIDs cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(oldSelf.affinityGroupSelector) || (has(self.affinityGroupRefs) == has(oldSelf.affinityGroupRefs) && (!has(self.affinityGroupRefs) || self.affinityGroupRefs == oldSelf.affinityGroupRefs))",message="affinityGroupRefs cannot be changed; replace the resource"
 type VirtualMachineParameters struct {
@@ -243,6 +243,10 @@ type VirtualMachineStatus struct {
 	// AtProvider is what CloudStack last reported.
 	// +optional
 	AtProvider VirtualMachineObservation `json:"atProvider,omitzero"`
+
+	// HasRun is true once the VM has been seen running. From then on it is never deployed again.
+	// +optional
+	HasRun bool `json:"hasRun,omitempty"`
 }
 
 // A VirtualMachine is a CloudStack instance. Deleting it destroys its root disk and the data

@@ -158,6 +158,11 @@ spec:
               atProvider:
                 description: AtProvider is what CloudStack last reported.
                 properties:
+                  claiming:
+                    description: |-
+                      Claiming names what the provider has asked CloudStack for and has yet to mark as its own.
+                      It lets a restarted provider finish the job.
+                    type: string
                   id:
                     description: ID is its CloudStack ID. It is empty while the resource
                       does not exist.

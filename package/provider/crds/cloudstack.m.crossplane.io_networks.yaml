@@ -430,6 +430,11 @@ spec:
                   cidr:
                     description: CIDR is its address range.
                     type: string
+                  claiming:
+                    description: |-
+                      Claiming names what the provider has asked CloudStack for and has yet to mark as its own.
+                      It lets a restarted provider finish the job.
+                    type: string
                   egressAllowedByDefault:
                     description: EgressAllowedByDefault is true where VMs can reach
                       out without egress rules.

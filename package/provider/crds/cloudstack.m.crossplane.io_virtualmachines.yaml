@@ -466,9 +466,9 @@ spec:
                     || self.userData == oldSelf.userData)
                 - message: networks cannot be changed; replace the resource
                   rule: size(self.networks) == size(oldSelf.networks) && self.networks.all(n,
-                    oldSelf.networks.exists(o, n.?name.orValue(”) == o.?name.orValue(”)
-                    && n.?ip.orValue(”) == o.?ip.orValue(”) && (has(o.networkRef)
-                    || has(o.networkSelector) || n.?networkID.orValue(”) == o.?networkID.orValue(”))))
+                    oldSelf.networks.exists(o, n.?name.orValue("") == o.?name.orValue("")
+                    && n.?ip.orValue("") == o.?ip.orValue("") && (has(o.networkRef)
+                    || has(o.networkSelector) || n.?networkID.orValue("") == o.?networkID.orValue(""))))
                 - message: affinityGroupIDs cannot be changed; replace the resource
                   rule: has(oldSelf.affinityGroupRefs) || has(oldSelf.affinityGroupSelector)
                     || (has(self.affinityGroupIDs) == has(oldSelf.affinityGroupIDs)
@@ -541,6 +541,11 @@ spec:
               atProvider:
                 description: AtProvider is what CloudStack last reported.
                 properties:
+                  claiming:
+                    description: |-
+                      Claiming names what the provider has asked CloudStack for and has yet to mark as its own.
+                      It lets a restarted provider finish the job.
+                    type: string
                   cpus:
                     description: CPUs is its number of cores.
                     format: int32
@@ -643,6 +648,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              hasRun:
+                description: HasRun is true once the VM has been seen running. From
+                  then on it is never deployed again.
+                type: boolean
               lastHandledReconcileAt:
                 description: |-
                   LastHandledReconcileAt holds the value of the most recent

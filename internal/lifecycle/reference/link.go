@@ -1,0 +1,84 @@
+// Package reference fills in the IDs that managed resources take from one
+// another, within a namespace.
+package reference
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+)
+
+// Link points at the fields of a spec that name other managed resources.
+type Link struct {
+	kind     string
+	selector *xpv2.Selector
+
+	// A link has either one target,
+	id  *string
+	ref **xpv2.Reference
+	// or several.
+	ids  *[]string
+	refs *[]xpv2.Reference
+
+	// movable links may pass to another object. The schema refuses that to the rest.
+	movable bool
+}
+
+// Network links to a Network.
+func Network(l *v1alpha1.NetworkLink) Link {
+	return Link{kind: "Network", id: &l.NetworkID, ref: &l.NetworkRef, selector: l.NetworkSelector}
+}
+
+// NIC links one NIC of a VM to a Network.
+func NIC(l *v1alpha1.VirtualMachineNetwork) Link {
+	return Link{kind: "Network", id: &l.NetworkID, ref: &l.NetworkRef, selector: l.NetworkSelector}
+}
+
+// VPC links to a VPC.
+func VPC(l *v1alpha1.VPCLink) Link {
+	return Link{kind: "VPC", id: &l.VPCID, ref: &l.VPCRef, selector: l.VPCSelector}
+}
+
+// ACL links to a NetworkACL.
+func ACL(l *v1alpha1.ACLLink) Link {
+	return Link{kind: "NetworkACL", id: &l.ACLID, ref: &l.ACLRef, selector: l.ACLSelector}
+}
+
+// PublicIP links to a PublicIP.
+func PublicIP(l *v1alpha1.PublicIPLink) Link {
+	return Link{kind: "PublicIP", id: &l.PublicIPID, ref: &l.PublicIPRef, selector: l.PublicIPSelector}
+}
+
+// LoadBalancerRule links to a LoadBalancerRule.
+func LoadBalancerRule(l *v1alpha1.LoadBalancerRuleLink) Link {
+	return Link{kind: "LoadBalancerRule", id: &l.LoadBalancerRuleID, ref: &l.LoadBalancerRuleRef, selector: l.LoadBalancerRuleSelector}
+}
+
+// VirtualMachine links to a VirtualMachine.
+func VirtualMachine(l *v1alpha1.VirtualMachineLink) Link {
+	return Link{kind: "VirtualMachine", id: &l.VirtualMachineID, ref: &l.VirtualMachineRef, selector: l.VirtualMachineSelector}
+}
+
+// CKSCluster links to a CKSCluster.
+func CKSCluster(l *v1alpha1.CKSClusterLink) Link {
+	return Link{kind: "CKSCluster", id: &l.CKSClusterID, ref: &l.CKSClusterRef, selector: l.CKSClusterSelector}
+}
+
+// AffinityGroups links a VM to its AffinityGroups.
+func AffinityGroups(p *v1alpha1.VirtualMachineParameters) Link {
+	return Link{kind: "AffinityGroup", ids: &p.AffinityGroupIDs, refs: &p.AffinityGroupRefs, selector: p.AffinityGroupSelector}
+}
+
+// Movable lets a selector that always resolves pick another object later.
+func (l Link) Movable() Link {
+	l.movable = true
+	return l
+}
+
+// Unresolved reports whether the link names an object whose ID is not known yet.
+func (l Link) Unresolved() bool {
+	if l.id == nil {
+		return len(*l.ids) == 0 && (len(*l.refs) > 0 || l.selector != nil)
+	}
+	return *l.id == "" && (*l.ref != nil || l.selector != nil)
+}

@@ -1,0 +1,76 @@
+package reference
+
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// topic is one target or, without a name, every object that a selector might match.
+type topic struct{ kind, namespace, name string }
+
+func topicsOf(namespace string, links []Link) []topic {
+	var topics []topic
+	for _, l := range links {
+		switch {
+		case l.selector != nil:
+			topics = append(topics, topic{l.kind, namespace, ""})
+		case l.id == nil:
+			for _, ref := range *l.refs {
+				topics = append(topics, topic{l.kind, namespace, ref.Name})
+			}
+		case *l.ref != nil:
+			topics = append(topics, topic{l.kind, namespace, (*l.ref).Name})
+		}
+	}
+	return topics
+}
+
+// subscriptions passes the events of each kind's own watch on to the objects
+// that refer to it. A controller that watched its targets itself could not
+// start until all of their kinds were activated.
+type subscriptions struct {
+	mu       sync.Mutex
+	byTopic  map[topic]map[types.UID]func()
+	byHolder map[types.UID][]topic
+}
+
+func (s *subscriptions) subscribe(holder types.UID, topics []topic, wake func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.byHolder[holder] {
+		delete(s.byTopic[t], holder)
+		if len(s.byTopic[t]) == 0 {
+			delete(s.byTopic, t)
+		}
+	}
+	delete(s.byHolder, holder)
+	if len(topics) == 0 {
+		return
+	}
+
+	if s.byTopic == nil {
+		s.byTopic, s.byHolder = map[topic]map[types.UID]func(){}, map[types.UID][]topic{}
+	}
+	s.byHolder[holder] = topics
+	for _, t := range topics {
+		if s.byTopic[t] == nil {
+			s.byTopic[t] = map[types.UID]func(){}
+		}
+		s.byTopic[t][holder] = wake
+	}
+}
+
+// Forget stops waking an object.
+func (s *subscriptions) Forget(holder types.UID) { s.subscribe(holder, nil, nil) }
+
+// Changed wakes the objects that refer to a target, or might select it.
+func (s *subscriptions) Changed(kind, namespace, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range []topic{{kind, namespace, name}, {kind, namespace, ""}} {
+		for _, wake := range s.byTopic[t] {
+			wake()
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package cloudstack
+
+import (
+	"context"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// The types of affinity group.
+const (
+	HostAffinity              = "host affinity"
+	HostAntiAffinity          = "host anti-affinity"
+	NonStrictHostAffinity     = "non-strict host affinity"
+	NonStrictHostAntiAffinity = "non-strict host anti-affinity"
+)
+
+// AffinityGroup keeps VMs together on a host, or apart.
+type AffinityGroup struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Type        string   `json:"type"`
+	VMIDs       []string `json:"virtualmachineIds"`
+}
+
+func (g AffinityGroup) identity() Ref { return Ref{g.ID, g.Name} }
+
+// AffinityGroups are the scope's affinity groups. Deploying or destroying a VM
+// does not outdate their cached VMIDs.
+func (c *Client) AffinityGroups() *Collection[AffinityGroup] { return c.affinityGroups }
+
+func listAffinityGroups(cs *sdk.CloudStackClient) (any, error) {
+	return cs.AffinityGroup.ListAffinityGroups(cs.AffinityGroup.NewListAffinityGroupsParams())
+}
+
+// AffinityGroupSpec describes an affinity group to create.
+type AffinityGroupSpec struct {
+	Name        string
+	Description string
+	Type        string
+}
+
+// CreateAffinityGroup creates a group. Its name must be new to the scope.
+func (c *Client) CreateAffinityGroup(ctx context.Context, s AffinityGroupSpec) (Started, error) {
+	return c.change(ctx, "", c.affinityGroups.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.AffinityGroup.NewCreateAffinityGroupParams(s.Name, s.Type)
+		set(p.SetDescription, s.Description)
+		return cs.AffinityGroup.CreateAffinityGroup(p)
+	})
+}
+
+// DeleteAffinityGroup deletes a group, even one that still has VMs.
+func (c *Client) DeleteAffinityGroup(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.affinityGroups.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.AffinityGroup.NewDeleteAffinityGroupParams()
+		p.SetId(id)
+		return cs.AffinityGroup.DeleteAffinityGroup(p)
+	})
+}

@@ -1,0 +1,271 @@
+package cloudstack
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Freshness says how old an answer may be. The zero value is Fresh.
+type Freshness struct {
+	maxAge time.Duration
+	since  time.Time
+}
+
+// Fresh demands a complete answer to a call that starts after the question.
+func Fresh() Freshness { return Freshness{} }
+
+// Cached accepts an answer up to maxAge old, for what it shows to be present.
+func Cached(maxAge time.Duration) Freshness { return Freshness{maxAge: maxAge} }
+
+// Since accepts the answer to any call that started after t, for absence too.
+// Pass the moment at which the question arose, such as the start of a reconcile,
+// and several looks cost one call. A zero or future t means Fresh.
+func Since(t time.Time) Freshness { return Freshness{since: t} }
+
+// bounds returns when a call must have started to show presence, and absence.
+func (f Freshness) bounds(now time.Time) (present, absent time.Time) {
+	if !f.since.IsZero() && f.since.Before(now) {
+		return f.since, f.since
+	}
+	return now.Add(-max(f.maxAge, 0)), now
+}
+
+// Snapshot is one complete list. It is shared: do not modify it.
+type Snapshot[T any] struct {
+	Items []T
+	// Started is when the call began. Later changes may be missing.
+	Started time.Time
+
+	byID   map[string]int
+	byName map[string][]int
+}
+
+// Get returns the item with the ID.
+func (s *Snapshot[T]) Get(id string) (item T, found bool) {
+	i, found := s.byID[id]
+	if found {
+		item = s.Items[i]
+	}
+	return item, found
+}
+
+// Named returns the items with exactly that name.
+func (s *Snapshot[T]) Named(name string) []T {
+	var items []T
+	for _, i := range s.byName[name] {
+		items = append(items, s.Items[i])
+	}
+	return items
+}
+
+// Filter returns the items that match.
+func (s *Snapshot[T]) Filter(match func(T) bool) []T {
+	var items []T
+	for _, item := range s.Items {
+		if match(item) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Collection is every resource of one family that a client can see. All who ask
+// share its calls, so that watching a fleet costs little more than watching one.
+//
+// A change made through the client, and the end of its job as seen by
+// Client.Job, outdate what is cached about the resource changed.
+type Collection[T any] struct {
+	endpoint *endpoint
+	fetch    func(context.Context) ([]T, error)
+	identity func(T) Ref
+
+	mu     sync.Mutex
+	latest *Snapshot[T]
+	// changed holds when we last changed each resource, until a list shows it.
+	changed map[string]time.Time
+	// running is the call in flight, and queued the one that follows it.
+	running, queued *listCall[T]
+	pace            pace
+}
+
+type listCall[T any] struct {
+	done     chan struct{}
+	started  time.Time
+	snapshot *Snapshot[T]
+	err      error
+}
+
+func newCollection[T row](c *Client, r request) *Collection[T] {
+	return &Collection[T]{
+		endpoint: c.endpoint,
+		fetch:    func(ctx context.Context) ([]T, error) { return listAll[T](ctx, c, r) },
+		identity: func(item T) Ref { return item.identity() },
+		changed:  map[string]time.Time{},
+		pace:     pace{interval: c.endpoint.options.ListInterval},
+	}
+}
+
+// List returns the whole collection. What a Cached list lacks may exist all the
+// same; Get, Named and Find confirm a miss.
+func (c *Collection[T]) List(ctx context.Context, f Freshness) (*Snapshot[T], error) {
+	notBefore, _ := f.bounds(time.Now())
+	c.mu.Lock()
+	for _, at := range c.changed {
+		notBefore = later(notBefore, at)
+	}
+	c.mu.Unlock()
+	return c.startedAfter(ctx, notBefore)
+}
+
+// Get returns the item with the ID. It reports absence only on the word of a
+// complete list made after the question, whatever the freshness.
+func (c *Collection[T]) Get(ctx context.Context, f Freshness, id string) (item T, found bool, err error) {
+	items, err := c.search(ctx, f, func(s *Snapshot[T]) []T {
+		if item, ok := s.Get(id); ok {
+			return []T{item}
+		}
+		return nil
+	})
+	if len(items) == 0 {
+		return item, false, err
+	}
+	return items[0], true, nil
+}
+
+// Named returns the items with exactly that name, and confirms a miss as Get does.
+func (c *Collection[T]) Named(ctx context.Context, f Freshness, name string) ([]T, error) {
+	return c.search(ctx, f, func(s *Snapshot[T]) []T { return s.Named(name) })
+}
+
+// Find returns the items that match, and confirms a miss as Get does.
+func (c *Collection[T]) Find(ctx context.Context, f Freshness, match func(T) bool) ([]T, error) {
+	return c.search(ctx, f, func(s *Snapshot[T]) []T { return s.Filter(match) })
+}
+
+func (c *Collection[T]) search(ctx context.Context, f Freshness, pick func(*Snapshot[T]) []T) ([]T, error) {
+	present, absent := f.bounds(time.Now())
+	s, err := c.startedAfter(ctx, present)
+	if err != nil {
+		return nil, err
+	}
+	items := pick(s)
+
+	c.mu.Lock()
+	// A newer list has cleared the record of changes that s may have missed.
+	if c.latest != s {
+		s = c.latest
+		c.mu.Unlock()
+		return c.confirm(ctx, later(s.Started, absent), pick)
+	}
+	var notBefore time.Time
+	if len(items) == 0 {
+		notBefore = absent
+		for _, at := range c.changed {
+			notBefore = later(notBefore, at)
+		}
+	}
+	for _, item := range items {
+		notBefore = later(notBefore, c.changed[c.identity(item).ID])
+	}
+	c.mu.Unlock()
+
+	if !s.Started.Before(notBefore) {
+		return items, nil
+	}
+	// The new list may lack the item, so it must be fit to show absence.
+	return c.confirm(ctx, later(notBefore, absent), pick)
+}
+
+func (c *Collection[T]) confirm(ctx context.Context, notBefore time.Time, pick func(*Snapshot[T]) []T) ([]T, error) {
+	s, err := c.startedAfter(ctx, notBefore)
+	if err != nil {
+		return nil, err
+	}
+	return pick(s), nil
+}
+
+// startedAfter returns the answer to a call that began no earlier than t: the
+// last one, the one in flight, or else the next.
+func (c *Collection[T]) startedAfter(ctx context.Context, t time.Time) (*Snapshot[T], error) {
+	c.mu.Lock()
+	if s := c.latest; s != nil && !s.Started.Before(t) {
+		c.mu.Unlock()
+		return s, nil
+	}
+	call := c.running
+	if call == nil || call.started.Before(t) {
+		if c.queued == nil {
+			c.queued = &listCall[T]{done: make(chan struct{})}
+			// The call serves others too, so it outlives this asker.
+			go c.run(context.WithoutCancel(ctx), c.queued, c.running)
+		}
+		call = c.queued
+	}
+	c.mu.Unlock()
+
+	if _, err := await(ctx, c.endpoint, call.done); err != nil {
+		return nil, err
+	}
+	return call.snapshot, call.err
+}
+
+func (c *Collection[T]) run(ctx context.Context, call, previous *listCall[T]) {
+	defer close(call.done)
+	if previous != nil {
+		<-previous.done
+	}
+	c.mu.Lock()
+	delay := c.pace.delay(time.Now())
+	c.mu.Unlock()
+	time.Sleep(delay)
+
+	c.mu.Lock()
+	call.started = time.Now()
+	c.running, c.queued = call, nil
+	c.mu.Unlock()
+
+	items, err := c.fetch(ctx)
+	if call.err = err; err == nil {
+		call.snapshot = c.index(items, call.started)
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.running = nil
+	c.pace.record(call.started, time.Since(call.started), len(items), err)
+	if err == nil {
+		c.latest = call.snapshot
+		maps.DeleteFunc(c.changed, func(_ string, at time.Time) bool { return at.Before(call.started) })
+	}
+}
+
+func (c *Collection[T]) index(items []T, started time.Time) *Snapshot[T] {
+	s := &Snapshot[T]{Items: slices.Clip(items), Started: started, byID: make(map[string]int, len(items)), byName: map[string][]int{}}
+	for i, item := range items {
+		ref := c.identity(item)
+		s.byID[ref.ID] = i
+		if ref.Name != "" {
+			s.byName[ref.Name] = append(s.byName[ref.Name], i)
+		}
+	}
+	return s
+}
+
+// touch outdates what is cached about a resource, and with it the list as a whole.
+func (c *Collection[T]) touch(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.latest != nil || c.running != nil {
+		c.changed[id] = time.Now()
+	}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,128 @@
+package cloudstack
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// scoping says how a client's Scope applies to a command.
+type scoping int
+
+const (
+	// asAccount commands are signed as the scope's account, if it has one.
+	asAccount scoping = iota
+	// inProject commands are also given the ID of the scope's project.
+	inProject
+	// asOwner commands are always signed with the keys in the credentials.
+	asOwner
+)
+
+var commands = map[string]scoping{
+	// Lookups.
+	"listCapabilities":     asOwner,
+	"listDiskOfferings":    inProject,
+	"listNetworkOfferings": asAccount,
+	"listProjects":         asAccount,
+	"listSSHKeyPairs":      inProject,
+	"listServiceOfferings": inProject,
+	"listTemplates":        inProject,
+	"listVPCOfferings":     asAccount,
+	"listZones":            asAccount,
+
+	// Only to act as another account.
+	"getUserKeys": asOwner,
+	"listDomains": asOwner,
+	"listUsers":   asOwner,
+
+	// The owner may read the jobs of the account, but not the other way round.
+	"queryAsyncJobResult": asOwner,
+
+	// Networks and VPCs.
+	"createNetwork": inProject,
+	"deleteNetwork": asAccount,
+	"listNetworks":  inProject,
+	"updateNetwork": asAccount,
+	"createVPC":     inProject,
+	"deleteVPC":     asAccount,
+	"listVPCs":      inProject,
+	"updateVPC":     asAccount,
+
+	// Network ACLs.
+	"createNetworkACL":      asAccount,
+	"createNetworkACLList":  asAccount,
+	"deleteNetworkACL":      asAccount,
+	"deleteNetworkACLList":  asAccount,
+	"listNetworkACLLists":   inProject,
+	"listNetworkACLs":       inProject,
+	"replaceNetworkACLList": asAccount,
+	"updateNetworkACLItem":  asAccount,
+	"updateNetworkACLList":  asAccount,
+
+	// Public addresses.
+	"associateIpAddress":    inProject,
+	"disassociateIpAddress": asAccount,
+	"listPublicIpAddresses": inProject,
+
+	// Firewall and port forwarding rules.
+	"createFirewallRule":        asAccount,
+	"deleteFirewallRule":        asAccount,
+	"listFirewallRules":         inProject,
+	"createEgressFirewallRule":  asAccount,
+	"deleteEgressFirewallRule":  asAccount,
+	"listEgressFirewallRules":   inProject,
+	"createRoutingFirewallRule": asAccount,
+	"deleteRoutingFirewallRule": asAccount,
+	"listRoutingFirewallRules":  inProject,
+	"createPortForwardingRule":  asAccount,
+	"deletePortForwardingRule":  asAccount,
+	"listPortForwardingRules":   inProject,
+
+	// Load balancers.
+	"assignToLoadBalancerRule":      asAccount,
+	"createLoadBalancerRule":        asAccount,
+	"deleteLoadBalancerRule":        asAccount,
+	"listLoadBalancerRuleInstances": asAccount,
+	"listLoadBalancerRules":         inProject,
+	"removeFromLoadBalancerRule":    asAccount,
+	"updateLoadBalancerRule":        asAccount,
+
+	// VMs. Expunging often needs an administrator, hence the owner's keys.
+	"createAffinityGroup":   inProject,
+	"deleteAffinityGroup":   asAccount,
+	"listAffinityGroups":    inProject,
+	"deployVirtualMachine":  inProject,
+	"destroyVirtualMachine": asOwner,
+	"expungeVirtualMachine": asOwner,
+	"listVirtualMachines":   inProject,
+	"listVolumes":           inProject,
+	"updateVirtualMachine":  asAccount,
+
+	// Tags.
+	"createTags": asAccount,
+	"deleteTags": asAccount,
+
+	// The CloudStack Kubernetes Service.
+	"addVirtualMachinesToKubernetesCluster":      asAccount,
+	"createKubernetesCluster":                    inProject,
+	"deleteKubernetesCluster":                    asAccount,
+	"listKubernetesClusters":                     inProject,
+	"removeVirtualMachinesFromKubernetesCluster": asAccount,
+}
+
+// Commands returns, sorted, every API command that a Client's methods may call.
+// listDomains, listUsers and getUserKeys are called only for a Scope with an
+// Account, and listProjects only for one with a Project.
+func Commands() []string { return slices.Sorted(maps.Keys(commands)) }
+
+// isChange errs towards true, so that it is safe for any command.
+func isChange(command string) bool { return !hasPrefix(command, "list", "get", "query") }
+
+// isRemoval reports whether the command ends the resource that it names.
+func isRemoval(command string) bool {
+	return command != "deleteTags" && hasPrefix(command, "delete", "destroy", "expunge", "disassociate")
+}
+
+func hasPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
+}

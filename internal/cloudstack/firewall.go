@@ -1,0 +1,162 @@
+package cloudstack
+
+import (
+	"context"
+	"encoding/json"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// The states of a firewall, load balancer or port forwarding rule, or an ACL item.
+const (
+	RuleStaged = "Staged"
+	// RuleAdd lasts until there is a router, or a member, to apply the rule to.
+	RuleAdd    = "Add"
+	RuleActive = "Active"
+	RuleRevoke = "Revoke"
+)
+
+// FirewallRule is a rule on a public address, an egress rule, or a routing
+// firewall rule: CloudStack gives all three one form.
+type FirewallRule struct {
+	ID    string
+	State string
+	// PublicIPID and PublicIP are set only for a rule on a public address.
+	PublicIPID string
+	PublicIP   string
+	NetworkID  string
+	// TrafficType is Ingress or Egress, if CloudStack says.
+	TrafficType string
+	Traffic
+	// CIDRs are the sources. An egress rule made for any source reads back with
+	// its network's CIDR.
+	CIDRs            []string
+	DestinationCIDRs []string
+	Tags             Tags
+}
+
+func (r FirewallRule) identity() Ref { return Ref{ID: r.ID} }
+
+// UnmarshalJSON reads CloudStack's form of a firewall rule.
+func (r *FirewallRule) UnmarshalJSON(data []byte) error {
+	var w struct {
+		wireTraffic
+		ID               string   `json:"id"`
+		State            string   `json:"state"`
+		PublicIPID       string   `json:"ipaddressid"`
+		PublicIP         string   `json:"ipaddress"`
+		NetworkID        string   `json:"networkid"`
+		TrafficType      string   `json:"traffictype"`
+		CIDRs            cidrList `json:"cidrlist"`
+		DestinationCIDRs cidrList `json:"destcidrlist"`
+		Tags             Tags     `json:"tags"`
+	}
+	err := json.Unmarshal(data, &w)
+	*r = FirewallRule{
+		ID: w.ID, State: w.State, PublicIPID: w.PublicIPID, PublicIP: w.PublicIP, NetworkID: w.NetworkID,
+		TrafficType: w.TrafficType, Traffic: w.traffic(), CIDRs: w.CIDRs, DestinationCIDRs: w.DestinationCIDRs, Tags: w.Tags,
+	}
+	return err
+}
+
+// FirewallRules are the ingress rules on all the scope's public addresses.
+func (c *Client) FirewallRules() *Collection[FirewallRule] { return c.firewallRules }
+
+func listFirewallRules(cs *sdk.CloudStackClient) (any, error) {
+	return cs.Firewall.ListFirewallRules(cs.Firewall.NewListFirewallRulesParams())
+}
+
+// FirewallRuleSpec describes traffic to let in to a public address.
+type FirewallRuleSpec struct {
+	PublicIPID string
+	Traffic
+	// CIDRs are the sources; none means any.
+	CIDRs []string
+}
+
+// CreateFirewallRule creates a rule on a public address outside a VPC.
+func (c *Client) CreateFirewallRule(ctx context.Context, s FirewallRuleSpec) (Started, error) {
+	return c.change(ctx, "", c.firewallRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Firewall.NewCreateFirewallRuleParams(s.PublicIPID, s.Protocol)
+		s.apply(p)
+		setList(p.SetCidrlist, s.CIDRs)
+		return cs.Firewall.CreateFirewallRule(p)
+	})
+}
+
+// DeleteFirewallRule deletes a rule on a public address.
+func (c *Client) DeleteFirewallRule(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.firewallRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Firewall.DeleteFirewallRule(cs.Firewall.NewDeleteFirewallRuleParams(id))
+	})
+}
+
+// EgressRules are the egress rules of all the scope's networks.
+func (c *Client) EgressRules() *Collection[FirewallRule] { return c.egressRules }
+
+func listEgressRules(cs *sdk.CloudStackClient) (any, error) {
+	return cs.Firewall.ListEgressFirewallRules(cs.Firewall.NewListEgressFirewallRulesParams())
+}
+
+// EgressRuleSpec describes traffic that leaves an isolated network.
+type EgressRuleSpec struct {
+	NetworkID string
+	Traffic
+	// CIDRs are the sources, inside the network; none means all of it.
+	CIDRs            []string
+	DestinationCIDRs []string
+}
+
+// CreateEgressRule creates an egress rule.
+func (c *Client) CreateEgressRule(ctx context.Context, s EgressRuleSpec) (Started, error) {
+	return c.change(ctx, "", c.egressRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Firewall.NewCreateEgressFirewallRuleParams(s.NetworkID, s.Protocol)
+		s.apply(p)
+		setList(p.SetCidrlist, s.CIDRs)
+		setList(p.SetDestcidrlist, s.DestinationCIDRs)
+		return cs.Firewall.CreateEgressFirewallRule(p)
+	})
+}
+
+// DeleteEgressRule deletes an egress rule.
+func (c *Client) DeleteEgressRule(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.egressRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Firewall.DeleteEgressFirewallRule(cs.Firewall.NewDeleteEgressFirewallRuleParams(id))
+	})
+}
+
+// RoutingFirewallRules are the rules of all the scope's routed networks.
+func (c *Client) RoutingFirewallRules() *Collection[FirewallRule] { return c.routingRules }
+
+func listRoutingRules(cs *sdk.CloudStackClient) (any, error) {
+	return cs.Firewall.ListRoutingFirewallRules(cs.Firewall.NewListRoutingFirewallRulesParams())
+}
+
+// RoutingFirewallRuleSpec describes traffic that enters or leaves a routed network.
+type RoutingFirewallRuleSpec struct {
+	NetworkID string
+	// TrafficType is Ingress, the default, or Egress.
+	TrafficType string
+	Traffic
+	CIDRs            []string
+	DestinationCIDRs []string
+}
+
+// CreateRoutingFirewallRule creates a rule on a routed network.
+func (c *Client) CreateRoutingFirewallRule(ctx context.Context, s RoutingFirewallRuleSpec) (Started, error) {
+	return c.change(ctx, "", c.routingRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Firewall.NewCreateRoutingFirewallRuleParams(s.NetworkID, s.Protocol)
+		s.apply(p)
+		set(p.SetTraffictype, s.TrafficType)
+		setList(p.SetCidrlist, s.CIDRs)
+		setList(p.SetDestcidrlist, s.DestinationCIDRs)
+		return cs.Firewall.CreateRoutingFirewallRule(p)
+	})
+}
+
+// DeleteRoutingFirewallRule deletes a rule on a routed network.
+func (c *Client) DeleteRoutingFirewallRule(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.routingRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Firewall.DeleteRoutingFirewallRule(cs.Firewall.NewDeleteRoutingFirewallRuleParams(id))
+	})
+}

@@ -1,0 +1,201 @@
+package cloudstack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// CloudStack cancels a job after an hour.
+const jobLifetime = time.Hour
+
+// Started is a change that CloudStack has accepted.
+type Started struct {
+	// ID is the resource that was created or is being changed.
+	ID string
+	// JobID is the job that carries the change out, or "" if it is already done.
+	JobID string
+}
+
+// JobState is how far a job has come.
+type JobState string
+
+// The states of a job.
+const (
+	JobPending JobState = "Pending"
+	JobDone    JobState = "Done"
+	JobFailed  JobState = "Failed"
+	// JobUnknown means that CloudStack has no such job, or no longer has it.
+	JobUnknown JobState = "Unknown"
+)
+
+// Job is the result of one poll.
+type Job struct {
+	State JobState
+	// ResourceID is the resource that the job acts on, if CloudStack says.
+	ResourceID string
+	// Err is an *Error if the job failed, and otherwise nil.
+	Err error
+}
+
+// Job polls a job once. The error is that of the poll; the job's own is in Job.Err.
+func (c *Client) Job(ctx context.Context, id string) (Job, error) {
+	r, err := c.call(ctx, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Asyncjob.QueryAsyncJobResult(cs.Asyncjob.NewQueryAsyncJobResultParams(id))
+	})
+	job := Job{State: JobUnknown}
+	if err == nil {
+		job, err = c.readJob(id, r)
+	}
+	if err != nil && !IsNotFound(err) {
+		return Job{}, err
+	}
+	if job.State != JobPending {
+		c.jobs.finish(id)
+		c.endpoint.metrics.jobs.WithLabelValues(c.endpoint.url, string(job.State)).Inc()
+	}
+	return job, nil
+}
+
+func (c *Client) readJob(id string, r reply) (Job, error) {
+	var (
+		job    Job
+		class  string
+		status number = -1
+	)
+	if err := errors.Join(r.field("jobstatus", &status), r.field("jobinstanceid", &job.ResourceID), r.field("cmd", &class)); err != nil {
+		return Job{}, err
+	}
+	switch status {
+	case 0:
+		job.State = JobPending
+	case 1:
+		job.State = JobDone
+	case 2:
+		job.State, job.Err = JobFailed, c.jobFailure(cmp.Or(c.jobs.command(id), commandOfClass(class)), r)
+	default:
+		return Job{}, errorf(Internal, "CloudStack gave no known status for job %s", id)
+	}
+	return job, nil
+}
+
+func (c *Client) jobFailure(command string, r reply) error {
+	var result struct {
+		Code number `json:"errorcode"`
+		Text string `json:"errortext"`
+	}
+	// A job that the server cancelled has plain text for its result.
+	if r.field("jobresult", &result) != nil {
+		_ = r.field("jobresult", &result.Text)
+	}
+	text := redact(cmp.Or(result.Text, "the job failed without a reason"), c.keys.api, c.keys.secret)
+	failure := apiError(command, cmp.Or(int(result.Code), codeInternal), text)
+	// The job got part of the way: a failed deploy, for one, leaves its VM.
+	failure.unclear = true
+	return failure
+}
+
+// commandOfClass names a job that another process started after its Java class:
+// "org.apache.cloudstack.api.command.user.vm.DestroyVMCmd" gives "destroyVM".
+func commandOfClass(class string) string {
+	name, _, _ := strings.Cut(class[strings.LastIndex(class, ".")+1:], "Cmd")
+	if name == "" {
+		return "job"
+	}
+	return redact(strings.ToLower(name[:1]) + name[1:])
+}
+
+// change makes a call that alters the resource with the ID, or creates one if
+// the ID is "". It calls touch when the call is over, even if it failed, and
+// again when the job is seen to end.
+func (c *Client) change(ctx context.Context, id string, touch func(id string), r request) (Started, error) {
+	params, err := encode(r)
+	if err != nil {
+		return Started{}, err
+	}
+	command := params.Get("command")
+	answer, err := c.sendInScope(ctx, params)
+	if err != nil {
+		touch(id)
+		return Started{}, err
+	}
+	started, err := readStarted(command, id, answer)
+	touch(cmp.Or(id, started.ID))
+	if started.JobID != "" {
+		c.jobs.add(started.JobID, command, func() { touch(started.ID) })
+		c.endpoint.metrics.jobs.WithLabelValues(c.endpoint.url, "Started").Inc()
+	}
+	return started, err
+}
+
+func readStarted(command, id string, r reply) (Started, error) {
+	var (
+		started Started
+		success flag = true
+		network struct {
+			ID string `json:"id"`
+		}
+	)
+	// createNetwork is the one create that answers with the finished object.
+	err := errors.Join(r.field("id", &started.ID), r.field("jobid", &started.JobID), r.field("success", &success), r.field("network", &network))
+	started.ID = cmp.Or(id, started.ID, network.ID)
+	switch {
+	case err != nil || started.ID == "":
+		return Started{}, &Error{Kind: Internal, Command: command, Text: "CloudStack's reply does not say what was done", unclear: true}
+	case !bool(success):
+		return Started{}, &Error{Kind: Internal, Command: command, Text: "CloudStack reported failure without a reason", unclear: true}
+	}
+	return started, nil
+}
+
+// jobLog remembers the jobs that a client started, to outdate its caches when
+// they end.
+type jobLog struct {
+	mu     sync.Mutex
+	jobs   map[string]loggedJob
+	pruned time.Time
+}
+
+type loggedJob struct {
+	command string
+	started time.Time
+	onEnd   func()
+}
+
+func (l *jobLog) add(id, command string, onEnd func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	if l.jobs == nil {
+		l.jobs = map[string]loggedJob{}
+	}
+	if now.Sub(l.pruned) > time.Minute {
+		l.pruned = now
+		maps.DeleteFunc(l.jobs, func(_ string, j loggedJob) bool { return now.Sub(j.started) > jobLifetime })
+	}
+	l.jobs[id] = loggedJob{command: command, started: now, onEnd: onEnd}
+}
+
+func (l *jobLog) command(id string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.jobs[id].command
+}
+
+// finish runs a job's onEnd once. The entry stays, so that polling a failed job
+// again gives the same message.
+func (l *jobLog) finish(id string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if j := l.jobs[id]; j.onEnd != nil {
+		j.onEnd()
+		j.onEnd = nil
+		l.jobs[id] = j
+	}
+}

@@ -1,0 +1,99 @@
+package cloudstack
+
+import (
+	"context"
+	"encoding/json"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+const externalManaged = "ExternalManaged"
+
+// KubernetesCluster is the record, in the CloudStack Kubernetes Service, of a
+// cluster that is managed from outside.
+type KubernetesCluster struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	State       string   `json:"state"`
+	ZoneID      string   `json:"zoneid"`
+	NetworkID   string   `json:"networkid"`
+	VMIDs       []string `json:"-"`
+}
+
+func (k KubernetesCluster) identity() Ref { return Ref{k.ID, k.Name} }
+
+// UnmarshalJSON reads CloudStack's form of a cluster.
+func (k *KubernetesCluster) UnmarshalJSON(data []byte) error {
+	type plain KubernetesCluster
+	wire := struct {
+		*plain
+		VMs []Ref `json:"virtualmachines"`
+	}{plain: (*plain)(k)}
+	err := json.Unmarshal(data, &wire)
+	for _, vm := range wire.VMs {
+		k.VMIDs = append(k.VMIDs, vm.ID)
+	}
+	return err
+}
+
+// KubernetesClusters are the scope's externally managed clusters. Where the
+// service is switched off, CloudStack answers as it does to a wrong key: see
+// Capabilities.KubernetesService.
+func (c *Client) KubernetesClusters() *Collection[KubernetesCluster] { return c.kubernetesClusters }
+
+func listKubernetesClusters(cs *sdk.CloudStackClient) (any, error) {
+	p := cs.Kubernetes.NewListKubernetesClustersParams()
+	p.SetClustertype(externalManaged)
+	return cs.Kubernetes.ListKubernetesClusters(p)
+}
+
+// KubernetesClusterSpec describes a cluster to register.
+type KubernetesClusterSpec struct {
+	Name        string
+	Description string
+	ZoneID      string
+	NetworkID   string
+	// EndpointAddress is the IP address of the cluster's API.
+	EndpointAddress string
+}
+
+// CreateKubernetesCluster registers an externally managed cluster.
+func (c *Client) CreateKubernetesCluster(ctx context.Context, s KubernetesClusterSpec) (Started, error) {
+	return c.change(ctx, "", c.kubernetesClusters.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		// The SDK's constructor would send what only a managed cluster has.
+		p := &sdk.CreateKubernetesClusterParams{}
+		p.SetClustertype(externalManaged)
+		p.SetName(s.Name)
+		p.SetZoneid(s.ZoneID)
+		set(p.SetDescription, s.Description)
+		set(p.SetNetworkid, s.NetworkID)
+		set(p.SetExternalloadbalanceripaddress, s.EndpointAddress)
+		return cs.Kubernetes.CreateKubernetesCluster(p)
+	})
+}
+
+// DeleteKubernetesCluster removes the record and keeps the VMs.
+func (c *Client) DeleteKubernetesCluster(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.kubernetesClusters.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Kubernetes.DeleteKubernetesCluster(cs.Kubernetes.NewDeleteKubernetesClusterParams(id))
+	})
+}
+
+// AddVMToKubernetesCluster records a VM as a node. It has no job, and may be repeated.
+func (c *Client) AddVMToKubernetesCluster(ctx context.Context, clusterID, vmID string, controlNode bool) (Started, error) {
+	return c.change(ctx, clusterID, c.kubernetesClusters.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Kubernetes.NewAddVirtualMachinesToKubernetesClusterParams(clusterID, []string{vmID})
+		set(p.SetIscontrolnode, controlNode)
+		return cs.Kubernetes.AddVirtualMachinesToKubernetesCluster(p)
+	})
+}
+
+// RemoveVMFromKubernetesCluster drops a VM from the record. It has no job, and
+// succeeds for a VM that is not a node.
+func (c *Client) RemoveVMFromKubernetesCluster(ctx context.Context, clusterID, vmID string) (Started, error) {
+	return c.change(ctx, clusterID, c.kubernetesClusters.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Kubernetes.NewRemoveVirtualMachinesFromKubernetesClusterParams(clusterID, []string{vmID})
+		return cs.Kubernetes.RemoveVirtualMachinesFromKubernetesCluster(p)
+	})
+}

@@ -1,0 +1,167 @@
+package cloudstack
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"time"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// LoadBalancerRule spreads one port of a public address over VMs.
+type LoadBalancerRule struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	State       string   `json:"state"`
+	Algorithm   string   `json:"algorithm"`
+	Protocol    string   `json:"protocol"`
+	PublicIPID  string   `json:"publicipid"`
+	PublicIP    string   `json:"publicip"`
+	NetworkID   string   `json:"networkid"`
+	PublicPort  int      `json:"-"`
+	PrivatePort int      `json:"-"`
+	CIDRs       []string `json:"-"`
+	Tags        Tags     `json:"tags"`
+}
+
+func (r LoadBalancerRule) identity() Ref { return Ref{r.ID, r.Name} }
+
+// UnmarshalJSON reads CloudStack's form of a load balancer rule.
+func (r *LoadBalancerRule) UnmarshalJSON(data []byte) error {
+	type plain LoadBalancerRule
+	wire := struct {
+		*plain
+		PublicPort  number   `json:"publicport"`
+		PrivatePort number   `json:"privateport"`
+		CIDRs       cidrList `json:"cidrlist"`
+	}{plain: (*plain)(r)}
+	err := json.Unmarshal(data, &wire)
+	r.PublicPort, r.PrivatePort, r.CIDRs = int(wire.PublicPort), int(wire.PrivatePort), wire.CIDRs
+	return err
+}
+
+// LoadBalancerRules are all the scope's load balancer rules.
+func (c *Client) LoadBalancerRules() *Collection[LoadBalancerRule] { return c.loadBalancerRules }
+
+func listLoadBalancerRules(cs *sdk.CloudStackClient) (any, error) {
+	return cs.LoadBalancer.ListLoadBalancerRules(cs.LoadBalancer.NewListLoadBalancerRulesParams())
+}
+
+// LoadBalancerRuleSpec describes a load balancer rule to create.
+type LoadBalancerRuleSpec struct {
+	Name        string
+	Description string
+	// Algorithm is roundrobin, leastconn or source.
+	Algorithm  string
+	Protocol   string
+	PublicIPID string
+	// NetworkID is the tier, for an address of a VPC.
+	NetworkID   string
+	PublicPort  int
+	PrivatePort int
+	// CIDRs are the sources that the load balancer accepts; none means any.
+	CIDRs []string
+}
+
+// CreateLoadBalancerRule creates a rule without members. It never opens the firewall.
+func (c *Client) CreateLoadBalancerRule(ctx context.Context, s LoadBalancerRuleSpec) (Started, error) {
+	return c.change(ctx, "", c.loadBalancerRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.LoadBalancer.NewCreateLoadBalancerRuleParams(s.Algorithm, s.Name, s.PrivatePort, s.PublicPort)
+		p.SetOpenfirewall(false)
+		p.SetPublicipid(s.PublicIPID)
+		set(p.SetDescription, s.Description)
+		set(p.SetProtocol, s.Protocol)
+		set(p.SetNetworkid, s.NetworkID)
+		setList(p.SetCidrlist, s.CIDRs)
+		return cs.LoadBalancer.CreateLoadBalancerRule(p)
+	})
+}
+
+// LoadBalancerRuleUpdate lists changes to a rule. An empty field is left as it is.
+type LoadBalancerRuleUpdate struct {
+	Name        string
+	Description string
+	Algorithm   string
+}
+
+// UpdateLoadBalancerRule changes a rule.
+func (c *Client) UpdateLoadBalancerRule(ctx context.Context, id string, u LoadBalancerRuleUpdate) (Started, error) {
+	return c.change(ctx, id, c.loadBalancerRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.LoadBalancer.NewUpdateLoadBalancerRuleParams(id)
+		set(p.SetName, u.Name)
+		set(p.SetDescription, u.Description)
+		set(p.SetAlgorithm, u.Algorithm)
+		return cs.LoadBalancer.UpdateLoadBalancerRule(p)
+	})
+}
+
+// DeleteLoadBalancerRule deletes a rule, whatever members it has.
+func (c *Client) DeleteLoadBalancerRule(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.loadBalancerRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.LoadBalancer.DeleteLoadBalancerRule(cs.LoadBalancer.NewDeleteLoadBalancerRuleParams(id))
+	})
+}
+
+// LoadBalancerMember is a VM behind a load balancer rule.
+type LoadBalancerMember struct {
+	// ID, Name and State are the VM's.
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	State string `json:"state"`
+}
+
+func (m LoadBalancerMember) identity() Ref { return Ref{m.ID, m.Name} }
+
+type memberList struct {
+	collection *Collection[LoadBalancerMember]
+	used       time.Time
+}
+
+// LoadBalancerMembers are the VMs behind one rule, less those that are Destroyed
+// or in Error. Listing them fails if the rule is gone, with an error that varies
+// by release, so look for the rule first.
+func (c *Client) LoadBalancerMembers(ruleID string) *Collection[LoadBalancerMember] {
+	c.membersMu.Lock()
+	defer c.membersMu.Unlock()
+	now := time.Now()
+	list, ok := c.members[ruleID]
+	if !ok {
+		maps.DeleteFunc(c.members, func(_ string, l memberList) bool { return now.Sub(l.used) > c.endpoint.options.IdleTTL })
+		list.collection = newCollection[LoadBalancerMember](c, func(cs *sdk.CloudStackClient) (any, error) {
+			return cs.LoadBalancer.ListLoadBalancerRuleInstances(cs.LoadBalancer.NewListLoadBalancerRuleInstancesParams(ruleID))
+		})
+	}
+	list.used = now
+	c.members[ruleID] = list
+	return list.collection
+}
+
+// AssignToLoadBalancer puts VMs behind a rule. The job fails as a whole if one
+// is there already.
+func (c *Client) AssignToLoadBalancer(ctx context.Context, ruleID string, vmIDs ...string) (Started, error) {
+	return c.change(ctx, ruleID, c.touchMembers(vmIDs), func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.LoadBalancer.NewAssignToLoadBalancerRuleParams(ruleID)
+		p.SetVirtualmachineids(vmIDs)
+		return cs.LoadBalancer.AssignToLoadBalancerRule(p)
+	})
+}
+
+// RemoveFromLoadBalancer takes VMs from behind a rule.
+func (c *Client) RemoveFromLoadBalancer(ctx context.Context, ruleID string, vmIDs ...string) (Started, error) {
+	return c.change(ctx, ruleID, c.touchMembers(vmIDs), func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.LoadBalancer.NewRemoveFromLoadBalancerRuleParams(ruleID)
+		p.SetVirtualmachineids(vmIDs)
+		return cs.LoadBalancer.RemoveFromLoadBalancerRule(p)
+	})
+}
+
+func (c *Client) touchMembers(vmIDs []string) func(ruleID string) {
+	return func(ruleID string) {
+		members := c.LoadBalancerMembers(ruleID)
+		for _, id := range vmIDs {
+			members.touch(id)
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package cloudstack
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// The types of network. A VPC tier and a routed network are both Isolated.
+const (
+	NetworkIsolated = "Isolated"
+	NetworkShared   = "Shared"
+	NetworkL2       = "L2"
+)
+
+// Network is a guest network.
+type Network struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	DisplayText string `json:"displaytext"`
+	Type        string `json:"type"`
+	// State is Allocated until the first VM starts, then Implemented; a shared
+	// network is Setup.
+	State         string `json:"state"`
+	ZoneID        string `json:"zoneid"`
+	ZoneName      string `json:"zonename"`
+	OfferingID    string `json:"networkofferingid"`
+	OfferingName  string `json:"networkofferingname"`
+	CIDR          string `json:"cidr"`
+	Gateway       string `json:"gateway"`
+	Netmask       string `json:"netmask"`
+	NetworkDomain string `json:"networkdomain"`
+	// VPCID and ACLID are set on a VPC tier.
+	VPCID string `json:"vpcid"`
+	ACLID string `json:"aclid"`
+	// RoutingMode is Static or Dynamic on a routed network, and otherwise empty.
+	RoutingMode string `json:"ip4routing"`
+	// EgressDefaultPolicy is true if traffic may leave without an egress rule.
+	EgressDefaultPolicy bool `json:"egressdefaultpolicy"`
+	// ConserveMode is true if one public address may serve several purposes.
+	ConserveMode bool `json:"networkofferingconservemode"`
+	// Services are such names as SourceNat, Firewall, Lb and UserData.
+	Services []string `json:"-"`
+	Tags     Tags     `json:"tags"`
+}
+
+func (n Network) identity() Ref { return Ref{n.ID, n.Name} }
+
+// UnmarshalJSON reads CloudStack's form of a network.
+func (n *Network) UnmarshalJSON(data []byte) error {
+	type plain Network
+	wire := struct {
+		*plain
+		Services []Ref `json:"service"`
+	}{plain: (*plain)(n)}
+	err := json.Unmarshal(data, &wire)
+	for _, s := range wire.Services {
+		n.Services = append(n.Services, s.Name)
+	}
+	slices.Sort(n.Services)
+	return err
+}
+
+// Networks are the networks that the scope owns or may use, in every zone.
+func (c *Client) Networks() *Collection[Network] { return c.networks }
+
+func listNetworks(cs *sdk.CloudStackClient) (any, error) {
+	return cs.Network.ListNetworks(cs.Network.NewListNetworksParams())
+}
+
+// LookupNetwork finds a network by name, or failing that by ID, in the zone or,
+// if zoneID is "", in any. NotFound rests on a list made after the question.
+func (c *Client) LookupNetwork(ctx context.Context, f Freshness, zoneID string, ref Ref) (Network, error) {
+	return lookupIn(ctx, c.networks, f, func(s *Snapshot[Network]) (Network, error) {
+		return chooseByNameFirst("network", ref, s.Filter(func(n Network) bool { return zoneID == "" || n.ZoneID == zoneID }))
+	})
+}
+
+// lookupIn picks from a collection, and confirms a failure with a fresh list.
+func lookupIn[T any](ctx context.Context, c *Collection[T], f Freshness, pick func(*Snapshot[T]) (T, error)) (item T, err error) {
+	var failure error
+	items, err := c.search(ctx, f, func(s *Snapshot[T]) []T {
+		var picked T
+		if picked, failure = pick(s); failure != nil {
+			return nil
+		}
+		return []T{picked}
+	})
+	switch {
+	case err != nil:
+		return item, err
+	case len(items) == 0:
+		return item, failure
+	}
+	return items[0], nil
+}
+
+// NetworkSpec describes a network to create. The offering decides its type.
+type NetworkSpec struct {
+	Name        string
+	DisplayText string
+	ZoneID      string
+	OfferingID  string
+	// Gateway and Netmask come together. A VPC tier needs them.
+	Gateway       string
+	Netmask       string
+	NetworkDomain string
+	// VPCID makes the network a tier, and ACLID gives that tier its ACL list.
+	VPCID string
+	ACLID string
+	// CIDRSize is the prefix length of a routed network.
+	CIDRSize int
+}
+
+// CreateNetwork creates a network. There is no job.
+func (c *Client) CreateNetwork(ctx context.Context, s NetworkSpec) (Started, error) {
+	return c.change(ctx, "", c.networks.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Network.NewCreateNetworkParams(s.Name, s.OfferingID, s.ZoneID)
+		set(p.SetDisplaytext, s.DisplayText)
+		set(p.SetGateway, s.Gateway)
+		set(p.SetNetmask, s.Netmask)
+		set(p.SetNetworkdomain, s.NetworkDomain)
+		set(p.SetVpcid, s.VPCID)
+		set(p.SetAclid, s.ACLID)
+		set(p.SetCidrsize, s.CIDRSize)
+		return cs.Network.CreateNetwork(p)
+	})
+}
+
+// NetworkUpdate lists changes to a network. An empty field is left as it is.
+type NetworkUpdate struct {
+	Name        string
+	DisplayText string
+	// Changing NetworkDomain or OfferingID restarts the network.
+	NetworkDomain string
+	OfferingID    string
+}
+
+// UpdateNetwork changes a network.
+func (c *Client) UpdateNetwork(ctx context.Context, id string, u NetworkUpdate) (Started, error) {
+	return c.change(ctx, id, c.networks.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Network.NewUpdateNetworkParams(id)
+		set(p.SetName, u.Name)
+		set(p.SetDisplaytext, u.DisplayText)
+		set(p.SetNetworkdomain, u.NetworkDomain)
+		set(p.SetNetworkofferingid, u.OfferingID)
+		return cs.Network.UpdateNetwork(p)
+	})
+}
+
+// ReplaceNetworkACLList gives a VPC tier another ACL list.
+func (c *Client) ReplaceNetworkACLList(ctx context.Context, networkID, aclID string) (Started, error) {
+	return c.change(ctx, networkID, c.networks.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.NetworkACL.NewReplaceNetworkACLListParams(aclID)
+		p.SetNetworkid(networkID)
+		return cs.NetworkACL.ReplaceNetworkACLList(p)
+	})
+}
+
+// DeleteNetwork deletes a network with its addresses and rules. The job fails
+// while the network has a VM that is not expunged.
+func (c *Client) DeleteNetwork(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.networks.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Network.DeleteNetwork(cs.Network.NewDeleteNetworkParams(id))
+	})
+}

@@ -1,0 +1,42 @@
+package cloudstack
+
+import "time"
+
+const (
+	// A few calls in a row are one object's life cycle and go at full speed.
+	// More are a fleet's, and are slowed so that each serves more askers.
+	quickCalls   = 3
+	maxSlowdown  = 4
+	maxIntervals = 12
+	// itemsPerInterval stretches the spacing of a long list, which is dear for
+	// both sides.
+	itemsPerInterval = 250
+)
+
+// pace spaces the calls of one collection, so that bursts of questions batch.
+type pace struct {
+	interval time.Duration
+	// next is the earliest start of the next call.
+	next time.Time
+	// streak counts the calls in a row that were wanted as soon as allowed.
+	streak int
+}
+
+// delay returns how long a call that is wanted now must wait.
+func (p *pace) delay(now time.Time) time.Duration {
+	if now.After(p.next.Add(p.interval)) {
+		p.streak = 0
+	}
+	p.streak++
+	return p.next.Sub(now)
+}
+
+// record sets the spacing after a call.
+func (p *pace) record(started time.Time, took time.Duration, items int, err error) {
+	gap := p.interval
+	if err == nil {
+		slowdown := min(max(p.streak-quickCalls+1, 1), maxSlowdown)
+		gap = max(p.interval*time.Duration(max(slowdown, items/itemsPerInterval)), 2*took)
+	}
+	p.next = started.Add(min(gap, maxIntervals*p.interval))
+}

@@ -1,0 +1,105 @@
+package cloudstack
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/url"
+	"strconv"
+)
+
+const (
+	listAttempts = 3
+	// maxListLength bounds the memory that a server can make us spend on one list.
+	maxListLength = 100_000
+)
+
+// row is an element of a list.
+type row interface {
+	// identity is the row's ID and, if it has one, its name.
+	identity() Ref
+}
+
+// listAll returns a complete list, or an error. With IncompleteList it also
+// returns the rows of its last attempt.
+func listAll[T row](ctx context.Context, c *Client, r request) (items []T, err error) {
+	params, err := encode(r)
+	if err != nil {
+		return nil, err
+	}
+	for range listAttempts {
+		if items, err = listOnce[T](ctx, c, params); KindOf(err) != IncompleteList {
+			break
+		}
+	}
+	return items, err
+}
+
+// listOnce asks for everything in one reply, and pages only if it must. One
+// reply is cheaper, and safer: a deletion and a creation between two pages hide
+// a row while leaving the count as it was.
+func listOnce[T row](ctx context.Context, c *Client, params url.Values) ([]T, error) {
+	items, count, err := firstPage[T](ctx, c, params)
+	if err != nil || len(items) >= count {
+		return items, err
+	}
+	if count > maxListLength {
+		return nil, errorf(Internal, "%s has more than %d results", params.Get("command"), maxListLength)
+	}
+	incomplete := errorf(IncompleteList, "%s: the list changed while its pages were being read", params.Get("command"))
+
+	// What the server chose to send is the page size that it allows.
+	size := len(items)
+	for page := 2; size > 0 && len(items) < count; page++ {
+		more, newCount, err := listPage[T](ctx, c, params, url.Values{"page": {strconv.Itoa(page)}, "pagesize": {strconv.Itoa(size)}})
+		if err != nil {
+			return nil, err
+		}
+		if newCount != count || len(more) == 0 {
+			return items, incomplete
+		}
+		items = append(items, more...)
+	}
+	seen := make(map[Ref]bool, len(items))
+	for _, item := range items {
+		seen[item.identity()] = true
+	}
+	if len(seen) != count || len(items) != count {
+		return items, incomplete
+	}
+	return items, nil
+}
+
+func firstPage[T row](ctx context.Context, c *Client, params url.Values) ([]T, int, error) {
+	if !c.endpoint.limitsLists.Load() {
+		items, count, err := listPage[T](ctx, c, params, url.Values{"pagesize": {"-1"}})
+		switch {
+		case refusesPageSize(err):
+			c.endpoint.limitsLists.Store(true)
+		case !errors.Is(err, errReplyTooLarge):
+			return items, count, err
+		}
+	}
+	return listPage[T](ctx, c, params, nil)
+}
+
+func listPage[T row](ctx context.Context, c *Client, params, paging url.Values) ([]T, int, error) {
+	params = maps.Clone(params)
+	maps.Copy(params, paging)
+	r, err := c.sendInScope(ctx, params)
+	if err != nil {
+		return nil, 0, err
+	}
+	return rows[T](r)
+}
+
+// listCatalog lists things to look a name up in. It settles for an incomplete
+// list: some of these commands count rows that they then hide, and a miss here
+// only delays a create.
+func listCatalog[T row](ctx context.Context, c *Client, r request) ([]T, error) {
+	items, err := listAll[T](ctx, c, r)
+	if KindOf(err) == IncompleteList && len(items) > 0 {
+		return items, nil
+	}
+	return items, err
+}

@@ -1,0 +1,92 @@
+package cloudstack
+
+import (
+	"context"
+	"encoding/json"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// PortForwardRule leads ports of a public address to one VM.
+type PortForwardRule struct {
+	ID             string   `json:"id"`
+	State          string   `json:"state"`
+	Protocol       string   `json:"protocol"`
+	PublicIPID     string   `json:"ipaddressid"`
+	PublicIP       string   `json:"ipaddress"`
+	NetworkID      string   `json:"networkid"`
+	VMID           string   `json:"virtualmachineid"`
+	VMGuestIP      string   `json:"vmguestip"`
+	PublicPort     int      `json:"-"`
+	PublicEndPort  int      `json:"-"`
+	PrivatePort    int      `json:"-"`
+	PrivateEndPort int      `json:"-"`
+	CIDRs          []string `json:"-"`
+	Tags           Tags     `json:"tags"`
+}
+
+func (r PortForwardRule) identity() Ref { return Ref{ID: r.ID} }
+
+// UnmarshalJSON reads CloudStack's form of a port forwarding rule.
+func (r *PortForwardRule) UnmarshalJSON(data []byte) error {
+	type plain PortForwardRule
+	wire := struct {
+		*plain
+		PublicPort     number   `json:"publicport"`
+		PublicEndPort  number   `json:"publicendport"`
+		PrivatePort    number   `json:"privateport"`
+		PrivateEndPort number   `json:"privateendport"`
+		CIDRs          cidrList `json:"cidrlist"`
+	}{plain: (*plain)(r)}
+	err := json.Unmarshal(data, &wire)
+	r.PublicPort, r.PublicEndPort = int(wire.PublicPort), int(wire.PublicEndPort)
+	r.PrivatePort, r.PrivateEndPort = int(wire.PrivatePort), int(wire.PrivateEndPort)
+	r.CIDRs = wire.CIDRs
+	return err
+}
+
+// PortForwardRules are all the scope's port forwarding rules.
+func (c *Client) PortForwardRules() *Collection[PortForwardRule] { return c.portForwardRules }
+
+func listPortForwardRules(cs *sdk.CloudStackClient) (any, error) {
+	return cs.Firewall.ListPortForwardingRules(cs.Firewall.NewListPortForwardingRulesParams())
+}
+
+// PortForwardRuleSpec describes a port forwarding rule to create.
+type PortForwardRuleSpec struct {
+	PublicIPID string
+	// NetworkID is the tier, for an address of a VPC.
+	NetworkID string
+	VMID      string
+	// VMGuestIP chooses a secondary address of the VM.
+	VMGuestIP string
+	Protocol  string
+	// The end ports default to the start ports.
+	PublicPort     int
+	PublicEndPort  int
+	PrivatePort    int
+	PrivateEndPort int
+	// CIDRs are the sources, which CloudStack accepts only in a VPC.
+	CIDRs []string
+}
+
+// CreatePortForwardRule creates a rule. It never opens the firewall.
+func (c *Client) CreatePortForwardRule(ctx context.Context, s PortForwardRuleSpec) (Started, error) {
+	return c.change(ctx, "", c.portForwardRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Firewall.NewCreatePortForwardingRuleParams(s.PublicIPID, s.PrivatePort, s.Protocol, s.PublicPort, s.VMID)
+		p.SetOpenfirewall(false)
+		set(p.SetNetworkid, s.NetworkID)
+		set(p.SetVmguestip, s.VMGuestIP)
+		set(p.SetPublicendport, s.PublicEndPort)
+		set(p.SetPrivateendport, s.PrivateEndPort)
+		setList(p.SetCidrlist, s.CIDRs)
+		return cs.Firewall.CreatePortForwardingRule(p)
+	})
+}
+
+// DeletePortForwardRule deletes a rule.
+func (c *Client) DeletePortForwardRule(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.portForwardRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Firewall.DeletePortForwardingRule(cs.Firewall.NewDeletePortForwardingRuleParams(id))
+	})
+}

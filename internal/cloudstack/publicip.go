@@ -1,0 +1,112 @@
+package cloudstack
+
+import (
+	"context"
+	"encoding/json"
+	"net/netip"
+	"slices"
+	"time"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// The states of a public address.
+const (
+	IPFree       = "Free"
+	IPAllocating = "Allocating"
+	IPAllocated  = "Allocated"
+	IPReleasing  = "Releasing"
+)
+
+// PublicIP is a public address. Its ID belongs to the address, and stays the
+// same when it is released and given to someone else.
+type PublicIP struct {
+	ID      string `json:"id"`
+	Address string `json:"ipaddress"`
+	State   string `json:"state"`
+	ZoneID  string `json:"zoneid"`
+	// NetworkID is the guest network that the address serves. It is set by the
+	// job that associates the address or, in a VPC, by its first rule.
+	NetworkID    string    `json:"associatednetworkid"`
+	VPCID        string    `json:"vpcid"`
+	SourceNAT    bool      `json:"issourcenat"`
+	StaticNAT    bool      `json:"isstaticnat"`
+	ForSystemVMs bool      `json:"forsystemvms"`
+	Allocated    time.Time `json:"-"`
+	Tags         Tags      `json:"tags"`
+}
+
+func (ip PublicIP) identity() Ref { return Ref{ip.ID, ip.Address} }
+
+// UnmarshalJSON reads CloudStack's form of a public address.
+func (ip *PublicIP) UnmarshalJSON(data []byte) error {
+	type plain PublicIP
+	wire := struct {
+		*plain
+		Allocated string `json:"allocated"`
+	}{plain: (*plain)(ip)}
+	err := json.Unmarshal(data, &wire)
+	ip.Allocated = parseTime(wire.Allocated)
+	return err
+}
+
+// PublicIPs are the addresses allocated to the scope. Their name is the address.
+func (c *Client) PublicIPs() *Collection[PublicIP] { return c.publicIPs }
+
+func listPublicIPs(cs *sdk.CloudStackClient) (any, error) {
+	p := cs.Address.NewListPublicIpAddressesParams()
+	p.SetAllocatedonly(true)
+	return cs.Address.ListPublicIpAddresses(p)
+}
+
+// FreePublicIPs lists the zone's addresses that can be associated, lowest first.
+// It is never cached.
+func (c *Client) FreePublicIPs(ctx context.Context, zoneID string) ([]PublicIP, error) {
+	ips, err := listCatalog[PublicIP](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Address.NewListPublicIpAddressesParams()
+		p.SetZoneid(zoneID)
+		p.SetAllocatedonly(false)
+		p.SetForvirtualnetwork(true)
+		p.SetState(IPFree)
+		return cs.Address.ListPublicIpAddresses(p)
+	})
+	if err != nil {
+		return nil, err
+	}
+	ips = slices.DeleteFunc(ips, func(ip PublicIP) bool { return ip.State != IPFree || ip.ForSystemVMs })
+	slices.SortFunc(ips, func(a, b PublicIP) int {
+		x, _ := netip.ParseAddr(a.Address)
+		y, _ := netip.ParseAddr(b.Address)
+		return x.Compare(y)
+	})
+	return ips, nil
+}
+
+// PublicIPSpec describes an address to associate with a network or with a VPC.
+type PublicIPSpec struct {
+	// Address should be given: without it, every call takes another address.
+	Address   string
+	ZoneID    string
+	NetworkID string
+	VPCID     string
+}
+
+// AssociatePublicIP allocates an address. One that is taken gives InsufficientCapacity.
+func (c *Client) AssociatePublicIP(ctx context.Context, s PublicIPSpec) (Started, error) {
+	return c.change(ctx, "", c.publicIPs.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Address.NewAssociateIpAddressParams()
+		set(p.SetIpaddress, s.Address)
+		set(p.SetZoneid, s.ZoneID)
+		set(p.SetNetworkid, s.NetworkID)
+		set(p.SetVpcid, s.VPCID)
+		return cs.Address.AssociateIpAddress(p)
+	})
+}
+
+// DisassociatePublicIP releases an address with its rules. A source NAT address
+// normally goes only with its network.
+func (c *Client) DisassociatePublicIP(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.publicIPs.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Address.DisassociateIpAddress(cs.Address.NewDisassociateIpAddressParams(id))
+	})
+}

@@ -1,0 +1,86 @@
+package cloudstack
+
+import (
+	"context"
+	"encoding/json"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// Tags are a resource's tags. It is nil if there are none.
+type Tags map[string]string
+
+// UnmarshalJSON reads CloudStack's list of keys and values.
+func (t *Tags) UnmarshalJSON(data []byte) error {
+	var pairs []struct {
+		Key   string `json:"key"`
+		Value string `json:"value"`
+	}
+	if err := json.Unmarshal(data, &pairs); err != nil || len(pairs) == 0 {
+		return err
+	}
+	*t = make(Tags, len(pairs))
+	for _, p := range pairs {
+		(*t)[p.Key] = p.Value
+	}
+	return nil
+}
+
+// ResourceType is CloudStack's name for a family that can be tagged.
+type ResourceType string
+
+// The families that can be tagged. ResourceFirewallRule covers egress and
+// routing firewall rules too.
+const (
+	ResourceVM               ResourceType = "UserVm"
+	ResourceVolume           ResourceType = "Volume"
+	ResourceNetwork          ResourceType = "Network"
+	ResourceVPC              ResourceType = "Vpc"
+	ResourceACLItem          ResourceType = "NetworkACL"
+	ResourcePublicIP         ResourceType = "PublicIpAddress"
+	ResourceFirewallRule     ResourceType = "FirewallRule"
+	ResourceLoadBalancerRule ResourceType = "LoadBalancer"
+	ResourcePortForwardRule  ResourceType = "PortForwardingRule"
+)
+
+// CreateTags adds tags to a resource. The job fails as a whole if a key is there
+// already or a value is empty. With no tags, nothing is called.
+func (c *Client) CreateTags(ctx context.Context, t ResourceType, id string, tags map[string]string) (Started, error) {
+	if len(tags) == 0 {
+		return Started{ID: id}, nil
+	}
+	return c.change(ctx, id, c.touchTagged(t), func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Resourcetags.CreateTags(cs.Resourcetags.NewCreateTagsParams([]string{id}, string(t), tags))
+	})
+}
+
+// DeleteTags removes the tags that have these keys and values; an empty value
+// matches any. With no tags nothing is called, as CloudStack would remove them all.
+func (c *Client) DeleteTags(ctx context.Context, t ResourceType, id string, tags map[string]string) (Started, error) {
+	if len(tags) == 0 {
+		return Started{ID: id}, nil
+	}
+	return c.change(ctx, id, c.touchTagged(t), func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Resourcetags.NewDeleteTagsParams([]string{id}, string(t))
+		p.SetTags(tags)
+		return cs.Resourcetags.DeleteTags(p)
+	})
+}
+
+func (c *Client) touchTagged(t ResourceType) func(id string) {
+	touches := map[ResourceType][]func(string){
+		ResourceVM:               {c.vms.touch},
+		ResourceNetwork:          {c.networks.touch},
+		ResourceVPC:              {c.vpcs.touch},
+		ResourceACLItem:          {c.aclItems.touch},
+		ResourcePublicIP:         {c.publicIPs.touch},
+		ResourceFirewallRule:     {c.firewallRules.touch, c.egressRules.touch, c.routingRules.touch},
+		ResourceLoadBalancerRule: {c.loadBalancerRules.touch},
+		ResourcePortForwardRule:  {c.portForwardRules.touch},
+	}[t]
+	return func(id string) {
+		for _, touch := range touches {
+			touch(id)
+		}
+	}
+}

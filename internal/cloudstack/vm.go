@@ -1,0 +1,241 @@
+package cloudstack
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// The states of a VM. A new one is Stopped for a moment before it is Starting.
+const (
+	VMStopped   = "Stopped"
+	VMStarting  = "Starting"
+	VMRunning   = "Running"
+	VMStopping  = "Stopping"
+	VMMigrating = "Migrating"
+	VMError     = "Error"
+	VMDestroyed = "Destroyed"
+	VMExpunging = "Expunging"
+)
+
+// VM is a virtual machine.
+type VM struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	DisplayName string `json:"displayname"`
+	State       string `json:"state"`
+	// PendingJobID is the job that is at work on the VM, if any.
+	PendingJobID        string    `json:"-"`
+	Created             time.Time `json:"-"`
+	ZoneID              string    `json:"zoneid"`
+	ZoneName            string    `json:"zonename"`
+	TemplateID          string    `json:"templateid"`
+	TemplateName        string    `json:"templatename"`
+	ServiceOfferingID   string    `json:"serviceofferingid"`
+	ServiceOfferingName string    `json:"serviceofferingname"`
+	CPUs                int       `json:"cpunumber"`
+	CPUSpeedMHz         int       `json:"cpuspeed"`
+	MemoryMiB           int       `json:"memory"`
+	// KeyPairs are the names of the VM's SSH keys, joined by commas.
+	KeyPairs string `json:"keypairs"`
+	// NICs has the default NIC first, then the others in device order.
+	NICs           []NIC             `json:"nic"`
+	AffinityGroups []Ref             `json:"affinitygroup"`
+	Details        map[string]string `json:"details"`
+	Tags           Tags              `json:"tags"`
+}
+
+// NIC is a VM's link to a network.
+type NIC struct {
+	ID          string `json:"id"`
+	NetworkID   string `json:"networkid"`
+	NetworkName string `json:"networkname"`
+	IPAddress   string `json:"ipaddress"`
+	IPv6Address string `json:"ip6address"`
+	MACAddress  string `json:"macaddress"`
+	Default     bool   `json:"isdefault"`
+}
+
+func (v VM) identity() Ref { return Ref{v.ID, v.Name} }
+
+// UnmarshalJSON reads CloudStack's form of a VM.
+func (v *VM) UnmarshalJSON(data []byte) error {
+	type plain VM
+	type wireNIC struct {
+		NIC
+		Device number `json:"deviceid"`
+	}
+	wire := struct {
+		*plain
+		JobID     string    `json:"jobid"`
+		JobStatus number    `json:"jobstatus"`
+		Created   string    `json:"created"`
+		NICs      []wireNIC `json:"nic"`
+	}{plain: (*plain)(v)}
+	if err := json.Unmarshal(data, &wire); err != nil {
+		return err
+	}
+	if wire.JobStatus == 0 {
+		v.PendingJobID = wire.JobID
+	}
+	v.Created = parseTime(wire.Created)
+	rank := func(n wireNIC) int {
+		if n.Default {
+			return -1
+		}
+		return int(n.Device)
+	}
+	slices.SortStableFunc(wire.NICs, func(a, b wireNIC) int { return rank(a) - rank(b) })
+	for _, n := range wire.NICs {
+		v.NICs = append(v.NICs, n.NIC)
+	}
+	return nil
+}
+
+// VMs are the scope's VMs, in every zone. An ordinary user may not see those that
+// are destroyed but not yet expunged.
+//
+// DeployVM does not outdate a cached List, so that a fleet can watch its deploys
+// through one. Get, Named and Find still see a new VM at once.
+func (c *Client) VMs() *Collection[VM] { return c.vms }
+
+func listVMs(cs *sdk.CloudStackClient) (any, error) {
+	p := cs.VirtualMachine.NewListVirtualMachinesParams()
+	// The default, all, has the server gather statistics for every VM.
+	p.SetDetails([]string{"nics", "tmpl", "servoff", "affgrp"})
+	p.SetIsvnf(false)
+	return cs.VirtualMachine.ListVirtualMachines(p)
+}
+
+// VMNetwork is a network to give a VM a NIC in.
+type VMNetwork struct {
+	NetworkID string
+	// IPAddress fixes the NIC's address.
+	IPAddress string
+}
+
+// UserData is a VM's bootstrap data, compressed or not, but not yet in base64.
+// Printing or marshalling it shows its size alone.
+type UserData []byte
+
+// Format keeps the content out of every fmt verb.
+func (u UserData) Format(f fmt.State, _ rune) { _, _ = fmt.Fprintf(f, "%d bytes of user data", len(u)) }
+
+// MarshalJSON keeps the content out of structured logs.
+func (u UserData) MarshalJSON() ([]byte, error) { return json.Marshal(fmt.Sprint(u)) }
+
+// VMSpec describes a VM to deploy.
+type VMSpec struct {
+	// Name is the host name.
+	Name              string
+	DisplayName       string
+	ZoneID            string
+	TemplateID        string
+	ServiceOfferingID string
+	// Networks are in NIC order; the first is the default.
+	Networks []VMNetwork
+	Details  map[string]string
+	// KeyPair is the name of an SSH key pair.
+	KeyPair  string
+	UserData UserData
+	// DiskOfferingID adds a data disk. DiskSizeGiB is for a custom offering.
+	DiskOfferingID   string
+	DiskSizeGiB      int64
+	RootDiskSizeGiB  int64
+	AffinityGroupIDs []string
+}
+
+// DeployVM creates and starts a VM. If the job fails, the VM stays, in Error.
+func (c *Client) DeployVM(ctx context.Context, s VMSpec) (Started, error) {
+	// Unlike values, names of parameters are not escaped, by the SDK or in a signature.
+	for _, key := range slices.Sorted(maps.Keys(s.Details)) {
+		if key == "" || strings.ContainsAny(key, "&=[]") {
+			return Started{}, errorf(InvalidParameter, "the name of VM detail %q must not be empty or contain any of & = [ ]", key)
+		}
+	}
+	// The first touch is for the call itself, and the second for the job's end.
+	accepted := false
+	touch := func(id string) {
+		if accepted {
+			c.vms.touch(id)
+		}
+		accepted = true
+	}
+	return c.change(ctx, "", touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.VirtualMachine.NewDeployVirtualMachineParams(s.ServiceOfferingID, s.TemplateID, s.ZoneID)
+		set(p.SetName, s.Name)
+		set(p.SetDisplayname, s.DisplayName)
+		setNetworks(p, s.Networks)
+		p.SetDetails(s.Details)
+		set(p.SetKeypair, s.KeyPair)
+		set(p.SetUserdata, base64.StdEncoding.EncodeToString(s.UserData))
+		set(p.SetDiskofferingid, s.DiskOfferingID)
+		set(p.SetSize, s.DiskSizeGiB)
+		set(p.SetRootdisksize, s.RootDiskSizeGiB)
+		setList(p.SetAffinitygroupids, s.AffinityGroupIDs)
+		return cs.VirtualMachine.DeployVirtualMachine(p)
+	})
+}
+
+// setNetworks uses one of two parameters, which exclude each other.
+func setNetworks(p *sdk.DeployVirtualMachineParams, networks []VMNetwork) {
+	ids, nics, fixed := make([]string, len(networks)), make([]map[string]string, len(networks)), false
+	for i, n := range networks {
+		ids[i], nics[i] = n.NetworkID, map[string]string{"networkid": n.NetworkID}
+		if n.IPAddress != "" {
+			nics[i]["ip"], fixed = n.IPAddress, true
+		}
+	}
+	if fixed {
+		p.SetIptonetworklist(nics)
+	} else {
+		setList(p.SetNetworkids, ids)
+	}
+}
+
+// VMUpdate lists changes to a VM. An empty field is left as it is.
+type VMUpdate struct {
+	DisplayName string
+}
+
+// UpdateVM changes a VM. There is no job.
+func (c *Client) UpdateVM(ctx context.Context, id string, u VMUpdate) (Started, error) {
+	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.VirtualMachine.NewUpdateVirtualMachineParams(id)
+		set(p.SetDisplayname, u.DisplayName)
+		return cs.VirtualMachine.UpdateVirtualMachine(p)
+	})
+}
+
+// DestroyOptions say what goes with a VM besides its root disk.
+type DestroyOptions struct {
+	// Expunge removes the VM for good. Without Capabilities.CanExpunge the job
+	// then fails and destroys nothing.
+	Expunge bool
+	// VolumeIDs are data disks to destroy. All others are detached and kept.
+	VolumeIDs []string
+}
+
+// DestroyVM destroys a VM, with the credentials' own keys whatever the scope.
+func (c *Client) DestroyVM(ctx context.Context, id string, o DestroyOptions) (Started, error) {
+	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.VirtualMachine.NewDestroyVirtualMachineParams(id)
+		set(p.SetExpunge, o.Expunge)
+		setList(p.SetVolumeids, o.VolumeIDs)
+		return cs.VirtualMachine.DestroyVirtualMachine(p)
+	})
+}
+
+// ExpungeVM removes a destroyed VM for good, with the credentials' own keys.
+func (c *Client) ExpungeVM(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.VirtualMachine.ExpungeVirtualMachine(cs.VirtualMachine.NewExpungeVirtualMachineParams(id))
+	})
+}

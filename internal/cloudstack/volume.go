@@ -1,0 +1,61 @@
+package cloudstack
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// The types of volume.
+const (
+	VolumeRoot = "ROOT"
+	VolumeData = "DATADISK"
+)
+
+// Volume is a disk.
+type Volume struct {
+	ID             string    `json:"id"`
+	Name           string    `json:"name"`
+	Type           string    `json:"type"`
+	State          string    `json:"state"`
+	VMID           string    `json:"virtualmachineid"`
+	DeviceID       int       `json:"deviceid"`
+	DiskOfferingID string    `json:"diskofferingid"`
+	SizeBytes      int64     `json:"size"`
+	Created        time.Time `json:"-"`
+	// Attached is zero for a disk that was made with its VM and never moved.
+	Attached time.Time `json:"-"`
+	Tags     Tags      `json:"tags"`
+}
+
+func (v Volume) identity() Ref { return Ref{v.ID, v.Name} }
+
+// UnmarshalJSON reads CloudStack's form of a volume.
+func (v *Volume) UnmarshalJSON(data []byte) error {
+	type plain Volume
+	wire := struct {
+		*plain
+		Created  string `json:"created"`
+		Attached string `json:"attached"`
+	}{plain: (*plain)(v)}
+	err := json.Unmarshal(data, &wire)
+	v.Created, v.Attached = parseTime(wire.Created), parseTime(wire.Attached)
+	return err
+}
+
+// VolumesOf lists the disks attached to a VM. It is never cached.
+func (c *Client) VolumesOf(ctx context.Context, vmID string) ([]Volume, error) {
+	volumes, err := listAll[Volume](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Volume.NewListVolumesParams()
+		p.SetVirtualmachineid(vmID)
+		return cs.Volume.ListVolumes(p)
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The server ignores an empty filter, and the caller may destroy what we return.
+	return slices.DeleteFunc(volumes, func(v Volume) bool { return vmID == "" || v.VMID != vmID }), nil
+}

@@ -1,0 +1,97 @@
+package cloudstack
+
+import (
+	"context"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+// VPC is a virtual private cloud.
+type VPC struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	DisplayText string `json:"displaytext"`
+	// State is Enabled or Inactive.
+	State         string `json:"state"`
+	ZoneID        string `json:"zoneid"`
+	ZoneName      string `json:"zonename"`
+	OfferingID    string `json:"vpcofferingid"`
+	OfferingName  string `json:"vpcofferingname"`
+	CIDR          string `json:"cidr"`
+	NetworkDomain string `json:"networkdomain"`
+	// RoutingMode is Static or Dynamic on a routed VPC, and otherwise empty.
+	RoutingMode string `json:"ip4routing"`
+	Tags        Tags   `json:"tags"`
+}
+
+func (v VPC) identity() Ref { return Ref{v.ID, v.Name} }
+
+// VPCs are the scope's VPCs, in every zone.
+func (c *Client) VPCs() *Collection[VPC] { return c.vpcs }
+
+func listVPCs(cs *sdk.CloudStackClient) (any, error) {
+	return cs.VPC.ListVPCs(cs.VPC.NewListVPCsParams())
+}
+
+// LookupVPC finds a VPC by ID if the reference has one, and otherwise by name,
+// in the zone or, if zoneID is "", in any. NotFound rests on a list made after
+// the question.
+func (c *Client) LookupVPC(ctx context.Context, f Freshness, zoneID string, ref Ref) (VPC, error) {
+	if ref.ID != "" {
+		ref.Name = ""
+	}
+	return lookupIn(ctx, c.vpcs, f, func(s *Snapshot[VPC]) (VPC, error) {
+		return choose("VPC", ref, s.Filter(func(v VPC) bool { return zoneID == "" || v.ZoneID == zoneID }))
+	})
+}
+
+// VPCSpec describes a VPC to create. The offering decides its routing mode.
+type VPCSpec struct {
+	Name        string
+	DisplayText string
+	ZoneID      string
+	OfferingID  string
+	CIDR        string
+	// CIDRSize is the prefix length of a routed VPC, in place of CIDR.
+	CIDRSize      int
+	NetworkDomain string
+}
+
+// CreateVPC creates and starts a VPC.
+func (c *Client) CreateVPC(ctx context.Context, s VPCSpec) (Started, error) {
+	return c.change(ctx, "", c.vpcs.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		// The SDK's constructor would send an empty CIDR for a routed VPC.
+		p := &sdk.CreateVPCParams{}
+		p.SetName(s.Name)
+		p.SetZoneid(s.ZoneID)
+		p.SetVpcofferingid(s.OfferingID)
+		set(p.SetDisplaytext, s.DisplayText)
+		set(p.SetCidr, s.CIDR)
+		set(p.SetCidrsize, s.CIDRSize)
+		set(p.SetNetworkdomain, s.NetworkDomain)
+		return cs.VPC.CreateVPC(p)
+	})
+}
+
+// VPCUpdate lists changes to a VPC. An empty field is left as it is.
+type VPCUpdate struct {
+	Name        string
+	DisplayText string
+}
+
+// UpdateVPC changes a VPC.
+func (c *Client) UpdateVPC(ctx context.Context, id string, u VPCUpdate) (Started, error) {
+	return c.change(ctx, id, c.vpcs.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.VPC.NewUpdateVPCParams(id)
+		set(p.SetName, u.Name)
+		set(p.SetDisplaytext, u.DisplayText)
+		return cs.VPC.UpdateVPC(p)
+	})
+}
+
+// DeleteVPC deletes a VPC that has no tiers, with its addresses and ACL lists.
+func (c *Client) DeleteVPC(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.vpcs.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.VPC.DeleteVPC(cs.VPC.NewDeleteVPCParams(id))
+	})
+}

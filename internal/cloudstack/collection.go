@@ -86,6 +86,8 @@ type Collection[T any] struct {
 	latest *Snapshot[T]
 	// changed holds when we last changed each resource, until a list shows it.
 	changed map[string]time.Time
+	// lastChange is when we last changed or added anything.
+	lastChange time.Time
 	// running is the call in flight, and queued the one that follows it.
 	running, queued *listCall[T]
 	pace            pace
@@ -146,45 +148,33 @@ func (c *Collection[T]) Find(ctx context.Context, f Freshness, match func(T) boo
 }
 
 func (c *Collection[T]) search(ctx context.Context, f Freshness, pick func(*Snapshot[T]) []T) ([]T, error) {
-	present, absent := f.bounds(time.Now())
-	s, err := c.startedAfter(ctx, present)
-	if err != nil {
+	asked := time.Now()
+	present, absent := f.bounds(asked)
+	if _, err := c.startedAfter(ctx, present); err != nil {
 		return nil, err
 	}
-	items := pick(s)
-
+	// The record of changes goes with the latest list, so read them together.
 	c.mu.Lock()
-	// A newer list has cleared the record of changes that s may have missed.
-	if c.latest != s {
-		s = c.latest
-		c.mu.Unlock()
-		return c.confirm(ctx, later(s.Started, absent), pick)
-	}
-	var notBefore time.Time
-	if len(items) == 0 {
-		notBefore = absent
-		for _, at := range c.changed {
-			notBefore = later(notBefore, at)
-		}
-	}
-	for _, item := range items {
-		notBefore = later(notBefore, c.changed[c.identity(item).ID])
-	}
+	s, changed, notBefore := c.latest, maps.Clone(c.changed), c.lastChange
 	c.mu.Unlock()
 
-	if !s.Started.Before(notBefore) {
+	items := pick(s)
+	if len(items) > 0 && !slices.ContainsFunc(items, func(item T) bool { return s.Started.Before(changed[c.identity(item).ID]) }) {
 		return items, nil
 	}
-	// The new list may lack the item, so it must be fit to show absence.
-	return c.confirm(ctx, later(notBefore, absent), pick)
-}
-
-func (c *Collection[T]) confirm(ctx context.Context, notBefore time.Time, pick func(*Snapshot[T]) []T) ([]T, error) {
-	s, err := c.startedAfter(ctx, notBefore)
+	// The answer may now be "absent". Changes made since the question do not
+	// count, or a busy fleet would have every asker wait for two lists.
+	if notBefore.After(asked) {
+		notBefore = asked
+	}
+	confirmed, err := c.startedAfter(ctx, later(notBefore, absent))
 	if err != nil {
 		return nil, err
 	}
-	return pick(s), nil
+	if confirmed != s {
+		items = pick(confirmed)
+	}
+	return items, nil
 }
 
 // startedAfter returns the answer to a call that began no earlier than t: the
@@ -258,9 +248,17 @@ func (c *Collection[T]) index(items []T, started time.Time) *Snapshot[T] {
 func (c *Collection[T]) touch(id string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.lastChange = time.Now()
 	if c.latest != nil || c.running != nil {
-		c.changed[id] = time.Now()
+		c.changed[id] = c.lastChange
 	}
+}
+
+// touchAbsence outdates only what the cached list lacks.
+func (c *Collection[T]) touchAbsence() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastChange = time.Now()
 }
 
 func later(a, b time.Time) time.Time {

@@ -195,7 +195,7 @@ func classifyText(command, text string) Kind {
 		return InvalidParameter
 	}
 	// A destroy also names volumes, whose absence says nothing about the VM.
-	if isRemoval(command) && goneText.MatchString(text) && !strings.Contains(strings.ToLower(text), "volume") {
+	if (isRemoval(command) || command == "queryAsyncJobResult") && goneText.MatchString(text) && !strings.Contains(strings.ToLower(text), "volume") {
 		return NotFound
 	}
 	for _, k := range kindsByText {

@@ -165,6 +165,8 @@ func (c *Client) DeployVM(ctx context.Context, s VMSpec) (Started, error) {
 	touch := func(id string) {
 		if accepted {
 			c.vms.touch(id)
+		} else {
+			c.vms.touchAbsence()
 		}
 		accepted = true
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net"
+	"strconv"
 	"sync"
 )
 
@@ -58,3 +59,6 @@ func FreePorts(ports ...*int) error {
 	}
 	return nil
 }
+
+// Address returns host:port for a port on the loopback address.
+func Address(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }

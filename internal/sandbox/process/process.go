@@ -2,6 +2,8 @@
 package process
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -135,4 +137,22 @@ func Tail(path string, lines int) string {
 	}
 	all := strings.Split(strings.TrimRight(string(text), "\n"), "\n")
 	return strings.Join(all[max(0, len(all)-lines):], "\n")
+}
+
+// Run runs a program to its end and returns its standard output. A failure
+// quotes its standard error. Spec.LogFile is not used.
+func Run(ctx context.Context, spec Spec) ([]byte, error) {
+	runtime.LockOSThread() // As in Start.
+	defer runtime.UnlockOSThread()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, spec.Path, spec.Args...)
+	cmd.Env = append(os.Environ(), spec.Env...)
+	cmd.Stderr = &stderr
+	cmd.SysProcAttr = childAttributes()
+	cmd.WaitDelay = stopGrace
+	output, err := cmd.Output()
+	if err != nil {
+		return output, fmt.Errorf("%s %s: %w\n%s", spec.Name, strings.Join(spec.Args, " "), err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return output, nil
 }

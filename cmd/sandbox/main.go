@@ -1,0 +1,178 @@
+// Command sandbox runs a management cluster and a simulated CloudStack as local
+// processes. docs/sandbox.md describes it.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/demo"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/supervisor"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/tools"
+)
+
+func main() {
+	log.SetLogger(logr.Discard())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := newCommand().ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+type app struct {
+	checkout tools.Checkout
+	dir      string
+	timeout  time.Duration
+	debug    bool
+}
+
+func newCommand() *cobra.Command {
+	a := &app{}
+	root := &cobra.Command{
+		Use:               "sandbox",
+		Short:             "Run a management cluster and a simulated CloudStack as local processes",
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.locate() },
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.dir, "dir", "", "folder for state and logs (default .sandbox in the checkout)")
+	flags.DurationVar(&a.timeout, "timeout", 20*time.Minute, "how long starting, with compiling, may take; and then the demo")
+	flags.BoolVar(&a.debug, "debug", false, "turn on the provider's and the function's debug logs")
+
+	add := func(use, short string, run func(*cobra.Command) error) *cobra.Command {
+		command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
+		command.RunE = func(cmd *cobra.Command, _ []string) error { return run(cmd) }
+		root.AddCommand(command)
+		return command
+	}
+	add("up", "Start the sandbox in the background, unless it runs already", a.up)
+	add("down", "Stop the sandbox and remove its state", a.down)
+	add("demo", "Start the sandbox and create a cluster in it", a.demo)
+	add("supervise", "Be the background process of up", a.supervise).Hidden = true
+	return root
+}
+
+func (a *app) locate() error {
+	var err error
+	if a.checkout, err = tools.Find(); err != nil {
+		return err
+	}
+	if a.dir == "" {
+		a.dir = a.checkout.Path(".sandbox")
+	}
+	if a.dir, err = filepath.Abs(a.dir); err != nil {
+		return fmt.Errorf("cannot find the sandbox's folder: %w", err)
+	}
+	return nil
+}
+
+func (a *app) start(cmd *cobra.Command) error {
+	self, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("cannot find this program: %w", err)
+	}
+	command := exec.Command(self, "supervise", "--dir="+a.dir, "--timeout="+a.timeout.String(), fmt.Sprint("--debug=", a.debug))
+	return supervisor.Dir(a.dir).Up(cmd.Context(), command, cmd.OutOrStdout())
+}
+
+func (a *app) up(cmd *cobra.Command) error {
+	if err := a.start(cmd); err != nil {
+		return err
+	}
+	a.printUsage(cmd, "kubectl get providers.pkg.crossplane.io,functions,configurations")
+	return nil
+}
+
+func (a *app) down(cmd *cobra.Command) error {
+	ran, err := supervisor.Dir(a.dir).Down()
+	if err != nil {
+		return err
+	}
+	message := "No sandbox was running."
+	if ran {
+		message = "The sandbox has stopped."
+	}
+	_, _ = fmt.Fprintln(cmd.OutOrStdout(), message)
+	return nil
+}
+
+func (a *app) supervise(cmd *cobra.Command) error {
+	options := sandbox.Options{Dir: a.dir, Progress: cmd.OutOrStdout()}
+	if a.debug {
+		options.ProviderArgs, options.FunctionArgs = []string{"--debug"}, []string{"--debug"}
+	}
+	return supervisor.Dir(a.dir).Serve(cmd.Context(), func() ([]byte, func(), error) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), a.timeout)
+		defer cancel()
+		s, err := sandbox.Start(ctx, options)
+		if err != nil {
+			return nil, nil, err
+		}
+		return s.EnvScript(), s.Stop, nil
+	})
+}
+
+func (a *app) demo(cmd *cobra.Command) error {
+	if err := a.start(cmd); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), a.timeout)
+	defer cancel()
+	workload := filepath.Join(a.dir, demo.Cluster+".kubeconfig")
+	err := demo.Run(ctx, demo.Options{
+		Checkout:   a.checkout,
+		EnvFile:    supervisor.Dir(a.dir).EnvFile(),
+		Kubeconfig: workload,
+		Output:     cmd.OutOrStdout(),
+	})
+	if err != nil {
+		a.printUsage(cmd, "clusterctl describe cluster "+demo.Cluster+" --show-conditions all")
+		return err
+	}
+	a.printUsage(cmd,
+		"kubectl get cluster-api",
+		"kubectl get managed",
+		"clusterctl describe cluster "+demo.Cluster,
+		"kubectl --kubeconfig "+relative(workload)+" get pods --all-namespaces",
+		"kubectl scale machinedeployments --all --replicas 3",
+		"kubectl delete cluster "+demo.Cluster,
+	)
+	return nil
+}
+
+func (a *app) printUsage(cmd *cobra.Command, examples ...string) {
+	out := cmd.OutOrStdout()
+	_, _ = fmt.Fprintf(out, "\nTo explore:\n\n  source %s\n", relative(supervisor.Dir(a.dir).EnvFile()))
+	for _, example := range examples {
+		_, _ = fmt.Fprintf(out, "  %s\n", example)
+	}
+	stop := "make sandbox-down"
+	if a.dir != a.checkout.Path(".sandbox") {
+		stop = "go run ./cmd/sandbox down --dir " + a.dir
+	}
+	_, _ = fmt.Fprintf(out, "\nLogs are in %s. To stop: %s\n", relative(filepath.Join(a.dir, "logs")), stop)
+}
+
+// relative shortens a path that lies below the working directory.
+func relative(path string) string {
+	if cwd, err := os.Getwd(); err == nil {
+		if short, err := filepath.Rel(cwd, path); err == nil && filepath.IsLocal(short) {
+			return short
+		}
+	}
+	return path
+}

@@ -1,0 +1,261 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	pkgv1 "github.com/crossplane/crossplane/apis/v2/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/registry"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/controlplane"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/crossplane"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/process"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/tools"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/xpkg"
+)
+
+// Version is the version under which Start publishes and installs the packages.
+const Version = "v0.0.1"
+
+// installTimeout turns a package that will never be healthy into an error that
+// quotes its condition. Installing takes seconds on an idle machine.
+const installTimeout = 5 * time.Minute
+
+// compile builds the packages' programs into bin/.
+func compile(ctx context.Context, checkout tools.Checkout) error {
+	bin := checkout.Path("bin")
+	if err := os.MkdirAll(bin, 0o750); err != nil {
+		return fmt.Errorf("cannot create bin: %w", err)
+	}
+	// Sandboxes that start together take turns, and all but one find no work.
+	lock, err := os.Open(bin)
+	if err != nil {
+		return fmt.Errorf("cannot open bin: %w", err)
+	}
+	defer func() { _ = lock.Close() }()
+	err = controlplane.Await(ctx, "another sandbox's compiler", func() error {
+		return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	})
+	if err != nil {
+		return err
+	}
+	_, err = process.Run(ctx, process.Spec{Name: "go", Path: "go", Args: []string{
+		// Stamping the commit would link again after every edit to any file.
+		"build", "-C", checkout.Path(), "-buildvcs=false", "-o", bin, "./cmd/" + xpkg.Provider.Program, "./cmd/" + xpkg.Function.Program,
+	}})
+	return err
+}
+
+func (s *Sandbox) release(version string) xpkg.Release {
+	return xpkg.Release{Registry: s.Registry, Version: version}
+}
+
+// startPackages installs Crossplane, and then the packages as a user would.
+func (s *Sandbox) startPackages(ctx context.Context, compiled <-chan struct{}) error {
+	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	s.onStop(server.Close)
+	s.Registry = server.Listener.Addr().String() + "/provider-cloudstack"
+	release := s.release(Version)
+
+	preparing, prepareCtx := errgroup.WithContext(ctx)
+	preparing.Go(func() error { return s.Publish(prepareCtx, Version) })
+	preparing.Go(func() error { return crossplane.Install(prepareCtx, s.ControlPlane) })
+	if err := preparing.Wait(); err != nil {
+		return err
+	}
+	s.report("Crossplane is running")
+
+	prerequisites, err := release.Prerequisites(s.Checkout.Path())
+	if err != nil {
+		return err
+	}
+	if err := s.Apply(ctx, prerequisites); err != nil {
+		return err
+	}
+	select {
+	case <-compiled:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if err := s.startRuntime(ctx, release); err != nil {
+		return err
+	}
+	s.report("Installing %s", release.Reference(xpkg.Configuration))
+	_, err = process.Run(ctx, process.Spec{
+		Name: "crossplane",
+		Path: s.Checkout.Program("crossplane"),
+		Args: []string{"xpkg", "install", "configuration", release.Reference(xpkg.Configuration)},
+		Env:  append(PrivateHome(s.Dir), "KUBECONFIG="+s.Kubeconfig),
+	})
+	if err != nil {
+		return err
+	}
+	return s.awaitPackages(ctx, release)
+}
+
+func (s *Sandbox) startRuntime(ctx context.Context, release xpkg.Release) error {
+	workload := func(name string, p xpkg.Package, args []string) crossplane.Workload {
+		return crossplane.Workload{Package: release.ObjectName(p), Process: name, Path: s.Checkout.Path("bin", p.Program), Args: args}
+	}
+	runtime, err := crossplane.NewRuntime(s.ControlPlane,
+		workload(Provider, xpkg.Provider, s.options.ProviderArgs),
+		workload(Function, xpkg.Function, s.options.FunctionArgs),
+	)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.Run(ctx)
+	}()
+	s.onStop(func() {
+		cancel()
+		<-done
+	})
+	return nil
+}
+
+// Publish builds the packages from the checkout, without runtime images, and
+// pushes them to the sandbox's registry under a version. It installs nothing.
+func (s *Sandbox) Publish(ctx context.Context, version string) error {
+	builder := xpkg.Builder{
+		Release:  s.release(version),
+		Checkout: s.Checkout.Path(),
+		CLI:      s.Checkout.Program("crossplane"),
+		Output:   filepath.Join(s.Dir, "packages", version),
+		Progress: io.Discard,
+	}
+	if err := builder.Build(ctx); err != nil {
+		return err
+	}
+	return builder.Push(ctx)
+}
+
+// Upgrade publishes a version, moves every package to it, and waits until the
+// new revisions are healthy. Their processes run whatever is in bin/ by then.
+func (s *Sandbox) Upgrade(ctx context.Context, version string) error {
+	if err := s.Publish(ctx, version); err != nil {
+		return err
+	}
+	release := s.release(version)
+	// Crossplane does not upgrade dependencies unless an alpha feature is on.
+	for _, p := range xpkg.Packages {
+		installed, _ := packageObjects(p)
+		installed.SetName(release.ObjectName(p))
+		patch := fmt.Appendf(nil, `{"spec":{"package":%q}}`, release.Reference(p))
+		if err := s.Client.Patch(ctx, installed, client.RawPatch(types.MergePatchType, patch)); err != nil {
+			return fmt.Errorf("cannot upgrade %s: %w", p.Name, err)
+		}
+	}
+	return s.awaitPackages(ctx, release)
+}
+
+// packageObjects returns empty objects of a package's kind and its revisions'.
+func packageObjects(p xpkg.Package) (pkgv1.Package, pkgv1.PackageRevision) {
+	switch p.Kind {
+	case pkgv1.ProviderKind:
+		return &pkgv1.Provider{}, &pkgv1.ProviderRevision{}
+	case pkgv1.FunctionKind:
+		return &pkgv1.Function{}, &pkgv1.FunctionRevision{}
+	default:
+		return &pkgv1.Configuration{}, &pkgv1.ConfigurationRevision{}
+	}
+}
+
+// awaitPackages waits until every package is healthy at the release, and every
+// kind that they define is served.
+func (s *Sandbox) awaitPackages(ctx context.Context, release xpkg.Release) error {
+	ctx, cancel := context.WithTimeout(ctx, installTimeout)
+	defer cancel()
+	var revisions []pkgv1.PackageRevision
+	err := controlplane.Await(ctx, "the packages", func() error {
+		revisions = nil
+		var unhealthy []error
+		for _, p := range xpkg.Packages {
+			revision, err := s.healthyRevision(ctx, release, p)
+			if err != nil {
+				unhealthy = append(unhealthy, fmt.Errorf("%s: %w", p.Name, err))
+			}
+			revisions = append(revisions, revision)
+		}
+		return errors.Join(unhealthy...)
+	})
+	if err != nil {
+		return err
+	}
+	s.report("The packages are healthy")
+	for _, revision := range revisions {
+		for _, object := range revision.GetObjects() {
+			if err := s.awaitDefinition(ctx, object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Sandbox) healthyRevision(ctx context.Context, release xpkg.Release, p xpkg.Package) (pkgv1.PackageRevision, error) {
+	installed, revision := packageObjects(p)
+	if err := s.Client.Get(ctx, client.ObjectKey{Name: release.ObjectName(p)}, installed); err != nil {
+		return nil, err
+	}
+	if installed.GetCurrentIdentifier() != release.Reference(p) {
+		return nil, fmt.Errorf("not unpacked: %s", installed.GetCondition(pkgv1.TypeInstalled).Message)
+	}
+	if err := s.Client.Get(ctx, client.ObjectKey{Name: installed.GetCurrentRevision()}, revision); err != nil {
+		return nil, err
+	}
+	if revision.GetDesiredState() != pkgv1.PackageRevisionActive {
+		return nil, errors.New("its revision is not active")
+	}
+	// The package's own condition may still describe the revision before.
+	for _, health := range []xpv2.Condition{pkgv1.PackageHealth(revision), installed.GetCondition(pkgv1.TypeHealthy)} {
+		if health.Status != corev1.ConditionTrue {
+			return nil, fmt.Errorf("not healthy: %s", health.Message)
+		}
+	}
+	return revision, nil
+}
+
+// awaitDefinition waits for the CRD that a package's object defines, if any.
+func (s *Sandbox) awaitDefinition(ctx context.Context, object xpv2.TypedReference) error {
+	switch object.Kind {
+	case "CustomResourceDefinition", "ManagedResourceDefinition":
+		return s.AwaitCRD(ctx, object.Name)
+	case "CompositeResourceDefinition":
+		// Established follows the start of the composite's controller.
+		return controlplane.Await(ctx, "XRD "+object.Name, func() error {
+			xrd := &xpextv1.CompositeResourceDefinition{}
+			if err := s.Client.Get(ctx, client.ObjectKey{Name: object.Name}, xrd); err != nil {
+				return err
+			}
+			wanted := []xpv2.ConditionType{xpextv1.TypeEstablished}
+			if xrd.OffersClaim() {
+				wanted = append(wanted, xpextv1.TypeOffered)
+			}
+			for _, condition := range wanted {
+				if xrd.Status.GetCondition(condition).Status != corev1.ConditionTrue {
+					return fmt.Errorf("it is not %s, and its events say why", condition)
+				}
+			}
+			return nil
+		})
+	}
+	return nil
+}

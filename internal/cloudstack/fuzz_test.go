@@ -80,14 +80,7 @@ func FuzzTextStaysText(f *testing.F) {
 }
 
 func BenchmarkEncode(b *testing.B) {
-	b.Run("pooled", func(b *testing.B) {
-		for b.Loop() {
-			must(encode(listVMs))
-		}
-	})
-	b.Run("new SDK client", func(b *testing.B) {
-		for b.Loop() {
-			must(listVMs(encoders.New().(*encoder).sdk))
-		}
-	})
+	for b.Loop() {
+		must(encode(listVMs))
+	}
 }

@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	secretParameter = regexp.MustCompile(`(?i)\b(apikey|secretkey|signature|userdata)(["']?(?:=|\s*:\s*| value=)["'\[]?)[\w+/%=-]{6,}`)
+	secretParameter = regexp.MustCompile(`(?i)\b(apikey|secretkey|signature|userdata)(["']?(?:=|\s*:\s*| value=)["']?)[\w+/%=-]{6,}`)
 	// A failed job may quote user data that this process never saw.
 	encodedBlob = regexp.MustCompile(`[A-Za-z0-9+/%]{64,}={0,2}`)
 	timestamp   = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?`)
@@ -32,13 +32,7 @@ func redact(text string, secrets ...string) string {
 			text = strings.ReplaceAll(text, url.QueryEscape(s), redacted)
 		}
 	}
-	text = secretParameter.ReplaceAllStringFunc(text, func(match string) string {
-		m := secretParameter.FindStringSubmatch(match)
-		if strings.HasSuffix(match, "[redacted") {
-			return match
-		}
-		return m[1] + m[2] + redacted
-	})
+	text = secretParameter.ReplaceAllString(text, "${1}${2}"+redacted)
 	text = encodedBlob.ReplaceAllString(text, redacted)
 	text = timestamp.ReplaceAllString(text, "[time]")
 	text = retryDelay.ReplaceAllString(text, "retry later")

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"sync"
 
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
@@ -21,37 +20,20 @@ const placeholderKey = "unset"
 // request makes exactly one service call on the SDK client that it is given.
 type request func(*sdk.CloudStackClient) (any, error)
 
-// encoder is an SDK client whose transport keeps the parameters of a call
-// instead of sending them. The SDK thus names and encodes parameters, while the
-// parts of it that cannot be relied on (signing, errors, replies) go unused.
-type encoder struct {
-	sdk    *sdk.CloudStackClient
-	params url.Values
-}
-
-// An SDK client is about a hundred allocations, so encoders are reused.
-var encoders = sync.Pool{New: func() any {
-	e := &encoder{}
-	e.sdk = sdk.NewClient("http://encoder.invalid", placeholderKey, placeholderKey, true, sdk.WithHTTPClient(&http.Client{Transport: e}))
-	return e
-}}
-
-func (e *encoder) RoundTrip(req *http.Request) (*http.Response, error) {
-	var err error
-	if e.params, err = requestParams(req); err != nil {
-		return nil, err
-	}
-	return jsonResponse(req, http.StatusOK, []byte(`{"response":{}}`)), nil
-}
-
-// encode returns the command and parameters of a request.
+// encode returns the command and parameters of a request. It runs the request on
+// an SDK client whose transport keeps them instead of sending them. The SDK thus
+// names and encodes parameters, while the parts of it that cannot be relied on
+// (signing, errors, replies) go unused. A client costs only microseconds to make.
 func encode(r request) (url.Values, error) {
-	e, _ := encoders.Get().(*encoder)
-	defer encoders.Put(e)
-	// The SDK's result is its reading of the empty reply above.
-	_, _ = r(e.sdk)
-	params := e.params
-	e.params = nil
+	var params url.Values
+	keep := roundTripper(func(req *http.Request) (resp *http.Response, err error) {
+		if params, err = requestParams(req); err != nil {
+			return nil, err
+		}
+		return jsonResponse(req, http.StatusOK, []byte(`{"response":{}}`)), nil
+	})
+	// The result is only the SDK's reading of that empty reply.
+	_, _ = r(sdk.NewClient("http://encoder.invalid", placeholderKey, placeholderKey, true, sdk.WithHTTPClient(&http.Client{Transport: keep})))
 	if params == nil {
 		return nil, errorf(InvalidParameter, "a parameter name holds characters that cannot be sent")
 	}

@@ -2,7 +2,7 @@ package cloudstack
 
 import (
 	"crypto/hmac"
-	"crypto/sha1" //nolint:gosec // CloudStack's signature is HMAC-SHA1.
+	"crypto/sha1"
 	"encoding/base64"
 	"maps"
 	"net/url"

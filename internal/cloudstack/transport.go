@@ -33,7 +33,7 @@ func newTransport(creds Credentials, o Options) (*http.Transport, error) {
 		TLSClientConfig: &tls.Config{
 			MinVersion:         tls.VersionTLS12,
 			RootCAs:            roots,
-			InsecureSkipVerify: creds.InsecureSkipVerify, //nolint:gosec // The owner of the credentials asked for it.
+			InsecureSkipVerify: creds.InsecureSkipVerify,
 		},
 		TLSHandshakeTimeout: 10 * time.Second,
 		MaxIdleConnsPerHost: o.MaxConcurrent,

@@ -26,7 +26,7 @@ type Volume struct {
 	DiskOfferingID string    `json:"diskofferingid"`
 	SizeBytes      int64     `json:"size"`
 	Created        time.Time `json:"-"`
-	// Attached is zero for a disk that was made with its VM and never moved.
+	// Attached is when the disk was attached to its VM, if CloudStack says.
 	Attached time.Time `json:"-"`
 	Tags     Tags      `json:"tags"`
 }

@@ -54,6 +54,8 @@ func (p *plan) controlPlane() bool { return p.apiPort != 0 }
 
 // newPlan fails wherever cloud-init, kubeadm or the kubelet would reject the user data.
 func newPlan(vm simulator.Instance) (*plan, error) {
+	// A NIC on a layer 2 network has no address that CloudStack knows.
+	vm.Addresses = slices.DeleteFunc(slices.Clone(vm.Addresses), func(address string) bool { return address == "" })
 	metadata := userdata.Metadata{ID: vm.ID, Hostname: vm.Name, Zone: vm.Zone}
 	if len(vm.Addresses) > 0 {
 		metadata.Address = vm.Addresses[0]

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -10,14 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 
-	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	pkgv1 "github.com/crossplane/crossplane/apis/v2/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/registry"
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,10 +24,6 @@ import (
 
 // Version is the version under which Start publishes and installs the packages.
 const Version = "v0.0.1"
-
-// installTimeout turns a package that will never be healthy into an error that
-// quotes its condition. Installing takes seconds on an idle machine.
-const installTimeout = 5 * time.Minute
 
 // compile builds the packages' programs into bin/.
 func compile(ctx context.Context, checkout tools.Checkout) error {
@@ -164,98 +154,4 @@ func (s *Sandbox) Upgrade(ctx context.Context, version string) error {
 		}
 	}
 	return s.awaitPackages(ctx, release)
-}
-
-// packageObjects returns empty objects of a package's kind and its revisions'.
-func packageObjects(p xpkg.Package) (pkgv1.Package, pkgv1.PackageRevision) {
-	switch p.Kind {
-	case pkgv1.ProviderKind:
-		return &pkgv1.Provider{}, &pkgv1.ProviderRevision{}
-	case pkgv1.FunctionKind:
-		return &pkgv1.Function{}, &pkgv1.FunctionRevision{}
-	default:
-		return &pkgv1.Configuration{}, &pkgv1.ConfigurationRevision{}
-	}
-}
-
-// awaitPackages waits until every package is healthy at the release, and every
-// kind that they define is served.
-func (s *Sandbox) awaitPackages(ctx context.Context, release xpkg.Release) error {
-	ctx, cancel := context.WithTimeout(ctx, installTimeout)
-	defer cancel()
-	var revisions []pkgv1.PackageRevision
-	err := controlplane.Await(ctx, "the packages", func() error {
-		revisions = nil
-		var unhealthy []error
-		for _, p := range xpkg.Packages {
-			revision, err := s.healthyRevision(ctx, release, p)
-			if err != nil {
-				unhealthy = append(unhealthy, fmt.Errorf("%s: %w", p.Name, err))
-			}
-			revisions = append(revisions, revision)
-		}
-		return errors.Join(unhealthy...)
-	})
-	if err != nil {
-		return err
-	}
-	s.report("The packages are healthy")
-	for _, revision := range revisions {
-		for _, object := range revision.GetObjects() {
-			if err := s.awaitDefinition(ctx, object); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s *Sandbox) healthyRevision(ctx context.Context, release xpkg.Release, p xpkg.Package) (pkgv1.PackageRevision, error) {
-	installed, revision := packageObjects(p)
-	if err := s.Client.Get(ctx, client.ObjectKey{Name: release.ObjectName(p)}, installed); err != nil {
-		return nil, err
-	}
-	if installed.GetCurrentIdentifier() != release.Reference(p) {
-		return nil, fmt.Errorf("not unpacked: %s", installed.GetCondition(pkgv1.TypeInstalled).Message)
-	}
-	if err := s.Client.Get(ctx, client.ObjectKey{Name: installed.GetCurrentRevision()}, revision); err != nil {
-		return nil, err
-	}
-	if revision.GetDesiredState() != pkgv1.PackageRevisionActive {
-		return nil, errors.New("its revision is not active")
-	}
-	// The package's own condition may still describe the revision before.
-	for _, health := range []xpv2.Condition{pkgv1.PackageHealth(revision), installed.GetCondition(pkgv1.TypeHealthy)} {
-		if health.Status != corev1.ConditionTrue {
-			return nil, fmt.Errorf("not healthy: %s", health.Message)
-		}
-	}
-	return revision, nil
-}
-
-// awaitDefinition waits for the CRD that a package's object defines, if any.
-func (s *Sandbox) awaitDefinition(ctx context.Context, object xpv2.TypedReference) error {
-	switch object.Kind {
-	case "CustomResourceDefinition", "ManagedResourceDefinition":
-		return s.AwaitCRD(ctx, object.Name)
-	case "CompositeResourceDefinition":
-		// Established follows the start of the composite's controller.
-		return controlplane.Await(ctx, "XRD "+object.Name, func() error {
-			xrd := &xpextv1.CompositeResourceDefinition{}
-			if err := s.Client.Get(ctx, client.ObjectKey{Name: object.Name}, xrd); err != nil {
-				return err
-			}
-			wanted := []xpv2.ConditionType{xpextv1.TypeEstablished}
-			if xrd.OffersClaim() {
-				wanted = append(wanted, xpextv1.TypeOffered)
-			}
-			for _, condition := range wanted {
-				if xrd.Status.GetCondition(condition).Status != corev1.ConditionTrue {
-					return fmt.Errorf("it is not %s, and its events say why", condition)
-				}
-			}
-			return nil
-		})
-	}
-	return nil
 }

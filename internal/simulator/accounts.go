@@ -1,0 +1,222 @@
+package simulator
+
+import (
+	"cmp"
+	"crypto/rand"
+	"slices"
+	"strings"
+)
+
+type domain struct {
+	record
+	parent *domain
+}
+
+// within reports whether d is ancestor or lies below it.
+func (d *domain) within(ancestor *domain) bool {
+	return d == ancestor || d.parent != nil && d.parent.within(ancestor)
+}
+
+func (d *domain) path() string {
+	if d.parent == nil {
+		return d.name
+	}
+	return d.parent.path() + "/" + d.name
+}
+
+// account owns resources. An account has one user; a project, which the real
+// server also keeps as an account, has members instead.
+type account struct {
+	record
+	domain        *domain
+	limits, usage Limits
+
+	role       Role
+	restricted bool
+	userID     string
+	keys       Keys
+
+	isProject bool
+	members   []*account
+}
+
+func (c *cloud) newAccount(name string, d *domain, role Role) *account {
+	a := c.accounts.add(&account{
+		record: c.newRecord(kindAccount, name, nil), domain: d, role: role, userID: newUUID(),
+		limits: Limits{}, usage: Limits{},
+	})
+	a.owner = a
+	c.known[a.userID] = kindUser
+	c.rotateKeys(a)
+	return a
+}
+
+func (c *cloud) newProject(name string, members ...*account) *account {
+	p := c.projects.add(&account{
+		record: c.newRecord(kindProject, name, nil), domain: members[0].domain, isProject: true, members: members,
+		limits: Limits{}, usage: Limits{},
+	})
+	p.owner = p
+	return p
+}
+
+func (c *cloud) rotateKeys(a *account) {
+	delete(c.byAPIKey, a.keys.APIKey)
+	a.keys = Keys{APIKey: rand.Text() + rand.Text(), SecretKey: rand.Text() + rand.Text()}
+	c.byAPIKey[a.keys.APIKey] = a
+}
+
+var accountCommands = []command{
+	{name: "listDomains", run: (*cloud).listDomains, params: paged(
+		ref("id", kindDomain), text("name"), number("level"), flag("listall"), texts("details"))},
+	{name: "listAccounts", run: (*cloud).listAccounts, params: paged(
+		ref("id", kindAccount), text("name"), ref("domainid", kindDomain), flag("listall"), flag("isrecursive"), texts("details"))},
+	{name: "listUsers", run: (*cloud).listUsers, params: accountScoped(ref("id", kindUser), text("username"))},
+	{name: "getUserKeys", run: (*cloud).getUserKeys, params: target(kindUser)},
+	{name: "listProjects", run: (*cloud).listProjects, params: accountScoped(
+		ref("id", kindProject), text("name"), text("displaytext"), text("state"), texts("details"))},
+}
+
+type domainResponse struct {
+	ID         string `json:"id"`
+	Name       string `json:"name"`
+	Path       string `json:"path"`
+	Level      int    `json:"level"`
+	ParentID   string `json:"parentdomainid,omitempty"`
+	ParentName string `json:"parentdomainname,omitempty"`
+	HasChild   bool   `json:"haschild"`
+	State      string `json:"state"`
+}
+
+func (d *domain) level() int { return strings.Count(d.path(), "/") }
+
+func (c *cloud) listDomains(r *request) (any, error) {
+	if d := c.domains.byID[r.text("id")]; d != nil && !r.caller.mayAccessDomain(d) {
+		return nil, r.caller.deniedOn(&d.record)
+	}
+	return listing[*domain, domainResponse]{
+		key: "domain", rows: c.domains.rows,
+		match: func(d *domain) bool {
+			visible := d == r.caller.domain || (r.flag("listall") || r.has("id")) && r.caller.mayAccessDomain(d)
+			return visible && r.is("name", d.name) && r.numberOr("level", d.level()) == d.level()
+		},
+		view: func(d *domain) domainResponse {
+			return domainResponse{
+				ID: d.id, Name: d.name, Path: d.path(), Level: d.level(), State: "Active",
+				ParentID: idOf(d.parent), ParentName: nameOf(d.parent),
+				HasChild: c.domains.find(func(child *domain) bool { return child.parent == d }) != nil,
+			}
+		},
+	}.all(c, r)
+}
+
+type accountResponse struct {
+	ID         string         `json:"id"`
+	Name       string         `json:"name"`
+	Type       int            `json:"accounttype"`
+	RoleType   Role           `json:"roletype"`
+	Domain     string         `json:"domain"`
+	DomainID   string         `json:"domainid"`
+	DomainPath string         `json:"domainpath"`
+	State      string         `json:"state"`
+	Users      []userResponse `json:"user"`
+	limitFields
+}
+
+type userResponse struct {
+	ID        string `json:"id"`
+	Username  string `json:"username"`
+	Account   string `json:"account"`
+	AccountID string `json:"accountid"`
+	Type      int    `json:"accounttype"`
+	RoleType  Role   `json:"roletype"`
+	Domain    string `json:"domain"`
+	DomainID  string `json:"domainid"`
+	APIKey    string `json:"apikey"`
+	State     string `json:"state"`
+}
+
+// roles are in the order of their accounttype numbers.
+var roles = []Role{RoleUser, RoleAdmin, RoleDomainAdmin}
+
+func (a *account) userView() userResponse {
+	return userResponse{
+		ID: a.userID, Username: a.name, Account: a.name, AccountID: a.id, Type: slices.Index(roles, a.role), RoleType: a.role,
+		Domain: a.domain.name, DomainID: a.domain.id, APIKey: a.keys.APIKey, State: "enabled",
+	}
+}
+
+func (c *cloud) listAccounts(r *request) (any, error) {
+	return listing[*account, accountResponse]{
+		key: "account", rows: c.accounts.rows,
+		match: func(a *account) bool { return r.is("name", a.name) },
+		view: func(a *account) accountResponse {
+			return accountResponse{
+				ID: a.id, Name: a.name, Type: slices.Index(roles, a.role), RoleType: a.role, State: "enabled",
+				Domain: a.domain.name, DomainID: a.domain.id, DomainPath: a.domain.path(),
+				Users: []userResponse{a.userView()}, limitFields: a.limitFields(),
+			}
+		},
+	}.inScope(c, r)
+}
+
+func (c *cloud) listUsers(r *request) (any, error) {
+	covers, err := c.scope(r)
+	if err != nil {
+		return nil, err
+	}
+	return paginate(c, r, "user", c.accounts.where(func(a *account) bool {
+		return covers(a) && r.is("id", a.userID) && r.like("username", a.name) && r.like("keyword", a.name)
+	}), (*account).userView)
+}
+
+type userKeysResponse struct {
+	APIKey    string `json:"apikey"`
+	SecretKey string `json:"secretkey"`
+}
+
+func (c *cloud) getUserKeys(r *request) (any, error) {
+	a := c.accounts.find(func(a *account) bool { return a.userID == r.text("id") })
+	if !r.caller.mayAccess(a) || a.isAdmin() && !r.caller.isAdmin() {
+		return nil, r.caller.deniedOn(&a.record)
+	}
+	return object("userkeys", userKeysResponse(a.keys)), nil
+}
+
+type projectResponse struct {
+	ID          string         `json:"id"`
+	Name        string         `json:"name"`
+	DisplayText string         `json:"displaytext"`
+	Domain      string         `json:"domain"`
+	DomainID    string         `json:"domainid"`
+	Owners      []projectOwner `json:"owner"`
+	State       string         `json:"state"`
+	limitFields
+}
+
+type projectOwner struct {
+	Account string `json:"account"`
+}
+
+func (c *cloud) listProjects(r *request) (any, error) {
+	member, err := c.namedOwner(r)
+	if err != nil {
+		return nil, err
+	}
+	wide := member == nil && (r.flag("listall") || r.has("id") || r.has("domainid"))
+	d := c.domains.byID[r.text("domainid")]
+	return listing[*account, projectResponse]{
+		key: "project", rows: c.projects.rows,
+		match: func(p *account) bool {
+			return (slices.Contains(p.members, cmp.Or(member, r.caller)) || wide && r.caller.mayAccess(p)) &&
+				(d == nil || p.domain == d || r.flag("isrecursive") && p.domain.within(d)) &&
+				r.is("name", p.name) && r.is("displaytext", p.name) && r.is("state", "Active")
+		},
+		view: func(p *account) projectResponse {
+			return projectResponse{
+				ID: p.id, Name: p.name, DisplayText: p.name, Domain: p.domain.name, DomainID: p.domain.id,
+				Owners: []projectOwner{{p.members[0].name}}, State: "Active", limitFields: p.limitFields(),
+			}
+		},
+	}.all(c, r)
+}

@@ -1,0 +1,80 @@
+package simulator
+
+import (
+	"context"
+	"net"
+	"slices"
+)
+
+// Instance is what a guest may know about its VM.
+type Instance struct {
+	ID, Name, DisplayName string
+	// Zone is the zone's name.
+	Zone string
+	// Addresses and NetworkIDs are in NIC order. A NIC on a layer 2 network has
+	// an empty address.
+	Addresses  []string
+	NetworkIDs []string
+	// UserData is base64-decoded, and still gzipped if it was sent so.
+	UserData []byte
+}
+
+// Guests runs the software inside the VMs. The simulator holds no lock when it
+// calls, and calls Boot and Halt alternately and one at a time for each VM.
+type Guests interface {
+	// Boot says that a VM has reached Running, for the first time or again.
+	Boot(Instance)
+	// Halt says that a VM has stopped or been destroyed.
+	Halt(id string)
+	// Dial opens a TCP connection to a port of a guest.
+	Dial(ctx context.Context, id string, port int) (net.Conn, error)
+}
+
+// guest is the running side of a VM.
+type guest struct {
+	up bool
+	// notified is closed once Guests has heard the VM's latest news.
+	notified chan struct{}
+	links    map[*link]bool
+}
+
+func (c *cloud) boot(v *vm) {
+	if v.up {
+		return
+	}
+	v.up = true
+	instance := Instance{ID: v.id, Name: v.name, DisplayName: v.displayName, Zone: v.zone.name, UserData: slices.Clone(v.userData)}
+	for i, card := range v.nics {
+		instance.Addresses = append(instance.Addresses, card.view(i).Address)
+		instance.NetworkIDs = append(instance.NetworkIDs, card.network.id)
+	}
+	c.notify(v, func() { c.guests.Boot(instance) })
+}
+
+func (c *cloud) halt(v *vm) {
+	if !v.up {
+		return
+	}
+	v.up = false
+	v.cutLinks("")
+	c.notify(v, func() { c.guests.Halt(v.id) })
+}
+
+// notify is not among the workers that Close waits for, because a guest may
+// block until its own owner stops it.
+func (c *cloud) notify(v *vm, tell func()) {
+	if c.guests == nil {
+		return
+	}
+	previous, done := v.notified, make(chan struct{})
+	v.notified = done
+	go func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
+		if c.ctx.Err() == nil {
+			tell()
+		}
+	}()
+}

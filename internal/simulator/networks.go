@@ -1,0 +1,291 @@
+package simulator
+
+import (
+	"cmp"
+	"net/netip"
+	"strings"
+)
+
+// Guest addresses are loopback addresses that nothing dials. As in a real zone,
+// isolated networks all get the same range by default.
+var (
+	defaultGuestCIDR = netip.MustParsePrefix("127.252.0.0/20")
+	routedRange      = netip.MustParsePrefix("127.253.0.0/16")
+)
+
+const defaultNetworkDomain = "cs1cloud.internal"
+
+const (
+	networkAllocated   = "Allocated"
+	networkImplemented = "Implemented"
+	networkSetup       = "Setup"
+)
+
+// network has no owner if it is shared with everyone.
+type network struct {
+	record
+	displayText, domainName, dns1, dns2 string
+	state                               string
+	zone                                *zone
+	offering                            *networkOffering
+	subnet                              *subnet // nil for layer 2
+	vpc                                 *vpc
+	acl                                 *aclList
+	// vms are the unexpunged VMs with a NIC here, by lower-case name.
+	vms map[string]*vm
+	// rules are the egress or routing firewall rules.
+	rules     []*firewallRule
+	sourceNAT *publicIP
+}
+
+func (n *network) shared() bool { return n.offering.guestType == guestShared }
+
+var networkCommands = []command{
+	{name: "createNetwork", run: (*cloud).createNetwork, params: owned(
+		text("name").required(), text("displaytext"), ref("networkofferingid", kindNetworkOffering).required(),
+		ref("zoneid", kindZone).required(), text("gateway"), text("netmask"), text("startip"), text("endip"), number("cidrsize"),
+		text("networkdomain"), text("dns1"), text("dns2"), text("vlan"), text("acltype"), ref("vpcid", kindVPC), ref("aclid", kindACLList))},
+	{name: "updateNetwork", start: (*cloud).updateNetwork, params: target(kindNetwork,
+		text("name"), text("displaytext"), text("networkdomain"), text("dns1"), text("dns2"))},
+	{name: "deleteNetwork", start: (*cloud).deleteNetwork, params: target(kindNetwork, flag("forced"))},
+	{name: "listNetworks", run: (*cloud).listNetworks, params: scoped(
+		ref("id", kindNetwork), ref("zoneid", kindZone), ref("vpcid", kindVPC), ref("networkofferingid", kindNetworkOffering),
+		text("type"), text("acltype"), text("traffictype"), flag("forvpc"), flag("canusefordeploy"), mapping("tags"))},
+}
+
+func (c *cloud) newNetwork(name string, owner *account, z *zone, o *networkOffering) *network {
+	n := &network{
+		record: c.newRecord(kindNetwork, name, owner), displayText: name, domainName: defaultNetworkDomain,
+		state: networkAllocated, zone: z, offering: o, vms: map[string]*vm{},
+	}
+	if n.shared() {
+		n.state = networkSetup
+	}
+	return n
+}
+
+func (c *cloud) createNetwork(r *request) (any, error) {
+	owner, err := c.ownerFor(r)
+	if err != nil {
+		return nil, err
+	}
+	n := c.newNetwork(r.text("name"), owner, c.zones.byID[r.text("zoneid")], c.networkOfferings.byID[r.text("networkofferingid")])
+	n.displayText, n.domainName = cmp.Or(r.text("displaytext"), n.name), cmp.Or(r.text("networkdomain"), n.domainName)
+	n.dns1, n.dns2 = r.text("dns1"), r.text("dns2")
+	switch {
+	case (n.shared() || r.has("vlan")) && !r.caller.isAdmin():
+		return nil, invalid("Only ROOT admin is allowed to create shared networks or to specify vlanId")
+	case n.shared() && !r.has("account") && !r.has("projectid") && r.is("acltype", "Domain"):
+		n.owner = nil
+	case !r.is("acltype", "Account"):
+		return nil, invalid("AclType should be Account for network of type %s", n.offering.guestType)
+	}
+	if n.subnet, err = c.subnetFor(r, n.offering); err != nil {
+		return nil, err
+	}
+	if err := c.joinVPC(r, n); err != nil {
+		return nil, err
+	}
+	if !n.shared() {
+		if err := owner.charge(one(ResourceNetwork)); err != nil {
+			return nil, err
+		}
+	}
+	return object("network", c.networkView(c.networks.add(n))), nil
+}
+
+func (c *cloud) subnetFor(r *request, o *networkOffering) (*subnet, error) {
+	given := r.has("gateway") || r.has("netmask")
+	switch {
+	case o.guestType == guestL2:
+		return nil, nil
+	case r.has("cidrsize") && (given || !o.routed):
+		return nil, invalid("network cidrsize is only applicable on routed networks without gateway and netmask")
+	case o.routed && given && !r.caller.isAdmin():
+		return nil, invalid("Only root admin can set the gateway/netmask of Isolated networks with ROUTED mode")
+	case o.routed && !given:
+		return c.routedSubnet(r.number("cidrsize"))
+	case !given && (o.forVPC || o.guestType == guestShared):
+		return nil, invalid("Gateway/netmask are required when create network for VPC or of type Shared")
+	case !given:
+		return subnetOf(defaultGuestCIDR), nil
+	}
+	s, err := parseSubnet(r.text("gateway"), r.text("netmask"))
+	if err != nil || o.guestType != guestShared {
+		return s, err
+	}
+	start, _ := netip.ParseAddr(r.text("startip")) // no subnet covers a failed parse
+	end, _ := netip.ParseAddr(cmp.Or(r.text("endip"), r.text("startip")))
+	if !s.covers(start) || !s.covers(end) || end.Less(start) {
+		return nil, invalid("StartIp/endIp within the subnet are required when create network of type Shared")
+	}
+	s.first, s.next, s.last = start, start, end
+	return s, nil
+}
+
+func (c *cloud) routedSubnet(bits int) (*subnet, error) {
+	if bits <= routedRange.Bits() || bits > 30 {
+		return nil, invalid("network cidr or cidrsize, from %d to 30, is required for Isolated networks with ROUTED mode", routedRange.Bits()+1)
+	}
+	for a := routedRange.Addr(); routedRange.Contains(a); a = broadcast(netip.PrefixFrom(a, bits)).Next() {
+		cidr := netip.PrefixFrom(a, bits)
+		if c.networks.find(func(n *network) bool { return n.offering.routed && n.subnet.cidr.Overlaps(cidr) }) == nil {
+			return subnetOf(cidr), nil
+		}
+	}
+	return nil, failed("Failed to allocate a CIDR with requested size %d", bits)
+}
+
+// implement starts a network's router, which takes a source NAT address if the
+// network has none.
+func (c *cloud) implement(n *network) error {
+	if n.state != networkAllocated {
+		return nil
+	}
+	if n.vpc != nil {
+		if err := c.startVPC(n.vpc); err != nil {
+			return err
+		}
+	} else if n.sourceNAT == nil && n.offering.offers(serviceSourceNAT) {
+		ip, err := c.allocateIP(n.zone, n.owner, "")
+		if err != nil {
+			return err
+		}
+		ip.network, ip.sourceNAT, ip.state, n.sourceNAT = n, true, ipAllocated, ip
+	}
+	n.state = networkImplemented
+	return nil
+}
+
+func (n *network) task(finish func() (any, error)) *task {
+	return &task{instanceType: "Network", instanceID: n.id, queue: n.id, finish: finish}
+}
+
+func (c *cloud) updateNetwork(r *request) (*task, error) {
+	n, err := accessible(c, r, &c.networks, r.text("id"))
+	if err != nil {
+		return nil, err
+	}
+	return n.task(func() (any, error) {
+		if _, err := existing(c, &c.networks, n.id); err != nil {
+			return nil, err
+		}
+		r.update("name", &n.name)
+		r.update("displaytext", &n.displayText)
+		r.update("networkdomain", &n.domainName)
+		r.update("dns1", &n.dns1)
+		r.update("dns2", &n.dns2)
+		return object("network", c.networkView(n)), nil
+	}), nil
+}
+
+func (c *cloud) deleteNetwork(r *request) (*task, error) {
+	n, err := accessible(c, r, &c.networks, r.text("id"))
+	if err != nil {
+		return nil, err
+	}
+	return n.task(func() (any, error) {
+		if r.flag("forced") && !r.caller.isAdmin() {
+			return nil, invalid("Delete network with 'forced' option can only be called by root admins")
+		}
+		if len(n.vms) > 0 || !discard(c, &c.networks, n) {
+			return nil, failed("Failed to delete network")
+		}
+		for _, rule := range n.rules {
+			c.removeFirewallRule(rule)
+		}
+		for _, ip := range n.zone.publicIPs {
+			switch {
+			case ip.network == n && ip.vpc != nil:
+				c.removeRules(ip) // the address stays with the VPC
+			case ip.network == n:
+				c.releaseIP(ip)
+			}
+		}
+		if !n.shared() {
+			n.owner.refund(one(ResourceNetwork))
+		}
+		return success, nil
+	}), nil
+}
+
+func (c *cloud) listNetworks(r *request) (any, error) {
+	covers, err := c.scope(r)
+	if err != nil {
+		return nil, err
+	}
+	return listing[*network, networkResponse]{
+		key: "network", rows: c.networks.candidates(r), view: c.networkView,
+		match: func(n *network) bool {
+			// Not even its ID shows a project's network without projectid.
+			visible := n.owner == nil || covers(n.owner) && (!n.owner.isProject || r.has("projectid"))
+			return visible && r.is("zoneid", n.zone.id) && r.is("vpcid", idOf(n.vpc)) && r.is("networkofferingid", n.offering.id) &&
+				r.is("type", n.offering.guestType) && r.is("acltype", n.aclType()) && r.is("traffictype", "Guest") &&
+				r.agrees("forvpc", n.vpc != nil) && r.agrees("canusefordeploy", true)
+		},
+	}.all(c, r)
+}
+
+func (n *network) aclType() string {
+	if n.owner == nil {
+		return "Domain"
+	}
+	return "Account"
+}
+
+func (n *network) checkNameFree(name string) error {
+	if n.vms[strings.ToLower(name)] != nil {
+		return invalid("The vm with hostName %s already exists in the network domain: %s; network=%s", name, n.domainName, n.id)
+	}
+	return nil
+}
+
+type networkResponse struct {
+	ID            string            `json:"id"`
+	Name          string            `json:"name"`
+	DisplayText   string            `json:"displaytext"`
+	State         string            `json:"state"`
+	Type          string            `json:"type"`
+	TrafficType   string            `json:"traffictype"`
+	ACLType       string            `json:"acltype"`
+	CIDR          string            `json:"cidr,omitempty"`
+	Gateway       string            `json:"gateway,omitempty"`
+	Netmask       string            `json:"netmask,omitempty"`
+	NetworkDomain string            `json:"networkdomain"`
+	DNS1          string            `json:"dns1,omitempty"`
+	DNS2          string            `json:"dns2,omitempty"`
+	OfferingID    string            `json:"networkofferingid"`
+	OfferingName  string            `json:"networkofferingname"`
+	Conserve      bool              `json:"networkofferingconservemode"`
+	EgressAllowed bool              `json:"egressdefaultpolicy"`
+	Routing       string            `json:"ip4routing,omitempty"`
+	VPCID         string            `json:"vpcid,omitempty"`
+	VPCName       string            `json:"vpcname,omitempty"`
+	ACLID         string            `json:"aclid,omitempty"`
+	ACLName       string            `json:"aclname,omitempty"`
+	CanDeploy     bool              `json:"canusefordeploy"`
+	Created       string            `json:"created"`
+	Services      []serviceResponse `json:"service"`
+	Tags          []tagResponse     `json:"tags"`
+	ownerFields
+	zoneFields
+}
+
+func (c *cloud) networkView(n *network) networkResponse {
+	o := n.offering
+	v := networkResponse{
+		ID: n.id, Name: n.name, DisplayText: n.displayText, State: n.state, Type: o.guestType, TrafficType: "Guest",
+		ACLType: n.aclType(), NetworkDomain: n.domainName, DNS1: n.dns1, DNS2: n.dns2,
+		OfferingID: o.id, OfferingName: o.name, Conserve: o.conserve, EgressAllowed: o.egressAllowed,
+		VPCID: idOf(n.vpc), VPCName: nameOf(n.vpc), ACLID: idOf(n.acl), ACLName: nameOf(n.acl),
+		CanDeploy: true, Created: timestamp(n.created), Services: describeServices(o.services), Tags: c.tagViews(n.id),
+		ownerFields: c.ownerFields(n.owner), zoneFields: n.zone.fields(),
+	}
+	if s := n.subnet; s != nil {
+		v.CIDR, v.Gateway, v.Netmask = s.cidr.String(), s.gateway.String(), s.netmask()
+	}
+	if o.routed {
+		v.Routing = "Static"
+	}
+	return v
+}

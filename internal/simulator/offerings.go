@@ -1,0 +1,195 @@
+package simulator
+
+import "slices"
+
+const maxCustomDiskGiB = 1024
+
+// computeSize is a VM's size. In an offering, zero leaves a figure to the user.
+type computeSize struct {
+	Cores     int `json:"cpunumber,omitempty"`
+	SpeedMHz  int `json:"cpuspeed,omitempty"`
+	MemoryMiB int `json:"memory,omitempty"`
+}
+
+type serviceOffering struct {
+	record
+	zone        *zone // nil if it is offered in all
+	size        computeSize
+	rootDiskGiB int
+}
+
+type diskOffering struct {
+	record
+	zone    *zone // nil if it is offered in all
+	sizeGiB int   // zero if custom
+}
+
+// The network services that rules and deployments depend on.
+const (
+	serviceDHCP       = "Dhcp"
+	serviceDNS        = "Dns"
+	serviceUserData   = "UserData"
+	serviceSourceNAT  = "SourceNat"
+	serviceFirewall   = "Firewall"
+	serviceBalancer   = "Lb"
+	serviceForwarding = "PortForwarding"
+	serviceACL        = "NetworkACL"
+)
+
+const (
+	guestIsolated = "Isolated"
+	guestShared   = "Shared"
+	guestL2       = "L2"
+)
+
+type networkOffering struct {
+	record
+	guestType                                        string
+	services                                         []string
+	forVPC, routed, conserve, egressAllowed, builtIn bool
+}
+
+func (o *networkOffering) offers(service string) bool { return slices.Contains(o.services, service) }
+
+type vpcOffering struct {
+	record
+	services []string
+}
+
+var offeringCommands = []command{
+	{name: "listServiceOfferings", run: (*cloud).listServiceOfferings, params: scoped(
+		ref("id", kindServiceOffering), text("name"), ref("zoneid", kindZone), text("state"), flag("issystem"))},
+	{name: "listDiskOfferings", run: (*cloud).listDiskOfferings, params: scoped(
+		ref("id", kindDiskOffering), text("name"), ref("zoneid", kindZone), text("state"))},
+	{name: "listNetworkOfferings", run: (*cloud).listNetworkOfferings, params: paged(
+		ref("id", kindNetworkOffering), text("name"), ref("zoneid", kindZone), ref("domainid", kindDomain), text("state"),
+		text("guestiptype"), text("traffictype"), flag("forvpc"), flag("isdefault"), flag("sourcenatsupported"), texts("supportedservices"))},
+	{name: "listVPCOfferings", run: (*cloud).listVPCOfferings, params: paged(
+		ref("id", kindVPCOffering), text("name"), ref("zoneid", kindZone), ref("domainid", kindDomain), text("state"), flag("isdefault"))},
+}
+
+type offeringFields struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	DisplayText string `json:"displaytext"`
+	State       string `json:"state"`
+	Created     string `json:"created"`
+	Zone        string `json:"zone,omitempty"`
+	ZoneID      string `json:"zoneid,omitempty"`
+}
+
+func describeOffering(o *record, state string, z *zone) offeringFields {
+	return offeringFields{o.id, o.name, o.name, state, timestamp(o.created), nameOf(z), idOf(z)}
+}
+
+type serviceOfferingResponse struct {
+	offeringFields
+	computeSize
+	Customized  bool   `json:"iscustomized"`
+	System      bool   `json:"issystem"`
+	RootDiskGiB int    `json:"rootdisksize"`
+	StorageType string `json:"storagetype"`
+}
+
+func (c *cloud) listServiceOfferings(r *request) (any, error) {
+	if _, err := c.scope(r); err != nil {
+		return nil, err
+	}
+	return listing[*serviceOffering, serviceOfferingResponse]{
+		key: "serviceoffering", rows: c.serviceOfferings.rows,
+		match: func(o *serviceOffering) bool {
+			return r.is("name", o.name) && (o.zone == nil || r.is("zoneid", o.zone.id)) && r.is("state", "Active") && !r.flag("issystem")
+		},
+		view: func(o *serviceOffering) serviceOfferingResponse {
+			return serviceOfferingResponse{
+				offeringFields: describeOffering(&o.record, "Active", o.zone), computeSize: o.size,
+				Customized: o.size.Cores == 0 || o.size.MemoryMiB == 0, RootDiskGiB: o.rootDiskGiB, StorageType: "shared",
+			}
+		},
+	}.all(c, r)
+}
+
+type diskOfferingResponse struct {
+	offeringFields
+	SizeGiB     int    `json:"disksize"`
+	Customized  bool   `json:"iscustomized"`
+	StorageType string `json:"storagetype"`
+}
+
+func (c *cloud) listDiskOfferings(r *request) (any, error) {
+	if _, err := c.scope(r); err != nil {
+		return nil, err
+	}
+	ignoreName := r.has("domainid") && !r.has("account") // as the real server does
+	return listing[*diskOffering, diskOfferingResponse]{
+		key: "diskoffering", rows: c.diskOfferings.rows,
+		match: func(o *diskOffering) bool {
+			return (ignoreName || r.is("name", o.name)) && (o.zone == nil || r.is("zoneid", o.zone.id)) && r.is("state", "Active")
+		},
+		view: func(o *diskOffering) diskOfferingResponse {
+			return diskOfferingResponse{describeOffering(&o.record, "Active", o.zone), o.sizeGiB, o.sizeGiB == 0, "shared"}
+		},
+	}.all(c, r)
+}
+
+type serviceResponse struct {
+	Name string `json:"name"`
+}
+
+func describeServices(names []string) []serviceResponse {
+	return convert(names, func(name string) serviceResponse { return serviceResponse{name} })
+}
+
+type networkOfferingResponse struct {
+	offeringFields
+	GuestType     string            `json:"guestiptype"`
+	TrafficType   string            `json:"traffictype"`
+	Default       bool              `json:"isdefault"`
+	ForVPC        bool              `json:"forvpc"`
+	Conserve      bool              `json:"conservemode"`
+	EgressAllowed bool              `json:"egressdefaultpolicy"`
+	NetworkMode   string            `json:"networkmode,omitempty"`
+	RoutingMode   string            `json:"routingmode,omitempty"`
+	Services      []serviceResponse `json:"service"`
+}
+
+func (c *cloud) listNetworkOfferings(r *request) (any, error) {
+	return listing[*networkOffering, networkOfferingResponse]{
+		key: "networkoffering", rows: c.networkOfferings.rows,
+		match: func(o *networkOffering) bool {
+			lacksService := slices.ContainsFunc(r.list("supportedservices"), func(s string) bool { return !o.offers(s) })
+			return !lacksService && r.is("name", o.name) && r.is("state", "Enabled") && r.is("guestiptype", o.guestType) &&
+				r.is("traffictype", "Guest") && r.agrees("forvpc", o.forVPC) && r.agrees("isdefault", o.builtIn) &&
+				r.agrees("sourcenatsupported", o.offers(serviceSourceNAT))
+		},
+		view: func(o *networkOffering) networkOfferingResponse {
+			v := networkOfferingResponse{
+				offeringFields: describeOffering(&o.record, "Enabled", nil), GuestType: o.guestType, TrafficType: "Guest",
+				Default: o.builtIn, ForVPC: o.forVPC, Conserve: o.conserve, EgressAllowed: o.egressAllowed,
+				Services: describeServices(o.services),
+			}
+			if o.routed {
+				v.NetworkMode, v.RoutingMode = "ROUTED", "Static"
+			}
+			return v
+		},
+	}.all(c, r)
+}
+
+type vpcOfferingResponse struct {
+	offeringFields
+	Default  bool              `json:"isdefault"`
+	Services []serviceResponse `json:"service"`
+}
+
+func (c *cloud) listVPCOfferings(r *request) (any, error) {
+	return listing[*vpcOffering, vpcOfferingResponse]{
+		key: "vpcoffering", rows: c.vpcOfferings.rows,
+		match: func(o *vpcOffering) bool {
+			return r.like("name", o.name) && r.is("state", "Enabled") && r.agrees("isdefault", true)
+		},
+		view: func(o *vpcOffering) vpcOfferingResponse {
+			return vpcOfferingResponse{describeOffering(&o.record, "Enabled", nil), true, describeServices(o.services)}
+		},
+	}.all(c, r)
+}

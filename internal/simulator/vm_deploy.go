@@ -1,0 +1,272 @@
+package simulator
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	maxUserDataGET  = 4 << 10
+	maxUserDataPOST = 1 << 20
+)
+
+var (
+	hostName    = regexp.MustCompile(`^[a-zA-Z]([a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?$`)
+	uuidPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+)
+
+var deployCommands = []command{
+	{name: "deployVirtualMachine", start: (*cloud).deployVirtualMachine, params: owned(
+		ref("zoneid", kindZone).required(), ref("serviceofferingid", kindServiceOffering).required(), ref("templateid", kindTemplate),
+		text("name"), text("displayname"), text("group"), text("customid"), text("hypervisor"), flag("startvm"),
+		refs("networkids", kindNetwork), mapping("iptonetworklist"), text("ipaddress"),
+		ref("diskofferingid", kindDiskOffering), number("size"), number("rootdisksize"), mapping("details"),
+		text("userdata").upTo(maxUserDataPOST), text("keypair"), texts("keypairs"),
+		refs("affinitygroupids", kindAffinityGroup), texts("affinitygroupnames"))},
+}
+
+// deployment is a VM that is being checked and has taken nothing yet.
+type deployment struct {
+	*vm
+	cloud            *cloud
+	request          *request
+	requestedGroups  []*affinityGroup
+	rootGiB, dataGiB int
+}
+
+func (c *cloud) deployVirtualMachine(r *request) (*task, error) {
+	owner, err := c.ownerFor(r)
+	if err != nil {
+		return nil, err
+	}
+	d := &deployment{cloud: c, request: r, vm: &vm{
+		record: c.anonymousRecord(r.text("name"), owner), state: vmStopped, group: r.text("group"), details: r.merged("details"),
+		zone: c.zones.byID[r.text("zoneid")], offering: c.serviceOfferings.byID[r.text("serviceofferingid")],
+		template: c.templates.byID[r.text("templateid")], diskOffering: c.diskOfferings.byID[r.text("diskofferingid")],
+	}}
+	for _, step := range []func() error{d.identify, d.checkTemplate, d.measure, d.personalize, d.connect, d.insert} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	v := d.vm
+	begin, finish := c.beginStart, c.finishStart
+	if !r.flagOr("startvm", true) {
+		begin, finish = nil, func(*vm) error { return nil }
+	}
+	return c.vmTask(v, begin, finish).creating(func() { c.failVM(v) }), nil
+}
+
+func (d *deployment) identify() error {
+	if id := d.request.text("customid"); id != "" {
+		switch {
+		case !d.request.caller.isAdmin():
+			return denied("Please check your permissions, you are not allowed to create/update custom id")
+		case !uuidPattern.MatchString(id) || d.cloud.known[id] != "":
+			return invalid("UUID: %s is malformed or already exists, so it can't be used as a custom id", id)
+		}
+		d.id = id
+	}
+	d.name = cmp.Or(d.name, "VM-"+d.id)
+	d.displayName = cmp.Or(d.request.text("displayname"), d.name)
+	return checkHostName(d.name)
+}
+
+func checkHostName(name string) error {
+	if !hostName.MatchString(name) {
+		return invalid("Invalid name. Vm name can contain ASCII letters 'a' through 'z', the digits '0' through '9', and the hyphen ('-'), " +
+			"must be between 1 and 63 characters long, and can't start or end with \"-\" and can't start with digit")
+	}
+	return nil
+}
+
+func (d *deployment) checkTemplate() error {
+	t := d.template
+	switch {
+	case t == nil:
+		return invalid("Unable to deploy a virtual machine without templateid")
+	case !t.launchableBy(d.owner):
+		return d.owner.deniedOn(&t.record)
+	case !t.ready || !slices.Contains(t.zones, d.zone):
+		return invalid("The template %s is not available for use in zone %s", t.id, d.zone.name)
+	case !d.request.is("hypervisor", hypervisor):
+		return invalid("Hypervisor passed to the deployVm call, is different from the hypervisor type of the template")
+	}
+	return nil
+}
+
+func (d *deployment) measure() (err error) {
+	if d.size, err = d.offering.sizeFor(d.zone, d.details); err != nil {
+		return err
+	}
+	if d.request.has("rootdisksize") {
+		d.details["rootdisksize"] = d.request.text("rootdisksize")
+	}
+	d.rootGiB = d.offering.rootDiskGiB // silently wins over the request
+	if asked, ok := d.details["rootdisksize"]; ok && d.rootGiB == 0 {
+		if d.rootGiB, err = strconv.Atoi(asked); err != nil || d.rootGiB < templateSizeGiB {
+			return invalid("Unsupported: rootdisksize override (%s GB) is smaller than template size (%d GB)", asked, templateSizeGiB)
+		}
+	}
+	d.rootGiB = cmp.Or(d.rootGiB, templateSizeGiB)
+	if d.diskOffering != nil {
+		d.dataGiB, err = d.diskOffering.sizeFor(d.zone, d.request.number("size"))
+	}
+	return err
+}
+
+// sizeFor completes an offering's size from a VM's details.
+func (o *serviceOffering) sizeFor(z *zone, details map[string]string) (computeSize, error) {
+	size := o.size
+	if o.zone != nil && o.zone != z {
+		return size, invalid("Service offering %s is not available in zone %s", o.name, z.name)
+	}
+	for _, figure := range []struct {
+		key   string
+		value *int
+	}{{"cpuNumber", &size.Cores}, {"cpuSpeed", &size.SpeedMHz}, {"memory", &size.MemoryMiB}} {
+		detail, given := details[figure.key]
+		n, err := strconv.Atoi(detail)
+		switch {
+		case *figure.value != 0 && given:
+			return size, invalid("The %s of offering %s is not customizable. This is predefined in the offering.", figure.key, o.name)
+		case *figure.value != 0:
+		case err != nil || n < 1:
+			return size, invalid("Invalid %s value: custom offering %s needs a positive one in details", figure.key, o.name)
+		default:
+			*figure.value = n
+		}
+	}
+	return size, nil
+}
+
+func (d *deployment) personalize() (err error) {
+	c, r := d.cloud, d.request
+	if d.userData, err = c.parseUserData(r); err != nil {
+		return err
+	}
+	d.keyPairs = r.list("keypairs")
+	if r.has("keypair") {
+		d.keyPairs = append(d.keyPairs, r.text("keypair"))
+	}
+	for _, name := range d.keyPairs {
+		if c.keyPairNamed(d.owner, name) == nil {
+			return invalid("Not all specified keypairs exist: a key pair with name '%s' was not found.", name)
+		}
+	}
+	d.requestedGroups, err = c.requestedGroups(r, d.owner)
+	return err
+}
+
+// parseUserData applies the limits to the encoded form, as the strictest releases do.
+func (c *cloud) parseUserData(r *request) ([]byte, error) {
+	encoded := r.text("userdata")
+	switch {
+	case !r.post && len(encoded) > maxUserDataGET:
+		return nil, invalid("User data is too long for an http GET request")
+	case len(encoded) > c.settings.userDataMaxLength:
+		return nil, invalid("User data has exceeded configurable max length: %d", c.settings.userDataMaxLength)
+	}
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return nil, invalid("User data is not base64 encoded")
+	}
+	return data, nil
+}
+
+func (d *deployment) connect() error {
+	r := d.request
+	wanted := r.entries["iptonetworklist"]
+	if len(wanted) > 0 && (r.has("networkids") || r.has("ipaddress")) {
+		return invalid("NetworkIds and ipAddress can't be specified along with ipToNetworkMap parameter")
+	}
+	for _, id := range r.list("networkids") {
+		wanted = append(wanted, map[string]string{"networkid": id})
+	}
+	if len(wanted) == 0 {
+		own := d.cloud.networks.where(func(n *network) bool { return n.owner == d.owner && n.zone == d.zone && n.vpc == nil })
+		if len(own) != 1 {
+			return invalid("Can't choose a default network for account %s in zone %s; please specify networkIds", d.owner.name, d.zone.name)
+		}
+		wanted = append(wanted, map[string]string{"networkid": own[0].id})
+	}
+	for i, entry := range wanted {
+		address := entry["ip"]
+		if i == 0 {
+			address = cmp.Or(address, r.text("ipaddress"))
+		}
+		if err := d.addNIC(entry["networkid"], address); err != nil {
+			return err
+		}
+	}
+	if n := d.nics[0].network; len(d.userData)+len(d.keyPairs) > 0 && !n.offering.offers(serviceUserData) {
+		return invalid("Unable to deploy VM as UserData or an SSH key is provided, but there is no support for UserData service in the default network %s", n.id)
+	}
+	return nil
+}
+
+func (d *deployment) addNIC(networkID, address string) error {
+	n, err := existing(d.cloud, &d.cloud.networks, networkID)
+	switch {
+	case err != nil:
+		return err
+	case n.owner != nil && n.owner != d.owner:
+		return denied("Unable to use network with id= %s, permission denied", n.id)
+	case n.zone != d.zone:
+		return invalid("Network id=%s doesn't belong to zone %s", n.id, d.zone.id)
+	case d.nicIn(n) != nil:
+		return invalid("Network id=%s is given more than once", n.id)
+	}
+	if err := n.checkNameFree(d.name); err != nil {
+		return err
+	}
+	card := &nic{id: newUUID(), network: n}
+	d.nics = append(d.nics, card)
+	if n.subnet == nil {
+		return nil
+	}
+	var free bool
+	if address == "" {
+		card.address, free = n.subnet.pick()
+	} else if card.address, err = netip.ParseAddr(address); err != nil || !n.subnet.cidr.Contains(card.address) {
+		return invalid("The IP address %s is not within the network's CIDR %s", address, n.subnet.cidr)
+	} else {
+		free = n.subnet.free(card.address)
+	}
+	if !free {
+		return errorf(codeNoCapacity, "Unable to acquire Guest IP address %s for network %s", address, n.name)
+	}
+	return nil
+}
+
+func (d *deployment) insert() error {
+	c, v := d.cloud, d.vm
+	cost := v.cost()
+	cost[ResourceVolume] = 1
+	if d.diskOffering != nil {
+		cost[ResourceVolume]++
+	}
+	if err := v.owner.charge(cost); err != nil {
+		return err
+	}
+	c.known[v.id] = kindVM
+	c.vms.add(v)
+	for _, card := range v.nics {
+		card.network.vms[strings.ToLower(v.name)] = v
+		if s := card.network.subnet; s != nil {
+			s.used[card.address] = true
+		}
+	}
+	v.setGroups(d.requestedGroups)
+	c.newVolume(fmt.Sprintf("ROOT-%d", v.seq), v.owner, v.zone, nil, d.rootGiB).attach(v, 0)
+	if d.diskOffering != nil {
+		c.newVolume(fmt.Sprintf("DATA-%d", v.seq), v.owner, v.zone, d.diskOffering, d.dataGiB).attach(v, 1)
+	}
+	return nil
+}

@@ -1,0 +1,319 @@
+package simulator
+
+import (
+	"net/netip"
+	"strings"
+)
+
+const (
+	vmStopped   = "Stopped"
+	vmStarting  = "Starting"
+	vmRunning   = "Running"
+	vmStopping  = "Stopping"
+	vmMigrating = "Migrating"
+	vmUnknown   = "Unknown"
+	vmError     = "Error"
+	vmDestroyed = "Destroyed"
+	vmExpunging = "Expunging"
+)
+
+type vm struct {
+	record
+	displayName, group, state string
+	zone                      *zone
+	template                  *template
+	offering                  *serviceOffering
+	diskOffering              *diskOffering
+	size                      computeSize
+	details                   map[string]string
+	userData                  []byte
+	keyPairs                  []string
+	protected                 bool
+	host                      int // zero while it is on none
+
+	nics      []*nic
+	volumes   []*volume
+	groups    []*affinityGroup
+	balancers []*balancer
+	forwards  []*forward
+	guest
+}
+
+type nic struct {
+	id      string
+	network *network
+	address netip.Addr // invalid on layer 2
+}
+
+func (v *vm) nicIn(n *network) *nic {
+	return first(v.nics, func(card *nic) bool { return card.network == n })
+}
+
+// usable VMs count against limits and can be given rules and volumes.
+func (v *vm) usable() bool {
+	return v.state != vmError && v.state != vmDestroyed && v.state != vmExpunging
+}
+
+func (v *vm) cost() Limits {
+	return Limits{ResourceVM: 1, ResourceCPU: int64(v.size.Cores), ResourceMemory: int64(v.size.MemoryMiB)}
+}
+
+var vmCommands = []command{
+	{name: "startVirtualMachine", start: (*cloud).startVirtualMachine, params: target(kindVM)},
+	{name: "stopVirtualMachine", start: (*cloud).stopVirtualMachine, params: target(kindVM, flag("forced"))},
+	{name: "rebootVirtualMachine", start: (*cloud).rebootVirtualMachine, params: target(kindVM, flag("forced"))},
+	{name: "destroyVirtualMachine", start: (*cloud).destroyVirtualMachine, params: target(kindVM, flag("expunge"), refs("volumeids", kindVolume))},
+	{name: "expungeVirtualMachine", start: (*cloud).expungeVirtualMachine, params: target(kindVM)},
+	{name: "recoverVirtualMachine", run: (*cloud).recoverVirtualMachine, params: target(kindVM)},
+	{name: "scaleVirtualMachine", start: (*cloud).scaleVirtualMachine, params: target(kindVM,
+		ref("serviceofferingid", kindServiceOffering).required(), mapping("details"))},
+	{name: "updateVirtualMachine", run: (*cloud).updateVirtualMachine, params: target(kindVM,
+		text("name"), text("displayname"), text("group"), text("userdata").upTo(maxUserDataPOST),
+		mapping("details"), flag("cleanupdetails"), flag("deleteprotection"))},
+}
+
+func errVMGone(id string) error { return failed("unable to find uuid for id %s", id) }
+
+// vmTask queues a job behind the VM's others. The job's result is the VM.
+func (c *cloud) vmTask(v *vm, begin, finish func(*vm) error) *task {
+	step := func(f func(*vm) error) error {
+		switch {
+		case !c.vms.has(v):
+			return errVMGone(v.id)
+		case f == nil:
+			return nil
+		}
+		return f(v)
+	}
+	return &task{
+		instanceType: "VirtualMachine", instanceID: v.id, queue: v.id,
+		begin: func() error { return step(begin) },
+		finish: func() (any, error) {
+			if err := step(finish); err != nil {
+				return nil, err
+			}
+			return object("virtualmachine", c.vmView(v)), nil
+		},
+		undo: func() {
+			switch v.state {
+			case vmStarting:
+				c.powerOff(v, vmStopped)
+			case vmStopping:
+				v.state = vmRunning
+			}
+		},
+	}
+}
+
+// changeVM starts a job on the VM that a request names.
+func (c *cloud) changeVM(r *request, begin, finish func(*vm) error) (*task, error) {
+	v := c.vms.byID[r.text("id")]
+	if v == nil {
+		return refusal(errVMGone(r.text("id"))), nil
+	}
+	return c.vmTask(v, begin, finish), r.caller.checkAccess(&v.record)
+}
+
+func errState(action string, v *vm) error {
+	return failed("Unable to %s VM %s because it is in state %s", action, v.id, v.state)
+}
+
+func (c *cloud) startVirtualMachine(r *request) (*task, error) {
+	return c.changeVM(r, c.beginStart, c.finishStart)
+}
+
+func (c *cloud) beginStart(v *vm) error {
+	if v.state != vmStopped {
+		return errState("start", v)
+	}
+	v.state = vmStarting
+	return nil
+}
+
+func (c *cloud) finishStart(v *vm) error {
+	if !v.usable() {
+		return errState("start", v)
+	}
+	if err := v.place(); err != nil {
+		return err
+	}
+	for _, card := range v.nics {
+		if err := c.implement(card.network); err != nil {
+			return err
+		}
+	}
+	for _, vol := range v.volumes {
+		vol.state = volumeReady
+	}
+	v.state = vmRunning
+	c.boot(v)
+	return nil
+}
+
+func (c *cloud) powerOff(v *vm, state string) {
+	if v.usable() && state != vmStopped {
+		v.owner.refund(v.cost())
+	}
+	v.state, v.host = state, 0
+	c.halt(v)
+}
+
+// failVM leaves what a failed deployment does: a VM without volumes that still
+// holds its name and addresses.
+func (c *cloud) failVM(v *vm) {
+	if !v.usable() {
+		return
+	}
+	c.powerOff(v, vmError)
+	v.setGroups(nil)
+	for _, vol := range v.volumes {
+		c.removeVolume(vol)
+	}
+}
+
+func beginStop(v *vm) {
+	if v.state == vmRunning {
+		v.state = vmStopping
+	}
+}
+
+func (c *cloud) stopVirtualMachine(r *request) (*task, error) {
+	return c.changeVM(r,
+		func(v *vm) error {
+			if v.state == vmMigrating && !r.flag("forced") {
+				return errState("stop", v)
+			}
+			beginStop(v)
+			return nil
+		},
+		func(v *vm) error {
+			if v.usable() {
+				c.powerOff(v, vmStopped)
+			}
+			return nil
+		})
+}
+
+func (c *cloud) rebootVirtualMachine(r *request) (*task, error) {
+	return c.changeVM(r, nil, func(v *vm) error {
+		if v.state != vmRunning {
+			return errState("reboot", v)
+		}
+		c.halt(v)
+		c.boot(v)
+		return nil
+	})
+}
+
+func (c *cloud) checkMayExpunge(r *request) error {
+	if !c.mayExpunge(r.caller) {
+		return denied("Expunging or recovering a vm can only be done by an Admin. Or when the allow.user.expunge.recover.vm key is set.")
+	}
+	return nil
+}
+
+func (c *cloud) destroyVirtualMachine(r *request) (*task, error) {
+	var doomed []*volume
+	begin := func(v *vm) error {
+		if err := c.checkMayExpunge(r); err != nil && r.flag("expunge") {
+			return err
+		}
+		if v.protected {
+			return invalid("Instance [id = %s, name = %s] has delete protection enabled and cannot be deleted.", v.id, v.name)
+		}
+		if v.state == vmMigrating {
+			return errState("destroy", v)
+		}
+		for _, id := range r.list("volumeids") {
+			vol := c.volumes.byID[id]
+			if vol == nil || vol.vm != v || vol.isRoot() {
+				return invalid("Volume %s is not a data disk attached to VM %s", id, v.id)
+			}
+			doomed = append(doomed, vol)
+		}
+		beginStop(v)
+		return nil
+	}
+	return c.changeVM(r, begin, func(v *vm) error {
+		for _, vol := range doomed {
+			c.removeVolume(vol)
+		}
+		c.destroy(v, r.flag("expunge"))
+		return nil
+	})
+}
+
+// destroy keeps the data disks, detached.
+func (c *cloud) destroy(v *vm, expunge bool) {
+	c.powerOff(v, vmDestroyed)
+	for _, vol := range v.volumes {
+		if !vol.isRoot() {
+			vol.detach()
+		}
+	}
+	if expunge {
+		c.expunge(v)
+	}
+}
+
+func (c *cloud) expungeVirtualMachine(r *request) (*task, error) {
+	t, err := c.changeVM(r, nil, func(v *vm) error {
+		if err := c.checkMayExpunge(r); err != nil {
+			return err
+		}
+		if v.usable() {
+			return failed("Please destroy vm with specified vmId before expunge")
+		}
+		c.expunge(v)
+		return nil
+	})
+	finish := t.finish
+	t.finish = func() (any, error) {
+		_, err := finish()
+		return success, err
+	}
+	return t, err
+}
+
+func (c *cloud) expunge(v *vm) {
+	v.state = vmExpunging
+	v.setGroups(nil)
+	for _, vol := range v.volumes {
+		c.removeVolume(vol)
+	}
+	for _, b := range v.balancers {
+		b.removeMember(v)
+	}
+	for _, f := range v.forwards {
+		c.removeForward(f)
+	}
+	for _, k := range c.clusters.rows {
+		delete(k.nodes, v.id)
+	}
+	for _, card := range v.nics {
+		delete(card.network.vms, strings.ToLower(v.name))
+		if s := card.network.subnet; s != nil {
+			delete(s.used, card.address)
+		}
+	}
+	v.nics = nil
+	discard(c, &c.vms, v)
+}
+
+func (c *cloud) recoverVirtualMachine(r *request) (any, error) {
+	v, err := accessible(c, r, &c.vms, r.text("id"))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.checkMayExpunge(r); err != nil {
+		return nil, err
+	}
+	if v.state != vmDestroyed || len(v.volumes) == 0 {
+		return nil, invalid("Vm with id %s is not in the right state", v.id)
+	}
+	if err := v.owner.charge(v.cost()); err != nil {
+		return nil, err
+	}
+	v.state = vmStopped
+	return object("virtualmachine", c.vmView(v)), nil
+}

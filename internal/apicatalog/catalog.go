@@ -22,6 +22,14 @@ const sdkModule = "github.com/apache/cloudstack-go/v2"
 // protocolParams belong to every request and to no command's description.
 var protocolParams = []string{"command", "response", "apikey", "signature", "signatureversion", "expires"}
 
+// misdescribed maps each command whose description names the wrong response
+// class to one that returns the same object.
+var misdescribed = map[string]string{
+	"createRoutingFirewallRule": "listFirewallRules",
+	"listRoutingFirewallRules":  "listFirewallRules",
+	"scaleVirtualMachine":       "listVirtualMachines",
+}
+
 // Catalog describes every command of the API.
 type Catalog struct {
 	commands map[string]Command
@@ -75,6 +83,11 @@ var loadOnce = sync.OnceValues(func() (*Catalog, error) {
 	c := &Catalog{commands: make(map[string]Command, len(file.API))}
 	for _, cmd := range file.API {
 		c.commands[cmd.Name] = cmd
+	}
+	for name, model := range misdescribed {
+		cmd := c.commands[name]
+		cmd.Response = c.commands[model].Response
+		c.commands[name] = cmd
 	}
 	return c, nil
 })

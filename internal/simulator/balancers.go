@@ -184,6 +184,7 @@ func (c *cloud) listLoadBalancerRules(r *request) (any, error) {
 	member := c.vms.byID[r.text("virtualmachineid")]
 	return listing[*balancer, balancerResponse]{
 		key: "loadbalancerrule", rows: c.balancers.candidates(r), view: c.balancerView,
+		alias: func(b *balancer) string { return b.description },
 		match: func(b *balancer) bool {
 			return r.like("name", b.name) && r.is("publicipid", b.ip.id) && r.is("networkid", b.network.id) &&
 				r.is("zoneid", b.ip.zone.id) && (!r.has("virtualmachineid") || slices.Contains(b.members, member))
@@ -228,7 +229,7 @@ type balancerResponse struct {
 	PublicPort  string        `json:"publicport"`
 	PrivatePort string        `json:"privateport"`
 	NetworkID   string        `json:"networkid"`
-	Sources     string        `json:"cidrlist"`
+	Sources     string        `json:"cidrlist,omitempty"`
 	State       string        `json:"state"`
 	Tags        []tagResponse `json:"tags"`
 	ownerFields
@@ -239,7 +240,9 @@ func (c *cloud) balancerView(b *balancer) balancerResponse {
 	return balancerResponse{
 		ID: b.id, Name: b.name, Description: b.description, Algorithm: b.algorithm, Protocol: b.protocol,
 		PublicIP: b.ip.name, PublicIPID: b.ip.id, PublicPort: strconv.Itoa(b.public.start), PrivatePort: strconv.Itoa(b.privatePort),
-		NetworkID: b.network.id, Sources: b.sources.String(), State: b.state, Tags: c.tagViews(b.id),
+		NetworkID: b.network.id, State: b.state, Tags: c.tagViews(b.id),
+		// Unlike every other rule, this one separates its ranges with spaces.
+		Sources:     strings.ReplaceAll(b.sources.String(), ",", " "),
 		ownerFields: c.ownerFields(b.owner), zoneFields: b.ip.zone.fields(),
 	}
 }

@@ -14,6 +14,8 @@ type listing[T entity, V any] struct {
 	// match applies the command's own filters. Those of id, ids, keyword and
 	// tags are common to all.
 	match func(T) bool
+	// alias, if set, is what a keyword may match besides the name.
+	alias func(T) string
 	view  func(T) V
 }
 
@@ -42,7 +44,8 @@ func (l listing[T, V]) filter(c *cloud, r *request) []T {
 	var rows []T
 	for _, row := range l.rows {
 		rec := row.base()
-		if (len(wanted) == 0 || wanted[rec.id]) && !rec.listedAt.After(now) && contains(rec.name, keyword) &&
+		if (len(wanted) == 0 || wanted[rec.id]) && !rec.listedAt.After(now) &&
+			(contains(rec.name, keyword) || l.alias != nil && contains(l.alias(row), keyword)) &&
 			c.hasAnyTag(rec, r.entries["tags"]) && (l.match == nil || l.match(row)) {
 			rows = append(rows, row)
 		}

@@ -35,6 +35,7 @@ func (c *cloud) listVirtualMachines(r *request) (any, error) {
 	seesDestroyed, matches := c.maySeeDestroyed(r.caller), vmFilter(r)
 	return listing[*vm, vmResponse]{
 		key: "virtualmachine", rows: c.vms.candidates(r),
+		alias: func(v *vm) string { return v.displayName },
 		match: func(v *vm) bool { return (seesDestroyed || v.state != vmDestroyed) && matches(v) },
 		view: func(v *vm) vmResponse {
 			view := c.describeVM(v, details)

@@ -158,6 +158,7 @@ func (c *cloud) removeVPC(v *vpc) {
 func (c *cloud) listVPCs(r *request) (any, error) {
 	return listing[*vpc, vpcResponse]{
 		key: "vpc", rows: c.vpcs.candidates(r), view: c.vpcView,
+		alias: func(v *vpc) string { return v.displayText },
 		match: func(v *vpc) bool {
 			return r.like("name", v.name) && r.like("displaytext", v.displayText) && r.is("cidr", v.cidr.String()) &&
 				r.is("state", "Enabled") && r.is("zoneid", v.zone.id) && r.is("vpcofferingid", v.offering.id)

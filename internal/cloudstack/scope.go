@@ -43,7 +43,7 @@ type Project struct {
 	Name string `json:"name"`
 }
 
-func (p Project) identity() Ref { return Ref{p.ID, p.Name} }
+func (p Project) identity() Ref { return Ref(p) }
 
 // LookupProject finds a project. Those that the caller belongs to come before
 // the others that an administrator can see.

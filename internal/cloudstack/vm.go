@@ -125,11 +125,14 @@ type VMNetwork struct {
 // Printing or marshalling it shows its size alone.
 type UserData []byte
 
+// String gives the size of the data.
+func (u UserData) String() string { return fmt.Sprintf("%d bytes of user data", len(u)) }
+
 // Format keeps the content out of every fmt verb.
-func (u UserData) Format(f fmt.State, _ rune) { _, _ = fmt.Fprintf(f, "%d bytes of user data", len(u)) }
+func (u UserData) Format(f fmt.State, _ rune) { _, _ = f.Write([]byte(u.String())) }
 
 // MarshalJSON keeps the content out of structured logs.
-func (u UserData) MarshalJSON() ([]byte, error) { return json.Marshal(fmt.Sprint(u)) }
+func (u UserData) MarshalJSON() ([]byte, error) { return json.Marshal(u.String()) }
 
 // VMSpec describes a VM to deploy.
 type VMSpec struct {

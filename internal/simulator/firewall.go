@@ -1,6 +1,6 @@
 package simulator
 
-import "strings"
+import "fmt"
 
 // purpose tells apart the three families of firewall commands.
 type purpose int
@@ -171,7 +171,7 @@ func (c *cloud) addFirewallRule(f *firewallRule) (*task, error) {
 }
 
 func (c *cloud) insertFirewallRule(f *firewallRule) {
-	summary := strings.Join([]string{f.direction, f.traffic.String(), "from", f.sources.String()}, " ")
+	summary := fmt.Sprintf("%s %s from %s", f.direction, f.traffic, f.sources)
 	f.record, f.state = c.newRecord(kindRule, summary, f.network.owner), ruleAdd
 	*f.siblings() = append(*f.siblings(), c.firewallRules.add(f))
 }

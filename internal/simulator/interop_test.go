@@ -13,10 +13,15 @@ import (
 // The cs client (Debian package cs) shares no code with this project, so it
 // shows that signing, paging and jobs work as other clients expect.
 func TestCSClientDeploysAndListsAVM(t *testing.T) {
+	program, err := exec.LookPath("cloudstack") // Debian's name for it
+	if err != nil {
+		program, err = exec.LookPath("cs")
+	}
+	must(t, err)
 	c := start(t)
 	cs := func(args ...string) doc {
 		t.Helper()
-		cmd := exec.CommandContext(t.Context(), "cs", args...)
+		cmd := exec.CommandContext(t.Context(), program, args...)
 		cmd.Env = append(os.Environ(),
 			"CLOUDSTACK_ENDPOINT="+c.sim.URL(), "CLOUDSTACK_KEY="+c.keys.APIKey, "CLOUDSTACK_SECRET="+c.keys.SecretKey, "no_proxy=127.0.0.1")
 		var stderr strings.Builder

@@ -16,13 +16,8 @@ func TestDeploymentStates(t *testing.T) {
 	equal(t, "just after the call", "Stopped 0 "+accepted.str("jobid"), vm.str("state")+" "+vm.str("jobstatus")+" "+vm.str("jobid"))
 	equal(t, "pending jobs", accepted.id(), c.column("jobinstanceid", "listAsyncJobs", "keyword=deploy"))
 
-	// The pace shrinks until the job has begun, which it does a fifth of the way through.
-	seconds := 3600.0
-	eventually(t, "the VM to start", func() bool {
-		seconds *= 0.9
-		c.pace(map[string]float64{"deployVirtualMachine": seconds})
-		return look().str("state") != vmStopped
-	})
+	c.pace(map[string]float64{"deployVirtualMachine": 10}) // it begins after two seconds
+	eventually(t, "the VM to start", func() bool { return look().str("state") != vmStopped })
 	equal(t, "under way", vmStarting, look().str("state"))
 	c.pace(nil)
 	equal(t, "result", vmRunning, c.await(accepted.str("jobid")).str("virtualmachine.state"))

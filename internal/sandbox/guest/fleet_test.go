@@ -77,7 +77,7 @@ func (c *balancedCluster) initWaitsForEachRule() {
 	c.balancer = c.call("createLoadBalancerRule", "name", "api", "algorithm", "roundrobin", "publicipid", address.text("ipaddress", "id"),
 		"networkid", c.network, "publicport", port, "privateport", "6443", "openfirewall", "false").text("loadbalancer", "id")
 	c.call("assignToLoadBalancerRule", "id", c.balancer, "virtualmachineids", first)
-	c.await(first, Bootstrapping, "cannot reach the control-plane endpoint")
+	c.await(first, Bootstrapping, "blocked by the firewall")
 
 	c.call("createFirewallRule", "ipaddressid", address.text("ipaddress", "id"), "protocol", "tcp", "startport", port, "endport", port, "cidrlist", "0.0.0.0/0")
 	c.await(first, Joined, "")
@@ -191,6 +191,7 @@ func (c *balancedCluster) haltAndBoot() {
 
 	for _, name := range []string{"cp-1", "cp-2", "worker-1"} {
 		c.call("startVirtualMachine", "id", c.vms[name])
+		c.await(c.vms[name], Joined, "")
 	}
 	w.awaitNode("cp-1", readyControlPlane(c.vms["cp-1"]))
 	w.awaitNode("cp-2", readyControlPlane(c.vms["cp-2"]))

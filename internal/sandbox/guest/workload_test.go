@@ -119,14 +119,18 @@ func (w *workload) controlPlaneData(files map[string][]byte) []byte {
 
 func (w *workload) createToken() {
 	w.t.Helper()
-	must(w.t, create(w.t.Context(), w.client.CoreV1().Secrets(metav1.NamespaceSystem), &corev1.Secret{
+	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: "bootstrap-token-" + tokenID},
 		Type:       corev1.SecretTypeBootstrapToken,
 		StringData: map[string]string{
 			"token-id": tokenID, "token-secret": tokenSecret,
 			"usage-bootstrap-authentication": "true", "auth-extra-groups": bootstrappersGroup,
 		},
-	}))
+	}
+	// The administrator's role binding takes a moment to reach the authorizer.
+	eventually(w.t, "the bootstrap token", func() error {
+		return create(w.t.Context(), w.client.CoreV1().Secrets(metav1.NamespaceSystem), secret)
+	})
 }
 
 // nodeView is what Cluster API reads of a Node and its Pods.

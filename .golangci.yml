@@ -19,6 +19,137 @@ linters:
     presets:
       - std-error-handling
   settings:
+    # Each rule lists the project packages that a folder may import.
+    depguard:
+      rules:
+        sdk:
+          list-mode: lax
+          files:
+            - $all
+            - "!**/internal/cloudstack/**"
+          deny:
+            - pkg: github.com/apache/cloudstack-go
+              desc: only internal/cloudstack knows the SDK's traps
+        simulator:
+          list-mode: strict
+          files:
+            - "**/internal/simulator/**"
+            - "!$test"
+          allow:
+            - $gostd
+        apis:
+          list-mode: lax
+          files:
+            - "**/apis/**"
+            - "!$test"
+          allow:
+            - github.com/provider-cloudstack/provider-cloudstack/apis
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack
+              desc: see the import table in docs/development.md
+            - pkg: sigs.k8s.io/controller-runtime
+              desc: API types stay light for those who import them
+        cloudstack:
+          list-mode: lax
+          files:
+            - "**/internal/cloudstack/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack
+              desc: see the import table in docs/development.md
+            - pkg: k8s.io
+              desc: this package knows nothing of Kubernetes
+            - pkg: sigs.k8s.io
+              desc: this package knows nothing of Kubernetes
+        credentials:
+          list-mode: lax
+          files:
+            - "**/internal/credentials/**"
+            - "!$test"
+          allow:
+            - github.com/provider-cloudstack/provider-cloudstack/apis/config
+            - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack
+              desc: see the import table in docs/development.md
+            - pkg: sigs.k8s.io/cluster-api
+              desc: managed resources never read Cluster API objects
+        managed:
+          list-mode: lax
+          files:
+            - "**/internal/lifecycle/**"
+            - "**/internal/controller/*/*.go"
+            - "!$test"
+          allow:
+            - github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack
+            - github.com/provider-cloudstack/provider-cloudstack/apis/config
+            - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack
+            - github.com/provider-cloudstack/provider-cloudstack/internal/credentials
+            - github.com/provider-cloudstack/provider-cloudstack/internal/lifecycle
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack
+              desc: see the import table in docs/development.md
+            - pkg: sigs.k8s.io/cluster-api
+              desc: managed resources never read Cluster API objects
+        compose:
+          list-mode: lax
+          files:
+            - "**/internal/compose/**"
+            - "!$test"
+          allow:
+            - github.com/provider-cloudstack/provider-cloudstack/apis
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack
+              desc: see the import table in docs/development.md
+            - pkg: sigs.k8s.io/controller-runtime
+              desc: rendering has no client
+            - pkg: k8s.io/client-go
+              desc: rendering has no client
+            - pkg: net/http
+              desc: rendering has no client
+            - pkg: time
+              desc: rendering has no clock
+            - pkg: math/rand
+              desc: rendering is deterministic
+            - pkg: crypto/rand
+              desc: rendering is deterministic
+        function:
+          list-mode: lax
+          files:
+            - "**/internal/function/**"
+            - "!$test"
+          allow:
+            - github.com/provider-cloudstack/provider-cloudstack/apis
+            - github.com/provider-cloudstack/provider-cloudstack/internal/compose
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack
+              desc: see the import table in docs/development.md
+            - pkg: k8s.io/client-go
+              desc: the function never calls out
+        adapter:
+          list-mode: lax
+          files:
+            - "**/internal/adapter/**"
+            - "!$test"
+          allow:
+            - github.com/provider-cloudstack/provider-cloudstack/apis
+            - github.com/provider-cloudstack/provider-cloudstack/internal/compose
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack
+              desc: see the import table in docs/development.md
+        product:
+          list-mode: lax
+          files:
+            - "**/cmd/provider/**"
+            - "**/cmd/function/**"
+            - "**/internal/provider/**"
+            - "**/internal/capacity/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack/internal/simulator
+              desc: the product links no test rig
+            - pkg: github.com/provider-cloudstack/provider-cloudstack/internal/sandbox
+              desc: the product links no test rig
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -1,0 +1,54 @@
+# Packages are built for, and pushed to, REGISTRY: a host and a path below it.
+REGISTRY ?= registry.example.com/provider-cloudstack
+VERSION ?= v0.1.0
+
+SANDBOX_TOOLS := kubernetes etcd crossplane cluster-api crossplane-cli
+INSTALL := cluster/tools/install.sh
+
+.DEFAULT_GOAL := help
+.PHONY: help demo sandbox sandbox-down test test-unit test-e2e lint generate check-generated package publish tools
+
+help: ## List these targets.
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: tools ## Start the sandbox and create a cluster in it.
+	@go run ./cmd/sandbox demo
+
+sandbox: tools ## Start a local control plane with the packages installed.
+	@go run ./cmd/sandbox up
+
+sandbox-down: ## Stop the sandbox.
+	@go run ./cmd/sandbox down
+
+test: test-unit test-e2e ## Run all tests.
+
+test-unit: tools ## Run all but the end-to-end tests. TAGS=interop adds those that need the cs client.
+	go test -timeout 20m -tags '$(TAGS)' $$(go list ./... | grep -v /internal/e2e)
+
+test-e2e: tools ## Run the end-to-end tests. RUN selects some by name.
+	go test -timeout 60m -count=1 -v -run '$(RUN)' ./internal/e2e/...
+
+lint: ## Run go vet and golangci-lint.
+	@$(INSTALL) lint
+	go vet -tags interop ./...
+	.tools/bin/golangci-lint run --build-tags interop ./...
+
+generate: ## Rewrite the generated files from the Go types.
+	go run ./cmd/generate
+
+check-generated: ## Fail if a generated file or go.mod is stale.
+	@before=$$(git ls-files -coz --exclude-standard | xargs -0 cksum 2>/dev/null); \
+	go run ./cmd/generate && go mod tidy || exit 1; \
+	if [ "$$before" != "$$(git ls-files -coz --exclude-standard | xargs -0 cksum 2>/dev/null)" ]; then \
+		git status --short; echo 'These files were stale. Commit what make generate and go mod tidy wrote.'; exit 1; \
+	fi
+
+package: ## Build the packages, with their runtime images, into dist/.
+	@$(INSTALL) crossplane-cli
+	go run ./cmd/package build --registry $(REGISTRY) --version $(VERSION) --output dist
+
+publish: package ## Build the packages and push them to REGISTRY.
+	go run ./cmd/package push --registry $(REGISTRY) --version $(VERSION) --output dist
+
+tools: ## Build the outside programs that the sandbox runs.
+	@$(INSTALL) $(SANDBOX_TOOLS)

@@ -1,0 +1,320 @@
+package v1beta3
+
+import (
+	"cmp"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+// Defaults, which are applied when rendering and never written into a spec.
+const (
+	DefaultAPIServerPort = 6443
+	DefaultSSHFirstPort  = 2200
+	DefaultSSHPortCount  = 1000
+)
+
+// ClusterSettings are what a user says of a cluster, in a CloudStackCluster or its template.
+// +kubebuilder:validation:XValidation:rule="!has(self.loadBalancer) || !has(self.loadBalancer.additionalPorts) || self.loadBalancer.additionalPorts.all(p, p.port != (self.?controlPlaneEndpoint.?port.orValue(0) == 0 ? 6443 : self.controlPlaneEndpoint.port))",message="loadBalancer.additionalPorts must not repeat the port of controlPlaneEndpoint"
+// +kubebuilder:validation:XValidation:rule="!self.?ssh.?enabled.orValue(false) || [self.?controlPlaneEndpoint.?port.orValue(0) == 0 ? 6443 : self.controlPlaneEndpoint.port].all(p, p < self.ssh.?firstPort.orValue(2200) || p > self.ssh.?lastPort.orValue(self.ssh.?firstPort.orValue(2200) + 999))",message="the port of controlPlaneEndpoint lies in the SSH range; move ssh.firstPort and ssh.lastPort"
+// +kubebuilder:validation:XValidation:rule="!self.?ssh.?enabled.orValue(false) || !has(self.loadBalancer) || !has(self.loadBalancer.additionalPorts) || self.loadBalancer.additionalPorts.all(p, p.port < self.ssh.?firstPort.orValue(2200) || p.port > self.ssh.?lastPort.orValue(self.ssh.?firstPort.orValue(2200) + 999))",message="one of loadBalancer.additionalPorts lies in the SSH range; move ssh.firstPort and ssh.lastPort"
+type ClusterSettings struct {
+	// ControlPlaneEndpoint is where the cluster's API is reached. Behind NAT, an empty host is
+	// filled in with a free public address. On a shared or routed network it is a virtual IP
+	// or a DNS name of yours.
+	// +optional
+	ControlPlaneEndpoint Endpoint `json:"controlPlaneEndpoint,omitzero"`
+
+	// FailureDomains are the places where machines can run.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	FailureDomains []FailureDomain `json:"failureDomains"`
+
+	// SyncWithACS lists the cluster and its VMs in CloudStack's Kubernetes service.
+	// +optional
+	SyncWithACS bool `json:"syncWithACS,omitempty"`
+
+	// LoadBalancer adjusts the endpoint. It can be changed on a live cluster.
+	// +optional
+	LoadBalancer LoadBalancer `json:"loadBalancer,omitzero"`
+
+	// SSH forwards one public port to each machine. It can be changed on a live cluster.
+	// +optional
+	SSH SSH `json:"ssh,omitzero"`
+}
+
+// Endpoint is a host and port. Unlike Cluster API's type, it accepts empty values.
+type Endpoint struct {
+	// Host is an IP address or a DNS name.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9._-]*$') || isIP(self)",message="must be an IP address or a DNS name, without a scheme or port"
+	Host string `json:"host,omitempty"`
+
+	// Port defaults to 6443.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=65535
+	Port int32 `json:"port,omitempty"`
+}
+
+// CIDR is an IPv4 range.
+// +kubebuilder:validation:MaxLength=18
+// +kubebuilder:validation:XValidation:rule="isCIDR(self) && cidr(self).ip().family() == 4",message="must be an IPv4 range, such as 192.0.2.0/24; write a single address as 192.0.2.7/32"
+type CIDR string
+
+// LoadBalancer says who may reach the control-plane machines, and on which ports.
+type LoadBalancer struct {
+	// AllowedCIDRs limits who may connect; by default anybody may. The cluster's own nodes are
+	// always let in. Include the management cluster's address.
+	// +optional
+	// +kubebuilder:validation:MaxItems=64
+	AllowedCIDRs []CIDR `json:"allowedCIDRs,omitempty"`
+
+	// AdditionalPorts are further TCP ports that lead to the control-plane machines.
+	// +optional
+	// +listType=map
+	// +listMapKey=port
+	// +kubebuilder:validation:MaxItems=16
+	AdditionalPorts []Port `json:"additionalPorts,omitempty"`
+}
+
+// Port is a TCP port of the endpoint.
+type Port struct {
+	// Port is the port on the endpoint.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	Port int32 `json:"port"`
+
+	// TargetPort is the port on the machines. It defaults to port.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	TargetPort int32 `json:"targetPort,omitempty"`
+}
+
+// SSH forwards ports of the endpoint's address to port 22 of the machines.
+// +kubebuilder:validation:XValidation:rule="!has(self.lastPort) || self.lastPort >= self.?firstPort.orValue(2200)",message="lastPort must not be below firstPort, which defaults to 2200"
+type SSH struct {
+	// Enabled gives each machine a port, shown in its status.ssh.
+	// +optional
+	Enabled bool `json:"enabled,omitempty"`
+
+	// FirstPort is the lowest port to hand out. It defaults to 2200.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	FirstPort int32 `json:"firstPort,omitempty"`
+
+	// LastPort is the highest port to hand out. It defaults to firstPort + 999.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	LastPort int32 `json:"lastPort,omitempty"`
+
+	// AllowedCIDRs limits who may connect. It defaults to loadBalancer.allowedCIDRs.
+	// +optional
+	// +kubebuilder:validation:MaxItems=64
+	AllowedCIDRs []CIDR `json:"allowedCIDRs,omitempty"`
+}
+
+// Ports returns the range to hand out, with defaults applied.
+func (s SSH) Ports() (first, last int32) {
+	first = cmp.Or(s.FirstPort, DefaultSSHFirstPort)
+	return first, cmp.Or(s.LastPort, min(first+DefaultSSHPortCount-1, 65535))
+}
+
+// CloudStackClusterSpec is the desired state of a cluster's infrastructure.
+// +kubebuilder:validation:XValidation:rule="size(oldSelf.?controlPlaneEndpoint.?host.orValue(\"\")) == 0 || size(self.?controlPlaneEndpoint.?host.orValue(\"\")) == 0 || self.controlPlaneEndpoint.host == oldSelf.controlPlaneEndpoint.host",message="controlPlaneEndpoint.host cannot be changed: it is in the cluster's certificates"
+// +kubebuilder:validation:XValidation:rule="size(oldSelf.?controlPlaneEndpoint.?host.orValue(\"\")) == 0 || self.?controlPlaneEndpoint.?port.orValue(0) == 0 || self.controlPlaneEndpoint.port == (oldSelf.controlPlaneEndpoint.?port.orValue(0) == 0 ? 6443 : oldSelf.controlPlaneEndpoint.port)",message="controlPlaneEndpoint.port cannot be changed once the host is set"
+// +kubebuilder:validation:XValidation:rule="!has(self.binding) || !has(self.binding.endpoint) || (self.?controlPlaneEndpoint.?host.orValue(\"\") in [\"\", self.binding.endpoint.host] && self.?controlPlaneEndpoint.?port.orValue(0) in [0, self.binding.endpoint.port])",message="controlPlaneEndpoint must be empty or stay as binding.endpoint records it"
+// +kubebuilder:validation:XValidation:rule="self.failureDomains.exists(n, oldSelf.failureDomains.exists(o, o.name == n.name))",message="at least one failure domain must stay; add the new ones first, and remove the last old one later"
+// +kubebuilder:validation:XValidation:rule="self.failureDomains.all(n, oldSelf.failureDomains.all(o, o.name != n.name || o == n))",message="a failure domain cannot be changed; add one with a new name, then remove the old one"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.binding) || has(self.binding)",message="binding cannot be removed; apply or patch the object instead of replacing it"
+type CloudStackClusterSpec struct {
+	ClusterSettings `json:",inline"`
+
+	// Binding is written by the provider. Leave it out of manifests.
+	// +optional
+	Binding *ClusterBinding `json:"binding,omitempty"`
+
+	// Paused is written by the provider, and mirrors Cluster API's pause.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+}
+
+// Endpoint returns the cluster's endpoint, with defaults applied. Its host is empty until one is
+// given or acquired.
+func (s *CloudStackClusterSpec) Endpoint() Endpoint {
+	if s.Binding != nil && s.Binding.Endpoint.Host != "" {
+		return s.Binding.Endpoint
+	}
+	return Endpoint{Host: s.ControlPlaneEndpoint.Host, Port: cmp.Or(s.ControlPlaneEndpoint.Port, DefaultAPIServerPort)}
+}
+
+// ClusterBinding holds what rendering needs to know of Cluster API's objects. It is in the spec
+// so that it survives a move or a restore.
+// +kubebuilder:validation:XValidation:rule="self.cluster == oldSelf.cluster",message="binding.cluster cannot be changed"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.endpoint) || (has(self.endpoint) && self.endpoint == oldSelf.endpoint)",message="binding.endpoint cannot be changed"
+type ClusterBinding struct {
+	// Cluster is the name of the Cluster that owns this object.
+	// +kubebuilder:validation:MaxLength=253
+	Cluster string `json:"cluster"`
+
+	// APIServerPort is the port that the API servers listen on, if the Cluster sets one.
+	// +optional
+	APIServerPort int32 `json:"apiServerPort,omitempty"`
+
+	// Endpoint is the endpoint that the cluster holds. It is copied back into
+	// controlPlaneEndpoint if a manifest with an empty host is applied again.
+	// +optional
+	Endpoint Endpoint `json:"endpoint,omitzero"`
+
+	// FailureDomains are the domains that may have resources: those of the spec, and removed
+	// ones that still have machines.
+	// +optional
+	// +kubebuilder:validation:MaxItems=128
+	FailureDomains []FailureDomain `json:"failureDomains,omitempty"`
+
+	// AffinityGroups are the groups that the cluster's machines ask for.
+	// +optional
+	// +kubebuilder:validation:MaxItems=2048
+	AffinityGroups []AffinityGroup `json:"affinityGroups,omitempty"`
+}
+
+// AffinityGroup is a group that machines share, and that their cluster therefore composes.
+type AffinityGroup struct {
+	// Name is its name in CloudStack.
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name"`
+
+	// Affinity is pro, anti, soft-pro or soft-anti.
+	// +kubebuilder:validation:MaxLength=16
+	Affinity Affinity `json:"affinity"`
+
+	// ProviderConfig is the name of the config that it is made with.
+	// +kubebuilder:validation:MaxLength=253
+	ProviderConfig string `json:"providerConfig"`
+}
+
+// Initialization reports the first provisioning, as Cluster API's contract asks.
+type Initialization struct {
+	// Provisioned becomes true once, and stays so.
+	// +optional
+	Provisioned bool `json:"provisioned,omitempty"`
+}
+
+// CloudStackClusterStatus is the observed state of a cluster's infrastructure.
+type CloudStackClusterStatus struct {
+	xpv2.ConditionedStatus `json:",inline"`
+
+	// Initialization reports the first provisioning.
+	// +optional
+	Initialization Initialization `json:"initialization,omitzero"`
+
+	// Ready repeats initialization.provisioned, for scripts written for CAPC.
+	// +optional
+	Ready bool `json:"ready,omitempty"`
+
+	// FailureDomains are the domains that Cluster API may put machines in.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	FailureDomains []clusterv1.FailureDomain `json:"failureDomains,omitempty"`
+
+	// Placements describe the failure domains that are ready for machines.
+	// +optional
+	Placements []Placement `json:"placements,omitempty"`
+
+	// RemovedFailureDomains names the domains that have left the spec, and whose resources go
+	// as soon as their last machine has.
+	// +optional
+	RemovedFailureDomains []string `json:"removedFailureDomains,omitempty"`
+
+	// PublicEndpoint describes the public address of a cluster behind NAT.
+	// +optional
+	PublicEndpoint *PublicEndpoint `json:"publicEndpoint,omitempty"`
+
+	// CloudStackClusterID is the cluster's ID in CloudStack's Kubernetes service.
+	// +optional
+	CloudStackClusterID string `json:"cloudStackClusterId,omitempty"`
+}
+
+// Placement is what a machine needs to know of its failure domain.
+type Placement struct {
+	// FailureDomain is the domain's name.
+	FailureDomain string `json:"failureDomain"`
+
+	// Part is the value of the part label on the resources of its network.
+	Part string `json:"part"`
+
+	// ProviderConfig is the name of the config that reaches it.
+	ProviderConfig string `json:"providerConfig"`
+
+	// ZoneID is the CloudStack ID of its zone.
+	ZoneID string `json:"zoneID"`
+
+	// NetworkID is the CloudStack ID of its network.
+	NetworkID string `json:"networkID"`
+
+	// NetworkName is the name of its network.
+	// +optional
+	NetworkName string `json:"networkName,omitempty"`
+
+	// BehindNAT is true if its network is reached through a public address.
+	// +optional
+	BehindNAT bool `json:"behindNAT,omitempty"`
+
+	// CKSCluster is the name of the CKSCluster that its VMs join, if any.
+	// +optional
+	CKSCluster string `json:"cksCluster,omitempty"`
+}
+
+// PublicEndpoint is the public address of a cluster, and the rules on it.
+type PublicEndpoint struct {
+	// Address is the public IP address.
+	Address string `json:"address"`
+
+	// PublicIP is the name of the PublicIP that holds it.
+	PublicIP string `json:"publicIP"`
+
+	// InVPC is true if the address belongs to a VPC, so that rules on it must name their tier.
+	// +optional
+	InVPC bool `json:"inVPC,omitempty"`
+
+	// LoadBalancerRules are the names of the rules that control-plane machines join.
+	// +optional
+	LoadBalancerRules []string `json:"loadBalancerRules,omitempty"`
+}
+
+// A CloudStackCluster provides the networks and the API endpoint of one Cluster.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced,categories=cluster-api
+// +kubebuilder:printcolumn:name="CLUSTER",type="string",JSONPath=".spec.binding.cluster"
+// +kubebuilder:printcolumn:name="ENDPOINT",type="string",JSONPath=".spec.controlPlaneEndpoint.host"
+// +kubebuilder:printcolumn:name="REASON",type="string",JSONPath=".status.conditions[?(@.type=='ResourcesReady')].reason"
+// +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.conditions[?(@.type=='ResourcesReady')].message",priority=1
+type CloudStackCluster struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is the desired state.
+	Spec CloudStackClusterSpec `json:"spec"`
+
+	// Status is the observed state.
+	// +optional
+	Status CloudStackClusterStatus `json:"status,omitzero"`
+}
+
+// CloudStackClusterList is a list of CloudStackCluster objects.
+// +kubebuilder:object:root=true
+type CloudStackClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []CloudStackCluster `json:"items"`
+}

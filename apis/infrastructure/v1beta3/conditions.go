@@ -1,0 +1,99 @@
+package v1beta3
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+)
+
+// Conditions of CloudStackCluster and CloudStackMachine, beside Crossplane's Ready and Synced.
+const (
+	// TypeResourcesReady is True when CloudStack holds all that the object asks for. Otherwise it
+	// says what is awaited, or gives the reason and message of the resource that is blocked.
+	TypeResourcesReady xpv2.ConditionType = "ResourcesReady"
+
+	// TypeMachinesHealthy, on a CloudStackCluster, is False while one of its machines has a
+	// fault, and repeats that fault.
+	TypeMachinesHealthy xpv2.ConditionType = "MachinesHealthy"
+
+	// TypePaused is True while Cluster API has the object paused.
+	TypePaused xpv2.ConditionType = "Paused"
+)
+
+// Reasons that need nothing from the user.
+const (
+	// ReasonReady means that everything is in place.
+	ReasonReady xpv2.ConditionReason = "Ready"
+
+	// ReasonWaitingForOwner means that no Cluster or Machine references the object yet. If it
+	// lasts, check the owner's infrastructureRef.
+	ReasonWaitingForOwner xpv2.ConditionReason = "WaitingForOwner"
+
+	// ReasonWaitingForCluster means that the machine's CloudStackCluster, or its failure domain
+	// there, is not ready yet. That object says why.
+	ReasonWaitingForCluster xpv2.ConditionReason = "WaitingForCluster"
+
+	// ReasonWaitingForBootstrapData means that the bootstrap provider has not written the
+	// machine's user data yet. Workers wait here until the control plane is up.
+	ReasonWaitingForBootstrapData xpv2.ConditionReason = "WaitingForBootstrapData"
+
+	// ReasonProvisioning means that CloudStack is at work on the resources in the message.
+	ReasonProvisioning xpv2.ConditionReason = "Provisioning"
+
+	// ReasonDeleting means that the deletion waits for the objects in the message.
+	ReasonDeleting xpv2.ConditionReason = "Deleting"
+
+	// ReasonPaused means that nothing is created, changed or deleted until the Cluster is
+	// unpaused and the object has no cluster.x-k8s.io/paused annotation.
+	ReasonPaused xpv2.ConditionReason = "Paused"
+
+	// ReasonNotPaused means that the object is being reconciled.
+	ReasonNotPaused xpv2.ConditionReason = "NotPaused"
+)
+
+// Reasons that name a fault. Those of managed resources are passed on as they are.
+const (
+	// ReasonEndpointInUse means that another cluster has this host and port, or that the address
+	// serves another network. Delete the other user, or create the cluster with another endpoint.
+	ReasonEndpointInUse xpv2.ConditionReason = "EndpointInUse"
+
+	// ReasonEndpointInvalid means that the endpoint does not suit the network. A shared or routed
+	// network needs a host; a network behind NAT needs a public IPv4 address, or no host.
+	ReasonEndpointInvalid xpv2.ConditionReason = "EndpointInvalid"
+
+	// ReasonNetworksIncompatible means that the failure domains' networks cannot serve one
+	// endpoint. Remove a domain, or span zones with shared or routed networks.
+	ReasonNetworksIncompatible xpv2.ConditionReason = "NetworksIncompatible"
+
+	// ReasonUnsupportedOnNetwork means that a setting cannot take effect on this type of network.
+	// Remove the setting that the message names.
+	ReasonUnsupportedOnNetwork xpv2.ConditionReason = "UnsupportedOnNetwork"
+
+	// ReasonNetworkMissing means that an externally managed cluster names a network that does not
+	// exist. Create it.
+	ReasonNetworkMissing xpv2.ConditionReason = "NetworkMissing"
+
+	// ReasonFailureDomainUnknown means that the machine names a failure domain that its cluster
+	// lacks. Add the domain, or correct the machine's template.
+	ReasonFailureDomainUnknown xpv2.ConditionReason = "FailureDomainUnknown"
+
+	// ReasonNetworkMismatch means that the machine's first network is not its failure domain's.
+	// Correct the machine's template.
+	ReasonNetworkMismatch xpv2.ConditionReason = "NetworkMismatch"
+
+	// ReasonSSHPortsExhausted means that every port from ssh.firstPort to ssh.lastPort is taken.
+	// Widen the range.
+	ReasonSSHPortsExhausted xpv2.ConditionReason = "SSHPortsExhausted"
+
+	// ReasonManagedByCAPC means that the object carries CAPC's finalizer, so its resources are
+	// CAPC's and are left alone. The two providers cannot share a management cluster.
+	ReasonManagedByCAPC xpv2.ConditionReason = "ManagedByCAPC"
+)
+
+// IsFault reports whether a reason needs somebody's attention, as opposed to time.
+func IsFault(reason xpv2.ConditionReason) bool {
+	switch reason {
+	case "", ReasonReady, ReasonWaitingForOwner, ReasonWaitingForCluster, ReasonWaitingForBootstrapData,
+		ReasonProvisioning, ReasonDeleting, ReasonPaused, ReasonNotPaused:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,29 @@
+package v1beta3
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+const (
+	// FinalizerTeardown keeps a composite until all that it composed is gone.
+	FinalizerTeardown = "cloudstack.crossplane.io/teardown"
+
+	// FinalizerHold keeps a cluster's managed resource from being deleted in CloudStack while
+	// something still needs it.
+	FinalizerHold = "cloudstack.crossplane.io/hold"
+
+	// LabelPart says which part of its composite a composed resource belongs to.
+	LabelPart = "cloudstack.crossplane.io/part"
+
+	// PartEndpoint is the part that holds a cluster's public address and the rules on it.
+	PartEndpoint = "endpoint"
+)
+
+// ExternallyManaged reports whether something else provides the cluster's network and endpoint.
+// Cluster API's code reads an annotation and its contract names a label, so both count.
+func ExternallyManaged(o metav1.Object) bool {
+	_, annotated := o.GetAnnotations()[clusterv1.ManagedByAnnotation]
+	_, labelled := o.GetLabels()[clusterv1.ManagedByAnnotation]
+	return annotated || labelled
+}

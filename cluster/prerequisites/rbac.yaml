@@ -1,0 +1,38 @@
+# What the provider needs beyond the rules that Crossplane gives every provider.
+# The ServiceAccount's name is fixed by the runtime config, so this outlasts upgrades.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: provider-cloudstack:cluster-api
+rules:
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machines]
+    verbs: [get, list, watch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [cloudstackclusters, cloudstackmachines, cloudstackmachinetemplates]
+    verbs: [get, list, watch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources:
+      - cloudstackclusters
+      - cloudstackclusters/status
+      - cloudstackmachines
+      - cloudstackmachines/status
+      - cloudstackmachinetemplates/status
+    verbs: [patch]
+  # Crossplane stops at a deleted composite, so the provider deletes its children.
+  - apiGroups: [cloudstack.m.crossplane.io]
+    resources: ["*"]
+    verbs: [delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: provider-cloudstack:cluster-api
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: provider-cloudstack:cluster-api
+subjects:
+  - kind: ServiceAccount
+    name: provider-cloudstack
+    namespace: crossplane-system

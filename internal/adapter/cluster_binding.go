@@ -1,0 +1,105 @@
+package adapter
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"slices"
+	"strconv"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+)
+
+// bind keeps a cluster's binding and endpoint up to date, or returns why it cannot have the
+// endpoint that it asks for. A new endpoint is entered in the ledger, so the caller must save it.
+func (r *clusterReconciler) bind(ctx context.Context, xr *infrav1.CloudStackCluster, cluster *clusterv1.Cluster, machines []*infrav1.CloudStackMachine) (*xpv2.Condition, error) {
+	binding := xr.Spec.Binding
+	if binding == nil {
+		binding = &infrav1.ClusterBinding{Cluster: cluster.Name, APIServerPort: cluster.Spec.ClusterNetwork.APIServerPort}
+	}
+	binding.FailureDomains = domainsWithResources(xr, binding.FailureDomains, machines)
+	binding.AffinityGroups = affinityGroupsOf(machines)
+
+	if infrav1.ExternallyManaged(xr) {
+		xr.Spec.Binding = binding
+		return nil, nil
+	}
+	r.fleet.clusters.Lock()
+	defer r.fleet.clusters.Unlock()
+	endpoint := wantedEndpoint(xr, cluster)
+	claiming := binding.Endpoint.Host == "" && endpoint.Host != ""
+	if claiming {
+		holder, err := r.fleet.holderOf(ctx, endpoint)
+		if err != nil {
+			return nil, err
+		}
+		if holder != nil {
+			return endpointInUse(xr, holder, endpoint), nil
+		}
+		binding.Endpoint = endpoint
+	}
+	xr.Spec.Binding = binding
+	if binding.Endpoint.Host != "" {
+		xr.Spec.ControlPlaneEndpoint = binding.Endpoint
+	}
+	if claiming {
+		r.fleet.clusters.record(xr)
+	}
+	return nil, nil
+}
+
+// wantedEndpoint is the composite's own, else the one that it acquired, else its Cluster's.
+func wantedEndpoint(xr *infrav1.CloudStackCluster, cluster *clusterv1.Cluster) infrav1.Endpoint {
+	endpoint := xr.Spec.Endpoint()
+	switch given := cluster.Spec.ControlPlaneEndpoint; {
+	case endpoint.Host != "":
+	case xr.Status.PublicEndpoint != nil:
+		endpoint.Host = xr.Status.PublicEndpoint.Address
+	case given.Host != "":
+		endpoint = infrav1.Endpoint{Host: given.Host, Port: cmp.Or(xr.Spec.ControlPlaneEndpoint.Port, given.Port, endpoint.Port)}
+	}
+	return endpoint
+}
+
+// endpointInUse names the holder only to those who could list it anyway.
+func endpointInUse(xr, holder *infrav1.CloudStackCluster, endpoint infrav1.Endpoint) *xpv2.Condition {
+	who := "a cluster in another namespace"
+	if holder.Namespace == xr.Namespace {
+		who = compose.Describe(holder)
+	}
+	return compose.NotReady(infrav1.ReasonEndpointInUse, "endpoint %s is in use by %s",
+		net.JoinHostPort(endpoint.Host, strconv.Itoa(int(endpoint.Port))), who)
+}
+
+// domainsWithResources returns the spec's failure domains, and the former ones that cannot be let
+// go yet: they have machines, or the function has not accounted for their resources.
+func domainsWithResources(xr *infrav1.CloudStackCluster, known []infrav1.FailureDomain, machines []*infrav1.CloudStackMachine) []infrav1.FailureDomain {
+	occupied := sets.New[string]()
+	for _, machine := range machines {
+		occupied.Insert(machine.Spec.Binding.VM.FailureDomain)
+	}
+	domains := slices.Clone(xr.Spec.FailureDomains)
+	for _, former := range known {
+		if !slices.Contains(domains, former) && (occupied.Has(former.Name) || !slices.Contains(xr.Status.RemovedFailureDomains, former.Name)) {
+			domains = append(domains, former)
+		}
+	}
+	return domains
+}
+
+func affinityGroupsOf(machines []*infrav1.CloudStackMachine) []infrav1.AffinityGroup {
+	groups := sets.New[infrav1.AffinityGroup]()
+	for _, machine := range machines {
+		if group := machine.Spec.Binding.VM.AffinityGroup; group != nil {
+			groups.Insert(*group)
+		}
+	}
+	return slices.SortedFunc(slices.Values(groups.UnsortedList()), func(a, b infrav1.AffinityGroup) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Affinity, b.Affinity), cmp.Compare(a.ProviderConfig, b.ProviderConfig))
+	})
+}

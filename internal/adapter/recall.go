@@ -1,0 +1,69 @@
+package adapter
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+)
+
+// recallPatience is the time that a recalled child gets to reach the cache and resolve its
+// references, after which finding nothing counts as an answer.
+const recallPatience = 5 * time.Second
+
+// recall makes again the children that a deleted composite lacks, without the right to create, so
+// that they find their resources and delete them. A composite lacks children after a move or a
+// restore, or if they were deleted during a pause. It reports whether all are accounted for.
+func (t *teardown) recall(ctx context.Context, d deletion, p *progress, observed compose.Children) (done bool, err error) {
+	done = true
+	for key, child := range observed {
+		p.accounted.Insert(key)
+		if !d.chained || meta.WasDeleted(child) || compose.Settled(child) {
+			delete(p.recalled, key)
+		} else if !compose.LookedAt(child) {
+			done = false
+		}
+	}
+	for key, child := range d.needed(observed) {
+		if p.accounted.Has(key) {
+			continue
+		}
+		if err := t.create(ctx, d, key, child); err != nil {
+			return false, err
+		}
+		p.accounted.Insert(key)
+		p.recalled[key] = time.Now()
+	}
+	for _, since := range p.recalled {
+		done = done && time.Since(since) > recallPatience
+	}
+	return done, nil
+}
+
+func (t *teardown) create(ctx context.Context, d deletion, key string, child compose.Object) error {
+	if mg, ok := child.(cloudv1.Managed); ok {
+		mg.SetManagementPolicies(compose.NeverCreate)
+	}
+	xcrd.SetCompositionResourceName(child, key)
+	child.SetOwnerReferences([]metav1.OwnerReference{{
+		APIVersion: infrav1.GroupVersion.String(), Kind: d.kind, Name: d.xr.GetName(), UID: d.xr.GetUID(), Controller: new(true),
+	}})
+	switch err := t.kube.Create(ctx, child); {
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		// Normally the namespace's deletion has just taken this child, and its resource with it.
+		log.FromContext(ctx).V(1).Info("Cannot look for a child in a namespace that is being deleted", "child", compose.Describe(child))
+	case err != nil && !apierrors.IsAlreadyExists(err):
+		return fmt.Errorf("cannot create %s to look for its resource: %w", compose.Describe(child), err)
+	}
+	return nil
+}

@@ -1,0 +1,237 @@
+package compose
+
+import (
+	"crypto/md5"
+	"fmt"
+	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+const (
+	partConfig   = "config"
+	partAffinity = "affinity"
+	partCKS      = "cks"
+
+	keyCKS = "cks"
+)
+
+// clusterPlan renders one CloudStackCluster.
+type clusterPlan struct {
+	*plan
+	xr       *infrav1.CloudStackCluster
+	external bool
+	// networks are those of the spec's failure domains, and removed those that only the binding
+	// still has.
+	networks, removed []*network
+}
+
+// Cluster renders a CloudStackCluster. Until the adapter has bound it to a Cluster, it composes
+// nothing.
+func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
+	c := &clusterPlan{plan: newPlan(xr, observed, xr.Spec.Paused), xr: xr, external: infrav1.ExternallyManaged(xr)}
+	c.held = true
+	if xr.Spec.Binding == nil {
+		return c.unbound(infrav1.CloudStackClusterStatus{}, xr.Status.ConditionedStatus, "Cluster")
+	}
+	c.cluster = xr.Spec.Binding.Cluster
+	c.findNetworks()
+
+	refusal := c.survey()
+	for _, n := range slices.Concat(c.networks, c.removed) {
+		c.wantNetwork(n)
+	}
+	public := c.wantEndpoint()
+	required := c.keysOf(append(parts(c.networks), infrav1.PartEndpoint)...)
+	c.wantAffinityGroups()
+	c.wantCKS()
+	condition := c.resourcesReady(slices.Concat(required, c.keysOf(partAffinity, partCKS)))
+	if refusal != nil {
+		condition = *refusal
+	}
+
+	status := c.status(public)
+	provisioned := xr.Status.Initialization.Provisioned
+	if c.external {
+		// Its manager may follow the older contract, which has only status.ready.
+		provisioned = provisioned || xr.Status.Ready
+		status.Initialization.Provisioned = xr.Status.Ready
+	} else {
+		provisioned = provisioned || refusal == nil && xr.Spec.ControlPlaneEndpoint.Host != "" && c.complete() && c.ready(required...)
+		status.Ready, status.Initialization.Provisioned = provisioned, provisioned
+		status.FailureDomains = c.failureDomains()
+	}
+	if !provisioned && condition.Reason == infrav1.ReasonReady {
+		condition = *c.stillAwaited()
+	}
+
+	c.retireUnused()
+	result := c.finish()
+	result.Status = status
+	result.Ready = provisioned && c.serving()
+	if !c.endpointPending() {
+		result.Conditions = append(result.Conditions, condition)
+	}
+	return result
+}
+
+// endpointPending is true while the adapter has not confirmed that no other cluster has the
+// given endpoint. The ResourcesReady condition is the adapter's meanwhile.
+func (c *clusterPlan) endpointPending() bool {
+	return !c.external && c.xr.Spec.ControlPlaneEndpoint.Host != "" && c.xr.Spec.Binding.Endpoint.Host == ""
+}
+
+// complete reports whether every child that the cluster needs is wanted by now.
+func (c *clusterPlan) complete() bool {
+	return !c.endpointPending() && c.settled.HasAll(parts(c.networks)...) && (c.natNetwork() == nil || c.settled.Has(infrav1.PartEndpoint))
+}
+
+// stillAwaited says why a cluster whose children are all ready is not provisioned.
+func (c *clusterPlan) stillAwaited() *xpv2.Condition {
+	if c.external {
+		return NotReady(infrav1.ReasonProvisioning, "waiting for the external manager to set status.initialization.provisioned")
+	}
+	return NotReady(infrav1.ReasonProvisioning, "waiting for the endpoint")
+}
+
+// serving reports whether the API can be reached, so that adding a domain or a rule does not
+// make the whole Cluster look unavailable.
+func (c *clusterPlan) serving() bool {
+	if n := c.natNetwork(); n != nil {
+		return c.ready(n.part, keyAddress, c.loadBalancerKey(n, c.ports()[0]))
+	}
+	return slices.ContainsFunc(c.networks, func(n *network) bool { return c.ready(n.part) })
+}
+
+func (c *clusterPlan) wantAffinityGroups() {
+	types := map[infrav1.Affinity]cloudv1.AffinityType{
+		infrav1.AffinityPro:      cloudv1.HostAffinity,
+		infrav1.AffinityAnti:     cloudv1.HostAntiAffinity,
+		infrav1.AffinitySoftPro:  cloudv1.SoftHostAffinity,
+		infrav1.AffinitySoftAnti: cloudv1.SoftHostAntiAffinity,
+	}
+	for _, group := range c.xr.Spec.Binding.AffinityGroups {
+		c.want(partAffinity, affinityKey(group), &cloudv1.AffinityGroup{Spec: cloudv1.AffinityGroupSpec{
+			ManagedResourceSpec: managedSpec(group.ProviderConfig, manage),
+			ForProvider:         cloudv1.AffinityGroupParameters{Name: group.Name, Type: types[group.Affinity]},
+		}})
+	}
+	c.settled.Insert(partAffinity)
+}
+
+// wantCKS registers the cluster through its first failure domain, and stays with that one.
+func (c *clusterPlan) wantCKS() {
+	c.settled.Insert(partCKS)
+	if !c.xr.Spec.SyncWithACS {
+		return
+	}
+	cks := &cloudv1.CKSCluster{Spec: *observedAs[cloudv1.CKSCluster](c.plan, keyCKS).Spec.DeepCopy()}
+	if !c.has(keyCKS) {
+		first := c.networks[0]
+		if !c.usable(first) {
+			return
+		}
+		cks.Spec.ManagedResourceSpec = managedSpec(c.name(first.configKey), manage)
+		cks.Spec.ForProvider = cloudv1.CKSClusterParameters{
+			Name: fmt.Sprintf("%s - %s - %s", c.cluster, c.xr.Name, c.xr.Namespace),
+			Zone: cloudv1.Lookup{ID: first.found.ZoneID},
+		}
+	}
+	cks.Spec.ManagementPolicies = manage
+	c.want(partCKS, keyCKS, cks)
+}
+
+// retireUnused lets go of the networks that neither the spec nor the binding names, and of the
+// configs that nothing rendered uses.
+func (c *clusterPlan) retireUnused() {
+	known := parts(slices.Concat(c.networks, c.removed))
+	for _, child := range c.observed {
+		if part := partOf(child); isNetworkPart(part) && !slices.Contains(known, part) {
+			c.settled.Insert(part)
+		}
+	}
+	c.settled.Insert(partConfig)
+	for key, child := range c.observed {
+		if partOf(child) == partConfig && c.uses(child.GetName()) {
+			c.keep(key)
+		}
+	}
+}
+
+func (c *clusterPlan) uses(config string) bool {
+	for _, child := range c.observed {
+		if mg, ok := child.(cloudv1.Managed); ok && configOf(mg) == config {
+			return true
+		}
+	}
+	return false
+}
+
+func configOf(mg cloudv1.Managed) string {
+	if ref := mg.GetProviderConfigReference(); ref != nil {
+		return ref.Name
+	}
+	return ""
+}
+
+func (c *clusterPlan) status(public *infrav1.PublicEndpoint) infrav1.CloudStackClusterStatus {
+	status := infrav1.CloudStackClusterStatus{PublicEndpoint: public}
+	cks, _ := c.wanted[keyCKS].(*cloudv1.CKSCluster)
+	if cks != nil {
+		status.CloudStackClusterID = observedAs[cloudv1.CKSCluster](c.plan, keyCKS).Status.AtProvider.ID
+	}
+	for _, n := range c.networks {
+		// A control-plane machine must not be placed without the rules that it has to join.
+		if !c.usable(n) || !c.ready(c.keysOf(n.part)...) || public == nil && c.natNetwork() != nil {
+			continue
+		}
+		for _, domain := range n.domains {
+			placement := infrav1.Placement{
+				FailureDomain:  domain,
+				Part:           n.part,
+				ProviderConfig: c.name(n.configKey),
+				ZoneID:         n.found.ZoneID,
+				NetworkID:      n.found.ID,
+				NetworkName:    n.found.Name,
+				BehindNAT:      n.found.Type.BehindNAT(),
+			}
+			// Keys of another account or installation could not see the registration.
+			if cks != nil && configOf(cks) == placement.ProviderConfig {
+				placement.CKSCluster = cks.Name
+			}
+			status.Placements = append(status.Placements, placement)
+		}
+	}
+	for _, n := range slices.Concat(c.networks, c.removed) {
+		// After a restore, what a removed domain left behind must be found before it can go.
+		if c.absentVPC(n) || !slices.ContainsFunc(c.keysOf(n.part), func(key string) bool { return !LookedAt(c.observed[key]) }) {
+			status.RemovedFailureDomains = append(status.RemovedFailureDomains, n.formerDomains...)
+		}
+	}
+	return status
+}
+
+// failureDomains leaves out a domain that was added to a live cluster and refused, where Cluster
+// API would otherwise put control-plane machines. It is never empty: that would clear the Cluster's list.
+func (c *clusterPlan) failureDomains() []clusterv1.FailureDomain {
+	anyAdmitted := slices.ContainsFunc(c.networks, func(n *network) bool { return n.admitted })
+	var domains []clusterv1.FailureDomain
+	for _, n := range c.networks {
+		if anyAdmitted && !n.admitted {
+			continue
+		}
+		for _, name := range n.domains {
+			domains = append(domains, clusterv1.FailureDomain{
+				Name:         name,
+				ControlPlane: new(true),
+				// CAPC's attribute, for tools that read it.
+				Attributes: map[string]string{"MetaHashName": fmt.Sprintf("%x", md5.Sum([]byte(name+c.cluster)))},
+			})
+		}
+	}
+	return domains
+}

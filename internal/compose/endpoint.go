@@ -1,0 +1,200 @@
+package compose
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+const (
+	keyAddress            = "address"
+	keyPrefixLoadBalancer = "lb-"
+
+	// apiRuleName is CAPC's, which operators and their scripts know.
+	apiRuleName = "Kubernetes_API_Server"
+)
+
+// natNetwork returns the network whose router carries the endpoint, if there is one.
+func (c *clusterPlan) natNetwork() *network {
+	for _, n := range c.networks {
+		if n.admitted && !c.external && n.found.Type.BehindNAT() {
+			return n
+		}
+	}
+	return nil
+}
+
+// ports returns the endpoint's ports with their targets, the API's first.
+func (c *clusterPlan) ports() []infrav1.Port {
+	ports := []infrav1.Port{{Port: c.xr.Spec.Endpoint().Port, TargetPort: cmp.Or(c.xr.Spec.Binding.APIServerPort, infrav1.DefaultAPIServerPort)}}
+	for _, port := range c.xr.Spec.LoadBalancer.AdditionalPorts {
+		ports = append(ports, infrav1.Port{Port: port.Port, TargetPort: cmp.Or(port.TargetPort, port.Port)})
+	}
+	return ports
+}
+
+// sources returns who may reach the endpoint. Its own nodes arrive from their own addresses or
+// from the source NAT address, depending on the router, so both are let in.
+func (c *clusterPlan) sources(n *network) (cidrs []cloudv1.CIDR, complete bool) {
+	allowed := normalCIDRs(c.xr.Spec.LoadBalancer.AllowedCIDRs)
+	if !n.found.Type.BehindNAT() || slices.Contains(allowed, cloudv1.Anywhere) {
+		return allowed, true
+	}
+	sourceNAT := n.found.SourceNATAddress
+	if address := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider; address.SourceNAT {
+		sourceNAT = address.Address
+	}
+	if sourceNAT == "" || n.found.CIDR == "" {
+		return allowed, false
+	}
+	own := []infrav1.CIDR{infrav1.CIDR(sourceNAT + "/32"), infrav1.CIDR(n.found.CIDR)}
+	return normalCIDRs(slices.Concat(c.xr.Spec.LoadBalancer.AllowedCIDRs, own)), true
+}
+
+func (c *clusterPlan) sshSources() []cloudv1.CIDR {
+	if cidrs := c.xr.Spec.SSH.AllowedCIDRs; len(cidrs) > 0 {
+		return normalCIDRs(cidrs)
+	}
+	return normalCIDRs(c.xr.Spec.LoadBalancer.AllowedCIDRs)
+}
+
+// normalCIDRs spells an allow-list in one way, so that reordering it replaces no rule.
+func normalCIDRs(list []infrav1.CIDR) []cloudv1.CIDR {
+	cidrs := make([]cloudv1.CIDR, len(list))
+	for i, cidr := range list {
+		cidrs[i] = cloudv1.CIDR(cidr)
+		if prefix, err := netip.ParsePrefix(string(cidr)); err == nil {
+			cidrs[i] = cloudv1.CIDR(prefix.Masked().String())
+		}
+	}
+	if len(cidrs) == 0 || slices.Contains(cidrs, cloudv1.Anywhere) {
+		return []cloudv1.CIDR{cloudv1.Anywhere}
+	}
+	slices.Sort(cidrs)
+	return slices.Compact(cidrs)
+}
+
+// wantEndpoint renders the public address and the rules on it, and describes them once the
+// address is held and every rule is known.
+func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
+	defer func() {
+		if !c.settled.Has(infrav1.PartEndpoint) {
+			c.keepPart(infrav1.PartEndpoint)
+		}
+	}()
+	// Naming the address pins it: were it lost, no other would do.
+	address := &cloudv1.PublicIP{Spec: cloudv1.PublicIPSpec{ForProvider: cloudv1.PublicIPParameters{Address: c.xr.Spec.Endpoint().Host}}}
+	n := c.natNetwork()
+	if n == nil {
+		if first := c.networks[0]; first.surveysAddress && !c.has(keyAddress) {
+			address.Spec.ManagedResourceSpec = managedSpec(c.name(first.configKey), NeverCreate)
+			c.want(infrav1.PartEndpoint, keyAddress, address)
+		}
+		return nil
+	}
+
+	address.Spec.ManagedResourceSpec = managedSpec(c.name(n.configKey), manage)
+	switch current := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Spec.ForProvider; {
+	case current.VPCID != "" || current.NetworkRef != nil:
+		address.Spec.ForProvider.VPCID, address.Spec.ForProvider.NetworkRef = current.VPCID, current.NetworkRef
+	case !c.usable(n):
+		return nil
+	case n.found.VPCID != "":
+		address.Spec.ForProvider.VPCID = n.found.VPCID
+	default:
+		address.Spec.ForProvider.NetworkRef = follow(c.name(n.part))
+	}
+	c.want(infrav1.PartEndpoint, keyAddress, address)
+
+	held := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider.Address
+	sources, complete := c.sources(n)
+	if held == "" || !c.ready(keyAddress) || !complete || !c.usable(n) {
+		return nil
+	}
+	public := &infrav1.PublicEndpoint{Address: held, PublicIP: c.name(keyAddress), InVPC: n.found.VPCID != ""}
+	for i, port := range c.ports() {
+		public.LoadBalancerRules = append(public.LoadBalancerRules, c.name(c.wantLoadBalancer(n, port, i == 0)))
+	}
+	if !public.InVPC {
+		c.wantFirewall(n, sources)
+	}
+	c.settled.Insert(infrav1.PartEndpoint)
+	return public
+}
+
+// ruleSources is the allow-list of a load balancer rule itself. A VPC has no firewall, and its
+// router accepts balanced connections before any ACL sees their source.
+func (c *clusterPlan) ruleSources(n *network) []cloudv1.CIDR {
+	if sources, _ := c.sources(n); n.found.VPCID != "" && !slices.Contains(sources, cloudv1.Anywhere) {
+		return sources
+	}
+	return nil
+}
+
+// loadBalancerKey covers all that CloudStack cannot update, so a change replaces the rule.
+func (c *clusterPlan) loadBalancerKey(n *network, port infrav1.Port) string {
+	return fmt.Sprintf("%s%d-%s", keyPrefixLoadBalancer, port.Port, digest(port.TargetPort, c.ruleSources(n)))
+}
+
+func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) (key string) {
+	rule := cloudv1.LoadBalancerRuleParameters{
+		PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: follow(c.name(keyAddress))},
+		Name:         apiRuleName,
+		PublicPort:   port.Port,
+		PrivatePort:  port.TargetPort,
+		Protocol:     "tcp",
+		Algorithm:    "roundrobin",
+		CIDRs:        c.ruleSources(n),
+	}
+	if !api {
+		rule.Name = fmt.Sprintf("%s-%d", c.cluster, port.Port)
+	}
+	if n.found.VPCID != "" {
+		rule.NetworkRef = follow(c.name(n.part))
+	}
+	key = c.loadBalancerKey(n, port)
+	c.want(infrav1.PartEndpoint, key, &cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{
+		ManagedResourceSpec: managedSpec(c.name(n.configKey), manage),
+		ForProvider:         rule,
+	}})
+	return key
+}
+
+func (c *clusterPlan) wantFirewall(n *network, sources []cloudv1.CIDR) {
+	opened := true
+	open := func(first, last int32, cidrs []cloudv1.CIDR, allowed bool) {
+		for _, o := range perCIDR([]opening{{cloudv1.Ingress, cloudv1.Traffic{Protocol: "tcp", StartPort: first, EndPort: last, CIDRs: cidrs}}}) {
+			key := fmt.Sprintf("firewall-%d-%s", first, o.digest(keyAddress))
+			if !allowed && !c.has(key) {
+				continue
+			}
+			opened = opened && Settled(c.observed[key])
+			c.want(infrav1.PartEndpoint, key, &cloudv1.FirewallRule{Spec: cloudv1.FirewallRuleSpec{
+				ManagedResourceSpec: managedSpec(c.name(n.configKey), manage),
+				ForProvider:         cloudv1.FirewallRuleParameters{PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: follow(c.name(keyAddress))}, Traffic: o.Traffic},
+			}})
+		}
+	}
+	// A port is opened only once its rule is ours: on a shared address it might be another cluster's.
+	ours := func(port infrav1.Port) bool { return c.ready(c.loadBalancerKey(n, port)) }
+	for _, port := range c.ports() {
+		open(port.Port, port.Port, sources, ours(port))
+	}
+	if ssh := c.xr.Spec.SSH; ssh.Enabled {
+		first, last := ssh.Ports()
+		open(first, last, c.sshSources(), ours(c.ports()[0]))
+	}
+	if opened {
+		return
+	}
+	// The old allow-list stays until the new one is in place, so that nobody on both is cut off.
+	for key, child := range c.observed {
+		if _, ok := child.(*cloudv1.FirewallRule); ok && c.wanted[key] == nil {
+			c.spared.Insert(key)
+		}
+	}
+}

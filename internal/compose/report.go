@@ -1,0 +1,109 @@
+package compose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+// NotReady returns a ResourcesReady condition that is False.
+func NotReady(reason xpv2.ConditionReason, format string, args ...any) *xpv2.Condition {
+	return &xpv2.Condition{
+		Type:    infrav1.TypeResourcesReady,
+		Status:  corev1.ConditionFalse,
+		Reason:  reason,
+		Message: fmt.Sprintf(format, args...),
+	}
+}
+
+// Blocked passes on the cause that blocks a child, or returns nil.
+func Blocked(child Object) *xpv2.Condition {
+	mg, ok := child.(cloudv1.Managed)
+	if !ok {
+		return nil
+	}
+	blocked := mg.GetCondition(cloudv1.TypeBlocked)
+	if blocked.Status != corev1.ConditionTrue {
+		return nil
+	}
+	return NotReady(blocked.Reason, "%s: %s", Describe(child), blocked.Message)
+}
+
+// Describe names a child by kind and name.
+func Describe(child Object) string { return kindOf(child) + " " + child.GetName() }
+
+// LookedAt reports whether the provider has had its say on a child, whatever that was.
+func LookedAt(child Object) bool {
+	mg, ok := child.(cloudv1.Managed)
+	if !ok {
+		return child != nil
+	}
+	return mg.GetCondition(xpv2.TypeSynced).Status != corev1.ConditionUnknown
+}
+
+// Settled reports whether waiting longer would tell no more about a child.
+func Settled(child Object) bool { return isReady(child) || Blocked(child) != nil }
+
+func isReady(child Object) bool {
+	mg, ok := child.(cloudv1.Managed)
+	if !ok {
+		return child != nil
+	}
+	return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
+}
+
+func (p *plan) ready(keys ...string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return !isReady(p.observed[key]) })
+}
+
+// keysOf returns the wanted keys of some parts.
+func (p *plan) keysOf(parts ...string) []string {
+	return slices.DeleteFunc(slices.Clone(p.order), func(key string) bool {
+		return !slices.Contains(parts, partOf(p.wanted[key]))
+	})
+}
+
+// resourcesReady sums up some children: the first that is blocked, else those awaited.
+func (p *plan) resourcesReady(keys []string) xpv2.Condition {
+	var awaited []string
+	for _, key := range keys {
+		if blocked := Blocked(p.observed[key]); blocked != nil {
+			return *blocked
+		}
+		if _, isManaged := p.wanted[key].(cloudv1.Managed); isManaged && !p.ready(key) {
+			awaited = append(awaited, Describe(p.wanted[key]))
+		}
+	}
+	switch {
+	case len(awaited) == 0:
+		return xpv2.Condition{Type: infrav1.TypeResourcesReady, Status: corev1.ConditionTrue, Reason: infrav1.ReasonReady}
+	case p.paused:
+		return *NotReady(infrav1.ReasonPaused, "nothing is created while the cluster is paused")
+	}
+	return *NotReady(infrav1.ReasonProvisioning, "waiting for %s", resource.FirstNAndSomeMore(resource.DefaultFirstN, awaited))
+}
+
+// unbound renders a composite that the adapter has not bound. The adapter says what it waits for;
+// the condition here is for when it says nothing, because there is no owner or it is not running.
+func (p *plan) unbound(status any, conditions xpv2.ConditionedStatus, owner string) Result {
+	result := p.finish()
+	result.Status = status
+	if conditions.GetCondition(infrav1.TypeResourcesReady).Status == corev1.ConditionUnknown {
+		result.Conditions = append(result.Conditions, *NotReady(infrav1.ReasonWaitingForOwner,
+			"waiting for a %s to reference this object; if one does, check that Cluster API is running and that prerequisites.yaml is applied", owner))
+	}
+	return result
+}
+
+func pausedCondition(paused bool) xpv2.Condition {
+	if paused {
+		return xpv2.Condition{Type: infrav1.TypePaused, Status: corev1.ConditionTrue, Reason: infrav1.ReasonPaused}
+	}
+	return xpv2.Condition{Type: infrav1.TypePaused, Status: corev1.ConditionFalse, Reason: infrav1.ReasonNotPaused}
+}

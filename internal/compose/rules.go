@@ -1,0 +1,144 @@
+package compose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+)
+
+// ReasonFixedACL is the reason of the warning about a tier that we cannot open.
+const ReasonFixedACL = "FixedACL"
+
+// opening is traffic that a network must let through.
+type opening struct {
+	direction cloudv1.Direction
+	cloudv1.Traffic
+}
+
+func (o opening) digest(parent string) string {
+	return digest(parent, o.direction, o.Protocol, o.StartPort, o.EndPort, o.CIDRs)
+}
+
+// wantNetworkRules opens a network by the means that its type has. It reports whether it knew
+// enough to want every rule.
+func (c *clusterPlan) wantNetworkRules(n *network, wanted *cloudv1.Network) (complete bool) {
+	spec := wanted.Spec.ManagedResourceSpec
+	link := cloudv1.NetworkLink{NetworkRef: follow(c.name(n.part))}
+	switch {
+	case n.found.VPCID != "":
+		return c.wantACL(n, wanted)
+	case n.found.Type == cloudv1.NetworkRouted:
+		openings, complete := c.ingress(n)
+		for _, o := range append(egress(n), perCIDR(openings)...) {
+			c.want(n.part, "routing-"+o.digest(n.part), &cloudv1.RoutingFirewallRule{Spec: cloudv1.RoutingFirewallRuleSpec{
+				ManagedResourceSpec: spec,
+				ForProvider:         cloudv1.RoutingFirewallRuleParameters{NetworkLink: link, Traffic: o.Traffic, Direction: o.direction},
+			}})
+		}
+		return complete
+	case n.found.Type == cloudv1.NetworkIsolated:
+		for _, o := range egress(n) {
+			c.want(n.part, "egress-"+o.digest(n.part), &cloudv1.EgressRule{Spec: cloudv1.EgressRuleSpec{
+				ManagedResourceSpec: spec,
+				ForProvider:         cloudv1.EgressRuleParameters{NetworkLink: link, Traffic: o.Traffic},
+			}})
+		}
+	}
+	return n.found.Type != ""
+}
+
+// egress lets machines reach out. Where that is the default already, a rule would block instead.
+func egress(n *network) []opening {
+	if n.found.EgressAllowedByDefault {
+		return nil
+	}
+	var openings []opening
+	for _, protocol := range []string{"tcp", "udp", "icmp"} {
+		openings = append(openings, opening{cloudv1.Egress, cloudv1.Traffic{Protocol: protocol}})
+	}
+	return openings
+}
+
+// ingress is what must reach the machines themselves: the endpoint's ports, SSH, and everything
+// from the cluster's other networks.
+func (c *clusterPlan) ingress(n *network) (openings []opening, complete bool) {
+	sources, complete := c.sources(n)
+	tcp := func(port int32, cidrs []cloudv1.CIDR) {
+		openings = append(openings, opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: "tcp", StartPort: port, CIDRs: cidrs}})
+	}
+	for _, port := range c.ports() {
+		tcp(port.TargetPort, sources)
+		if !n.found.Type.BehindNAT() {
+			tcp(port.Port, sources)
+		}
+	}
+	if c.xr.Spec.SSH.Enabled && n.found.Type.BehindNAT() {
+		tcp(sshPort, c.sshSources())
+	}
+	for _, other := range slices.Concat(c.networks, c.removed) {
+		switch {
+		case other.same(n) || !other.admitted:
+		case other.found.CIDR == "":
+			complete = false
+		default:
+			openings = append(openings, opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: "all", CIDRs: []cloudv1.CIDR{cloudv1.CIDR(other.found.CIDR)}}})
+		}
+	}
+	return openings, complete
+}
+
+// perCIDR splits openings by source. CloudStack refuses two firewall rules that share a port and a
+// range, so a longer list could not be added before the shorter one is removed.
+func perCIDR(openings []opening) []opening {
+	var split []opening
+	for _, o := range openings {
+		for _, cidr := range o.CIDRs {
+			one := o
+			one.CIDRs = []cloudv1.CIDR{cidr}
+			split = append(split, one)
+		}
+	}
+	return split
+}
+
+// wantACL gives a tier that we made a list of its own, and adds our entries to whichever list a
+// tier has. The other entries of a borrowed list are left alone.
+func (c *clusterPlan) wantACL(n *network, tier *cloudv1.Network) (complete bool) {
+	spec, list := tier.Spec.ManagedResourceSpec, n.found.ACLID
+	switch {
+	case n.found.Ownership != cloudv1.Borrowed:
+		key := "acl-" + strings.TrimPrefix(n.part, keyPrefixNetwork)
+		c.want(n.part, key, &cloudv1.NetworkACL{Spec: cloudv1.NetworkACLSpec{
+			ManagedResourceSpec: spec,
+			ForProvider: cloudv1.NetworkACLParameters{
+				VPCLink: cloudv1.VPCLink{VPCID: n.found.VPCID}, Name: fmt.Sprintf("%.250s-acl", n.found.Name), UseExisting: true,
+			},
+		}})
+		if !c.ready(key) {
+			return false
+		}
+		list = observedAs[cloudv1.NetworkACL](c.plan, key).Status.AtProvider.ID
+		tier.Spec.ForProvider.ACLID = list
+	case n.found.ACLName == cloudv1.ACLDefaultAllow:
+		return true
+	case list == "" || n.found.ACLName == cloudv1.ACLDefaultDeny:
+		if !c.xr.Status.Initialization.Provisioned {
+			c.warn(ReasonFixedACL, fmt.Sprintf("tier %q is not ours and has ACL list %s, which takes no rules; if the machines cannot be reached, give it a list of its own",
+				n.label(), cmp.Or(n.found.ACLName, "none")))
+		}
+		return true
+	}
+	openings, complete := c.ingress(n)
+	for _, o := range append(openings, opening{cloudv1.Egress, cloudv1.Traffic{Protocol: "all"}}) {
+		c.want(n.part, "aclrule-"+o.digest(list), &cloudv1.NetworkACLRule{Spec: cloudv1.NetworkACLRuleSpec{
+			ManagedResourceSpec: spec,
+			ForProvider: cloudv1.NetworkACLRuleParameters{
+				ACLLink: cloudv1.ACLLink{ACLID: list}, Traffic: o.Traffic, Direction: o.direction, Action: "Allow",
+			},
+		}})
+	}
+	return complete
+}

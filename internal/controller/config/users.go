@@ -1,0 +1,115 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+)
+
+const (
+	byConfig = "providerConfig"
+
+	// recountDelay folds the arrival of many machines into one status write.
+	recountDelay = 15 * time.Second
+)
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// users finds the managed resources that use a config. It reads the resources themselves where
+// other providers keep a usage object for each, which doubles the objects and cannot be created
+// in a namespace that is being deleted.
+type users struct {
+	cache cache.Cache
+	live  client.Reader
+
+	mu      sync.Mutex
+	watched []cloudv1.Kind
+}
+
+func configOf(o client.Object) types.NamespacedName {
+	return credentials.ConfigKey(o.GetNamespace(), o.(resource.ModernManaged).GetProviderConfigReference())
+}
+
+func (u *users) watch(ctx context.Context, configs controller.Controller, kind cloudv1.Kind) error {
+	if err := u.cache.IndexField(ctx, kind.New(), byConfig, func(o client.Object) []string {
+		return []string{configOf(o).String()}
+	}); err != nil {
+		return fmt.Errorf("cannot index %s by provider config: %w", kind.Name, err)
+	}
+	u.mu.Lock()
+	u.watched = append(u.watched, kind)
+	u.mu.Unlock()
+
+	return configs.Watch(source.Kind[client.Object](u.cache, kind.New(), handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { u.recount(ctx, e.Object, q) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { u.recount(ctx, e.Object, q) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			if configOf(e.ObjectOld) != configOf(e.ObjectNew) {
+				u.recount(ctx, e.ObjectOld, q)
+				u.recount(ctx, e.ObjectNew, q)
+			}
+		},
+	}))
+}
+
+// recount schedules a user's config, at once if a deletion may be waiting for the result.
+func (u *users) recount(ctx context.Context, user client.Object, q queue) {
+	request := reconcile.Request{NamespacedName: configOf(user)}
+	config, _ := credentials.EmptyConfig(request.NamespacedName)
+	if u.cache.Get(ctx, request.NamespacedName, config) == nil && config.GetDeletionTimestamp() != nil {
+		q.Add(request)
+		return
+	}
+	q.AddAfter(request, recountDelay)
+}
+
+// of lists a config's users by kind and name. Unless it finds one in the cache, it asks the API
+// server if it must be sure: the cache may not cover every kind yet.
+func (u *users) of(ctx context.Context, config types.NamespacedName, sure bool) ([]string, error) {
+	u.mu.Lock()
+	watched := slices.Clone(u.watched)
+	u.mu.Unlock()
+
+	found, err := list(ctx, u.cache, watched, config, client.MatchingFields{byConfig: config.String()}, client.UnsafeDisableDeepCopy)
+	if err != nil || len(found) > 0 || !sure {
+		return found, err
+	}
+	return list(ctx, u.live, cloudv1.Kinds(), config, client.InNamespace(config.Namespace))
+}
+
+func list(ctx context.Context, reader client.Reader, kinds []cloudv1.Kind, config types.NamespacedName, opts ...client.ListOption) ([]string, error) {
+	var found []string
+	for _, kind := range kinds {
+		all := kind.NewList()
+		if err := reader.List(ctx, all, opts...); apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+			continue // The kind is not activated.
+		} else if err != nil {
+			return nil, fmt.Errorf("cannot list %s objects: %w", kind.Name, err)
+		}
+		for _, user := range all.GetItems() {
+			if configOf(user) == config {
+				found = append(found, kind.Name+" "+client.ObjectKeyFromObject(user).String())
+			}
+		}
+	}
+	slices.Sort(found)
+	return found, nil
+}

@@ -1,0 +1,85 @@
+// Package function speaks Crossplane's function protocol for package compose, and guards against
+// a rendering that would delete a child by accident.
+package function
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"github.com/crossplane/function-sdk-go/response"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+)
+
+// Crossplane drops events, and never replays them, while a composite's circuit breaker is open.
+// These periods bring such a composite back.
+const (
+	busyTTL    = 30 * time.Second
+	settledTTL = 5 * time.Minute
+)
+
+// Function renders all of the project's composites.
+type Function struct {
+	fnv1.UnimplementedFunctionRunnerServiceServer
+	Log logging.Logger
+}
+
+// RunFunction renders one composite. A failure is a fatal result, which changes nothing.
+func (f *Function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+	rsp := response.To(req, busyTTL)
+	if err := run(req, rsp); err != nil {
+		f.Log.Info("Cannot render a composite", "error", err)
+		response.Fatal(rsp, err)
+	}
+	return rsp, nil
+}
+
+func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
+	xr, err := decode(req.GetObserved().GetComposite().GetResource())
+	if err != nil {
+		return fmt.Errorf("cannot read the composite: %w", err)
+	}
+	observed, err := decodeChildren(req)
+	if err != nil {
+		return err
+	}
+
+	var result compose.Result
+	switch xr := xr.(type) {
+	case *infrav1.CloudStackCluster:
+		result = compose.Cluster(xr, observed)
+	case *infrav1.CloudStackMachine:
+		result = compose.Machine(xr, observed)
+	default:
+		return fmt.Errorf("cannot compose a %s", xr.GetObjectKind().GroupVersionKind().Kind)
+	}
+	if err := guard(observed, result); err != nil {
+		return err
+	}
+	if err := encode(result, rsp); err != nil {
+		return err
+	}
+	if result.Ready {
+		rsp.Meta.Ttl = durationpb.New(settledTTL)
+	}
+	return nil
+}
+
+// guard refuses a result that lacks an observed child which no rule retired.
+func guard(observed compose.Children, result compose.Result) error {
+	dropped := slices.DeleteFunc(slices.Sorted(maps.Keys(observed)), func(key string) bool {
+		return result.Children[key] != nil || slices.Contains(result.Retired, key)
+	})
+	if len(dropped) > 0 {
+		return fmt.Errorf("refusing to delete %s, which no rule retired", strings.Join(dropped, ", "))
+	}
+	return nil
+}

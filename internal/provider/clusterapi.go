@@ -1,0 +1,71 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/adapter"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/capacity"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+)
+
+// clusterAPI starts the controllers that serve Cluster API, once they can run. The managed
+// resources work without them.
+type clusterAPI struct {
+	mgr       ctrl.Manager
+	crds      xpcontroller.Gate
+	connector *credentials.Connector
+	workers   int
+}
+
+// Start implements manager.Runnable.
+func (c *clusterAPI) Start(ctx context.Context) error {
+	if !c.awaitCRDs(ctx, adapter.Kinds(), "Clusters need Cluster API and configuration-cloudstack") || !c.awaitAccess(ctx) {
+		return nil
+	}
+	if err := adapter.Setup(ctx, c.mgr, c.workers); err != nil {
+		return err
+	}
+	if !c.awaitCRDs(ctx, capacity.Kinds(), "Machine templates need prerequisites.yaml") {
+		return nil
+	}
+	if err := capacity.Setup(c.mgr, c.connector); err != nil {
+		return fmt.Errorf("cannot set up the capacity controller: %w", err)
+	}
+	return nil
+}
+
+func (c *clusterAPI) awaitCRDs(ctx context.Context, kinds []schema.GroupVersionKind, hint string) bool {
+	established := make(chan struct{})
+	c.crds.Register(func() { close(established) }, kinds...)
+	for reminder := time.After(time.Minute); ; {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-established:
+			return true
+		case <-reminder:
+			c.mgr.GetLogger().Info("Still waiting for CRDs. " + hint)
+		}
+	}
+}
+
+func (c *clusterAPI) awaitAccess(ctx context.Context) bool {
+	for delay := time.Second; ; delay = min(2*delay, 30*time.Second) {
+		err := adapter.CheckAccess(ctx, c.mgr.GetClient())
+		if err == nil {
+			return true
+		}
+		c.mgr.GetLogger().Info("Clusters are not being served", "cause", err.Error())
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(delay):
+		}
+	}
+}

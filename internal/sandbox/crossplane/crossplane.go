@@ -53,6 +53,8 @@ func Install(ctx context.Context, c *controlplane.ControlPlane) error {
 	if err := initialize(ctx, c, coreKubeconfig); err != nil {
 		return err
 	}
+	// It has no flag for its metrics port, 8080. For two to run at once, the
+	// program must be linked with controller-runtime's DefaultBindAddress set to 0.
 	err = c.Processes.Start(process.Member{Spec: process.Spec{
 		Name: RBACManager,
 		Path: c.Checkout.Program(Program),

@@ -23,7 +23,7 @@ type SecretReference struct {
 // ProviderConfigSpec says whose keys to use, and where in CloudStack to work. Only the Secret
 // can be changed: under another scope, existing resources would look as if they were gone.
 // +kubebuilder:validation:XValidation:rule="!has(self.domain) || has(self.account)",message="domain is used only with account; set account or remove domain"
-// +kubebuilder:validation:XValidation:rule="self.?account.orValue(\"\") == oldSelf.?account.orValue(\"\") && self.?domain.orValue(\"\") == oldSelf.?domain.orValue(\"\") && self.?project.orValue(\"\") == oldSelf.?project.orValue(\"\")",message="account, domain and project cannot be changed; make another config"
+// +kubebuilder:validation:XValidation:rule="has(self.account) == has(oldSelf.account) && (!has(self.account) || self.account == oldSelf.account) && has(self.domain) == has(oldSelf.domain) && (!has(self.domain) || self.domain == oldSelf.domain) && has(self.project) == has(oldSelf.project) && (!has(self.project) || self.project == oldSelf.project)",message="account, domain and project cannot be changed; make another config"
 type ProviderConfigSpec struct {
 	// SecretRef names the Secret that holds the API URL and keys.
 	SecretRef SecretReference `json:"secretRef"`

@@ -14,8 +14,8 @@ const ProviderIDPrefix = "cloudstack:///"
 // MachineSettings are what a user says of a machine, in a CloudStackMachine or its template.
 // +kubebuilder:validation:XValidation:rule="size(self.offering.?name.orValue(\"\")) + size(self.offering.?id.orValue(\"\")) > 0",message="set offering.name or offering.id"
 // +kubebuilder:validation:XValidation:rule="size(self.template.?name.orValue(\"\")) + size(self.template.?id.orValue(\"\")) > 0",message="set template.name or template.id"
-// +kubebuilder:validation:XValidation:rule="self.?affinity.orValue(\"\").lowerAscii() in [\"\", \"no\"] || !has(self.affinityGroupIDs) || size(self.affinityGroupIDs) == 0",message="set affinity or affinityGroupIDs, not both"
-// +kubebuilder:validation:XValidation:rule="!has(self.cloudstackAffinityRef) || !(self.?affinity.orValue(\"\").lowerAscii() in [\"\", \"no\"])",message="cloudstackAffinityRef names the group that affinity makes; set affinity too"
+// +kubebuilder:validation:XValidation:rule="!has(self.affinity) || self.affinity.lowerAscii() in [\"\", \"no\"] || !has(self.affinityGroupIDs) || size(self.affinityGroupIDs) == 0",message="set affinity or affinityGroupIDs, not both"
+// +kubebuilder:validation:XValidation:rule="!has(self.cloudstackAffinityRef) || (has(self.affinity) && !(self.affinity.lowerAscii() in [\"\", \"no\"]))",message="cloudstackAffinityRef names the group that affinity makes; set affinity too"
 type MachineSettings struct {
 	// Name is unused.
 	// +optional

@@ -483,12 +483,12 @@ spec:
               rule: size(self.template.?name.orValue("")) + size(self.template.?id.orValue(""))
                 > 0
             - message: set affinity or affinityGroupIDs, not both
-              rule: self.?affinity.orValue("").lowerAscii() in ["", "no"] || !has(self.affinityGroupIDs)
-                || size(self.affinityGroupIDs) == 0
+              rule: '!has(self.affinity) || self.affinity.lowerAscii() in ["", "no"]
+                || !has(self.affinityGroupIDs) || size(self.affinityGroupIDs) == 0'
             - message: cloudstackAffinityRef names the group that affinity makes;
                 set affinity too
-              rule: '!has(self.cloudstackAffinityRef) || !(self.?affinity.orValue("").lowerAscii()
-                in ["", "no"])'
+              rule: '!has(self.cloudstackAffinityRef) || (has(self.affinity) && !(self.affinity.lowerAscii()
+                in ["", "no"]))'
           status:
             description: Status is the observed state.
             properties:

@@ -120,8 +120,11 @@ spec:
               rule: '!has(self.domain) || has(self.account)'
             - message: account, domain and project cannot be changed; make another
                 config
-              rule: self.?account.orValue("") == oldSelf.?account.orValue("") && self.?domain.orValue("")
-                == oldSelf.?domain.orValue("") && self.?project.orValue("") == oldSelf.?project.orValue("")
+              rule: has(self.account) == has(oldSelf.account) && (!has(self.account)
+                || self.account == oldSelf.account) && has(self.domain) == has(oldSelf.domain)
+                && (!has(self.domain) || self.domain == oldSelf.domain) && has(self.project)
+                == has(oldSelf.project) && (!has(self.project) || self.project ==
+                oldSelf.project)
           status:
             description: Status is the observed state.
             properties:

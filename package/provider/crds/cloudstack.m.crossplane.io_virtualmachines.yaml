@@ -465,10 +465,12 @@ spec:
                   rule: has(self.userData) == has(oldSelf.userData) && (!has(self.userData)
                     || self.userData == oldSelf.userData)
                 - message: networks cannot be changed; replace the resource
-                  rule: size(self.networks) == size(oldSelf.networks) && self.networks.all(n,
-                    oldSelf.networks.exists(o, n.?name.orValue("") == o.?name.orValue("")
-                    && n.?ip.orValue("") == o.?ip.orValue("") && (has(o.networkRef)
-                    || has(o.networkSelector) || n.?networkID.orValue("") == o.?networkID.orValue(""))))
+                  rule: 'size(self.networks) == size(oldSelf.networks) && self.networks.all(n,
+                    oldSelf.networks.exists(o, (has(n.name) ? has(o.name) && n.name
+                    == o.name : !has(o.name)) && (has(n.ip) ? has(o.ip) && n.ip ==
+                    o.ip : !has(o.ip)) && (has(o.networkRef) || has(o.networkSelector)
+                    || (has(n.networkID) ? has(o.networkID) && n.networkID == o.networkID
+                    : !has(o.networkID)))))'
                 - message: affinityGroupIDs cannot be changed; replace the resource
                   rule: has(oldSelf.affinityGroupRefs) || has(oldSelf.affinityGroupSelector)
                     || (has(self.affinityGroupIDs) == has(oldSelf.affinityGroupIDs)

@@ -19,6 +19,14 @@ const (
 	// that CloudStack refuses the keys. Correct the Secret.
 	ReasonCredentialsInvalid xpv2.ConditionReason = "CredentialsInvalid"
 
+	// ReasonScopeInvalid means that the config's domain, account or project cannot be used with
+	// its keys. Use a config that names one that can, or add the account to the project.
+	ReasonScopeInvalid xpv2.ConditionReason = "ScopeInvalid"
+
+	// ReasonUntrustedCertificate means that the API's certificate failed verification. Put its
+	// authority's certificate in the Secret, as ca.crt.
+	ReasonUntrustedCertificate xpv2.ConditionReason = "UntrustedCertificate"
+
 	// ReasonNotGranted means that this namespace may not use the credentials, account or
 	// project, import the resource, or attach to another namespace's resource. Ask the owner of
 	// the credentials for the grant that the message names.
@@ -28,8 +36,8 @@ const (
 	// command in the account's role, or use other keys.
 	ReasonPermissionDenied xpv2.ConditionReason = "PermissionDenied"
 
-	// ReasonUnreachable means that CloudStack gave no usable answer. Check the API URL, its
-	// certificate and the management server. Nothing is changed meanwhile.
+	// ReasonUnreachable means that CloudStack gave no usable answer. Check the API URL, the
+	// way to it and the management server. Nothing is changed meanwhile.
 	ReasonUnreachable xpv2.ConditionReason = "Unreachable"
 
 	// ReasonThrottled means that the account has hit CloudStack's API rate limit. Wait, or raise

@@ -31,11 +31,8 @@ func NewResolver(kube client.Reader) *Resolver {
 }
 
 // Resolve fills in the links of from as far as it can, and returns what they
-// still await. It calls wake when that may have changed.
-func (r *Resolver) Resolve(ctx context.Context, from client.Object, links []Link, wake func()) ([]string, error) {
-	// Subscribing comes before reading, so that no change falls between the two.
-	r.subscribe(from.GetUID(), topicsOf(from.GetNamespace(), links), wake)
-
+// still await. Subscribe first, so that no change is missed.
+func (r *Resolver) Resolve(ctx context.Context, from client.Object, links []Link) ([]string, error) {
 	var awaited []string
 	for _, link := range links {
 		resolve := r.resolveOne

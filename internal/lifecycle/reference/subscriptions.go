@@ -3,6 +3,7 @@ package reference
 import (
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -59,6 +60,16 @@ func (s *subscriptions) subscribe(holder types.UID, topics []topic, wake func())
 		}
 		s.byTopic[t][holder] = wake
 	}
+}
+
+// Subscribe has wake called when a target of the links changes, or any object
+// of the given kinds in from's namespace. It replaces from's last subscription.
+func (s *subscriptions) Subscribe(from metav1.Object, links []Link, kinds []string, wake func()) {
+	topics := topicsOf(from.GetNamespace(), links)
+	for _, kind := range kinds {
+		topics = append(topics, topic{kind, from.GetNamespace(), ""})
+	}
+	s.subscribe(from.GetUID(), topics, wake)
 }
 
 // Forget stops waking an object.

@@ -1,0 +1,57 @@
+package lifecycle
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+)
+
+// Options configure the controllers of every kind. A zero duration takes its default.
+type Options struct {
+	controller.Options
+
+	// Connector gives each object its CloudStack client.
+	Connector *credentials.Connector
+
+	// SettlePeriod is how long a call of unclear outcome is given to take effect
+	// before it is made again. Default 30s.
+	SettlePeriod time.Duration
+	// JobPoll is the first wait for a job; later ones grow. Default 300ms.
+	JobPoll time.Duration
+	// MinBackoff and MaxBackoff bound the wait after a failure. Default 1s and 30s.
+	MinBackoff, MaxBackoff time.Duration
+}
+
+func (o Options) withDefaults() Options {
+	if o.Logger == nil {
+		o.Logger = logging.NewNopLogger()
+	}
+	o.PollInterval = cmp.Or(o.PollInterval, time.Minute)
+	o.SettlePeriod = cmp.Or(o.SettlePeriod, 30*time.Second)
+	o.JobPoll = cmp.Or(o.JobPoll, 300*time.Millisecond)
+	o.MinBackoff = cmp.Or(o.MinBackoff, time.Second)
+	o.MaxBackoff = cmp.Or(o.MaxBackoff, 30*time.Second)
+	return o
+}
+
+// backoff is the wait after the nth failure in a row.
+func (o Options) backoff(n int) time.Duration {
+	return min(o.MinBackoff<<min(max(n-1, 0), 16), o.MaxBackoff)
+}
+
+// jobDelay grows so that polling adds about a twentieth to a job's time.
+func (o Options) jobDelay(waited time.Duration) time.Duration {
+	return min(o.JobPoll+waited/20, 5*time.Second)
+}
+
+// maxListAge is the age of the oldest list that an idle poll accepts.
+func (o Options) maxListAge() time.Duration { return min(o.PollInterval/6, 10*time.Second) }
+
+// untilTick brings all idle objects back at the same moment, so that one list serves them.
+func untilTick(interval time.Duration) time.Duration {
+	return time.Until(time.Now().Truncate(interval).Add(interval)) + time.Millisecond
+}

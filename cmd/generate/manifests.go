@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -68,8 +69,8 @@ func writeComposite(crd *extv1.CustomResourceDefinition) error {
 	return writeYAML(filepath.Join(compositesDir, crd.Spec.Names.Plural+".yaml"), definition, composition)
 }
 
-func loadCRDs(packages string) ([]*extv1.CustomResourceDefinition, error) {
-	out, err := tool("controller-gen", "crd", "paths="+packages, "output:stdout")
+func loadCRDs(packages ...string) ([]*extv1.CustomResourceDefinition, error) {
+	out, err := tool("controller-gen", "crd", "paths="+strings.Join(packages, ";"), "output:stdout")
 	if err != nil {
 		return nil, err
 	}

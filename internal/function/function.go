@@ -19,13 +19,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
-// Crossplane drops events, and never replays them, while a composite's circuit breaker is open.
-// These periods bring such a composite back.
-const (
-	busyTTL    = 30 * time.Second
-	settledTTL = 5 * time.Minute
-)
-
 // Function renders all of the project's composites.
 type Function struct {
 	fnv1.UnimplementedFunctionRunnerServiceServer
@@ -67,9 +60,7 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	if err := encode(result, rsp); err != nil {
 		return err
 	}
-	if result.Ready {
-		rsp.Meta.Ttl = durationpb.New(settledTTL)
-	}
+	rsp.Meta.Ttl = durationpb.New(ttl(xr, result, time.Now()))
 	return nil
 }
 

@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/provider-cloudstack/provider-cloudstack/apis"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox"
+)
+
+// Tests mostly wait, so more of them than there are cores run at once.
+const parallelTests = "5"
+
+// providerArgs shorten the waits that tests would otherwise spend idle.
+var providerArgs = []string{"--poll=5s", "--settle-period=3s", "--cloudstack-timeout=10s"}
+
+// shared is the management cluster of all tests that need none of their own.
+var shared *management
+
+// management is a sandbox, and an administrator's client of it.
+type management struct {
+	*sandbox.Sandbox
+	kube client.Client
+}
+
+func startManagement(ctx context.Context, options sandbox.Options) (*management, error) {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
+	defer cancel()
+	started, err := sandbox.Start(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	config := rest.CopyConfig(started.Config)
+	config.WarningHandler, config.WarningHandlerWithContext = rest.NoWarnings{}, rest.NoWarnings{}
+	kube, err := client.New(config, client.Options{Scheme: apis.NewScheme(clientgoscheme.AddToScheme, controlplanev1.AddToScheme)})
+	if err != nil {
+		started.Stop()
+		return nil, err
+	}
+	return &management{Sandbox: started, kube: kube}, nil
+}
+
+func TestMain(m *testing.M) {
+	if err := run(m); err != nil {
+		fmt.Fprintln(os.Stderr, "FAIL:", err)
+		os.Exit(1)
+	}
+}
+
+func run(m *testing.M) (err error) {
+	log.SetLogger(logr.Discard())
+	if err := flag.Set("test.parallel", parallelTests); err != nil {
+		return err
+	}
+	flag.Parse()
+	// E2E_DIR keeps the sandbox's logs, and its kubeconfig while it runs.
+	shared, err = startManagement(context.Background(), sandbox.Options{Dir: os.Getenv("E2E_DIR"), Progress: os.Stdout, ProviderArgs: providerArgs})
+	if err != nil {
+		return err
+	}
+	defer shared.Stop()
+	if m.Run() != 0 {
+		return fmt.Errorf("some tests failed; crashes: %v", shared.Crashes())
+	}
+	return shared.Crashes()
+}

@@ -108,8 +108,8 @@ func (c *Connector) open(ctx context.Context, namespace string, ref *xpv2.Provid
 		return nil, nil, nil, fmt.Errorf("cannot read %s %s: %w", kind, key.Name, err)
 	}
 	config := ConfigOf(object)
-	if err := config.admits(namespace); err != nil {
-		return nil, nil, nil, err
+	if !config.Admits(namespace) {
+		return nil, nil, nil, refuse(ReasonNotGranted, "%s %s does not list namespace %s in spec.allowedNamespaces", kind, key.Name, namespace)
 	}
 	secret, keys, err := c.keys(ctx, config)
 	if err != nil {

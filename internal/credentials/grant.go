@@ -65,12 +65,9 @@ func (c Config) clusterWide() bool { return c.Namespace == "" }
 
 func (c Config) ownsSecret() bool { return c.clusterWide() || c.Secret().Namespace == c.Namespace }
 
-// admits checks that a namespace may use the config.
-func (c Config) admits(namespace string) error {
-	if c.clusterWide() && !includes(c.AllowedNamespaces, namespace) {
-		return refuse(ReasonNotGranted, "ClusterProviderConfig %s does not list namespace %s in spec.allowedNamespaces", c.Name, namespace)
-	}
-	return nil
+// Admits reports whether a namespace may use the config.
+func (c Config) Admits(namespace string) bool {
+	return namespace == c.Namespace || c.clusterWide() && includes(c.AllowedNamespaces, namespace)
 }
 
 // MayRead reports whether the config may use the Secret at all.
@@ -98,7 +95,8 @@ func (c Config) checkGrants(secret metav1.Object) error {
 	if c.Spec.Account != "" {
 		account := accountPath(c.Spec.Domain + "/" + c.Spec.Account)
 		if !slices.ContainsFunc(granted(secret, configv1.AnnotationAllowedAccounts), func(grant string) bool {
-			return grant == "*" || accountPath(grant) == account
+			// A slash in the name would pass one account off as another in a subdomain.
+			return grant == "*" || accountPath(grant) == account && !strings.Contains(c.Spec.Account, "/")
 		}) {
 			return refuse(ReasonNotGranted, "the credentials Secret %s does not list account %s in its annotation %s",
 				c.Secret(), account, configv1.AnnotationAllowedAccounts)

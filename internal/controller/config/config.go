@@ -29,7 +29,7 @@ func (r *configReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	deleting := config.GetDeletionTimestamp() != nil
-	users, err := r.users.of(ctx, req.NamespacedName, deleting)
+	users, err := r.users.of(ctx, credentials.ConfigOf(config), deleting)
 	if err != nil {
 		return reconcile.Result{}, err
 	}

@@ -38,7 +38,7 @@ func (r *secretReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 		if !config.MayRead(secret) {
 			continue
 		}
-		if users, err := r.users.of(ctx, config.NamespacedName, true); err != nil {
+		if users, err := r.users.of(ctx, config, true); err != nil {
 			return reconcile.Result{}, err
 		} else if len(users) > 0 {
 			// A user that comes and goes between two recounts changes no config, so look again.

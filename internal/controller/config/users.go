@@ -83,7 +83,7 @@ func (u *users) recount(ctx context.Context, user client.Object, q queue) {
 
 // of lists a config's users by kind and name. Unless it finds one in the cache, it asks the API
 // server if it must be sure: the cache may not cover every kind yet.
-func (u *users) of(ctx context.Context, config types.NamespacedName, sure bool) ([]string, error) {
+func (u *users) of(ctx context.Context, config credentials.Config, sure bool) ([]string, error) {
 	u.mu.Lock()
 	watched := slices.Clone(u.watched)
 	u.mu.Unlock()
@@ -95,7 +95,7 @@ func (u *users) of(ctx context.Context, config types.NamespacedName, sure bool) 
 	return list(ctx, u.live, cloudv1.Kinds(), config, client.InNamespace(config.Namespace))
 }
 
-func list(ctx context.Context, reader client.Reader, kinds []cloudv1.Kind, config types.NamespacedName, opts ...client.ListOption) ([]string, error) {
+func list(ctx context.Context, reader client.Reader, kinds []cloudv1.Kind, config credentials.Config, opts ...client.ListOption) ([]string, error) {
 	var found []string
 	for _, kind := range kinds {
 		all := kind.NewList()
@@ -105,7 +105,8 @@ func list(ctx context.Context, reader client.Reader, kinds []cloudv1.Kind, confi
 			return nil, fmt.Errorf("cannot list %s objects: %w", kind.Name, err)
 		}
 		for _, user := range all.GetItems() {
-			if configOf(user) == config {
+			// Naming a config must not be enough to keep its owner from deleting it.
+			if configOf(user) == config.NamespacedName && config.Admits(user.GetNamespace()) {
 				found = append(found, kind.Name+" "+client.ObjectKeyFromObject(user).String())
 			}
 		}

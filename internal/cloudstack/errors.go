@@ -214,6 +214,14 @@ func unknownParameter(text string) string {
 	return ""
 }
 
+var userDataTooLongText = regexp.MustCompile(`(?i)user ?data.*(too long|exceed)`)
+
+// IsUserDataTooLong reports whether a deploy was refused for the size of its user data.
+func IsUserDataTooLong(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Kind == InvalidParameter && userDataTooLongText.MatchString(e.Text)
+}
+
 // refusesPageSize reports whether the server objected to how a list was paged.
 func refusesPageSize(err error) bool {
 	e, ok := errors.AsType[*Error](err)

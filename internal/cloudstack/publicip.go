@@ -60,11 +60,11 @@ func listPublicIPs(cs *sdk.CloudStackClient) (any, error) {
 }
 
 // FreePublicIPs lists the zone's addresses that can be associated, lowest first.
-// It is never cached.
+// Without a zone, it lists those of all. It is never cached.
 func (c *Client) FreePublicIPs(ctx context.Context, zoneID string) ([]PublicIP, error) {
 	ips, err := listCatalog[PublicIP](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
 		p := cs.Address.NewListPublicIpAddressesParams()
-		p.SetZoneid(zoneID)
+		set(p.SetZoneid, zoneID)
 		p.SetAllocatedonly(false)
 		p.SetForvirtualnetwork(true)
 		p.SetState(IPFree)

@@ -98,6 +98,10 @@ func (e *external[M, R]) pollJob(ctx context.Context) error {
 	switch {
 	case s == stepCreate:
 		m.settleUntil = time.Time{}
+		if cloudstack.KindOf(result.Err) == cloudstack.Conflict {
+			// What is at the key is somebody else's.
+			e.mg.Observed().Claiming = ""
+		}
 		if e.kind.CreateFailed != "" && ReasonOf(result.Err) == v1alpha1.ReasonCloudStackError {
 			m.failure.err = blocked{e.kind.CreateFailed, result.Err}
 		}

@@ -66,11 +66,15 @@ func (e *external) Vet(ctx context.Context, c candidate) error {
 	}
 	var foreign []string
 	for _, member := range members.Items {
-		vm, _, err := e.env.Cloud.VMs().Get(ctx, e.env.Fresh, member.ID)
+		vm, listed, err := e.env.Cloud.VMs().Get(ctx, e.env.Fresh, member.ID)
+		if err == nil && !listed {
+			// It may have been destroyed between the two lists.
+			_, listed, err = e.env.Cloud.LoadBalancerMembers(r.ID).Get(ctx, cloudstack.Fresh(), member.ID)
+		}
 		if err != nil {
 			return err
 		}
-		if !lifecycle.VMClaims(vm).MadeHere(e.env.Marker) {
+		if listed && !lifecycle.VMClaims(vm).MadeHere(e.env.Marker) {
 			foreign = append(foreign, member.Name)
 		}
 	}

@@ -27,7 +27,6 @@ const failureDomainPlaceholder = "ds.meta_data.failuredomain"
 var (
 	hostnamePlaceholder = regexp.MustCompile(`\{\{\s*ds\.meta_data\.hostname\s*\}\}`)
 	gzipMagic           = []byte{0x1f, 0x8b}
-	tooLongText         = regexp.MustCompile(`(?i)user ?data.*(too long|exceed)`)
 )
 
 func (e *external) planUserData(ctx context.Context, spec *cloudstack.VMSpec) error {
@@ -90,7 +89,7 @@ func encodedSize(data cloudstack.UserData) int { return base64.StdEncoding.Encod
 
 // explainUserData adds the size, which CloudStack's refusal leaves out.
 func explainUserData(err error, data cloudstack.UserData) error {
-	if cloudstack.KindOf(err) != cloudstack.InvalidParameter || !tooLongText.MatchString(err.Error()) {
+	if !cloudstack.IsUserDataTooLong(err) {
 		return err
 	}
 	return lifecycle.Blocked(v1alpha1.ReasonUserDataTooLarge, "the user data is %d bytes once encoded: %w", encodedSize(data), err)

@@ -48,8 +48,10 @@ install_kubernetes() {
 
 install_crossplane() {
 	local module=github.com/crossplane/crossplane/v2
+	# The RBAC manager has no flag for its metrics port, so two sandboxes would both want 8080.
 	build crossplane-core $module/cmd/crossplane \
-		"-X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=$(pinned $module)"
+		"-X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=$(pinned $module)
+		-X sigs.k8s.io/controller-runtime/pkg/metrics/server.DefaultBindAddress=0"
 	share crossplane $module cluster
 }
 

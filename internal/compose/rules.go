@@ -80,8 +80,9 @@ func (c *clusterPlan) ingress(n *network) (openings []opening, complete bool) {
 	}
 	for _, other := range slices.Concat(c.networks, c.removed) {
 		switch {
-		case other.same(n) || !other.admitted:
-		case other.found.CIDR == "":
+		case other.same(n):
+		case !other.admitted && other.found.Type != "" && other.found.ID == "": // Known not to exist.
+		case !other.admitted || other.found.CIDR == "":
 			complete = false
 		default:
 			openings = append(openings, opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: "all", CIDRs: []cloudv1.CIDR{cloudv1.CIDR(other.found.CIDR)}}})

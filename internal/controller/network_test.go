@@ -259,3 +259,25 @@ func TestNothingAttachesToAnotherNamespacesResources(t *testing.T) {
 	}
 	w.equal("mutating calls", changes, w.changes())
 }
+
+func TestASharedACLListGoesWithItsLastTier(t *testing.T) {
+	w := newWorld(t)
+	vpcID := w.foreignVPC("vpc")
+	before := w.inventory()
+	creator, user, tier := &v1alpha1.NetworkACL{}, &v1alpha1.NetworkACL{}, newNetwork()
+	for _, mg := range []*v1alpha1.NetworkACL{creator, user} {
+		p := &mg.Spec.ForProvider
+		p.VPCID, p.Name, p.UseExisting = vpcID, "acl", true
+	}
+	id := w.owned("creator", creator)
+	w.create("user", user)
+	w.equal("ID", id, w.ready(user, v1alpha1.Shared))
+	tier.Spec.ForProvider.VPCID, tier.Spec.ForProvider.ACLID = vpcID, id
+	w.owned("tier", tier)
+
+	w.delete(creator)
+	w.equal("deletes", 0, w.calls()["deleteNetworkACLList"])
+	w.delete(tier)
+	w.delete(user)
+	w.equal("inventory", before, w.inventory())
+}

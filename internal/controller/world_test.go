@@ -187,9 +187,9 @@ func blockedReason(mg v1alpha1.Managed) xpv2.ConditionReason {
 func (w *world) ready(mg v1alpha1.Managed, ownership v1alpha1.Ownership) string {
 	w.Helper()
 	w.await(mg, "ready and "+string(ownership), func() bool {
-		return isReady(mg) && isSettled(mg) && mg.Observed().Ownership == ownership && mg.Observed().Claiming == ""
+		at := mg.Observed()
+		return isReady(mg) && isSettled(mg) && at.Ownership == ownership && at.Claiming == "" && at.ID == meta.GetExternalName(mg)
 	})
-	w.equal("external name", mg.Observed().ID, meta.GetExternalName(mg))
 	return mg.Observed().ID
 }
 

@@ -95,7 +95,8 @@ func (e *external[M, R]) Create(ctx context.Context, _ resource.Managed) (manage
 	if started.JobID != "" {
 		meta.AddAnnotations(e.mg, map[string]string{AnnotationCreateJob: started.JobID})
 	}
-	e.quiet = true
+	// The next pass comes soon and says more, unless the status still shows a resource that is gone.
+	e.quiet = e.stored.Observed().ID == ""
 	e.record.Event(e.mg, event.Normal(eventCreated, "Asked CloudStack to create "+started.ID))
 	return managed.ExternalCreation{}, nil
 }

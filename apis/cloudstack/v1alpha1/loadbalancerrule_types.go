@@ -49,6 +49,9 @@ type LoadBalancerRuleParameters struct {
 	CIDRs []CIDR `json:"cidrs,omitempty"`
 }
 
+// LoadBalancerRuleFree is the state that a rule which may not be created reports while no rule has its port.
+const LoadBalancerRuleFree = "Free"
+
 // LoadBalancerRuleObservation is what CloudStack reports of a LoadBalancerRule.
 type LoadBalancerRuleObservation struct {
 	Observation `json:",inline"`

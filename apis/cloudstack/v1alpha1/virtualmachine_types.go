@@ -10,6 +10,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="has(self.zone) == has(oldSelf.zone) && (!has(self.zone) || self.zone == oldSelf.zone)",message="zone cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.offering) == has(oldSelf.offering) && (!has(self.offering) || self.offering == oldSelf.offering)",message="offering cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.template) == has(oldSelf.template) && (!has(self.template) || self.template == oldSelf.template)",message="template cannot be changed; replace the resource"
+// +kubebuilder:validation:XValidation:rule="has(self.reservedAddresses) == has(oldSelf.reservedAddresses) && (!has(self.reservedAddresses) || self.reservedAddresses == oldSelf.reservedAddresses)",message="reservedAddresses cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.dataDisk) == has(oldSelf.dataDisk) && (!has(self.dataDisk) || self.dataDisk == oldSelf.dataDisk)",message="dataDisk cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.rootDiskSizeGiB) == has(oldSelf.rootDiskSizeGiB) && (!has(self.rootDiskSizeGiB) || self.rootDiskSizeGiB == oldSelf.rootDiskSizeGiB)",message="rootDiskSizeGiB cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.sshKeyPair) == has(oldSelf.sshKeyPair) && (!has(self.sshKeyPair) || self.sshKeyPair == oldSelf.sshKeyPair)",message="sshKeyPair cannot be changed; replace the resource"
@@ -43,6 +44,13 @@ type VirtualMachineParameters struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=16
 	Networks []VirtualMachineNetwork `json:"networks"`
+
+	// ReservedAddresses are addresses that no NIC may get, such as a cluster's virtual IP.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:Format=ipv4
+	// +kubebuilder:validation:items:MaxLength=15
+	ReservedAddresses []string `json:"reservedAddresses,omitempty"`
 
 	// DataDisk adds one disk, which is destroyed with the VM.
 	// +optional
@@ -135,7 +143,7 @@ type DataDisk struct {
 // the VM is deployed.
 type UserData struct {
 	// SecretRef names a key of a Secret in this namespace.
-	SecretRef xpv2.LocalSecretKeySelector `json:"secretRef"`
+	SecretRef SecretKey `json:"secretRef"`
 
 	// Compression is applied before sending. By default everything is compressed with gzip but
 	// Ignition, which cannot read it.
@@ -151,6 +159,17 @@ type UserData struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	FailureDomain string `json:"failureDomain,omitempty"`
+}
+
+// SecretKey names one key of a Secret in the same namespace.
+type SecretKey struct {
+	// Name is the Secret's name.
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// Key is the key in its data.
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key"`
 }
 
 // Compression is an encoding of user data.

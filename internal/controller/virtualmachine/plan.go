@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -142,6 +143,14 @@ func (e *external) planNetworks(ctx context.Context, spec *cloudstack.VMSpec) er
 		}
 		if nic.IP != "" && outside(nic.IP, network.CIDR) {
 			return invalid("address %s is outside network %q (%s)", nic.IP, network.Name, network.CIDR)
+		}
+		if slices.Contains(e.spec.ReservedAddresses, nic.IP) {
+			return invalid("address %s is reserved", nic.IP)
+		}
+		if nic.IP == "" {
+			if nic.IP, err = e.chooseAddress(ctx, network); err != nil {
+				return err
+			}
 		}
 		spec.Networks = append(spec.Networks, cloudstack.VMNetwork{NetworkID: network.ID, IPAddress: nic.IP})
 	}

@@ -350,6 +350,15 @@ spec:
                     x-kubernetes-validations:
                     - message: set name or id
                       rule: has(self.name) || has(self.id)
+                  reservedAddresses:
+                    description: ReservedAddresses are addresses that no NIC may get,
+                      such as a cluster's virtual IP.
+                    items:
+                      format: ipv4
+                      maxLength: 15
+                      type: string
+                    maxItems: 32
+                    type: array
                   rootDiskSizeGiB:
                     description: RootDiskSizeGiB overrides the template's disk size.
                     format: int64
@@ -402,9 +411,12 @@ spec:
                         description: SecretRef names a key of a Secret in this namespace.
                         properties:
                           key:
+                            description: Key is the key in its data.
+                            maxLength: 253
                             type: string
                           name:
-                            description: Name of the secret.
+                            description: Name is the Secret's name.
+                            maxLength: 253
                             type: string
                         required:
                         - key
@@ -449,6 +461,10 @@ spec:
                 - message: template cannot be changed; replace the resource
                   rule: has(self.template) == has(oldSelf.template) && (!has(self.template)
                     || self.template == oldSelf.template)
+                - message: reservedAddresses cannot be changed; replace the resource
+                  rule: has(self.reservedAddresses) == has(oldSelf.reservedAddresses)
+                    && (!has(self.reservedAddresses) || self.reservedAddresses ==
+                    oldSelf.reservedAddresses)
                 - message: dataDisk cannot be changed; replace the resource
                   rule: has(self.dataDisk) == has(oldSelf.dataDisk) && (!has(self.dataDisk)
                     || self.dataDisk == oldSelf.dataDisk)

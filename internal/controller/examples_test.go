@@ -35,6 +35,9 @@ func TestExamples(t *testing.T) {
 			obj := decoded.(client.Object)
 			obj.SetNamespace(w.namespace)
 			w.must(kube.Create(w.ctx, obj))
+			if _, outlivesNamespace := obj.(*configv1.ClusterProviderConfig); outlivesNamespace {
+				t.Cleanup(func() { w.must(kube.Delete(w.ctx, obj)) })
+			}
 			if mg, ok := obj.(v1alpha1.Managed); ok {
 				objects, seen = append(objects, mg), append(seen, kind.Kind)
 			}

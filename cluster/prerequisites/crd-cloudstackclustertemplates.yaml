@@ -156,7 +156,8 @@ spec:
                                       x-kubernetes-validations:
                                       - message: must be an IPv4 address, such as
                                           10.1.0.1
-                                        rule: size(self) == 0 || isIP(self)
+                                        rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                                          == 4)
                                     id:
                                       description: ID is its CloudStack ID.
                                       maxLength: 64
@@ -171,7 +172,8 @@ spec:
                                       type: string
                                       x-kubernetes-validations:
                                       - message: must be a netmask, such as 255.255.255.0
-                                        rule: size(self) == 0 || isIP(self)
+                                        rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                                          == 4)
                                     offering:
                                       description: Offering names the network offering
                                         of a network that has to be created.
@@ -199,7 +201,8 @@ spec:
                                           x-kubernetes-validations:
                                           - message: must be an address range, such
                                               as 10.1.0.0/16
-                                            rule: size(self) == 0 || isCIDR(self)
+                                            rule: size(self) == 0 || (isCIDR(self)
+                                              && cidr(self).ip().family() == 4)
                                         id:
                                           description: ID is its CloudStack ID.
                                           maxLength: 64

@@ -109,8 +109,9 @@ spec:
                         maxItems: 32
                         type: array
                       cloudstackAffinityRef:
-                        description: AffinityGroupRef overrides, by its name, the
-                          name of the group that affinity makes.
+                        description: |-
+                          AffinityGroupRef overrides, by its name, the name of the group that affinity makes. A group
+                          of that name and type that exists already is used as it is.
                         properties:
                           apiVersion:
                             description: API version of the referent.
@@ -238,7 +239,8 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: must be an IPv4 address
-                                rule: size(self) == 0 || isIP(self)
+                                rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                                  == 4)
                             name:
                               description: Name is its name in CloudStack.
                               maxLength: 255

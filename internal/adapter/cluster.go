@@ -36,14 +36,10 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req reconcile.Request
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	// Holds outlive a composite that was moved, or deleted by force.
-	if err := releaseHolds(ctx, r.kube, req.NamespacedName, machines, found && !meta.WasDeleted(xr)); err != nil {
-		return reconcile.Result{}, err
-	}
 	if !found {
 		r.fleet.clusters.forget(req.NamespacedName)
 		r.teardown.forget(req.NamespacedName)
-		return reconcile.Result{}, nil
+		return reconcile.Result{}, releaseHolds(ctx, r.kube, req.NamespacedName, nil, machines, false)
 	}
 	if !r.fleet.clusters.caughtUp(xr) {
 		return reconcile.Result{}, nil
@@ -61,6 +57,9 @@ func (r *clusterReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 		return 0, err
 	}
 	paused := isPaused(xr, cluster, xr.Spec.Paused)
+	if err := releaseHolds(ctx, r.kube, client.ObjectKeyFromObject(xr), xr, machines, paused); err != nil {
+		return 0, err
+	}
 	if meta.WasDeleted(xr) {
 		return r.teardown.run(ctx, clusterDeletion(xr, machines, paused, cluster != nil))
 	}

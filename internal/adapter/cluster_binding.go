@@ -3,6 +3,7 @@ package adapter
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -20,9 +21,10 @@ import (
 func (r *clusterReconciler) bind(ctx context.Context, xr *infrav1.CloudStackCluster, cluster *clusterv1.Cluster, machines []*infrav1.CloudStackMachine) (*xpv2.Condition, error) {
 	binding := xr.Spec.Binding
 	if binding == nil {
-		binding = &infrav1.ClusterBinding{Cluster: cluster.Name, APIServerPort: cluster.Spec.ClusterNetwork.APIServerPort}
+		binding = &infrav1.ClusterBinding{Cluster: cluster.Name}
 	}
-	binding.FailureDomains = domainsWithResources(xr, binding.FailureDomains, machines)
+	binding.OccupiedParts = occupiedParts(machines)
+	binding.FailureDomains = domainsWithResources(xr, binding)
 	binding.AffinityGroups = affinityGroupsOf(machines)
 
 	if infrav1.ExternallyManaged(xr) {
@@ -38,7 +40,8 @@ func (r *clusterReconciler) bind(ctx context.Context, xr *infrav1.CloudStackClus
 		if err != nil {
 			return nil, err
 		}
-		if holder != nil {
+		// An address that CloudStack has given to this cluster is its own, whoever else asks for it.
+		if acquired := xr.Spec.ControlPlaneEndpoint.Host == "" && xr.Status.PublicEndpoint != nil; holder != nil && !acquired {
 			return endpointInUse(xr, holder, endpoint), nil
 		}
 		binding.Endpoint = endpoint
@@ -78,18 +81,28 @@ func endpointInUse(xr, holder *infrav1.CloudStackCluster, endpoint infrav1.Endpo
 
 // domainsWithResources returns the spec's failure domains, and the former ones that cannot be let
 // go yet: they have machines, or the function has not accounted for their resources.
-func domainsWithResources(xr *infrav1.CloudStackCluster, known []infrav1.FailureDomain, machines []*infrav1.CloudStackMachine) []infrav1.FailureDomain {
-	occupied := sets.New[string]()
-	for _, machine := range machines {
-		occupied.Insert(machine.Spec.Binding.VM.FailureDomain)
-	}
+func domainsWithResources(xr *infrav1.CloudStackCluster, binding *infrav1.ClusterBinding) []infrav1.FailureDomain {
 	domains := slices.Clone(xr.Spec.FailureDomains)
-	for _, former := range known {
-		if !slices.Contains(domains, former) && (occupied.Has(former.Name) || !slices.Contains(xr.Status.RemovedFailureDomains, former.Name)) {
+	covered := sets.New[string]()
+	for _, domain := range domains {
+		covered.Insert(compose.NetworkPart(xr.Namespace, domain))
+	}
+	for _, former := range binding.FailureDomains {
+		part := compose.NetworkPart(xr.Namespace, former)
+		if !covered.Has(part) && (slices.Contains(binding.OccupiedParts, part) || !slices.Contains(xr.Status.RemovedFailureDomains, former.Name)) {
 			domains = append(domains, former)
+			covered.Insert(part)
 		}
 	}
 	return domains
+}
+
+func occupiedParts(machines []*infrav1.CloudStackMachine) []string {
+	parts := sets.New[string]()
+	for _, machine := range machines {
+		parts.Insert(machine.Spec.Binding.VM.Part)
+	}
+	return sets.List(parts)
 }
 
 func affinityGroupsOf(machines []*infrav1.CloudStackMachine) []infrav1.AffinityGroup {
@@ -100,6 +113,6 @@ func affinityGroupsOf(machines []*infrav1.CloudStackMachine) []infrav1.AffinityG
 		}
 	}
 	return slices.SortedFunc(slices.Values(groups.UnsortedList()), func(a, b infrav1.AffinityGroup) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Affinity, b.Affinity), cmp.Compare(a.ProviderConfig, b.ProviderConfig))
+		return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
 	})
 }

@@ -16,6 +16,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
@@ -25,6 +26,9 @@ const (
 	annotationBlockMove     = "clusterctl.cluster.x-k8s.io/block-move"
 	annotationDeleteForMove = "clusterctl.cluster.x-k8s.io/delete-for-move"
 )
+
+// reasonFatalError is what Crossplane gives the conditions of a composite that it cannot render.
+const reasonFatalError = "FatalError"
 
 var capcFinalizers = []string{
 	"cloudstackcluster.infrastructure.cluster.x-k8s.io",
@@ -119,10 +123,22 @@ func save(ctx context.Context, kube client.Client, before, after client.Object, 
 	return nil
 }
 
+// restoreDeletion gives a child that a pause made observe-only the right to delete its resource.
+// The function would, but it does not render a deleted composite.
+func restoreDeletion(child client.Object) {
+	if mg, ok := child.(cloudv1.Managed); ok && compose.ObserveOnly(mg) {
+		mg.SetManagementPolicies(compose.NeverCreate)
+	}
+}
+
 // report sets a condition, unless it already says the same.
 func report(ctx context.Context, kube client.Client, xr composite, condition xpv2.Condition) error {
 	current := xr.GetCondition(condition.Type)
 	if current.Status == condition.Status && current.Reason == condition.Reason && current.Message == condition.Message {
+		return nil
+	}
+	if current.Reason == reasonFatalError && !meta.WasDeleted(xr) && xr.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionFalse {
+		// Crossplane blanks the condition on each pass while the function fails, and each write of ours brings a pass.
 		return nil
 	}
 	before := xr.DeepCopyObject().(client.Object)

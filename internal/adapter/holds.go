@@ -5,22 +5,27 @@ import (
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
 // releaseHolds lets a cluster's deleted children go as nothing needs them any more. The managed
 // reconciler deletes nothing in CloudStack while the hold is there, so the order is kept whoever
-// deletes the objects: we, Crossplane, the garbage collector or a user.
-func releaseHolds(ctx context.Context, kube client.Client, cluster client.ObjectKey, machines []*infrav1.CloudStackMachine, live bool) error {
+// deletes the objects: we, Crossplane, the garbage collector or a user. The composite is nil
+// if it was moved, or deleted by force.
+func releaseHolds(ctx context.Context, kube client.Client, cluster client.ObjectKey, xr *infrav1.CloudStackCluster, machines []*infrav1.CloudStackMachine, paused bool) error {
+	live := xr != nil && !meta.WasDeleted(xr)
 	children, err := childrenNamed(ctx, kube, cluster, clusterChildKinds())
 	if err != nil {
 		return err
 	}
 	for _, child := range children {
-		if !meta.WasDeleted(child) || !meta.FinalizerExists(child, infrav1.FinalizerHold) {
+		// A paused child would go without its resource, so it waits for the pause to end.
+		if !meta.WasDeleted(child) || !meta.FinalizerExists(child, infrav1.FinalizerHold) || paused && compose.ObserveOnly(child) {
 			continue
 		}
 		usedByMachine := slices.ContainsFunc(machines, func(machine *infrav1.CloudStackMachine) bool {
@@ -34,6 +39,9 @@ func releaseHolds(ctx context.Context, kube client.Client, cluster client.Object
 		}
 		released := child.DeepCopyObject().(client.Object)
 		meta.RemoveFinalizer(released, infrav1.FinalizerHold)
+		if xr != nil && metav1.IsControlledBy(child, xr) {
+			restoreDeletion(released)
+		}
 		if err := ignoreStale(save(ctx, kube, child, released, true)); err != nil {
 			return err
 		}

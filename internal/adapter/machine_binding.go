@@ -106,7 +106,7 @@ func bindVM(xr *infrav1.CloudStackMachine, owners lineage, others siblings) (inf
 			ProviderConfig: placement.ProviderConfig,
 		}
 		if ref := xr.Spec.AffinityGroupRef; ref != nil {
-			vm.AffinityGroup.Name = ref.Name
+			vm.AffinityGroup.Name, vm.AffinityGroup.Given = ref.Name, true
 		}
 	}
 	return vm, nil

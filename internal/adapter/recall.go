@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -55,15 +56,33 @@ func (t *teardown) create(ctx context.Context, d deletion, key string, child com
 		mg.SetManagementPolicies(compose.NeverCreate)
 	}
 	xcrd.SetCompositionResourceName(child, key)
-	child.SetOwnerReferences([]metav1.OwnerReference{{
-		APIVersion: infrav1.GroupVersion.String(), Kind: d.kind, Name: d.xr.GetName(), UID: d.xr.GetUID(), Controller: new(true),
-	}})
+	owner := metav1.OwnerReference{APIVersion: infrav1.GroupVersion.String(), Kind: d.kind, Name: d.xr.GetName(), UID: d.xr.GetUID(), Controller: new(true)}
+	meta.AddOwnerReference(child, owner)
 	switch err := t.kube.Create(ctx, child); {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		// Normally the namespace's deletion has just taken this child, and its resource with it.
 		log.FromContext(ctx).V(1).Info("Cannot look for a child in a namespace that is being deleted", "child", compose.Describe(child))
-	case err != nil && !apierrors.IsAlreadyExists(err):
+	case apierrors.IsInvalid(err):
+		// Crossplane could not create it either, so it has no resource.
+	case apierrors.IsAlreadyExists(err):
+		return t.adopt(ctx, child, owner)
+	case err != nil:
 		return fmt.Errorf("cannot create %s to look for its resource: %w", compose.Describe(child), err)
 	}
 	return nil
+}
+
+// adopt takes back a child that a restore left without an owner. An object of that name which is
+// not a composed child is somebody's own, and stays so.
+func (t *teardown) adopt(ctx context.Context, wanted compose.Object, owner metav1.OwnerReference) error {
+	existing := wanted.DeepCopyObject().(client.Object)
+	if found, err := get(ctx, t.kube, wanted.GetNamespace(), wanted.GetName(), existing); !found {
+		return err
+	}
+	if metav1.GetControllerOf(existing) != nil || xcrd.GetCompositionResourceName(existing) != xcrd.GetCompositionResourceName(wanted) {
+		return nil
+	}
+	adopted := existing.DeepCopyObject().(client.Object)
+	meta.AddOwnerReference(adopted, owner)
+	return save(ctx, t.kube, existing, adopted, false)
 }

@@ -52,8 +52,11 @@ func Setup(mgr ctrl.Manager, connector *credentials.Connector) error {
 	placementsChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		return !slices.Equal(e.ObjectOld.(*infrav1.CloudStackCluster).Status.Placements, e.ObjectNew.(*infrav1.CloudStackCluster).Status.Placements)
 	}}
+	ownersChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return !equality.Semantic.DeepEqual(e.ObjectOld.GetOwnerReferences(), e.ObjectNew.GetOwnerReferences())
+	}}
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&infrav1.CloudStackMachineTemplate{}).
+		For(&infrav1.CloudStackMachineTemplate{}, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, ownersChanged))).
 		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(r.templatesOf), builder.WithPredicates(placementsChanged)).
 		Complete(r)
 }
@@ -90,14 +93,14 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err := r.kube.Get(ctx, req.NamespacedName, template); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	placement, err := r.placementOf(ctx, template)
-	if placement == nil {
+	placements, err := r.placementsOf(ctx, template)
+	if len(placements) == 0 {
 		return reconcile.Result{}, err
 	}
 
 	before := template.DeepCopy()
 	result := reconcile.Result{RequeueAfter: refreshAfter}
-	if capacity, err := r.capacity(ctx, template, placement); err == nil {
+	if capacity, err := r.agreedCapacity(ctx, template, placements); err == nil {
 		template.Status.Capacity = capacity
 		template.SetConditions(xpv2.Available())
 	} else {
@@ -123,25 +126,48 @@ func reasonOf(err error) xpv2.ConditionReason {
 	return xpv2.ReasonUnavailable
 }
 
-// placementOf returns the template's own failure domain, or else its cluster's first.
-func (r *reconciler) placementOf(ctx context.Context, template *infrav1.CloudStackMachineTemplate) (*infrav1.Placement, error) {
+// placementsOf returns the failure domains that the template's machines may be put in.
+func (r *reconciler) placementsOf(ctx context.Context, template *infrav1.CloudStackMachineTemplate) ([]infrav1.Placement, error) {
 	var clusters infrav1.CloudStackClusterList
 	if err := r.kube.List(ctx, &clusters, client.InNamespace(template.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("cannot list CloudStackClusters: %w", err)
 	}
-	slices.SortFunc(clusters.Items, func(a, b infrav1.CloudStackCluster) int { return cmp.Compare(a.Name, b.Name) })
+	var placements []infrav1.Placement
 	domain := template.Spec.Template.Spec.FailureDomainName
 	for _, cluster := range clusters.Items {
 		for _, placement := range cluster.Status.Placements {
 			if serves(template, &cluster) && (domain == "" || domain == placement.FailureDomain) {
-				return &placement, nil
+				placements = append(placements, placement)
 			}
 		}
 	}
-	return nil, nil
+	slices.SortFunc(placements, func(a, b infrav1.Placement) int { return cmp.Compare(a.FailureDomain, b.FailureDomain) })
+	return placements, nil
 }
 
-func (r *reconciler) capacity(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placement *infrav1.Placement) (corev1.ResourceList, error) {
+// agreedCapacity returns the size of the offering in the domains that have it. Zones can give one
+// name to different offerings, and then no single answer is right.
+func (r *reconciler) agreedCapacity(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placements []infrav1.Placement) (corev1.ResourceList, error) {
+	var agreed corev1.ResourceList
+	var failure error
+	for _, placement := range placements {
+		capacity, err := r.capacity(ctx, template, placement)
+		switch {
+		case err != nil:
+			failure = cmp.Or(failure, err)
+		case agreed == nil:
+			agreed = capacity
+		case !equality.Semantic.DeepEqual(agreed, capacity):
+			return nil, &cloudstack.Error{Kind: cloudstack.Ambiguous, Text: "the offering has different sizes in different failure domains; set failureDomainName"}
+		}
+	}
+	if agreed == nil {
+		return nil, failure
+	}
+	return agreed, nil
+}
+
+func (r *reconciler) capacity(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placement infrav1.Placement) (corev1.ResourceList, error) {
 	connection, err := r.connector.ConnectToRead(ctx, template.Namespace,
 		&xpv2.ProviderConfigReference{Kind: configv1.ProviderConfigKind, Name: placement.ProviderConfig})
 	if err != nil {

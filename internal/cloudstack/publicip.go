@@ -82,6 +82,25 @@ func (c *Client) FreePublicIPs(ctx context.Context, zoneID string) ([]PublicIP, 
 	return ips, nil
 }
 
+// FreeSharedAddresses returns the addresses that a shared network can still give to VMs.
+func (c *Client) FreeSharedAddresses(ctx context.Context, networkID string) ([]string, error) {
+	ips, err := listCatalog[PublicIP](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Address.NewListPublicIpAddressesParams()
+		set(p.SetNetworkid, networkID)
+		p.SetAllocatedonly(false)
+		p.SetForvirtualnetwork(false)
+		p.SetState(IPFree)
+		return cs.Address.ListPublicIpAddresses(p)
+	})
+	var free []string
+	for _, ip := range ips {
+		if ip.State == IPFree {
+			free = append(free, ip.Address)
+		}
+	}
+	return free, err
+}
+
 // PublicIPSpec describes an address to associate with a network or with a VPC.
 type PublicIPSpec struct {
 	// Address should be given: without it, every call takes another address.

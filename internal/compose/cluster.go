@@ -95,7 +95,7 @@ func (c *clusterPlan) stillAwaited() *xpv2.Condition {
 	if c.external {
 		return NotReady(infrav1.ReasonProvisioning, "waiting for the external manager to set status.initialization.provisioned")
 	}
-	return NotReady(infrav1.ReasonProvisioning, "waiting for the endpoint")
+	return NotReady(infrav1.ReasonProvisioning, "waiting for the network and the endpoint")
 }
 
 // serving reports whether the API can be reached, so that adding a domain or a rule does not
@@ -117,7 +117,7 @@ func (c *clusterPlan) wantAffinityGroups() {
 	for _, group := range c.xr.Spec.Binding.AffinityGroups {
 		c.want(partAffinity, affinityKey(group), &cloudv1.AffinityGroup{Spec: cloudv1.AffinityGroupSpec{
 			ManagedResourceSpec: managedSpec(group.ProviderConfig, manage),
-			ForProvider:         cloudv1.AffinityGroupParameters{Name: group.Name, Type: types[group.Affinity]},
+			ForProvider:         cloudv1.AffinityGroupParameters{Name: group.Name, Type: types[group.Affinity], UseExisting: group.Given},
 		}})
 	}
 	c.settled.Insert(partAffinity)
@@ -207,8 +207,11 @@ func (c *clusterPlan) status(public *infrav1.PublicEndpoint) infrav1.CloudStackC
 		}
 	}
 	for _, n := range slices.Concat(c.networks, c.removed) {
+		if n == c.natNetwork() && len(n.domains) == 0 {
+			continue // The endpoint cannot leave it.
+		}
 		// After a restore, what a removed domain left behind must be found before it can go.
-		if c.absentVPC(n) || !slices.ContainsFunc(c.keysOf(n.part), func(key string) bool { return !LookedAt(c.observed[key]) }) {
+		if c.absentVPC(n) || c.has(n.part) && !slices.ContainsFunc(c.keysOf(n.part), func(key string) bool { return !LookedAt(c.observed[key]) }) {
 			status.RemovedFailureDomains = append(status.RemovedFailureDomains, n.formerDomains...)
 		}
 	}

@@ -18,19 +18,26 @@ const (
 	apiRuleName = "Kubernetes_API_Server"
 )
 
-// natNetwork returns the network whose router carries the endpoint, if there is one.
+// natNetwork returns the network whose router carries the endpoint, if there is one. That stays the
+// same even if its failure domain leaves the spec.
 func (c *clusterPlan) natNetwork() *network {
-	for _, n := range c.networks {
-		if n.admitted && !c.external && n.found.Type.BehindNAT() {
+	var first *network
+	current := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Spec.ForProvider.NetworkRef
+	for _, n := range slices.Concat(c.networks, c.removed) {
+		if !n.admitted || c.external || !n.found.Type.BehindNAT() || len(n.domains) == 0 && n.found.ID == "" {
+			continue
+		}
+		if current != nil && current.Name == c.name(n.part) {
 			return n
 		}
+		first = cmp.Or(first, n)
 	}
-	return nil
+	return first
 }
 
 // ports returns the endpoint's ports with their targets, the API's first.
 func (c *clusterPlan) ports() []infrav1.Port {
-	ports := []infrav1.Port{{Port: c.xr.Spec.Endpoint().Port, TargetPort: cmp.Or(c.xr.Spec.Binding.APIServerPort, infrav1.DefaultAPIServerPort)}}
+	ports := []infrav1.Port{{Port: c.xr.Spec.Endpoint().Port, TargetPort: infrav1.DefaultAPIServerPort}}
 	for _, port := range c.xr.Spec.LoadBalancer.AdditionalPorts {
 		ports = append(ports, infrav1.Port{Port: port.Port, TargetPort: cmp.Or(port.TargetPort, port.Port)})
 	}
@@ -90,9 +97,13 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	address := &cloudv1.PublicIP{Spec: cloudv1.PublicIPSpec{ForProvider: cloudv1.PublicIPParameters{Address: c.xr.Spec.Endpoint().Host}}}
 	n := c.natNetwork()
 	if n == nil {
-		if first := c.networks[0]; first.surveysAddress && !c.has(keyAddress) {
+		first := c.networks[0]
+		if first.surveysAddress && !c.has(keyAddress) {
 			address.Spec.ManagedResourceSpec = managedSpec(c.name(first.configKey), NeverCreate)
 			c.want(infrav1.PartEndpoint, keyAddress, address)
+		}
+		if first.surveysPort {
+			c.wantLoadBalancer(first, c.ports()[0], true)
 		}
 		return nil
 	}
@@ -153,12 +164,14 @@ func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) 
 	if !api {
 		rule.Name = fmt.Sprintf("%s-%d", c.cluster, port.Port)
 	}
-	if n.found.VPCID != "" {
+	key = c.loadBalancerKey(n, port)
+	rule.NetworkRef = observedAs[cloudv1.LoadBalancerRule](c.plan, key).Spec.ForProvider.NetworkRef
+	// A tier that is still to be made cannot be awaited by the survey that admits it.
+	if rule.NetworkRef == nil && n.found.VPCID != "" && (n.found.ID != "" || n.admitted) {
 		rule.NetworkRef = follow(c.name(n.part))
 	}
-	key = c.loadBalancerKey(n, port)
 	c.want(infrav1.PartEndpoint, key, &cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{
-		ManagedResourceSpec: managedSpec(c.name(n.configKey), manage),
+		ManagedResourceSpec: managedSpec(c.name(n.configKey), c.policies(n)),
 		ForProvider:         rule,
 	}})
 	return key

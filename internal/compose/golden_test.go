@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"reflect"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,12 +40,21 @@ func TestSettledRendering(t *testing.T) {
 
 			path := filepath.Join("testdata", name+".yaml")
 			got := must(yaml.Marshal(golden[compose.Object]{Composite: w.xr, Children: w.observed}))
-			if *update {
+			// The YAML library has no stable order for keys with hex digits, so values are compared.
+			values := func(document []byte) (values any) {
+				if err := yaml.Unmarshal(document, &values); err != nil {
+					t.Fatal(err)
+				}
+				return values
+			}
+			stored, _ := os.ReadFile(path)
+			if *update && !reflect.DeepEqual(values(stored), values(got)) {
 				if err := os.WriteFile(path, got, 0o644); err != nil {
 					t.Fatal(err)
 				}
+				return
 			}
-			equal(t, path, string(must(os.ReadFile(path))), string(got))
+			equal(t, path, values(stored), values(got))
 		})
 	}
 }

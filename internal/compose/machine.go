@@ -98,7 +98,7 @@ func vmParameters(xr *infrav1.CloudStackMachine) cloudv1.VirtualMachineParameter
 		SSHKeyPair:       spec.SSHKey,
 		AffinityGroupIDs: spec.AffinityGroupIDs,
 		UserData: &cloudv1.UserData{
-			SecretRef:     xpv2.LocalSecretKeySelector{LocalSecretReference: xpv2.LocalSecretReference{Name: bound.BootstrapSecret}, Key: "value"},
+			SecretRef:     cloudv1.SecretKey{Name: bound.BootstrapSecret, Key: "value"},
 			Hostname:      bound.Machine,
 			FailureDomain: bound.FailureDomain,
 		},
@@ -127,6 +127,9 @@ func vmParameters(xr *infrav1.CloudStackMachine) cloudv1.VirtualMachineParameter
 		if *spec.UncompressedUserData {
 			vm.UserData.Compression = cloudv1.CompressionNone
 		}
+	}
+	if bound.VirtualIP != "" {
+		vm.ReservedAddresses = []string{bound.VirtualIP}
 	}
 	if bound.ControlPlane {
 		vm.Minimum = new(kubeadmMinimum)

@@ -26,7 +26,7 @@ func digest(values ...any) string {
 func childName(owner, key string) string { return owner + "-" + key }
 
 func affinityKey(group infrav1.AffinityGroup) string {
-	return "affinity-" + digest(group.Name, group.Affinity, group.ProviderConfig)
+	return "affinity-" + digest(group.Name, group.Affinity, group.Given, group.ProviderConfig)
 }
 
 // AffinityGroupName returns the CloudStack name of the group for one pool of machines in one

@@ -27,9 +27,11 @@ type network struct {
 	domains, formerDomains []string
 
 	// found is what CloudStack has, or would make. Its type is empty until that is known.
-	found          cloudv1.NetworkObservation
-	admitted       bool
-	surveysAddress bool
+	found cloudv1.NetworkObservation
+	// occupied is true if machines are bound to it.
+	admitted, occupied bool
+	// surveysAddress and surveysPort say how far the survey of the endpoint has come.
+	surveysAddress, surveysPort bool
 }
 
 func isNetworkPart(part string) bool { return strings.HasPrefix(part, keyPrefixNetwork) }
@@ -79,18 +81,29 @@ func (c *clusterPlan) findNetworks() {
 	}
 }
 
-func (c *clusterPlan) newNetwork(domain infrav1.FailureDomain) *network {
-	if domain.ACSEndpoint.Namespace == c.xr.Namespace {
-		domain.ACSEndpoint.Namespace = ""
-	}
-	zone, net := domain.Zone, domain.Zone.Network
-	config := digest(domain.ACSEndpoint.Namespace, domain.ACSEndpoint.Name, domain.Account, domain.Domain, domain.Project)
-	id := digest(config, zone.Name, zone.ID, net.Name, net.ID, net.VPC.Name, net.VPC.ID)
+// identify tells configs, and networks, apart. How to create a network counts too, so that a domain
+// which mends a mistake there gets children of its own.
+func identify(namespace string, domain infrav1.FailureDomain) (config, network string) {
+	secret, zone, net := domain.ACSEndpoint, domain.Zone, domain.Zone.Network
+	config = digest(cmp.Or(secret.Namespace, namespace), secret.Name, domain.Account, domain.Domain, domain.Project)
+	return config, digest(config, zone.Name, zone.ID, net.Name, net.ID, net.Offering, net.Gateway, net.Netmask,
+		net.VPC.Name, net.VPC.ID, net.VPC.CIDR, net.VPC.Offering)
+}
 
+// NetworkPart returns the part that holds the network of a failure domain.
+func NetworkPart(namespace string, domain infrav1.FailureDomain) string {
+	_, id := identify(namespace, domain)
+	return keyPrefixNetwork + id
+}
+
+func (c *clusterPlan) newNetwork(domain infrav1.FailureDomain) *network {
+	domain.ACSEndpoint.Namespace = cmp.Or(domain.ACSEndpoint.Namespace, c.xr.Namespace)
+	config, id := identify(c.xr.Namespace, domain)
 	n := &network{part: keyPrefixNetwork + id, configKey: "config-" + config, spec: domain}
 	current := observedAs[cloudv1.Network](c.plan, n.part)
-	n.found, n.admitted = current.Status.AtProvider, admitted(current)
-	if net.VPC.Empty() {
+	n.occupied = slices.Contains(c.xr.Spec.Binding.OccupiedParts, n.part)
+	n.found, n.admitted = current.Status.AtProvider, admitted(current) || n.occupied && current.Status.AtProvider.ID != ""
+	if domain.Zone.Network.VPC.Empty() {
 		return n
 	}
 	n.vpcKey = "vpc-" + id
@@ -129,20 +142,20 @@ func (c *clusterPlan) wantNetwork(n *network) {
 		Domain:    domain.Domain,
 		Project:   domain.Project,
 	}})
+	if !c.has(n.configKey) && !c.has(n.part) {
+		// Children are applied in any order, and a missing config would show as a fault.
+		c.keepPart(n.part)
+		return
+	}
 	spec := managedSpec(c.name(n.configKey), c.policies(n))
 
-	// Domains that name one network may differ in how to create it; the first to be rendered stands.
 	wanted := &cloudv1.Network{Spec: cloudv1.NetworkSpec{ManagedResourceSpec: spec, ForProvider: cloudv1.NetworkParameters{
 		Name: net.Name, ExistingID: net.ID, UseExisting: true, Zone: lookup(domain.Zone.Identifier),
 		Offering: named(net.Offering), Gateway: net.Gateway, Netmask: net.Netmask,
 	}}}
-	if c.has(n.part) {
-		first := observedAs[cloudv1.Network](c.plan, n.part).Spec.ForProvider
-		params := &wanted.Spec.ForProvider
-		params.Offering, params.Gateway, params.Netmask, params.ACLID = first.Offering, first.Gateway, first.Netmask, first.ACLID
-	}
+	wanted.Spec.ForProvider.ACLID = observedAs[cloudv1.Network](c.plan, n.part).Spec.ForProvider.ACLID
 	if n.vpcKey != "" {
-		c.want(n.part, n.vpcKey, &cloudv1.VPC{Spec: cloudv1.VPCSpec{ManagedResourceSpec: spec, ForProvider: c.vpcParameters(n)}})
+		c.want(n.part, n.vpcKey, &cloudv1.VPC{Spec: cloudv1.VPCSpec{ManagedResourceSpec: spec, ForProvider: vpcParameters(n)}})
 		wanted.Spec.ForProvider.VPCRef = follow(c.name(n.vpcKey))
 	}
 	if n.admitted {
@@ -159,10 +172,7 @@ func (c *clusterPlan) wantNetwork(n *network) {
 	}
 }
 
-func (c *clusterPlan) vpcParameters(n *network) cloudv1.VPCParameters {
-	if c.has(n.vpcKey) {
-		return observedAs[cloudv1.VPC](c.plan, n.vpcKey).Spec.ForProvider
-	}
+func vpcParameters(n *network) cloudv1.VPCParameters {
 	vpc := n.spec.Zone.Network.VPC
 	params := cloudv1.VPCParameters{UseExisting: true, Zone: lookup(n.spec.Zone.Identifier), CIDR: vpc.CIDR, Offering: named(vpc.Offering)}
 	if params.ExistingID = vpc.ID; vpc.ID == "" {

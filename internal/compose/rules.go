@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
 
 // ReasonFixedACL is the reason of the warning about a tier that we cannot open.
@@ -85,7 +86,11 @@ func (c *clusterPlan) ingress(n *network) (openings []opening, complete bool) {
 		case !other.admitted || other.found.CIDR == "":
 			complete = false
 		default:
-			openings = append(openings, opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: "all", CIDRs: []cloudv1.CIDR{cloudv1.CIDR(other.found.CIDR)}}})
+			// A shared network may have several ranges.
+			for cidr := range strings.SplitSeq(other.found.CIDR, ",") {
+				ranges := normalCIDRs([]infrav1.CIDR{infrav1.CIDR(strings.TrimSpace(cidr))})
+				openings = append(openings, opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: "all", CIDRs: ranges}})
+			}
 		}
 	}
 	return openings, complete

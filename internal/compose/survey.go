@@ -16,7 +16,7 @@ import (
 // CloudStack. Only when all networks together can serve the cluster are they admitted, and created.
 
 // annotationAdmitted makes admission last, so that a later mistake in the spec stops only what
-// is new.
+// is new. After a move or a restore it is gone, and the binding's occupied parts stand in for it.
 const annotationAdmitted = "cloudstack.crossplane.io/admitted"
 
 func admitted(child Object) bool { return child.GetAnnotations()[annotationAdmitted] == "true" }
@@ -26,9 +26,12 @@ func admit(child Object) { meta.AddAnnotations(child, map[string]string{annotati
 // survey admits the networks if it can, and returns the reason if the spec cannot work.
 func (c *clusterPlan) survey() *xpv2.Condition {
 	if c.external {
-		return c.missingNetwork()
+		return cmp.Or(c.missingNetwork(), c.settingOfExternalManager())
 	}
-	if c.endpointPending() || slices.ContainsFunc(c.networks, func(n *network) bool { return n.found.Type == "" }) {
+	// A removed domain's network with machines may be the one that carries the endpoint.
+	if c.endpointPending() || slices.ContainsFunc(slices.Concat(c.networks, c.removed), func(n *network) bool {
+		return n.found.Type == "" && (len(n.domains) > 0 || n.occupied)
+	}) {
 		return nil
 	}
 	if refusal := cmp.Or(c.incompatibleNetworks(), c.unsupportedSetting(), c.unsuitableEndpoint()); refusal != nil {
@@ -55,18 +58,25 @@ func (c *clusterPlan) missingNetwork() *xpv2.Condition {
 	return nil
 }
 
+func (c *clusterPlan) settingOfExternalManager() *xpv2.Condition {
+	if spec := c.xr.Spec; spec.SSH.Enabled || len(spec.LoadBalancer.AllowedCIDRs)+len(spec.LoadBalancer.AdditionalPorts) > 0 {
+		return NotReady(infrav1.ReasonUnsupportedOnNetwork, "ssh and loadBalancer cannot take effect on an externally managed cluster; remove them")
+	}
+	return nil
+}
+
 // incompatibleNetworks refuses a network behind NAT beside any other: a load balancer rule has
 // members in one network only, and machines in the others could not reach those.
 func (c *clusterPlan) incompatibleNetworks() *xpv2.Condition {
-	for _, nat := range c.networks {
-		if !nat.found.Type.BehindNAT() {
+	for _, nat := range append([]*network{c.natNetwork()}, c.networks...) {
+		if nat == nil || !nat.found.Type.BehindNAT() {
 			continue
 		}
 		for _, other := range c.networks {
 			if !nat.same(other) {
 				return NotReady(infrav1.ReasonNetworksIncompatible,
 					"network %q of failure domain %s is behind NAT, so it cannot share one endpoint with network %q of failure domain %s; "+
-						"use one network, or only shared and routed ones", nat.label(), nat.domains[0], other.label(), other.domains[0])
+						"use one network, or only shared and routed ones", nat.label(), nat.spec.Name, other.label(), other.spec.Name)
 			}
 		}
 	}
@@ -112,7 +122,8 @@ func (c *clusterPlan) unsuitableEndpoint() *xpv2.Condition {
 	}
 	if address, err := netip.ParseAddr(host); host != "" && (err != nil || !address.Is4()) {
 		return NotReady(infrav1.ReasonEndpointInvalid,
-			"network %q is behind NAT, so controlPlaneEndpoint.host must be one of the zone's public IPv4 addresses or empty, not %q", n.label(), host)
+			"network %q is behind NAT, so controlPlaneEndpoint.host must be one of the zone's public IPv4 addresses or empty, not %q; "+
+				"a host cannot be changed, so create the cluster again", n.label(), host)
 	}
 	return nil
 }
@@ -125,12 +136,26 @@ func (c *clusterPlan) surveyAddress(n *network) (usable bool, refusal *xpv2.Cond
 	n.surveysAddress = true
 	found := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider
 	switch {
-	case found.State == cloudv1.PublicIPFree,
-		found.VPCID != "" && found.VPCID == n.found.VPCID,
-		found.NetworkID != "" && found.NetworkID == n.found.ID:
+	case found.State == cloudv1.PublicIPFree:
 		return true, nil
+	case found.VPCID != "" && found.VPCID == n.found.VPCID, found.NetworkID != "" && found.NetworkID == n.found.ID:
+		return c.surveyPort(n)
 	case found.ID == "":
 		return false, nil
 	}
 	return false, NotReady(infrav1.ReasonEndpointInUse, "public address %s is in use, and not by network %q", found.Address, n.label())
+}
+
+// surveyPort checks that the API's port on an address in use is free, or already this cluster's.
+func (c *clusterPlan) surveyPort(n *network) (usable bool, refusal *xpv2.Condition) {
+	if _, complete := c.sources(n); !complete && n.found.VPCID != "" {
+		// The rule's sources, and so its key, depend on the tier. A conflict shows once that is made.
+		return n.found.ID == "", nil
+	}
+	n.surveysPort = true
+	rule := observedAs[cloudv1.LoadBalancerRule](c.plan, c.loadBalancerKey(n, c.ports()[0]))
+	if blocked := rule.GetCondition(cloudv1.TypeBlocked); blocked.Reason == cloudv1.ReasonConflict {
+		return false, NotReady(infrav1.ReasonEndpointInUse, "%s", blocked.Message)
+	}
+	return isReady(rule) || rule.Status.AtProvider.State == cloudv1.LoadBalancerRuleFree, nil
 }

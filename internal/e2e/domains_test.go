@@ -184,7 +184,7 @@ func (e *env) expectQuiet() {
 
 func TestExternallyManaged(t *testing.T) {
 	e := newEnv(t)
-	e.createNetwork("theirs", "DefaultIsolatedNetworkOfferingWithSourceNatService")
+	e.deployVM("their-control-plane", e.createNetwork("theirs", "DefaultIsolatedNetworkOfferingWithSourceNatService"))
 	e.markBaseline()
 	before := e.mutations()
 

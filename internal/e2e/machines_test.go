@@ -17,6 +17,8 @@ import (
 func TestMachineSettings(t *testing.T) {
 	e := newEnv(t)
 	storage := e.createNetwork("storage", "DefaultIsolatedNetworkOfferingWithSourceNatService", "gateway", "127.254.0.1", "netmask", "255.255.255.0")
+	// Its first VM would make CloudStack give it a source NAT address.
+	e.deployVM("filer", storage)
 	group := e.change("createAffinityGroup", "name", "given", "type", "host affinity")
 	e.markBaseline()
 

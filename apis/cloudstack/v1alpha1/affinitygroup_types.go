@@ -14,6 +14,12 @@ type AffinityGroupParameters struct {
 	// +kubebuilder:validation:MaxLength=255
 	Name string `json:"name,omitempty"`
 
+	// UseExisting uses the group of this name and type if there is one. A group that this
+	// installation made is then deleted by whichever user finds no VM in it, and left in place by
+	// the others.
+	// +optional
+	UseExisting bool `json:"useExisting,omitempty"`
+
 	// Type is the rule that placement follows.
 	Type AffinityType `json:"type"`
 }

@@ -164,10 +164,6 @@ type ClusterBinding struct {
 	// +kubebuilder:validation:MaxLength=253
 	Cluster string `json:"cluster"`
 
-	// APIServerPort is the port that the API servers listen on, if the Cluster sets one.
-	// +optional
-	APIServerPort int32 `json:"apiServerPort,omitempty"`
-
 	// Endpoint is the endpoint that the cluster holds. It is copied back into
 	// controlPlaneEndpoint if a manifest with an empty host is applied again.
 	// +optional
@@ -178,6 +174,12 @@ type ClusterBinding struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=128
 	FailureDomains []FailureDomain `json:"failureDomains,omitempty"`
+
+	// OccupiedParts are the parts whose networks have machines.
+	// +optional
+	// +kubebuilder:validation:MaxItems=128
+	// +kubebuilder:validation:items:MaxLength=63
+	OccupiedParts []string `json:"occupiedParts,omitempty"`
 
 	// AffinityGroups are the groups that the cluster's machines ask for.
 	// +optional
@@ -194,6 +196,10 @@ type AffinityGroup struct {
 	// Affinity is pro, anti, soft-pro or soft-anti.
 	// +kubebuilder:validation:MaxLength=16
 	Affinity Affinity `json:"affinity"`
+
+	// Given is true if a machine names the group itself, so that it may exist already.
+	// +optional
+	Given bool `json:"given,omitempty"`
 
 	// ProviderConfig is the name of the config that it is made with.
 	// +kubebuilder:validation:MaxLength=253

@@ -90,13 +90,13 @@ type Network struct {
 	// Gateway is the router address of a network that has to be created.
 	// +optional
 	// +kubebuilder:validation:MaxLength=15
-	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || isIP(self)",message="must be an IPv4 address, such as 10.1.0.1"
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || (isIP(self) && ip(self).family() == 4)",message="must be an IPv4 address, such as 10.1.0.1"
 	Gateway string `json:"gateway,omitempty"`
 
 	// Netmask goes with the gateway.
 	// +optional
 	// +kubebuilder:validation:MaxLength=15
-	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || isIP(self)",message="must be a netmask, such as 255.255.255.0"
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || (isIP(self) && ip(self).family() == 4)",message="must be a netmask, such as 255.255.255.0"
 	Netmask string `json:"netmask,omitempty"`
 
 	// Offering names the network offering of a network that has to be created.
@@ -117,7 +117,7 @@ type VPC struct {
 	// CIDR is the address range of a VPC that has to be created.
 	// +optional
 	// +kubebuilder:validation:MaxLength=18
-	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || isCIDR(self)",message="must be an address range, such as 10.1.0.0/16"
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || (isCIDR(self) && cidr(self).ip().family() == 4)",message="must be an address range, such as 10.1.0.0/16"
 	CIDR string `json:"cidr,omitempty"`
 
 	// Offering names the VPC offering of a VPC that has to be created.

@@ -71,7 +71,8 @@ type MachineSettings struct {
 	// +kubebuilder:validation:items:MaxLength=64
 	AffinityGroupIDs []string `json:"affinityGroupIDs,omitempty"`
 
-	// AffinityGroupRef overrides, by its name, the name of the group that affinity makes.
+	// AffinityGroupRef overrides, by its name, the name of the group that affinity makes. A group
+	// of that name and type that exists already is used as it is.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="has(self.name) && size(self.name) > 0 && size(self.name) <= 255",message="set name, with at most 255 characters"
 	AffinityGroupRef *corev1.ObjectReference `json:"cloudstackAffinityRef,omitempty"`
@@ -150,7 +151,7 @@ type MachineNetwork struct {
 	// IP is a fixed address in the network's range. It suits only a template with one replica.
 	// +optional
 	// +kubebuilder:validation:MaxLength=15
-	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || isIP(self)",message="must be an IPv4 address"
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || (isIP(self) && ip(self).family() == 4)",message="must be an IPv4 address"
 	IP string `json:"ip,omitempty"`
 }
 

@@ -461,6 +461,11 @@ func (in *ClusterBinding) DeepCopyInto(out *ClusterBinding) {
 		*out = make([]FailureDomain, len(*in))
 		copy(*out, *in)
 	}
+	if in.OccupiedParts != nil {
+		in, out := &in.OccupiedParts, &out.OccupiedParts
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.AffinityGroups != nil {
 		in, out := &in.AffinityGroups, &out.AffinityGroups
 		*out = make([]AffinityGroup, len(*in))

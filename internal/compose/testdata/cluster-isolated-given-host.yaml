@@ -15,19 +15,19 @@ children:
       forProvider:
         address: 203.0.113.10
         networkRef:
-          name: prod-network-dcb66fff
+          name: prod-network-5cbca833
           policy:
             resolve: Always
       managementPolicies:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         address: 203.0.113.10
         id: id-prod-address
-        networkID: id-prod-network-dcb66fff
+        networkID: id-prod-network-5cbca833
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -38,19 +38,20 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  config-fc904613:
+  config-9293a242:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: ProviderConfig
     metadata:
       labels:
         cloudstack.crossplane.io/part: config
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-config-fc904613
+      name: prod-config-9293a242
       namespace: team
     spec:
       secretRef:
         name: keys
-  egress-9213303e:
+        namespace: team
+  egress-59fc8d21:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: EgressRule
     metadata:
@@ -58,51 +59,14 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-dcb66fff
+        cloudstack.crossplane.io/part: network-5cbca833
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-egress-9213303e
+      name: prod-egress-59fc8d21
       namespace: team
     spec:
       forProvider:
         networkRef:
-          name: prod-network-dcb66fff
-          policy:
-            resolve: Always
-        protocol: icmp
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-egress-9213303e
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  egress-bccaaec4:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: EgressRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-dcb66fff
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-egress-bccaaec4
-      namespace: team
-    spec:
-      forProvider:
-        networkRef:
-          name: prod-network-dcb66fff
+          name: prod-network-5cbca833
           policy:
             resolve: Always
         protocol: tcp
@@ -110,10 +74,10 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-egress-bccaaec4
+        id: id-prod-egress-59fc8d21
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -124,7 +88,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  egress-e7bb2663:
+  egress-965bbf60:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: EgressRule
     metadata:
@@ -132,14 +96,51 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-dcb66fff
+        cloudstack.crossplane.io/part: network-5cbca833
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-egress-e7bb2663
+      name: prod-egress-965bbf60
       namespace: team
     spec:
       forProvider:
         networkRef:
-          name: prod-network-dcb66fff
+          name: prod-network-5cbca833
+          policy:
+            resolve: Always
+        protocol: icmp
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-egress-965bbf60
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  egress-7241f983:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: EgressRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-5cbca833
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-egress-7241f983
+      namespace: team
+    spec:
+      forProvider:
+        networkRef:
+          name: prod-network-5cbca833
           policy:
             resolve: Always
         protocol: udp
@@ -147,10 +148,10 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-egress-e7bb2663
+        id: id-prod-egress-7241f983
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -188,7 +189,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-firewall-6443-13094af7
@@ -229,7 +230,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-lb-6443-2c36ae2f
@@ -243,7 +244,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  network-dcb66fff:
+  network-5cbca833:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: Network
     metadata:
@@ -253,9 +254,9 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-dcb66fff
+        cloudstack.crossplane.io/part: network-5cbca833
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-network-dcb66fff
+      name: prod-network-5cbca833
       namespace: team
     spec:
       forProvider:
@@ -267,11 +268,11 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         cidr: 10.1.0.0/24
-        id: id-prod-network-dcb66fff
+        id: id-prod-network-5cbca833
         name: isolated
         ownership: Owned
         sourceNATAddress: 203.0.113.1
@@ -328,10 +329,10 @@ composite:
     placements:
     - behindNAT: true
       failureDomain: isolated
-      networkID: id-prod-network-dcb66fff
+      networkID: id-prod-network-5cbca833
       networkName: isolated
-      part: network-dcb66fff
-      providerConfig: prod-config-fc904613
+      part: network-5cbca833
+      providerConfig: prod-config-9293a242
       zoneID: id-zone
     publicEndpoint:
       address: 203.0.113.10

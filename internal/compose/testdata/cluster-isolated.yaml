@@ -15,19 +15,19 @@ children:
       forProvider:
         address: 203.0.113.10
         networkRef:
-          name: prod-network-dcb66fff
+          name: prod-network-5cbca833
           policy:
             resolve: Always
       managementPolicies:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         address: 203.0.113.10
         id: id-prod-address
-        networkID: id-prod-network-dcb66fff
+        networkID: id-prod-network-5cbca833
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -38,7 +38,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  affinity-3053a460:
+  affinity-65a0607c:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: AffinityGroup
     metadata:
@@ -48,7 +48,7 @@ children:
       labels:
         cloudstack.crossplane.io/part: affinity
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-affinity-3053a460
+      name: prod-affinity-65a0607c
       namespace: team
     spec:
       forProvider:
@@ -61,7 +61,7 @@ children:
         name: prod-config-8f7c9e18
     status:
       atProvider:
-        id: id-prod-affinity-3053a460
+        id: id-prod-affinity-65a0607c
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -93,7 +93,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-cks
@@ -107,19 +107,20 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  config-fc904613:
+  config-9293a242:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: ProviderConfig
     metadata:
       labels:
         cloudstack.crossplane.io/part: config
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-config-fc904613
+      name: prod-config-9293a242
       namespace: team
     spec:
       secretRef:
         name: keys
-  egress-9213303e:
+        namespace: team
+  egress-59fc8d21:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: EgressRule
     metadata:
@@ -127,51 +128,14 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-dcb66fff
+        cloudstack.crossplane.io/part: network-5cbca833
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-egress-9213303e
+      name: prod-egress-59fc8d21
       namespace: team
     spec:
       forProvider:
         networkRef:
-          name: prod-network-dcb66fff
-          policy:
-            resolve: Always
-        protocol: icmp
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-egress-9213303e
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  egress-bccaaec4:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: EgressRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-dcb66fff
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-egress-bccaaec4
-      namespace: team
-    spec:
-      forProvider:
-        networkRef:
-          name: prod-network-dcb66fff
+          name: prod-network-5cbca833
           policy:
             resolve: Always
         protocol: tcp
@@ -179,10 +143,10 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-egress-bccaaec4
+        id: id-prod-egress-59fc8d21
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -193,7 +157,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  egress-e7bb2663:
+  egress-965bbf60:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: EgressRule
     metadata:
@@ -201,14 +165,51 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-dcb66fff
+        cloudstack.crossplane.io/part: network-5cbca833
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-egress-e7bb2663
+      name: prod-egress-965bbf60
       namespace: team
     spec:
       forProvider:
         networkRef:
-          name: prod-network-dcb66fff
+          name: prod-network-5cbca833
+          policy:
+            resolve: Always
+        protocol: icmp
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-egress-965bbf60
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  egress-7241f983:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: EgressRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-5cbca833
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-egress-7241f983
+      namespace: team
+    spec:
+      forProvider:
+        networkRef:
+          name: prod-network-5cbca833
           policy:
             resolve: Always
         protocol: udp
@@ -216,10 +217,10 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-egress-e7bb2663
+        id: id-prod-egress-7241f983
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -257,7 +258,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-firewall-443-32e3d725
@@ -298,7 +299,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-firewall-443-e9aef5d5
@@ -339,7 +340,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-firewall-443-f92171d6
@@ -380,7 +381,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-firewall-2200-8e4e45f1
@@ -421,7 +422,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-firewall-6443-bd2bfaf2
@@ -462,7 +463,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-firewall-6443-e7e054d7
@@ -503,7 +504,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-firewall-6443-fc9531ef
@@ -544,7 +545,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-lb-443-3fe8d66a
@@ -585,7 +586,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-lb-6443-2c36ae2f
@@ -599,7 +600,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  network-dcb66fff:
+  network-5cbca833:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: Network
     metadata:
@@ -609,9 +610,9 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-dcb66fff
+        cloudstack.crossplane.io/part: network-5cbca833
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-network-dcb66fff
+      name: prod-network-5cbca833
       namespace: team
     spec:
       forProvider:
@@ -623,11 +624,11 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         cidr: 10.1.0.0/24
-        id: id-prod-network-dcb66fff
+        id: id-prod-network-5cbca833
         name: isolated
         ownership: Owned
         sourceNATAddress: 203.0.113.1
@@ -699,10 +700,10 @@ composite:
     - behindNAT: true
       cksCluster: prod-cks
       failureDomain: isolated
-      networkID: id-prod-network-dcb66fff
+      networkID: id-prod-network-5cbca833
       networkName: isolated
-      part: network-dcb66fff
-      providerConfig: prod-config-fc904613
+      part: network-5cbca833
+      providerConfig: prod-config-9293a242
       zoneID: id-zone
     publicEndpoint:
       address: 203.0.113.10

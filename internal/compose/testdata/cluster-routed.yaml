@@ -1,17 +1,18 @@
 children:
-  config-fc904613:
+  config-9293a242:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: ProviderConfig
     metadata:
       labels:
         cloudstack.crossplane.io/part: config
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-config-fc904613
+      name: prod-config-9293a242
       namespace: team
     spec:
       secretRef:
         name: keys
-  network-b982be98:
+        namespace: team
+  network-a078f0fa:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: Network
     metadata:
@@ -21,51 +22,9 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-b982be98
+        cloudstack.crossplane.io/part: network-a078f0fa
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-network-b982be98
-      namespace: team
-    spec:
-      forProvider:
-        name: routed-b
-        useExisting: true
-        zone:
-          name: zone
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        cidr: 10.5.0.0/24
-        id: id-prod-network-b982be98
-        name: routed-b
-        ownership: Owned
-        type: Routed
-        zoneID: id-zone
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  network-bf40c9b2:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: Network
-    metadata:
-      annotations:
-        cloudstack.crossplane.io/admitted: "true"
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-bf40c9b2
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-network-bf40c9b2
+      name: prod-network-a078f0fa
       namespace: team
     spec:
       forProvider:
@@ -77,11 +36,11 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         cidr: 10.4.0.0/24
-        id: id-prod-network-bf40c9b2
+        id: id-prod-network-a078f0fa
         name: routed
         ownership: Owned
         type: Routed
@@ -95,7 +54,49 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  routing-00c44c8c:
+  network-b732073a:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: Network
+    metadata:
+      annotations:
+        cloudstack.crossplane.io/admitted: "true"
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-b732073a
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-network-b732073a
+      namespace: team
+    spec:
+      forProvider:
+        name: routed-b
+        useExisting: true
+        zone:
+          name: zone
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        cidr: 10.5.0.0/24
+        id: id-prod-network-b732073a
+        name: routed-b
+        ownership: Owned
+        type: Routed
+        zoneID: id-zone
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  routing-5c6eb6a5:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: RoutingFirewallRule
     metadata:
@@ -103,15 +104,15 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-bf40c9b2
+        cloudstack.crossplane.io/part: network-a078f0fa
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-00c44c8c
+      name: prod-routing-5c6eb6a5
       namespace: team
     spec:
       forProvider:
         direction: Egress
         networkRef:
-          name: prod-network-bf40c9b2
+          name: prod-network-a078f0fa
           policy:
             resolve: Always
         protocol: udp
@@ -119,10 +120,10 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-routing-00c44c8c
+        id: id-prod-routing-5c6eb6a5
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -133,7 +134,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  routing-1bdec936:
+  routing-30c0add1:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: RoutingFirewallRule
     metadata:
@@ -141,321 +142,9 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-b982be98
+        cloudstack.crossplane.io/part: network-a078f0fa
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-1bdec936
-      namespace: team
-    spec:
-      forProvider:
-        cidrs:
-        - 10.4.0.0/24
-        direction: Ingress
-        networkRef:
-          name: prod-network-b982be98
-          policy:
-            resolve: Always
-        protocol: all
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-routing-1bdec936
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  routing-9d10c4a7:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: RoutingFirewallRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-b982be98
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-9d10c4a7
-      namespace: team
-    spec:
-      forProvider:
-        direction: Egress
-        networkRef:
-          name: prod-network-b982be98
-          policy:
-            resolve: Always
-        protocol: tcp
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-routing-9d10c4a7
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  routing-9d76c698:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: RoutingFirewallRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-b982be98
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-9d76c698
-      namespace: team
-    spec:
-      forProvider:
-        cidrs:
-        - 192.0.2.0/24
-        direction: Ingress
-        networkRef:
-          name: prod-network-b982be98
-          policy:
-            resolve: Always
-        protocol: tcp
-        startPort: 6443
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-routing-9d76c698
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  routing-40bc1e5b:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: RoutingFirewallRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-b982be98
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-40bc1e5b
-      namespace: team
-    spec:
-      forProvider:
-        direction: Egress
-        networkRef:
-          name: prod-network-b982be98
-          policy:
-            resolve: Always
-        protocol: icmp
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-routing-40bc1e5b
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  routing-898cd58c:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: RoutingFirewallRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-bf40c9b2
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-898cd58c
-      namespace: team
-    spec:
-      forProvider:
-        direction: Egress
-        networkRef:
-          name: prod-network-bf40c9b2
-          policy:
-            resolve: Always
-        protocol: icmp
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-routing-898cd58c
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  routing-56357101:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: RoutingFirewallRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-bf40c9b2
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-56357101
-      namespace: team
-    spec:
-      forProvider:
-        direction: Egress
-        networkRef:
-          name: prod-network-bf40c9b2
-          policy:
-            resolve: Always
-        protocol: tcp
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-routing-56357101
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  routing-a5c188cf:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: RoutingFirewallRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-bf40c9b2
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-a5c188cf
-      namespace: team
-    spec:
-      forProvider:
-        cidrs:
-        - 192.0.2.0/24
-        direction: Ingress
-        networkRef:
-          name: prod-network-bf40c9b2
-          policy:
-            resolve: Always
-        protocol: tcp
-        startPort: 6443
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-routing-a5c188cf
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  routing-b2f67c5c:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: RoutingFirewallRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-b982be98
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-b2f67c5c
-      namespace: team
-    spec:
-      forProvider:
-        direction: Egress
-        networkRef:
-          name: prod-network-b982be98
-          policy:
-            resolve: Always
-        protocol: udp
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-routing-b2f67c5c
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  routing-d8430a54:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: RoutingFirewallRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-bf40c9b2
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-routing-d8430a54
+      name: prod-routing-30c0add1
       namespace: team
     spec:
       forProvider:
@@ -463,7 +152,7 @@ children:
         - 10.5.0.0/24
         direction: Ingress
         networkRef:
-          name: prod-network-bf40c9b2
+          name: prod-network-a078f0fa
           policy:
             resolve: Always
         protocol: all
@@ -471,10 +160,322 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-routing-d8430a54
+        id: id-prod-routing-30c0add1
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  routing-3e53e112:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: RoutingFirewallRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-b732073a
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-routing-3e53e112
+      namespace: team
+    spec:
+      forProvider:
+        cidrs:
+        - 192.0.2.0/24
+        direction: Ingress
+        networkRef:
+          name: prod-network-b732073a
+          policy:
+            resolve: Always
+        protocol: tcp
+        startPort: 6443
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-routing-3e53e112
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  routing-60aa41ba:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: RoutingFirewallRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-b732073a
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-routing-60aa41ba
+      namespace: team
+    spec:
+      forProvider:
+        direction: Egress
+        networkRef:
+          name: prod-network-b732073a
+          policy:
+            resolve: Always
+        protocol: icmp
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-routing-60aa41ba
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  routing-2948cc49:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: RoutingFirewallRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-a078f0fa
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-routing-2948cc49
+      namespace: team
+    spec:
+      forProvider:
+        direction: Egress
+        networkRef:
+          name: prod-network-a078f0fa
+          policy:
+            resolve: Always
+        protocol: icmp
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-routing-2948cc49
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  routing-5864d78e:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: RoutingFirewallRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-a078f0fa
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-routing-5864d78e
+      namespace: team
+    spec:
+      forProvider:
+        cidrs:
+        - 192.0.2.0/24
+        direction: Ingress
+        networkRef:
+          name: prod-network-a078f0fa
+          policy:
+            resolve: Always
+        protocol: tcp
+        startPort: 6443
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-routing-5864d78e
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  routing-25149327:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: RoutingFirewallRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-b732073a
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-routing-25149327
+      namespace: team
+    spec:
+      forProvider:
+        direction: Egress
+        networkRef:
+          name: prod-network-b732073a
+          policy:
+            resolve: Always
+        protocol: tcp
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-routing-25149327
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  routing-ba9e69a4:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: RoutingFirewallRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-b732073a
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-routing-ba9e69a4
+      namespace: team
+    spec:
+      forProvider:
+        cidrs:
+        - 10.4.0.0/24
+        direction: Ingress
+        networkRef:
+          name: prod-network-b732073a
+          policy:
+            resolve: Always
+        protocol: all
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-routing-ba9e69a4
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  routing-c945ab23:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: RoutingFirewallRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-b732073a
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-routing-c945ab23
+      namespace: team
+    spec:
+      forProvider:
+        direction: Egress
+        networkRef:
+          name: prod-network-b732073a
+          policy:
+            resolve: Always
+        protocol: udp
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-routing-c945ab23
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  routing-ebdedf28:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: RoutingFirewallRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-a078f0fa
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-routing-ebdedf28
+      namespace: team
+    spec:
+      forProvider:
+        direction: Egress
+        networkRef:
+          name: prod-network-a078f0fa
+          policy:
+            resolve: Always
+        protocol: tcp
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-routing-ebdedf28
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -547,15 +548,15 @@ composite:
       provisioned: true
     placements:
     - failureDomain: routed
-      networkID: id-prod-network-bf40c9b2
+      networkID: id-prod-network-a078f0fa
       networkName: routed
-      part: network-bf40c9b2
-      providerConfig: prod-config-fc904613
+      part: network-a078f0fa
+      providerConfig: prod-config-9293a242
       zoneID: id-zone
     - failureDomain: routed-b
-      networkID: id-prod-network-b982be98
+      networkID: id-prod-network-b732073a
       networkName: routed-b
-      part: network-b982be98
-      providerConfig: prod-config-fc904613
+      part: network-b732073a
+      providerConfig: prod-config-9293a242
       zoneID: id-zone
     ready: true

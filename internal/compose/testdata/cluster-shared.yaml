@@ -1,17 +1,18 @@
 children:
-  config-fc904613:
+  config-9293a242:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: ProviderConfig
     metadata:
       labels:
         cloudstack.crossplane.io/part: config
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-config-fc904613
+      name: prod-config-9293a242
       namespace: team
     spec:
       secretRef:
         name: keys
-  network-563cfd17:
+        namespace: team
+  network-138de1ff:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: Network
     metadata:
@@ -21,9 +22,9 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-563cfd17
+        cloudstack.crossplane.io/part: network-138de1ff
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-network-563cfd17
+      name: prod-network-138de1ff
       namespace: team
     spec:
       forProvider:
@@ -35,7 +36,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         cidr: 10.6.0.0/24
@@ -53,7 +54,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  network-f8d717e6:
+  network-288e5fba:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: Network
     metadata:
@@ -63,9 +64,9 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-f8d717e6
+        cloudstack.crossplane.io/part: network-288e5fba
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-network-f8d717e6
+      name: prod-network-288e5fba
       namespace: team
     spec:
       forProvider:
@@ -77,7 +78,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         cidr: 10.7.0.0/24
@@ -156,13 +157,13 @@ composite:
     - failureDomain: shared
       networkID: id-shared
       networkName: shared
-      part: network-563cfd17
-      providerConfig: prod-config-fc904613
+      part: network-138de1ff
+      providerConfig: prod-config-9293a242
       zoneID: id-zone
     - failureDomain: shared-b
       networkID: id-shared-b
       networkName: shared-b
-      part: network-f8d717e6
-      providerConfig: prod-config-fc904613
+      part: network-288e5fba
+      providerConfig: prod-config-9293a242
       zoneID: id-zone
     ready: true

@@ -1,5 +1,5 @@
 children:
-  acl-03a41c55:
+  acl-b4c4e4a6:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: NetworkACL
     metadata:
@@ -7,23 +7,23 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-03a41c55
+        cloudstack.crossplane.io/part: network-b4c4e4a6
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-acl-03a41c55
+      name: prod-acl-b4c4e4a6
       namespace: team
     spec:
       forProvider:
         name: tier-acl
         useExisting: true
-        vpcID: id-prod-vpc-03a41c55
+        vpcID: id-prod-vpc-b4c4e4a6
       managementPolicies:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-acl-03a41c55
+        id: id-prod-acl-b4c4e4a6
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -34,7 +34,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  aclrule-5c265a28:
+  aclrule-1c795880:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: NetworkACLRule
     metadata:
@@ -42,13 +42,13 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-03a41c55
+        cloudstack.crossplane.io/part: network-b4c4e4a6
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-aclrule-5c265a28
+      name: prod-aclrule-1c795880
       namespace: team
     spec:
       forProvider:
-        aclID: id-prod-acl-03a41c55
+        aclID: id-prod-acl-b4c4e4a6
         action: Allow
         cidrs:
         - 10.3.0.0/24
@@ -61,10 +61,10 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-aclrule-5c265a28
+        id: id-prod-aclrule-1c795880
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -75,7 +75,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  aclrule-a6ed1291:
+  aclrule-6dca0581:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: NetworkACLRule
     metadata:
@@ -83,49 +83,13 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-03a41c55
+        cloudstack.crossplane.io/part: network-b4c4e4a6
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-aclrule-a6ed1291
+      name: prod-aclrule-6dca0581
       namespace: team
     spec:
       forProvider:
-        aclID: id-prod-acl-03a41c55
-        action: Allow
-        direction: Egress
-        protocol: all
-      managementPolicies:
-      - '*'
-      providerConfigRef:
-        kind: ProviderConfig
-        name: prod-config-fc904613
-    status:
-      atProvider:
-        id: id-prod-aclrule-a6ed1291
-        ownership: Owned
-      conditions:
-      - lastTransitionTime: null
-        reason: ReconcileSuccess
-        status: "True"
-        type: Synced
-      - lastTransitionTime: null
-        reason: Available
-        status: "True"
-        type: Ready
-  aclrule-e94060e4:
-    apiVersion: cloudstack.m.crossplane.io/v1alpha1
-    kind: NetworkACLRule
-    metadata:
-      finalizers:
-      - finalizer.managedresource.crossplane.io
-      - cloudstack.crossplane.io/hold
-      labels:
-        cloudstack.crossplane.io/part: network-03a41c55
-        cluster.x-k8s.io/cluster-name: prod
-      name: prod-aclrule-e94060e4
-      namespace: team
-    spec:
-      forProvider:
-        aclID: id-prod-acl-03a41c55
+        aclID: id-prod-acl-b4c4e4a6
         action: Allow
         cidrs:
         - 192.0.2.0/24
@@ -136,10 +100,10 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-aclrule-e94060e4
+        id: id-prod-aclrule-6dca0581
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -150,7 +114,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  aclrule-f4aa1ad3:
+  aclrule-06f8ea9d:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: NetworkACLRule
     metadata:
@@ -158,13 +122,49 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-03a41c55
+        cloudstack.crossplane.io/part: network-b4c4e4a6
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-aclrule-f4aa1ad3
+      name: prod-aclrule-06f8ea9d
       namespace: team
     spec:
       forProvider:
-        aclID: id-prod-acl-03a41c55
+        aclID: id-prod-acl-b4c4e4a6
+        action: Allow
+        direction: Egress
+        protocol: all
+      managementPolicies:
+      - '*'
+      providerConfigRef:
+        kind: ProviderConfig
+        name: prod-config-9293a242
+    status:
+      atProvider:
+        id: id-prod-aclrule-06f8ea9d
+        ownership: Owned
+      conditions:
+      - lastTransitionTime: null
+        reason: ReconcileSuccess
+        status: "True"
+        type: Synced
+      - lastTransitionTime: null
+        reason: Available
+        status: "True"
+        type: Ready
+  aclrule-e59a467c:
+    apiVersion: cloudstack.m.crossplane.io/v1alpha1
+    kind: NetworkACLRule
+    metadata:
+      finalizers:
+      - finalizer.managedresource.crossplane.io
+      - cloudstack.crossplane.io/hold
+      labels:
+        cloudstack.crossplane.io/part: network-b4c4e4a6
+        cluster.x-k8s.io/cluster-name: prod
+      name: prod-aclrule-e59a467c
+      namespace: team
+    spec:
+      forProvider:
+        aclID: id-prod-acl-b4c4e4a6
         action: Allow
         cidrs:
         - 10.3.0.0/24
@@ -177,10 +177,10 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-aclrule-f4aa1ad3
+        id: id-prod-aclrule-e59a467c
         ownership: Owned
       conditions:
       - lastTransitionTime: null
@@ -206,18 +206,18 @@ children:
     spec:
       forProvider:
         address: 203.0.113.10
-        vpcID: id-prod-vpc-03a41c55
+        vpcID: id-prod-vpc-b4c4e4a6
       managementPolicies:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         address: 203.0.113.10
         id: id-prod-address
         ownership: Owned
-        vpcID: id-prod-vpc-03a41c55
+        vpcID: id-prod-vpc-b4c4e4a6
       conditions:
       - lastTransitionTime: null
         reason: ReconcileSuccess
@@ -227,18 +227,19 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  config-fc904613:
+  config-9293a242:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: ProviderConfig
     metadata:
       labels:
         cloudstack.crossplane.io/part: config
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-config-fc904613
+      name: prod-config-9293a242
       namespace: team
     spec:
       secretRef:
         name: keys
+        namespace: team
   lb-443-adecba16:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: LoadBalancerRule
@@ -260,7 +261,7 @@ children:
         - 203.0.113.1/32
         name: prod-443
         networkRef:
-          name: prod-network-03a41c55
+          name: prod-network-b4c4e4a6
           policy:
             resolve: Always
         privatePort: 8443
@@ -274,7 +275,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-lb-443-adecba16
@@ -309,7 +310,7 @@ children:
         - 203.0.113.1/32
         name: Kubernetes_API_Server
         networkRef:
-          name: prod-network-03a41c55
+          name: prod-network-b4c4e4a6
           policy:
             resolve: Always
         privatePort: 6443
@@ -323,7 +324,7 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
         id: id-prod-lb-6443-b9815e65
@@ -337,7 +338,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  network-03a41c55:
+  network-b4c4e4a6:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: Network
     metadata:
@@ -347,17 +348,17 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-03a41c55
+        cloudstack.crossplane.io/part: network-b4c4e4a6
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-network-03a41c55
+      name: prod-network-b4c4e4a6
       namespace: team
     spec:
       forProvider:
-        aclID: id-prod-acl-03a41c55
+        aclID: id-prod-acl-b4c4e4a6
         name: tier
         useExisting: true
         vpcRef:
-          name: prod-vpc-03a41c55
+          name: prod-vpc-b4c4e4a6
           policy:
             resolve: Always
         zone:
@@ -366,17 +367,17 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        aclID: id-prod-acl-03a41c55
+        aclID: id-prod-acl-b4c4e4a6
         cidr: 10.3.0.0/24
-        id: id-prod-network-03a41c55
+        id: id-prod-network-b4c4e4a6
         name: tier
         ownership: Owned
         sourceNATAddress: 203.0.113.1
         type: VPCTier
-        vpcID: id-prod-vpc-03a41c55
+        vpcID: id-prod-vpc-b4c4e4a6
         zoneID: id-zone
       conditions:
       - lastTransitionTime: null
@@ -387,7 +388,7 @@ children:
         reason: Available
         status: "True"
         type: Ready
-  vpc-03a41c55:
+  vpc-b4c4e4a6:
     apiVersion: cloudstack.m.crossplane.io/v1alpha1
     kind: VPC
     metadata:
@@ -395,9 +396,9 @@ children:
       - finalizer.managedresource.crossplane.io
       - cloudstack.crossplane.io/hold
       labels:
-        cloudstack.crossplane.io/part: network-03a41c55
+        cloudstack.crossplane.io/part: network-b4c4e4a6
         cluster.x-k8s.io/cluster-name: prod
-      name: prod-vpc-03a41c55
+      name: prod-vpc-b4c4e4a6
       namespace: team
     spec:
       forProvider:
@@ -410,10 +411,10 @@ children:
       - '*'
       providerConfigRef:
         kind: ProviderConfig
-        name: prod-config-fc904613
+        name: prod-config-9293a242
     status:
       atProvider:
-        id: id-prod-vpc-03a41c55
+        id: id-prod-vpc-b4c4e4a6
         ownership: Owned
         zoneID: id-zone
       conditions:
@@ -481,10 +482,10 @@ composite:
     placements:
     - behindNAT: true
       failureDomain: tier
-      networkID: id-prod-network-03a41c55
+      networkID: id-prod-network-b4c4e4a6
       networkName: tier
-      part: network-03a41c55
-      providerConfig: prod-config-fc904613
+      part: network-b4c4e4a6
+      providerConfig: prod-config-9293a242
       zoneID: id-zone
     publicEndpoint:
       address: 203.0.113.10

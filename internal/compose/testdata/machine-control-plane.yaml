@@ -176,7 +176,7 @@ children:
     spec:
       forProvider:
         affinityGroupRefs:
-        - name: prod-affinity-3053a460
+        - name: prod-affinity-65a0607c
           policy:
             resolve: Always
         displayName: prod-machine

@@ -34,10 +34,13 @@ type external struct {
 
 type candidate = lifecycle.Candidate[cloudstack.AffinityGroup]
 
+func (e *external) name() string { return cmp.Or(e.spec.Name, e.mg.Name) }
+
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.AffinityGroups(), func(g cloudstack.AffinityGroup) candidate {
 		return candidate{
 			ID: g.ID, Claims: lifecycle.Claims(g.Description, nil),
+			AtKey:   e.spec.UseExisting && g.Name == e.name() && g.Type == string(e.spec.Type),
 			Differs: g.Type != string(e.spec.Type) || (e.spec.Name != "" && g.Name != e.spec.Name),
 		}
 	})
@@ -49,7 +52,7 @@ func (e *external) Report(_ context.Context, g cloudstack.AffinityGroup) (lifecy
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
-	name := cmp.Or(e.spec.Name, e.mg.Name)
+	name := e.name()
 	taken, err := e.env.Cloud.AffinityGroups().Named(ctx, e.env.Fresh, name)
 	if err != nil {
 		return nil, err
@@ -67,6 +70,9 @@ func (e *external) Delete(ctx context.Context, g cloudstack.AffinityGroup) (clou
 	err := e.env.RefuseWhileUsed(ctx, "affinity group", func(vm cloudstack.VM) bool {
 		return slices.ContainsFunc(vm.AffinityGroups, func(group cloudstack.Ref) bool { return group.ID == g.ID })
 	})
+	if e.spec.UseExisting && err != nil && lifecycle.ReasonOf(err) == v1alpha1.ReasonInUse {
+		return cloudstack.Started{}, lifecycle.ErrKeep
+	}
 	if err != nil {
 		return cloudstack.Started{}, err
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/lifecycle"
@@ -57,6 +59,10 @@ func (e *external) Vet(ctx context.Context, c candidate) error {
 	case c.Claims.Marked():
 		return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d is taken by rule %q, which belongs to another object", r.PublicIP, r.PublicPort, r.Name)
 	}
+	if wanted := rules.FarSide(e.spec.CIDRs); !sets.New(wanted...).Equal(sets.New(rules.FarSide(cidrsOf(r))...)) {
+		return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d is taken by rule %q, which accepts other sources than %s",
+			r.PublicIP, r.PublicPort, r.Name, lifecycle.Listed(wanted))
+	}
 	if _, err := e.env.PublicIP(ctx, r.PublicIPID); err != nil {
 		return err
 	}
@@ -83,6 +89,14 @@ func (e *external) Vet(ctx context.Context, c candidate) error {
 			r.PublicIP, r.PublicPort, r.Name, lifecycle.Listed(foreign))
 	}
 	return nil
+}
+
+func cidrsOf(r cloudstack.LoadBalancerRule) []v1alpha1.CIDR {
+	cidrs := make([]v1alpha1.CIDR, len(r.CIDRs))
+	for i, cidr := range r.CIDRs {
+		cidrs[i] = v1alpha1.CIDR(cidr)
+	}
+	return cidrs
 }
 
 func (e *external) Report(_ context.Context, r cloudstack.LoadBalancerRule) (lifecycle.Health, error) {

@@ -59,6 +59,10 @@ spec:
                           description: Affinity is pro, anti, soft-pro or soft-anti.
                           maxLength: 16
                           type: string
+                        given:
+                          description: Given is true if a machine names the group
+                            itself, so that it may exist already.
+                          type: boolean
                         name:
                           description: Name is its name in CloudStack.
                           maxLength: 255
@@ -75,11 +79,6 @@ spec:
                       type: object
                     maxItems: 2048
                     type: array
-                  apiServerPort:
-                    description: APIServerPort is the port that the API servers listen
-                      on, if the Cluster sets one.
-                    format: int32
-                    type: integer
                   cluster:
                     description: Cluster is the name of the Cluster that owns this
                       object.
@@ -174,7 +173,8 @@ spec:
                                   type: string
                                   x-kubernetes-validations:
                                   - message: must be an IPv4 address, such as 10.1.0.1
-                                    rule: size(self) == 0 || isIP(self)
+                                    rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                                      == 4)
                                 id:
                                   description: ID is its CloudStack ID.
                                   maxLength: 64
@@ -189,7 +189,8 @@ spec:
                                   type: string
                                   x-kubernetes-validations:
                                   - message: must be a netmask, such as 255.255.255.0
-                                    rule: size(self) == 0 || isIP(self)
+                                    rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                                      == 4)
                                 offering:
                                   description: Offering names the network offering
                                     of a network that has to be created.
@@ -217,7 +218,8 @@ spec:
                                       x-kubernetes-validations:
                                       - message: must be an address range, such as
                                           10.1.0.0/16
-                                        rule: size(self) == 0 || isCIDR(self)
+                                        rule: size(self) == 0 || (isCIDR(self) &&
+                                          cidr(self).ip().family() == 4)
                                     id:
                                       description: ID is its CloudStack ID.
                                       maxLength: 64
@@ -262,6 +264,13 @@ spec:
                           remove domain
                         rule: size(self.?domain.orValue("")) == 0 || size(self.?account.orValue(""))
                           > 0
+                    maxItems: 128
+                    type: array
+                  occupiedParts:
+                    description: OccupiedParts are the parts whose networks have machines.
+                    items:
+                      maxLength: 63
+                      type: string
                     maxItems: 128
                     type: array
                 required:
@@ -359,7 +368,8 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: must be an IPv4 address, such as 10.1.0.1
-                                rule: size(self) == 0 || isIP(self)
+                                rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                                  == 4)
                             id:
                               description: ID is its CloudStack ID.
                               maxLength: 64
@@ -374,7 +384,8 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: must be a netmask, such as 255.255.255.0
-                                rule: size(self) == 0 || isIP(self)
+                                rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                                  == 4)
                             offering:
                               description: Offering names the network offering of
                                 a network that has to be created.
@@ -400,7 +411,8 @@ spec:
                                   type: string
                                   x-kubernetes-validations:
                                   - message: must be an address range, such as 10.1.0.0/16
-                                    rule: size(self) == 0 || isCIDR(self)
+                                    rule: size(self) == 0 || (isCIDR(self) && cidr(self).ip().family()
+                                      == 4)
                                 id:
                                   description: ID is its CloudStack ID.
                                   maxLength: 64

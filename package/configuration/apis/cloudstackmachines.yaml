@@ -128,6 +128,10 @@ spec:
                             description: Affinity is pro, anti, soft-pro or soft-anti.
                             maxLength: 16
                             type: string
+                          given:
+                            description: Given is true if a machine names the group
+                              itself, so that it may exist already.
+                            type: boolean
                           name:
                             description: Name is its name in CloudStack.
                             maxLength: 255
@@ -216,8 +220,9 @@ spec:
                 - vm
                 type: object
               cloudstackAffinityRef:
-                description: AffinityGroupRef overrides, by its name, the name of
-                  the group that affinity makes.
+                description: |-
+                  AffinityGroupRef overrides, by its name, the name of the group that affinity makes. A group
+                  of that name and type that exists already is used as it is.
                 properties:
                   apiVersion:
                     description: API version of the referent.
@@ -349,7 +354,8 @@ spec:
                       type: string
                       x-kubernetes-validations:
                       - message: must be an IPv4 address
-                        rule: size(self) == 0 || isIP(self)
+                        rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                          == 4)
                     name:
                       description: Name is its name in CloudStack.
                       maxLength: 255

@@ -84,6 +84,12 @@ spec:
                     - non-strict host affinity
                     - non-strict host anti-affinity
                     type: string
+                  useExisting:
+                    description: |-
+                      UseExisting uses the group of this name and type if there is one. A group that this
+                      installation made is then deleted by whichever user finds no VM in it, and left in place by
+                      the others.
+                    type: boolean
                 required:
                 - type
                 type: object

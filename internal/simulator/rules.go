@@ -172,6 +172,8 @@ func (e *exposure) checkService(service string) error {
 	switch {
 	case !o.offers(service):
 		return invalid("Service %s is not supported in network %s", service, e.network.id)
+	case ip.sourceNAT && ip.vpc != nil:
+		return invalid("The IP %s is the source NAT address of a VPC, and takes no other service in any conserve mode", ip.name)
 	case !o.conserve && usedOtherwise:
 		return invalid("The IP %s is already in use for another service, and the network offering does not have conserve mode", ip.name)
 	}

@@ -69,7 +69,8 @@ func (c *cloud) seedNetworkOfferings() {
 		c.networkOfferings.add(&o)
 	}
 	add("DefaultIsolatedNetworkOfferingWithSourceNatService", networkOffering{guestType: guestIsolated, services: nat, conserve: true, builtIn: true})
-	add("DefaultIsolatedNetworkOfferingForVpcNetworks", networkOffering{guestType: guestIsolated, services: tier, forVPC: true, builtIn: true})
+	// CloudStack has given this one conserve mode since 4.19.
+	add("DefaultIsolatedNetworkOfferingForVpcNetworks", networkOffering{guestType: guestIsolated, services: tier, forVPC: true, conserve: true, builtIn: true})
 	add("DefaultIsolatedNetworkOfferingForVpcNetworksNoLB",
 		networkOffering{guestType: guestIsolated, services: without(tier, serviceBalancer), forVPC: true, builtIn: true})
 	add(sharedOffering, networkOffering{guestType: guestShared, services: basic, conserve: true, builtIn: true})

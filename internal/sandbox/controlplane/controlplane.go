@@ -128,7 +128,9 @@ func (c *ControlPlane) connect() error {
 }
 
 func (c *ControlPlane) start(program string, args ...string) error {
-	return c.Processes.Start(process.Member{Spec: process.Spec{Name: program, Path: c.Checkout.Program(program), Args: args}})
+	// The API server's CPU limits everything in the sandbox, and much of it goes to collecting garbage.
+	env := []string{"GOGC=300", "GOMEMLIMIT=3GiB"}
+	return c.Processes.Start(process.Member{Spec: process.Spec{Name: program, Path: c.Checkout.Program(program), Args: args, Env: env}})
 }
 
 func (c *ControlPlane) startEtcd(ctx context.Context, peerURL string) error {

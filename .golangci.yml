@@ -97,6 +97,7 @@ linters:
             - "**/internal/compose/**"
             - "!$test"
           allow:
+            - github.com/provider-cloudstack/provider-cloudstack/internal/compose
             - github.com/provider-cloudstack/provider-cloudstack/apis
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack

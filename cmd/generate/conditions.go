@@ -17,6 +17,7 @@ func conditionReference() error {
 		"A fault shows first on a managed resource. Its reason and message are then repeated on each object above it, " +
 		"up to the one that you keep in Git.\n")
 	for _, section := range []struct{ title, file string }{
+		{"KubernetesCluster and its claim", "apis/platform/v1alpha1/conditions.go"},
 		{"CloudStackCluster and CloudStackMachine", "apis/infrastructure/v1beta3/conditions.go"},
 		{"Managed resources", "apis/cloudstack/v1alpha1/conditions.go"},
 	} {

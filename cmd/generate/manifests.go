@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/xpkg"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/xrd"
 )
@@ -56,6 +57,30 @@ func contractKinds() error {
 	return nil
 }
 
+// platformKinds writes the claim layer. The profile is a plain CRD, so it goes with the prerequisites.
+func platformKinds() error {
+	crds, err := loadCRDs("./apis/platform/...")
+	if err != nil {
+		return err
+	}
+	byKind := map[string]*extv1.CustomResourceDefinition{}
+	for _, crd := range crds {
+		byKind[crd.Spec.Names.Kind] = crd
+	}
+	cluster, behindClaim := byKind[platformv1.ClusterKind], byKind[platformv1.ClaimCompositeKind]
+	definition, err := xrd.Composite(cluster)
+	if err != nil {
+		return err
+	}
+	// Teams write this kind, and another Composition would run with Crossplane's rights.
+	definition.Spec.EnforcedCompositionRef, definition.Spec.DefaultCompositionRef = definition.Spec.DefaultCompositionRef, nil
+	claim, err := xrd.Claim(byKind[platformv1.ClaimKind], behindClaim, cluster.Spec.Versions[0].AdditionalPrinterColumns)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writePrerequisite(byKind[platformv1.ProfileKind]), writeDefinition(cluster, definition), writeDefinition(behindClaim, claim))
+}
+
 func writePrerequisite(crd *extv1.CustomResourceDefinition) error {
 	return writeYAML(filepath.Join(prerequisitesDir, "crd-"+crd.Spec.Names.Plural+".yaml"), crd)
 }
@@ -65,6 +90,10 @@ func writeComposite(crd *extv1.CustomResourceDefinition) error {
 	if err != nil {
 		return err
 	}
+	return writeDefinition(crd, definition)
+}
+
+func writeDefinition(crd *extv1.CustomResourceDefinition, definition runtime.Object) error {
 	composition := xrd.Composition(crd, xpkg.Source.ObjectName(xpkg.Function))
 	return writeYAML(filepath.Join(compositesDir, crd.Spec.Names.Plural+".yaml"), definition, composition)
 }

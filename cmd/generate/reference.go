@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
 
 const (
@@ -23,6 +25,7 @@ func apiReference() error {
 		file, title string
 		packages    []string
 	}{
+		{"platform.md", "Claims and profiles", []string{"./apis/platform/..."}},
 		{"cluster-api.md", "Cluster API kinds", []string{"./apis/infrastructure/..."}},
 		{"managed.md", "Managed resources and provider configs", []string{"./apis/cloudstack/...", "./apis/config/..."}},
 	} {
@@ -30,6 +33,10 @@ func apiReference() error {
 		if err != nil {
 			return err
 		}
+		// These two have a KubernetesCluster's fields.
+		crds = slices.DeleteFunc(crds, func(crd *extv1.CustomResourceDefinition) bool {
+			return crd.Spec.Names.Kind == platformv1.ClaimKind || crd.Spec.Names.Kind == platformv1.ClaimCompositeKind
+		})
 		var out bytes.Buffer
 		fmt.Fprintf(&out, "%s# %s\n\n`apiVersion: %s/%s`. Fields that Crossplane gives every resource are left out; `kubectl explain` has all.\n\n",
 			generatedNotice, page.title, crds[0].Spec.Group, crds[0].Spec.Versions[0].Name)

@@ -120,15 +120,21 @@ func (p *plan) want(part, key string, child Object) {
 	p.order = append(p.order, key)
 }
 
-// keep renders an observed child again as it is. It takes only our own metadata, since echoing
-// the rest would seize what the provider writes there.
+// Bare returns a copy of an observed child with only its name for metadata. Echoing the rest would
+// seize what other controllers write there.
+func Bare(observed Object) Object {
+	child := observed.DeepCopyObject().(Object)
+	*child.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = metav1.ObjectMeta{Name: observed.GetName()}
+	return child
+}
+
+// keep renders an observed child again as it is.
 func (p *plan) keep(key string) {
 	observed := p.observed[key]
 	if observed == nil {
 		return
 	}
-	child := observed.DeepCopyObject().(Object)
-	*child.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = metav1.ObjectMeta{Name: observed.GetName()}
+	child := Bare(observed)
 	if admitted(observed) {
 		admit(child)
 	}

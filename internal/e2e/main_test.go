@@ -11,7 +11,6 @@ import (
 	"github.com/go-logr/logr"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -43,7 +42,7 @@ func startManagement(ctx context.Context, options sandbox.Options) (*management,
 	}
 	config := rest.CopyConfig(started.Config)
 	config.WarningHandler, config.WarningHandlerWithContext = rest.NoWarnings{}, rest.NoWarnings{}
-	kube, err := client.New(config, client.Options{Scheme: apis.NewScheme(clientgoscheme.AddToScheme, controlplanev1.AddToScheme)})
+	kube, err := client.New(config, client.Options{Scheme: apis.NewScheme(clientgoscheme.AddToScheme)})
 	if err != nil {
 		started.Stop()
 		return nil, err

@@ -16,7 +16,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 )
 
 // Function renders all of the project's composites.
@@ -45,16 +47,12 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 		return err
 	}
 
-	var result compose.Result
-	switch xr := xr.(type) {
-	case *infrav1.CloudStackCluster:
-		result = compose.Cluster(xr, observed)
-	case *infrav1.CloudStackMachine:
-		result = compose.Machine(xr, observed)
-	default:
-		return fmt.Errorf("cannot compose a %s", xr.GetObjectKind().GroupVersionKind().Kind)
+	result, err := render(req, rsp, xr, observed)
+	if err != nil {
+		return err
 	}
-	if err := guard(observed, result); err != nil {
+	// A fatal result would end the calls by which Crossplane sends what is still missing.
+	if err := guard(observed, result); err != nil && !awaitsInput(req, rsp) {
 		return err
 	}
 	if err := encode(result, rsp); err != nil {
@@ -62,6 +60,34 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	}
 	rsp.Meta.Ttl = durationpb.New(ttl(xr, result, time.Now()))
 	return nil
+}
+
+func render(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr compose.Object, observed compose.Children) (compose.Result, error) {
+	switch xr := xr.(type) {
+	case *infrav1.CloudStackCluster:
+		return compose.Cluster(xr, observed), nil
+	case *infrav1.CloudStackMachine:
+		return compose.Machine(xr, observed), nil
+	case *platformv1.XKubernetesCluster:
+		return platform.Claim(xr, observed)
+	case *platformv1.KubernetesCluster:
+		inputs, err := requireProfile(req, rsp, xr, observed)
+		if err != nil {
+			return compose.Result{}, err
+		}
+		return platform.Cluster(xr, observed, inputs)
+	}
+	return compose.Result{}, fmt.Errorf("cannot compose a %s", xr.GetObjectKind().GroupVersionKind().Kind)
+}
+
+// awaitsInput reports whether Crossplane has yet to send something that the response asks for.
+func awaitsInput(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) bool {
+	for name := range rsp.GetRequirements().GetResources() {
+		if _, sent := req.GetRequiredResources()[name]; !sent {
+			return true
+		}
+	}
+	return false
 }
 
 // guard refuses a result that lacks an observed child which no rule retired.

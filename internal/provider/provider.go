@@ -83,7 +83,7 @@ func Run(ctx context.Context, kube *rest.Config, o Options) error {
 
 func newManager(kube *rest.Config, o Options) (ctrl.Manager, error) {
 	return ctrl.NewManager(kube, ctrl.Options{
-		Scheme:                 apis.NewScheme(corev1.AddToScheme, authorizationv1.AddToScheme, extv1.AddToScheme),
+		Scheme:                 apis.NewScheme(authorizationv1.AddToScheme, extv1.AddToScheme),
 		Metrics:                metricsserver.Options{BindAddress: o.MetricsAddress},
 		HealthProbeBindAddress: o.HealthAddress,
 		PprofBindAddress:       o.ProfilerAddress,

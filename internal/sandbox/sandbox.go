@@ -138,6 +138,7 @@ func (s *Sandbox) start(ctx context.Context) error {
 		return err
 	}
 
+	whole := ctx
 	steps, ctx := errgroup.WithContext(ctx)
 	compiled := make(chan struct{})
 	if !s.options.WithoutCrossplane {
@@ -174,6 +175,11 @@ func (s *Sandbox) start(ctx context.Context) error {
 	})
 	if err := steps.Wait(); err != nil {
 		return err
+	}
+	if !s.options.WithoutCrossplane {
+		if err := s.offerProfile(whole); err != nil {
+			return err
+		}
 	}
 	s.report("The sandbox is ready")
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
 	xpextv2 "github.com/crossplane/crossplane/apis/v2/apiextensions/v2"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -42,6 +43,37 @@ func Composite(crd *extv1.CustomResourceDefinition) (*xpextv2.CompositeResourceD
 		xrd.Spec.Metadata = &xpextv2.CompositeResourceDefinitionSpecMetadata{Labels: crd.Labels}
 	}
 	xrd.SetGroupVersionKind(xpextv2.CompositeResourceDefinitionGroupVersionKind)
+	return xrd, nil
+}
+
+// Claim wraps the CRDs of a claim and of its cluster-scoped composite as one XRD, of the older
+// version that alone has claims.
+func Claim(claim, composite *extv1.CustomResourceDefinition, columns []extv1.CustomResourceColumnDefinition) (*xpextv1.CompositeResourceDefinition, error) {
+	schema, err := compositeSchema(claim)
+	if err != nil {
+		return nil, err
+	}
+	xrd := &xpextv1.CompositeResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: composite.Name},
+		Spec: xpextv1.CompositeResourceDefinitionSpec{
+			Group:      composite.Spec.Group,
+			Names:      composite.Spec.Names,
+			ClaimNames: &claim.Spec.Names,
+			Scope:      new(xpextv1.CompositeResourceScopeLegacyCluster),
+			// This composite may write to any namespace, so no claim may pick another Composition.
+			EnforcedCompositionRef: &xpextv1.CompositionReference{Name: composite.Name},
+			// A deleted claim then stays until all that it led to is gone.
+			DefaultCompositeDeletePolicy: new(xpv2.CompositeDeleteForeground),
+			Versions: []xpextv1.CompositeResourceDefinitionVersion{{
+				Name:                     claim.Spec.Versions[0].Name,
+				Served:                   true,
+				Referenceable:            true,
+				Schema:                   &xpextv1.CompositeResourceValidation{OpenAPIV3Schema: schema},
+				AdditionalPrinterColumns: columns,
+			}},
+		},
+	}
+	xrd.SetGroupVersionKind(xpextv1.CompositeResourceDefinitionGroupVersionKind)
 	return xrd, nil
 }
 

@@ -1,0 +1,288 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+// Name is a DNS label.
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+type Name string
+
+// Version is a Kubernetes release, such as v1.34.3.
+// +kubebuilder:validation:MaxLength=16
+// +kubebuilder:validation:XValidation:rule="self.matches('^v1[.](0|[1-9][0-9]*)[.](0|[1-9][0-9]*)$')",message="must be a whole Kubernetes version with a leading v, such as v1.34.3"
+type Version string
+
+// KubernetesClusterSpec is the cluster that a team asks for.
+// +kubebuilder:validation:XValidation:rule="self.profile == oldSelf.profile",message="profile cannot be changed; ask for a new cluster"
+type KubernetesClusterSpec struct {
+	// Profile is the name of the CloudProfile to build the cluster from.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Profile string `json:"profile"`
+
+	// Version is the Kubernetes version. Raising it upgrades the control plane, then the workers.
+	Version Version `json:"version"`
+
+	// ControlPlane describes the control-plane machines.
+	ControlPlane ControlPlane `json:"controlPlane"`
+
+	// Workers are the pools of worker machines.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=64
+	Workers []Pool `json:"workers,omitempty"`
+
+	// API says how the cluster's API is reached.
+	// +optional
+	API API `json:"api,omitzero"`
+
+	// SSH lets people log in to the machines. Changing its keys replaces them all.
+	// +optional
+	SSH *SSH `json:"ssh,omitempty"`
+
+	// Revision takes up the profile's current sizes, images, zones and add-ons whenever it is
+	// given a new value, such as today's date. That may replace machines.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	Revision string `json:"revision,omitempty"`
+}
+
+// ControlPlane describes the control-plane machines.
+type ControlPlane struct {
+	// Size is one of the profile's sizes. Changing it replaces the machines one by one.
+	Size Name `json:"size"`
+
+	// Replicas is the number of machines. It defaults to 3.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=9
+	// +kubebuilder:validation:XValidation:rule="self % 2 == 1",message="must be odd: with an even count etcd survives no more failures, and loses its quorum sooner"
+	Replicas int32 `json:"replicas,omitempty"`
+}
+
+// Pool is a group of equal workers.
+// +kubebuilder:validation:XValidation:rule="has(self.replicas) != has(self.autoscaling)",message="set either replicas or autoscaling"
+type Pool struct {
+	// Name tells the pools apart. Renaming a pool removes it and adds another.
+	Name Name `json:"name"`
+
+	// Size is one of the profile's sizes. Changing it replaces the machines one by one.
+	Size Name `json:"size"`
+
+	// Replicas is a fixed number of machines.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=5000
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// Autoscaling leaves the number to the cluster autoscaler, within bounds.
+	// +optional
+	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
+
+	// Labels are put on the pool's Nodes. Changing them replaces the machines.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// Taints are put on the pool's Nodes. Changing them replaces the machines.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	Taints []Taint `json:"taints,omitempty"`
+}
+
+// Autoscaling bounds the cluster autoscaler.
+// +kubebuilder:validation:XValidation:rule="self.min <= self.max",message="min must not be above max"
+type Autoscaling struct {
+	// Min is the fewest machines, and the number that a new pool starts with.
+	// +kubebuilder:validation:Minimum=0
+	Min int32 `json:"min"`
+
+	// Max is the most machines.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=5000
+	Max int32 `json:"max"`
+}
+
+// Taint keeps Pods off a Node unless they tolerate it.
+type Taint struct {
+	// Key is the taint's key.
+	// +kubebuilder:validation:MaxLength=317
+	Key string `json:"key"`
+
+	// Value is the taint's value.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	Value string `json:"value,omitempty"`
+
+	// Effect is what happens to other Pods.
+	// +kubebuilder:validation:Enum=NoSchedule;PreferNoSchedule;NoExecute
+	Effect corev1.TaintEffect `json:"effect"`
+}
+
+// API says how a cluster's API is reached.
+type API struct {
+	// AllowedCIDRs limits who may connect; by default anybody may. The cluster's nodes and the
+	// management cluster are always let in.
+	// +optional
+	// +kubebuilder:validation:MaxItems=48
+	AllowedCIDRs []infrav1.CIDR `json:"allowedCIDRs,omitempty"`
+
+	// VirtualIP is the API's address. Only a profile with virtualIP takes one, and then needs it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=15
+	// +kubebuilder:validation:Format=ipv4
+	VirtualIP string `json:"virtualIP,omitempty"`
+}
+
+// SSH lets people log in to a cluster's machines as the user "ops", who may use sudo. Behind NAT,
+// each machine gets a port on the API's address.
+type SSH struct {
+	// AuthorizedKeys are public keys, each as a line of an authorized_keys file.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=2048
+	AuthorizedKeys []string `json:"authorizedKeys"`
+
+	// AllowedCIDRs limits who may connect to those ports. It defaults to the API's allow-list.
+	// +optional
+	// +kubebuilder:validation:MaxItems=64
+	AllowedCIDRs []infrav1.CIDR `json:"allowedCIDRs,omitempty"`
+}
+
+// Phase sums up a cluster in a word.
+type Phase string
+
+// Phases.
+const (
+	// PhaseProvisioning lasts until the cluster is ready for the first time.
+	PhaseProvisioning Phase = "Provisioning"
+	// PhaseReady means that the cluster is as it was asked for.
+	PhaseReady Phase = "Ready"
+	// PhaseUpdating means that machines are being added, replaced or removed.
+	PhaseUpdating Phase = "Updating"
+	// PhaseRefused means that the spec is not being carried out.
+	PhaseRefused Phase = "Refused"
+	// PhaseDegraded means that a fault needs attention.
+	PhaseDegraded Phase = "Degraded"
+)
+
+// Replicas counts machines.
+type Replicas struct {
+	// Ready is how many run, with a Ready Node.
+	// +optional
+	Ready int32 `json:"ready"`
+
+	// Desired is how many there should be.
+	// +optional
+	Desired int32 `json:"desired"`
+}
+
+// PoolStatus counts the machines of one pool.
+type PoolStatus struct {
+	// Name is the pool's name.
+	Name Name `json:"name"`
+
+	Replicas `json:",inline"`
+}
+
+// KubernetesClusterStatus is the observed state of a cluster.
+type KubernetesClusterStatus struct {
+	xpv2.ConditionedStatus `json:",inline"`
+
+	// Phase is Provisioning, Ready, Updating, Refused or Degraded.
+	// +optional
+	Phase Phase `json:"phase,omitempty"`
+
+	// Message says what is awaited, or gives the deepest cause of a refusal or a fault.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// Endpoint is the URL of the cluster's API.
+	// +optional
+	Endpoint string `json:"endpoint,omitempty"`
+
+	// Version is the oldest version that a machine of the cluster runs.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// ControlPlane counts the control-plane machines.
+	// +optional
+	ControlPlane *Replicas `json:"controlPlane,omitempty"`
+
+	// Workers counts the machines of all pools.
+	// +optional
+	Workers *Replicas `json:"workers,omitempty"`
+
+	// Pools counts the machines of each pool.
+	// +optional
+	Pools []PoolStatus `json:"pools,omitempty"`
+
+	// KubeconfigSecret names the Secret in this namespace whose key "value" holds an
+	// administrator's kubeconfig.
+	// +optional
+	KubeconfigSecret string `json:"kubeconfigSecret,omitempty"`
+
+	// ProfileChanged is true if a new spec.revision would change the cluster.
+	// +optional
+	ProfileChanged bool `json:"profileChanged,omitempty"`
+
+	// Provisioned is true once the cluster has been ready.
+	// +optional
+	Provisioned bool `json:"provisioned,omitempty"`
+
+	// ObservedSpec is the spec that this status describes. A claim's generation does not reach
+	// its composite, so this is how a health check tells that the status is behind.
+	// +optional
+	// +kubebuilder:pruning:PreserveUnknownFields
+	ObservedSpec *runtime.RawExtension `json:"observedSpec,omitempty"`
+}
+
+// A KubernetesCluster is a whole cluster, built from a CloudProfile. A KubernetesClusterClaim has
+// the same spec and status, and makes one.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Namespaced
+// +kubebuilder:printcolumn:name="PHASE",type="string",JSONPath=".status.phase"
+// +kubebuilder:printcolumn:name="VERSION",type="string",JSONPath=".status.version"
+// +kubebuilder:printcolumn:name="CONTROL-PLANE",type="integer",JSONPath=".status.controlPlane.ready"
+// +kubebuilder:printcolumn:name="WORKERS",type="integer",JSONPath=".status.workers.ready"
+// +kubebuilder:printcolumn:name="ENDPOINT",type="string",JSONPath=".status.endpoint"
+// +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.message",priority=1
+type KubernetesCluster struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is the desired state.
+	Spec KubernetesClusterSpec `json:"spec"`
+
+	// Status is the observed state.
+	// +optional
+	Status KubernetesClusterStatus `json:"status,omitzero"`
+}
+
+// GetCondition returns one condition.
+func (c *KubernetesCluster) GetCondition(t xpv2.ConditionType) xpv2.Condition {
+	return c.Status.GetCondition(t)
+}
+
+// SetConditions adds or replaces conditions.
+func (c *KubernetesCluster) SetConditions(conditions ...xpv2.Condition) {
+	c.Status.SetConditions(conditions...)
+}
+
+// KubernetesClusterList is a list of KubernetesCluster objects.
+// +kubebuilder:object:root=true
+type KubernetesClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []KubernetesCluster `json:"items"`
+}

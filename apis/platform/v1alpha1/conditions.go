@@ -1,0 +1,66 @@
+package v1alpha1
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+)
+
+// Conditions of KubernetesCluster and its claim, beside Crossplane's Ready and Synced.
+const (
+	// TypeAccepted is False while the spec is refused. The cluster then runs on as it was last accepted.
+	TypeAccepted xpv2.ConditionType = "Accepted"
+
+	// TypeClusterReady is True when the Cluster is Available and has exactly the accepted machines,
+	// all running. Otherwise it says what is awaited, or repeats the deepest cause of a fault.
+	TypeClusterReady xpv2.ConditionType = "ClusterReady"
+)
+
+// Reasons that need nothing from the user.
+const (
+	// ReasonAccepted means that the spec is being carried out.
+	ReasonAccepted xpv2.ConditionReason = "Accepted"
+
+	// ReasonReady means that the cluster is as it was asked for.
+	ReasonReady xpv2.ConditionReason = "Ready"
+
+	// ReasonProgressing means that machines are being made, replaced or removed.
+	ReasonProgressing xpv2.ConditionReason = "Progressing"
+)
+
+// Reasons that name a fault. Those of CloudStackCluster and the managed resources are passed on as they are.
+const (
+	// ReasonPrerequisitesMissing means that the installation is incomplete. Apply prerequisites.yaml.
+	ReasonPrerequisitesMissing xpv2.ConditionReason = "PrerequisitesMissing"
+
+	// ReasonProfileNotFound means that no CloudProfile has that name. Ask the platform team for one.
+	ReasonProfileNotFound xpv2.ConditionReason = "ProfileNotFound"
+
+	// ReasonNamespaceNotAllowed means that the profile is not open to this namespace. Ask the
+	// platform team to add it to allowedNamespaces.
+	ReasonNamespaceNotAllowed xpv2.ConditionReason = "NamespaceNotAllowed"
+
+	// ReasonVersionNotOffered means that the profile has no image for the version. Choose one of
+	// those in the message.
+	ReasonVersionNotOffered xpv2.ConditionReason = "VersionNotOffered"
+
+	// ReasonDowngrade means that the version is older than the cluster's. Put the version back.
+	ReasonDowngrade xpv2.ConditionReason = "Downgrade"
+
+	// ReasonMinorVersionSkipped means that some machine would fall two minor versions behind.
+	// Upgrade one minor version at a time, and let each finish.
+	ReasonMinorVersionSkipped xpv2.ConditionReason = "MinorVersionSkipped"
+
+	// ReasonSizeUnknown means that the profile has no such size. Choose one of those in the message.
+	ReasonSizeUnknown xpv2.ConditionReason = "SizeUnknown"
+
+	// ReasonLimitExceeded means that the spec asks for more than the profile allows. Ask for less,
+	// or ask the platform team to raise the limit.
+	ReasonLimitExceeded xpv2.ConditionReason = "LimitExceeded"
+
+	// ReasonSpecInvalid means that a setting cannot work, by itself or with this profile. Correct
+	// the field that the message names.
+	ReasonSpecInvalid xpv2.ConditionReason = "SpecInvalid"
+
+	// ReasonNotApplied means that Crossplane could not write one of the cluster's objects. The
+	// KubernetesCluster's events give the API server's answer.
+	ReasonNotApplied xpv2.ConditionReason = "NotApplied"
+)

@@ -1,0 +1,236 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+// CloudProfileSpec is what a platform team offers.
+// +kubebuilder:validation:XValidation:rule="has(self.virtualIP) || size(self.zones) == 1",message="a network behind NAT lies in one zone; to span zones, use shared or routed networks and set virtualIP"
+// +kubebuilder:validation:XValidation:rule="!has(self.domain) || has(self.account)",message="domain is used only with account; set account or remove domain"
+type CloudProfileSpec struct {
+	// AllowedNamespaces lists the namespaces that may use the profile; "*" allows all. An empty
+	// list allows none.
+	// +optional
+	// +kubebuilder:validation:MaxItems=4096
+	// +kubebuilder:validation:items:MaxLength=63
+	AllowedNamespaces []string `json:"allowedNamespaces,omitempty"`
+
+	// Credentials names the Secret with CloudStack's URL and keys. It must grant its use to the
+	// same namespaces, with its allowed-namespaces annotation.
+	// +kubebuilder:validation:XValidation:rule="has(self.__namespace__) && size(self.__namespace__) > 0",message="set the Secret's namespace"
+	Credentials infrav1.SecretReference `json:"credentials"`
+
+	// Account is another account to act as.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Account string `json:"account,omitempty"`
+
+	// Domain is the path of the account's domain.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	Domain string `json:"domain,omitempty"`
+
+	// Project is the name of the project to work in.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Project string `json:"project,omitempty"`
+
+	// Zones are the failure domains of each cluster.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=16
+	Zones []Zone `json:"zones"`
+
+	// VirtualIP is for shared and routed networks, which have no load balancer. Each cluster then
+	// names its own address, and kube-vip holds it.
+	// +optional
+	VirtualIP *VirtualIP `json:"virtualIP,omitempty"`
+
+	// ManagementCIDRs are where the management cluster's connections come from. They are added to
+	// each cluster's allow-list; without them, no cluster may have one.
+	// +optional
+	// +kubebuilder:validation:MaxItems=16
+	ManagementCIDRs []infrav1.CIDR `json:"managementCIDRs,omitempty"`
+
+	// PodCIDR is each cluster's range for Pods. It defaults to 192.168.0.0/16.
+	// +optional
+	PodCIDR infrav1.CIDR `json:"podCIDR,omitempty"`
+
+	// ServiceCIDR is each cluster's range for Services. It defaults to 10.96.0.0/12.
+	// +optional
+	ServiceCIDR infrav1.CIDR `json:"serviceCIDR,omitempty"`
+
+	// ExternalCloudProvider makes nodes wait for a cloud controller, which must be an add-on.
+	// +optional
+	ExternalCloudProvider bool `json:"externalCloudProvider,omitempty"`
+
+	// Sizes are the machines that may be asked for.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=128
+	Sizes []Size `json:"sizes"`
+
+	// Versions are the Kubernetes versions that may be asked for.
+	// +listType=map
+	// +listMapKey=version
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	Versions []Image `json:"versions"`
+
+	// AddOns are applied to each cluster, in order. Put the CNI first: no node is Ready without one.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=32
+	AddOns []AddOn `json:"addOns,omitempty"`
+
+	// Limits bound each cluster.
+	// +optional
+	Limits Limits `json:"limits,omitzero"`
+}
+
+// Zone is one failure domain.
+type Zone struct {
+	// Name is what Machines call it.
+	Name Name `json:"name"`
+
+	// Zone is the name of the CloudStack zone. It defaults to name.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Zone string `json:"zone,omitempty"`
+
+	// Network is where its machines are.
+	// +optional
+	Network Network `json:"network,omitzero"`
+}
+
+// Network says which network a zone's machines use.
+type Network struct {
+	// Name is a network that all clusters share. Without it each cluster gets one of its own,
+	// named NAMESPACE.CLUSTER.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Name string `json:"name,omitempty"`
+
+	// Offering names the network offering of a network that has to be created.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Offering string `json:"offering,omitempty"`
+
+	// VPC makes the network a tier of this VPC.
+	// +optional
+	VPC infrav1.VPC `json:"vpc,omitzero"`
+}
+
+// VirtualIP says which addresses clusters may have as their endpoint.
+type VirtualIP struct {
+	// CIDRs are the ranges that are set aside for them.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	CIDRs []infrav1.CIDR `json:"cidrs"`
+
+	// KubeVIPImage is the container image of kube-vip.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=512
+	KubeVIPImage string `json:"kubeVIPImage"`
+}
+
+// Size is a named kind of machine.
+type Size struct {
+	// Name is what a cluster's spec calls it.
+	Name Name `json:"name"`
+
+	// Offering is the name of the service offering. It defaults to name.
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	Offering string `json:"offering,omitempty"`
+
+	// RootDiskSizeInGB overrides the image's disk size.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	RootDiskSizeInGB int64 `json:"rootDiskSizeInGB,omitempty"`
+
+	// Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
+	// and memory.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=128
+	Details map[string]infrav1.DetailValue `json:"details,omitempty"`
+}
+
+// Image is the node image of one Kubernetes version.
+type Image struct {
+	// Version is the Kubernetes version that the image holds.
+	Version Version `json:"version"`
+
+	// Template is the name of the CloudStack template.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	Template string `json:"template"`
+}
+
+// AddOn is a set of objects for each cluster. The team that owns a cluster can read all of it.
+// +kubebuilder:validation:XValidation:rule="has(self.manifest) != has(self.secretName)",message="set manifest or secretName"
+type AddOn struct {
+	// Name tells the add-ons apart.
+	Name Name `json:"name"`
+
+	// Manifest holds the objects, as YAML.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1000000
+	Manifest string `json:"manifest,omitempty"`
+
+	// SecretName names a Secret of type addons.cluster.x-k8s.io/resource-set that holds the
+	// objects, in the namespace of each cluster.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	SecretName string `json:"secretName,omitempty"`
+}
+
+// Limits bound one cluster. One that is not set does not apply. A cluster that is over a lowered
+// limit keeps what it has, and cannot grow.
+type Limits struct {
+	// ControlPlaneReplicas is the most control-plane machines.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	ControlPlaneReplicas *int32 `json:"controlPlaneReplicas,omitempty"`
+
+	// Workers is the most workers in all pools together. An autoscaled pool counts as its maximum.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	Workers *int32 `json:"workers,omitempty"`
+
+	// Pools is the most worker pools.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	Pools *int32 `json:"pools,omitempty"`
+}
+
+// A CloudProfile says which clusters the namespaces it lists may ask for, and where in CloudStack
+// they go. Editing it changes no running cluster, until that cluster's spec asks for a change.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:printcolumn:name="ZONES",type="string",JSONPath=".spec.zones[*].name"
+// +kubebuilder:printcolumn:name="NAMESPACES",type="string",JSONPath=".spec.allowedNamespaces"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type CloudProfile struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is what is offered.
+	Spec CloudProfileSpec `json:"spec"`
+}
+
+// CloudProfileList is a list of CloudProfile objects.
+// +kubebuilder:object:root=true
+type CloudProfileList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []CloudProfile `json:"items"`
+}

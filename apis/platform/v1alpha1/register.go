@@ -1,0 +1,34 @@
+// Package v1alpha1 holds the kinds with which an app team asks for a whole cluster, and the
+// profile with which a platform team says what may be asked for.
+// +kubebuilder:object:generate=true
+// +groupName=platform.cloudstack.crossplane.io
+// +versionName=v1alpha1
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the API group and version of these kinds.
+var GroupVersion = schema.GroupVersion{Group: "platform.cloudstack.crossplane.io", Version: "v1alpha1"}
+
+// The names of these kinds.
+const (
+	ProfileKind        = "CloudProfile"
+	ClusterKind        = "KubernetesCluster"
+	ClaimKind          = "KubernetesClusterClaim"
+	ClaimCompositeKind = "XKubernetesCluster"
+)
+
+// AddToScheme registers these kinds.
+func AddToScheme(s *runtime.Scheme) error {
+	s.AddKnownTypes(GroupVersion,
+		&CloudProfile{}, &CloudProfileList{},
+		&KubernetesCluster{}, &KubernetesClusterList{},
+		&KubernetesClusterClaim{}, &KubernetesClusterClaimList{},
+		&XKubernetesCluster{}, &XKubernetesClusterList{})
+	metav1.AddToGroupVersion(s, GroupVersion)
+	return nil
+}

@@ -1,0 +1,95 @@
+// Package platform renders a whole cluster from a KubernetesCluster and its CloudProfile.
+//
+// The two are first resolved into a blueprint, which is stored on the Cluster, and everything is
+// rendered from that alone. Only what the spec asks to change is resolved again, so an edit to the
+// profile rolls nothing, and a spec that is refused leaves the cluster exactly as it was.
+package platform
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+)
+
+// annotationBlueprint holds the blueprint as JSON. It is a stored format: fields may be added, but
+// their zero values must mean what their absence did.
+const annotationBlueprint = "platform.cloudstack.crossplane.io/blueprint"
+
+type blueprint struct {
+	Revision string `json:"revision,omitempty"`
+
+	// These are fixed when the cluster is created.
+	PodCIDR               infrav1.CIDR `json:"podCIDR"`
+	ServiceCIDR           infrav1.CIDR `json:"serviceCIDR"`
+	ExternalCloudProvider bool         `json:"externalCloudProvider,omitempty"`
+
+	Infrastructure infrav1.ClusterSettings `json:"infrastructure"`
+	KubeVIPImage   string                  `json:"kubeVIPImage,omitempty"`
+	AuthorizedKeys []string                `json:"authorizedKeys,omitempty"`
+	AddOns         []addOn                 `json:"addOns,omitempty"`
+	ControlPlane   pool                    `json:"controlPlane"`
+	Workers        []pool                  `json:"workers,omitempty"`
+}
+
+// pool is a set of equal machines. The control plane is one without a name.
+type pool struct {
+	Name        platformv1.Name         `json:"name,omitempty"`
+	Size        platformv1.Size         `json:"size"`
+	Image       platformv1.Image        `json:"image"`
+	Replicas    int32                   `json:"replicas,omitempty"`
+	Autoscaling *platformv1.Autoscaling `json:"autoscaling,omitempty"`
+	Labels      map[string]string       `json:"labels,omitempty"`
+	Taints      []platformv1.Taint      `json:"taints,omitempty"`
+	// Removed pools have left the spec, and stay at no replicas until they are empty.
+	Removed bool `json:"removed,omitempty"`
+}
+
+// addOn is a Secret of the team's, or a manifest that is known by its digest.
+type addOn struct {
+	Name       platformv1.Name `json:"name"`
+	Digest     string          `json:"digest,omitempty"`
+	SecretName string          `json:"secretName,omitempty"`
+}
+
+// most is the number of machines that the pool may grow to.
+func (p pool) most() int32 {
+	if p.Autoscaling != nil {
+		return p.Autoscaling.Max
+	}
+	return p.Replicas
+}
+
+func (b *blueprint) pool(name platformv1.Name) *pool {
+	if i := slices.IndexFunc(b.Workers, func(p pool) bool { return p.Name == name }); i >= 0 {
+		return &b.Workers[i]
+	}
+	return nil
+}
+
+// storedBlueprint returns the blueprint that a Cluster was last rendered from, if any.
+func storedBlueprint(cluster *clusterv1.Cluster) (*blueprint, error) {
+	stored, ok := cluster.Annotations[annotationBlueprint]
+	if !ok {
+		return nil, nil
+	}
+	b := &blueprint{}
+	if err := json.Unmarshal([]byte(stored), b); err != nil {
+		return nil, fmt.Errorf("cannot read the annotation %s of Cluster %s: %w", annotationBlueprint, cluster.Name, err)
+	}
+	return b, nil
+}
+
+// encode is for the project's own plain structs, which always marshal.
+func encode(value any) []byte {
+	encoded, _ := json.Marshal(value)
+	return encoded
+}
+
+// digest names an object after its content, so that new content is a new object.
+func digest(value any) string { return fmt.Sprintf("%.4x", sha256.Sum256(encode(value))) }

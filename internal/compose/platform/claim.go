@@ -1,0 +1,61 @@
+package platform
+
+import (
+	"encoding/json"
+	"errors"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+)
+
+// Claim renders the composite behind a claim. That one may write to any namespace, so it composes a
+// single KubernetesCluster, whose name and namespace come from Crossplane's reference alone.
+func Claim(xr *platformv1.XKubernetesCluster, observed compose.Children) (compose.Result, error) {
+	claim := xr.Spec.ClaimRef
+	if claim == nil {
+		return compose.Result{}, errors.New("an XKubernetesCluster needs a claim; create a KubernetesClusterClaim or a KubernetesCluster instead")
+	}
+	wanted := &platformv1.KubernetesCluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name},
+		Spec:       xr.Spec.KubernetesClusterSpec,
+	}
+	wanted.SetGroupVersionKind(platformv1.GroupVersion.WithKind(platformv1.ClusterKind))
+	result := compose.Result{Children: compose.Children{keyCluster: wanted}}
+
+	current, ok := observed[keyCluster].(*platformv1.KubernetesCluster)
+	if !ok {
+		current = &platformv1.KubernetesCluster{}
+	}
+	status := *current.Status.DeepCopy()
+	status.Conditions = nil
+	clusterReady := current.GetCondition(platformv1.TypeClusterReady)
+	switch synced := current.GetCondition(xpv2.TypeSynced); {
+	case synced.Reason == xpv2.ReasonReconcileError:
+		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonNotApplied, synced.Message)
+		status.Phase, status.Message = platformv1.PhaseDegraded, synced.Message
+	case !describes(status, wanted.Spec) || clusterReady.Status == corev1.ConditionUnknown:
+		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonProgressing, "passing the spec on")
+		status.Phase, status.Message = platformv1.PhaseProvisioning, clusterReady.Message
+		if status.Provisioned {
+			status.Phase = platformv1.PhaseUpdating
+		}
+	default:
+		// Crossplane writes the Ready condition after the rest, so the phase is the first to say no.
+		result.Ready = current.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && status.Phase != platformv1.PhaseUpdating
+	}
+	result.Status, result.Conditions = status, []xpv2.Condition{clusterReady}
+	if accepted := current.GetCondition(platformv1.TypeAccepted); accepted.Status != corev1.ConditionUnknown {
+		result.Conditions = append(result.Conditions, accepted)
+	}
+	return result, nil
+}
+
+// describes reports whether a status was worked out for this very spec.
+func describes(status platformv1.KubernetesClusterStatus, spec platformv1.KubernetesClusterSpec) bool {
+	var observed platformv1.KubernetesClusterSpec
+	return status.ObservedSpec != nil && json.Unmarshal(status.ObservedSpec.Raw, &observed) == nil && digest(observed) == digest(spec)
+}

@@ -1,0 +1,181 @@
+package platform
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+)
+
+// Inputs are what a KubernetesCluster is rendered from, beside itself and its children.
+type Inputs struct {
+	// Profile is nil if there is none of that name.
+	Profile *platformv1.CloudProfile
+	// PrerequisitesMissing is true if there is no such kind as CloudProfile.
+	PrerequisitesMissing bool
+}
+
+// renderer renders one KubernetesCluster.
+type renderer struct {
+	xr       *platformv1.KubernetesCluster
+	profile  *platformv1.CloudProfile
+	observed compose.Children
+
+	// blueprint is nil until a spec has been accepted.
+	*blueprint
+	children compose.Children
+	retired  []string
+}
+
+// Cluster renders a KubernetesCluster.
+func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inputs) (compose.Result, error) {
+	r := &renderer{xr: xr, profile: in.Profile, observed: observed, children: compose.Children{}}
+	last, err := storedBlueprint(observedAs[clusterv1.Cluster](r, keyCluster))
+	if err != nil {
+		return compose.Result{}, err
+	}
+	r.blueprint = last
+
+	var refused *refusal
+	profileChanged := false
+	switch {
+	case in.PrerequisitesMissing:
+		refused = refuse(platformv1.ReasonPrerequisitesMissing, "there is no such kind as CloudProfile; the platform team must apply prerequisites.yaml")
+	case in.Profile == nil:
+		refused = refuse(platformv1.ReasonProfileNotFound, "CloudProfile %s was not found", xr.Spec.Profile)
+	default:
+		profileChanged, refused = r.accept()
+	}
+	if r.blueprint != nil {
+		r.followControlPlane()
+		r.dropEmptyPools()
+		r.render()
+	}
+
+	result := r.report(refused, profileChanged)
+	result.Children, result.Retired = r.children, r.retired
+	return result, nil
+}
+
+// Started reports whether anything has been composed yet.
+func Started(observed compose.Children) bool { return observed[keyCluster] != nil }
+
+// accept moves on to the blueprint that the spec asks for, unless that is refused.
+func (r *renderer) accept() (profileChanged bool, refused *refusal) {
+	resolver := resolver{xr: r.xr, profile: r.profile, isNew: r.blueprint == nil, refresh: true}
+	if !resolver.isNew {
+		resolver.last, resolver.refresh, resolver.oldest = *r.blueprint, r.Revision != r.xr.Spec.Revision, r.oldestVersion(true)
+	}
+	next, refused := resolver.resolve()
+	if refused != nil {
+		return false, refused
+	}
+	r.blueprint = next
+	resolver.refresh = true
+	refreshed, _ := resolver.resolve()
+	return !reflect.DeepEqual(refreshed, next), nil
+}
+
+// followControlPlane upgrades the workers once no control-plane machine has the old version.
+func (r *renderer) followControlPlane() {
+	image := r.ControlPlane.Image
+	if platformv1.Version(r.controlPlane().Status.Version) != image.Version || !r.controlPlaneRolledOut() {
+		return
+	}
+	for i := range r.Workers {
+		if !r.Workers[i].Removed {
+			r.Workers[i].Image = image
+		}
+	}
+}
+
+// dropEmptyPools lets go of removed pools only when they have no machines. Crossplane deletes in
+// the foreground, which would take the VMs from under Nodes that are still being drained.
+func (r *renderer) dropEmptyPools() {
+	r.Workers = slices.DeleteFunc(slices.Clone(r.Workers), func(p pool) bool {
+		deployment := r.deployment(p)
+		return p.Removed && count(deployment.Spec.Replicas) == 0 && count(deployment.Status.Replicas) == 0 &&
+			deployment.Status.ObservedGeneration == deployment.Generation
+	})
+}
+
+// oldestVersion is that of the oldest machine; with planned, also of those still to be made.
+func (r *renderer) oldestVersion(planned bool) platformv1.Version {
+	versions := []platformv1.Version{platformv1.Version(r.controlPlane().Status.Version)}
+	if planned {
+		versions = append(versions, r.ControlPlane.Image.Version)
+	}
+	for _, p := range r.Workers {
+		if planned {
+			versions = append(versions, p.Image.Version)
+		}
+		for _, running := range r.deployment(p).Status.Versions {
+			versions = append(versions, platformv1.Version(running.Version))
+		}
+	}
+	var oldest platformv1.Version
+	for _, v := range versions {
+		if v != "" && (oldest == "" || release(v).LessThan(release(oldest))) {
+			oldest = v
+		}
+	}
+	return oldest
+}
+
+// observedAs returns the observed child with a key, or an empty one.
+func observedAs[T any](r *renderer, key string) *T {
+	child, _ := any(r.observed[key]).(*T)
+	return cmp.Or(child, new(T))
+}
+
+func (r *renderer) controlPlane() *controlplanev1.KubeadmControlPlane {
+	return observedAs[controlplanev1.KubeadmControlPlane](r, keyControlPlane)
+}
+
+func (r *renderer) deployment(p pool) *clusterv1.MachineDeployment {
+	return observedAs[clusterv1.MachineDeployment](r, deploymentKey(p))
+}
+
+func count(n *int32) int32 { return *cmp.Or(n, new(int32)) }
+
+// controlPlaneRolledOut reports whether every control-plane machine is as the blueprint has it.
+func (r *renderer) controlPlaneRolledOut() bool {
+	observed, wanted := r.controlPlane(), r.kubeadmControlPlane()
+	return observed.Status.ObservedGeneration == observed.Generation &&
+		observed.Annotations[annotationRollout] == wanted.Annotations[annotationRollout] &&
+		count(observed.Status.UpToDateReplicas) == count(observed.Status.Replicas)
+}
+
+// rolledOut reports whether every machine of a pool is as the blueprint has it.
+func (r *renderer) rolledOut(p pool) bool {
+	observed, wanted := r.deployment(p), r.machineDeployment(p)
+	return observed.Status.ObservedGeneration == observed.Generation &&
+		observed.Annotations[annotationRollout] == wanted.Annotations[annotationRollout] &&
+		count(observed.Status.UpToDateReplicas) == count(observed.Status.Replicas)
+}
+
+// retire lets go of what the blueprint no longer has. An old template stays until the last machine
+// made from it is gone, since Cluster API may have to make another.
+func (r *renderer) retire() {
+	rolling := map[string]bool{partControlPlane: !r.controlPlaneRolledOut()}
+	for _, p := range r.Workers {
+		rolling[poolPart(p)] = !r.rolledOut(p)
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.observed)) {
+		child := r.observed[key]
+		part, ours := child.GetLabels()[labelPart]
+		switch {
+		case r.children[key] != nil || !ours:
+		case rolling[part]:
+			r.add(part, key, child.GetName(), compose.Bare(child))
+		default:
+			r.retired = append(r.retired, key)
+		}
+	}
+}

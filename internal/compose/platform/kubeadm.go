@@ -1,0 +1,154 @@
+package platform
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/yaml"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+// Any change to what this file renders replaces the machines of every cluster. Put new behaviour
+// behind a field of the blueprint.
+
+const (
+	sshUser = "ops"
+
+	adminConf      = "/etc/kubernetes/admin.conf"
+	superAdminConf = "/etc/kubernetes/super-admin.conf"
+	kubeVIPPod     = "/etc/kubernetes/manifests/kube-vip.yaml"
+)
+
+// setter is who may put a label on a Node.
+type setter int
+
+const (
+	byKubelet setter = iota
+	byClusterAPI
+	byNobody
+)
+
+func setterOf(label string) setter {
+	prefix, _, prefixed := strings.Cut(label, "/")
+	under := func(domains ...string) bool {
+		return prefixed && slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix("."+prefix, "."+domain) })
+	}
+	switch {
+	case prefixed && prefix == clusterv1.NodeRoleLabelPrefix,
+		under(clusterv1.NodeRestrictionLabelDomain, clusterv1.ManagedNodeLabelDomain):
+		return byClusterAPI
+	case under("node.kubernetes.io", "kubelet.kubernetes.io"), !under("kubernetes.io", "k8s.io"):
+		return byKubelet
+	}
+	return byNobody
+}
+
+func labelsSetBy(who setter, labels map[string]string) map[string]string {
+	chosen := map[string]string{}
+	for key, value := range labels {
+		if setterOf(key) == who {
+			chosen[key] = value
+		}
+	}
+	return chosen
+}
+
+func joinLabels(labels map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, key+"="+labels[key])
+	}
+	return strings.Join(pairs, ",")
+}
+
+// registration names a Node after its VM and gives it the VM's provider ID, from CloudStack's
+// metadata. Cluster API and the cloud controller each find it by one of those.
+func (b *blueprint) registration(p pool) bootstrapv1.NodeRegistrationOptions {
+	options := bootstrapv1.NodeRegistrationOptions{Name: "{{ local_hostname }}"}
+	arg := func(name, value string) {
+		options.KubeletExtraArgs = append(options.KubeletExtraArgs, bootstrapv1.Arg{Name: name, Value: &value})
+	}
+	if b.ExternalCloudProvider {
+		arg("cloud-provider", "external")
+	}
+	if labels := labelsSetBy(byKubelet, p.Labels); len(labels) > 0 {
+		arg("node-labels", joinLabels(labels))
+	}
+	arg("provider-id", infrav1.ProviderIDPrefix+"{{ ds.meta_data.instance_id }}")
+	if len(p.Taints) > 0 {
+		options.Taints = new(taints(p))
+	}
+	return options
+}
+
+func taints(p pool) []corev1.Taint {
+	all := make([]corev1.Taint, len(p.Taints))
+	for i, taint := range p.Taints {
+		all[i] = corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect}
+	}
+	return all
+}
+
+func (b *blueprint) workerConfig(p pool) bootstrapv1.KubeadmConfigSpec {
+	config := bootstrapv1.KubeadmConfigSpec{
+		JoinConfiguration:  bootstrapv1.JoinConfiguration{NodeRegistration: b.registration(p)},
+		PreKubeadmCommands: []string{"swapoff -a"},
+	}
+	if len(b.AuthorizedKeys) > 0 {
+		config.Users = []bootstrapv1.User{{Name: sshUser, Shell: "/bin/bash", Sudo: "ALL=(ALL) NOPASSWD:ALL", SSHAuthorizedKeys: b.AuthorizedKeys}}
+	}
+	return config
+}
+
+func (b *blueprint) controlPlaneConfig() bootstrapv1.KubeadmConfigSpec {
+	config := b.workerConfig(b.ControlPlane)
+	config.InitConfiguration.NodeRegistration = b.registration(b.ControlPlane)
+	if b.ExternalCloudProvider {
+		config.ClusterConfiguration.ControllerManager.ExtraArgs = []bootstrapv1.Arg{{Name: "cloud-provider", Value: new("external")}}
+	}
+	address := b.Infrastructure.ControlPlaneEndpoint.Host
+	if address == "" {
+		return config
+	}
+	config.Files = []bootstrapv1.File{{Path: kubeVIPPod, Owner: "root:root", Permissions: "0600", Content: kubeVIP(b.KubeVIPImage, address)}}
+	// Until kubeadm init has finished, only super-admin.conf lets kube-vip take its lease.
+	swap := func(from, to string) string {
+		return fmt.Sprintf("sed -i 's|path: %s|path: %s|' %s", from, to, kubeVIPPod)
+	}
+	config.PreKubeadmCommands = append(config.PreKubeadmCommands, "if [ -f /run/kubeadm/kubeadm.yaml ]; then "+swap(adminConf, superAdminConf)+"; fi")
+	config.PostKubeadmCommands = []string{swap(superAdminConf, adminConf)}
+	return config
+}
+
+func kubeVIP(image, address string) string {
+	// A typed Pod always marshals.
+	manifest, _ := yaml.Marshal(corev1.Pod{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kube-vip"},
+		Spec: corev1.PodSpec{
+			HostNetwork: true,
+			HostAliases: []corev1.HostAlias{{IP: "127.0.0.1", Hostnames: []string{"kubernetes"}}},
+			Containers: []corev1.Container{{
+				Name: "kube-vip", Image: image, Args: []string{"manager"},
+				Env: []corev1.EnvVar{
+					{Name: "address", Value: address},
+					{Name: "port", Value: fmt.Sprint(infrav1.DefaultAPIServerPort)},
+					{Name: "cp_enable", Value: "true"},
+					{Name: "vip_arp", Value: "true"},
+					{Name: "vip_leaderelection", Value: "true"},
+				},
+				SecurityContext: &corev1.SecurityContext{Capabilities: &corev1.Capabilities{Add: []corev1.Capability{"NET_ADMIN", "NET_RAW"}}},
+				VolumeMounts:    []corev1.VolumeMount{{Name: "kubeconfig", MountPath: adminConf}},
+			}},
+			Volumes: []corev1.Volume{{Name: "kubeconfig", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: adminConf}}}},
+		},
+	})
+	return string(manifest)
+}

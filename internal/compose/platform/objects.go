@@ -1,0 +1,234 @@
+package platform
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/provider-cloudstack/provider-cloudstack/apis"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+)
+
+// Keys and names are a stored format: changing one deletes an object and creates another.
+const (
+	keyCluster        = "cluster"
+	keyInfrastructure = "infrastructure"
+	keyControlPlane   = "control-plane"
+
+	labelPart        = "platform.cloudstack.crossplane.io/part"
+	partCluster      = "cluster"
+	partControlPlane = "control-plane"
+	partAddOns       = "add-ons"
+
+	// annotationRollout is a digest of all that replaces machines. It tells whether an observed
+	// object has the blueprint's settings yet, whatever defaults Cluster API has added.
+	annotationRollout = "platform.cloudstack.crossplane.io/rollout"
+
+	autoscalerCapacity = "capacity.cluster-autoscaler.kubernetes.io/"
+	manifestKey        = "manifest.yaml"
+
+	unhealthySeconds   = 5 * 60
+	nodeStartupSeconds = 20 * 60
+	drainSeconds       = 30 * 60
+)
+
+var scheme = apis.NewScheme()
+
+func deploymentKey(p pool) string { return "pool." + string(p.Name) }
+
+func poolPart(p pool) string { return "pool-" + digest(p.Name) }
+
+// name fits a label value. The digest keeps apart clusters and pools whose names run together.
+func (r *renderer) name(role string, content any) string {
+	return fmt.Sprintf("%s-%s", strings.TrimRight(fmt.Sprintf("%.30s-%.23s", strings.ReplaceAll(r.xr.Name, ".", "-"), role), "-"), digest([]any{r.xr.Name, role, content}))
+}
+
+// add passes on none of the composite's own metadata, which would take a GitOps tool's tracking with it.
+func (r *renderer) add(part, key, name string, child compose.Object) {
+	kinds, _, _ := scheme.ObjectKinds(child)
+	child.GetObjectKind().SetGroupVersionKind(kinds[0])
+	child.SetNamespace(r.xr.Namespace)
+	child.SetName(name)
+	meta.AddLabels(child, map[string]string{labelPart: part, clusterv1.ClusterNameLabel: r.xr.Name})
+	r.children[key] = child
+}
+
+func reference(group, kind, name string) clusterv1.ContractVersionedObjectReference {
+	return clusterv1.ContractVersionedObjectReference{APIGroup: group, Kind: kind, Name: name}
+}
+
+func (r *renderer) render() {
+	name := r.xr.Name
+	r.add(partCluster, keyCluster, name, &clusterv1.Cluster{
+		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{annotationBlueprint: string(encode(r.blueprint))}},
+		Spec: clusterv1.ClusterSpec{
+			ClusterNetwork: clusterv1.ClusterNetwork{
+				Pods:     clusterv1.NetworkRanges{CIDRBlocks: []string{string(r.PodCIDR)}},
+				Services: clusterv1.NetworkRanges{CIDRBlocks: []string{string(r.ServiceCIDR)}},
+			},
+			InfrastructureRef: reference(infrav1.GroupVersion.Group, infrav1.ClusterKind, name),
+			ControlPlaneRef:   reference(controlplanev1.GroupVersion.Group, "KubeadmControlPlane", name),
+		},
+	})
+	r.add(partCluster, keyInfrastructure, name, &infrav1.CloudStackCluster{Spec: infrav1.CloudStackClusterSpec{ClusterSettings: r.Infrastructure}})
+
+	r.add(partControlPlane, keyControlPlane, name, r.kubeadmControlPlane())
+	r.addMachineTemplate(partControlPlane, r.ControlPlane)
+	r.add(partControlPlane, "health.control-plane", r.name(partControlPlane, nil),
+		r.healthCheck(map[string]string{clusterv1.MachineControlPlaneLabel: ""}, r.ControlPlane))
+
+	for _, p := range r.Workers {
+		part, deployment := poolPart(p), r.machineDeployment(p)
+		r.add(part, deploymentKey(p), deployment.Name, deployment)
+		r.addMachineTemplate(part, p)
+		config := deployment.Spec.Template.Spec.Bootstrap.ConfigRef.Name
+		r.add(part, "bootstrap."+config, config, &bootstrapv1.KubeadmConfigTemplate{Spec: bootstrapv1.KubeadmConfigTemplateSpec{
+			Template: bootstrapv1.KubeadmConfigTemplateResource{Spec: r.workerConfig(p)},
+		}})
+		r.add(part, "health."+deploymentKey(p), deployment.Name, r.healthCheck(deployment.Spec.Selector.MatchLabels, p))
+	}
+	r.addAddOns()
+	r.retire()
+}
+
+func machineSettings(p pool) infrav1.MachineSettings {
+	return infrav1.MachineSettings{
+		Offering:         infrav1.Identifier{Name: cmp.Or(p.Size.Offering, string(p.Size.Name))},
+		Template:         infrav1.Identifier{Name: p.Image.Template},
+		RootDiskSizeInGB: p.Size.RootDiskSizeInGB,
+		Details:          p.Size.Details,
+		// One host's failure should take few machines, and a small cloud must still fit them all.
+		Affinity: infrav1.AffinitySoftAnti,
+	}
+}
+
+// machineTemplate is named after its content: Cluster API replaces machines when the name changes.
+func (r *renderer) machineTemplate(p pool) clusterv1.ContractVersionedObjectReference {
+	return reference(infrav1.GroupVersion.Group, infrav1.MachineTemplateKind,
+		r.name(cmp.Or(string(p.Name), partControlPlane), []any{p.Name, machineSettings(p)}))
+}
+
+func (r *renderer) addMachineTemplate(part string, p pool) {
+	name := r.machineTemplate(p).Name
+	r.add(part, "machine."+name, name, &infrav1.CloudStackMachineTemplate{Spec: infrav1.CloudStackMachineTemplateSpec{
+		Template: infrav1.MachineTemplateResource{Spec: machineSettings(p)},
+	}})
+}
+
+func (r *renderer) kubeadmControlPlane() *controlplanev1.KubeadmControlPlane {
+	spec := controlplanev1.KubeadmControlPlaneSpec{
+		Version: string(r.ControlPlane.Image.Version),
+		MachineTemplate: controlplanev1.KubeadmControlPlaneMachineTemplate{Spec: controlplanev1.KubeadmControlPlaneMachineTemplateSpec{
+			InfrastructureRef: r.machineTemplate(r.ControlPlane),
+			Deletion:          controlplanev1.KubeadmControlPlaneMachineTemplateDeletionSpec{NodeDrainTimeoutSeconds: new(int32(drainSeconds))},
+		}},
+		KubeadmConfigSpec: r.controlPlaneConfig(),
+	}
+	annotations := map[string]string{annotationRollout: digest(spec)}
+	spec.Replicas = new(r.ControlPlane.Replicas)
+	return &controlplanev1.KubeadmControlPlane{ObjectMeta: metav1.ObjectMeta{Annotations: annotations}, Spec: spec}
+}
+
+func (r *renderer) machineDeployment(p pool) *clusterv1.MachineDeployment {
+	name := r.name(string(p.Name), "pool")
+	selector := map[string]string{clusterv1.ClusterNameLabel: r.xr.Name, clusterv1.MachineDeploymentNameLabel: name}
+	labels := labelsSetBy(byClusterAPI, p.Labels)
+	maps.Copy(labels, selector)
+	config := reference(bootstrapv1.GroupVersion.Group, "KubeadmConfigTemplate", r.name(string(p.Name), r.workerConfig(p)))
+
+	deployment := &clusterv1.MachineDeployment{Spec: clusterv1.MachineDeploymentSpec{
+		ClusterName: r.xr.Name,
+		Selector:    metav1.LabelSelector{MatchLabels: selector},
+		Template: clusterv1.MachineTemplateSpec{
+			ObjectMeta: clusterv1.ObjectMeta{Labels: labels},
+			Spec: clusterv1.MachineSpec{
+				ClusterName:       r.xr.Name,
+				Version:           string(p.Image.Version),
+				Bootstrap:         clusterv1.Bootstrap{ConfigRef: config},
+				InfrastructureRef: r.machineTemplate(p),
+				Deletion:          clusterv1.MachineDeletionSpec{NodeDrainTimeoutSeconds: new(int32(drainSeconds))},
+			},
+		},
+	}}
+	deployment.Name = name
+	deployment.Annotations = map[string]string{annotationRollout: digest(deployment.Spec.Template)}
+	if p.Autoscaling == nil {
+		deployment.Spec.Replicas = new(p.Replicas)
+		return deployment
+	}
+	// Replicas are left out, since Crossplane's apply would take them back from the autoscaler.
+	// It needs the labels and taints to tell whether a pool with no Nodes would fit a Pod.
+	maps.Copy(deployment.Annotations, map[string]string{
+		clusterv1.AutoscalerMinSizeAnnotation: fmt.Sprint(p.Autoscaling.Min),
+		clusterv1.AutoscalerMaxSizeAnnotation: fmt.Sprint(p.Autoscaling.Max),
+		autoscalerCapacity + "labels":         joinLabels(p.Labels),
+		autoscalerCapacity + "taints":         listOf(taints(p), func(t corev1.Taint) string { return t.ToString() }),
+	})
+	maps.DeleteFunc(deployment.Annotations, func(_, value string) bool { return value == "" })
+	return deployment
+}
+
+// healthCheck replaces unhealthy machines, unless so many are that the cause must lie elsewhere.
+func (r *renderer) healthCheck(selector map[string]string, p pool) *clusterv1.MachineHealthCheck {
+	selector = maps.Clone(selector)
+	selector[clusterv1.ClusterNameLabel] = r.xr.Name
+	notReady := func(status corev1.ConditionStatus) clusterv1.UnhealthyNodeCondition {
+		return clusterv1.UnhealthyNodeCondition{Type: corev1.NodeReady, Status: status, TimeoutSeconds: new(int32(unhealthySeconds))}
+	}
+	return &clusterv1.MachineHealthCheck{Spec: clusterv1.MachineHealthCheckSpec{
+		ClusterName: r.xr.Name,
+		Selector:    metav1.LabelSelector{MatchLabels: selector},
+		Checks: clusterv1.MachineHealthCheckChecks{
+			NodeStartupTimeoutSeconds: new(int32(nodeStartupSeconds)),
+			UnhealthyNodeConditions:   []clusterv1.UnhealthyNodeCondition{notReady(corev1.ConditionUnknown), notReady(corev1.ConditionFalse)},
+		},
+		Remediation: clusterv1.MachineHealthCheckRemediation{
+			TriggerIf: clusterv1.MachineHealthCheckRemediationTriggerIf{UnhealthyInRange: fmt.Sprintf("[0-%d]", max(1, p.most()*2/5))},
+		},
+	}}
+}
+
+func (r *renderer) addAddOns() {
+	var resources []addonsv1.ResourceRef
+	for _, a := range r.AddOns {
+		if a.SecretName != "" {
+			resources = append(resources, addonsv1.ResourceRef{Kind: string(addonsv1.SecretClusterResourceSetResourceKind), Name: a.SecretName})
+			continue
+		}
+		name := r.name(string(a.Name), a.Digest)
+		resources = append(resources, addonsv1.ResourceRef{Kind: string(addonsv1.ConfigMapClusterResourceSetResourceKind), Name: name})
+		if manifest := r.manifest(a, "add-on."+name); manifest != "" {
+			r.add(partAddOns, "add-on."+name, name, &corev1.ConfigMap{Data: map[string]string{manifestKey: manifest}})
+		}
+	}
+	if len(resources) > 0 {
+		r.add(partAddOns, partAddOns, r.xr.Name, &addonsv1.ClusterResourceSet{Spec: addonsv1.ClusterResourceSetSpec{
+			ClusterSelector: metav1.LabelSelector{MatchLabels: map[string]string{clusterv1.ClusterNameLabel: r.xr.Name}},
+			Strategy:        string(addonsv1.ClusterResourceSetStrategyReconcile),
+			Resources:       resources,
+		}})
+	}
+}
+
+// manifest takes an add-on from the profile while that has this very one, and else from its ConfigMap.
+func (r *renderer) manifest(a addOn, key string) string {
+	if r.profile != nil {
+		offered := r.profile.Spec.AddOns
+		if i := slices.IndexFunc(offered, func(o platformv1.AddOn) bool { return digest(o) == a.Digest }); i >= 0 {
+			return offered[i].Manifest
+		}
+	}
+	return observedAs[corev1.ConfigMap](r, key).Data[manifestKey]
+}

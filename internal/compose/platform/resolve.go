@@ -1,0 +1,190 @@
+package platform
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+)
+
+const (
+	defaultControlPlaneReplicas = 3
+	defaultPodCIDR              = "192.168.0.0/16"
+	defaultServiceCIDR          = "10.96.0.0/12"
+)
+
+// refusal says why a spec is not carried out.
+type refusal struct {
+	reason  xpv2.ConditionReason
+	message string
+}
+
+func refuse(reason xpv2.ConditionReason, format string, args ...any) *refusal {
+	return &refusal{reason: reason, message: fmt.Sprintf(format, args...)}
+}
+
+// resolver works out the next blueprint.
+type resolver struct {
+	xr      *platformv1.KubernetesCluster
+	profile *platformv1.CloudProfile
+	// last is empty for a new cluster.
+	last  blueprint
+	isNew bool
+	// refresh takes everything from the profile that can change on a live cluster.
+	refresh bool
+	// oldest is the oldest version that a machine runs, or is about to.
+	oldest platformv1.Version
+}
+
+func (r resolver) resolve() (*blueprint, *refusal) {
+	spec, offer := r.xr.Spec, r.profile.Spec
+	if !slices.Contains(offer.AllowedNamespaces, "*") && !slices.Contains(offer.AllowedNamespaces, r.xr.Namespace) {
+		return nil, refuse(platformv1.ReasonNamespaceNotAllowed, "CloudProfile %s is not open to namespace %s", r.profile.Name, r.xr.Namespace)
+	}
+	if refused := cmp.Or(r.checkUpgrade(), checkNodes(spec), r.checkEndpoint()); refused != nil {
+		return nil, refused
+	}
+
+	next := r.last
+	next.Revision = spec.Revision
+	if r.isNew {
+		next.PodCIDR, next.ServiceCIDR = cmp.Or(offer.PodCIDR, defaultPodCIDR), cmp.Or(offer.ServiceCIDR, defaultServiceCIDR)
+		next.ExternalCloudProvider = offer.ExternalCloudProvider
+	}
+	next.Infrastructure = r.infrastructure()
+	next.AuthorizedKeys = authorizedKeys(spec.SSH)
+
+	image := r.last.ControlPlane.Image
+	if r.refresh || image.Version != spec.Version {
+		i := slices.IndexFunc(offer.Versions, func(offered platformv1.Image) bool { return offered.Version == spec.Version })
+		if i < 0 {
+			return nil, refuse(platformv1.ReasonVersionNotOffered, "CloudProfile %s does not offer version %s; it offers %s", r.profile.Name, spec.Version,
+				listOf(offer.Versions, func(offered platformv1.Image) string { return string(offered.Version) }))
+		}
+		// What runs on the nodes goes with their image.
+		image, next.AddOns = offer.Versions[i], addOns(offer.AddOns)
+		if offer.VirtualIP != nil && spec.API.VirtualIP != "" {
+			next.KubeVIPImage = offer.VirtualIP.KubeVIPImage
+		}
+	}
+
+	size, refused := r.size(spec.ControlPlane.Size, r.last.ControlPlane.Size, "the control plane")
+	if refused != nil {
+		return nil, refused
+	}
+	next.ControlPlane = pool{Size: size, Image: image, Replicas: cmp.Or(spec.ControlPlane.Replicas, defaultControlPlaneReplicas)}
+	if next.Workers, refused = r.workers(image); refused != nil {
+		return nil, refused
+	}
+	if refused := r.checkLimits(&next); refused != nil {
+		return nil, refused
+	}
+	return &next, nil
+}
+
+func (r resolver) size(name platformv1.Name, last platformv1.Size, of string) (platformv1.Size, *refusal) {
+	if name == last.Name && !r.refresh {
+		return last, nil
+	}
+	sizes := r.profile.Spec.Sizes
+	i := slices.IndexFunc(sizes, func(size platformv1.Size) bool { return size.Name == name })
+	if i < 0 {
+		return last, refuse(platformv1.ReasonSizeUnknown, "CloudProfile %s has no size %q for %s; it has %s", r.profile.Name, name, of,
+			listOf(sizes, func(size platformv1.Size) string { return string(size.Name) }))
+	}
+	return sizes[i], nil
+}
+
+// workers leaves a pool that is due for an upgrade on its old image: see followControlPlane.
+func (r resolver) workers(image platformv1.Image) ([]pool, *refusal) {
+	var workers []pool
+	for _, asked := range r.xr.Spec.Workers {
+		last := cmp.Or(r.last.pool(asked.Name), &pool{Image: image})
+		size, refused := r.size(asked.Size, last.Size, "pool "+string(asked.Name))
+		if refused != nil {
+			return nil, refused
+		}
+		next := pool{Name: asked.Name, Size: size, Image: last.Image, Autoscaling: asked.Autoscaling, Labels: asked.Labels, Taints: asked.Taints}
+		if asked.Replicas != nil {
+			next.Replicas = *asked.Replicas
+		}
+		if next.Image.Version == image.Version {
+			next.Image = image
+		}
+		workers = append(workers, next)
+	}
+	for _, last := range r.last.Workers {
+		if !slices.ContainsFunc(workers, func(p pool) bool { return p.Name == last.Name }) {
+			last.Removed, last.Replicas, last.Autoscaling = true, 0, nil
+			workers = append(workers, last)
+		}
+	}
+	return workers, nil
+}
+
+func (r resolver) infrastructure() infrav1.ClusterSettings {
+	spec := r.xr.Spec
+	settings := infrav1.ClusterSettings{
+		ControlPlaneEndpoint: infrav1.Endpoint{Host: spec.API.VirtualIP},
+		FailureDomains:       r.last.Infrastructure.FailureDomains,
+	}
+	// Only a cluster with a virtual IP can span zones, or leave one.
+	if r.isNew || r.refresh && spec.API.VirtualIP != "" && r.profile.Spec.VirtualIP != nil {
+		settings.FailureDomains = r.failureDomains()
+	}
+	// The management cluster's addresses follow the profile at once: they roll nothing, and old
+	// ones would lock it out.
+	if len(spec.API.AllowedCIDRs) > 0 {
+		settings.LoadBalancer.AllowedCIDRs = slices.Concat(spec.API.AllowedCIDRs, r.profile.Spec.ManagementCIDRs)
+	}
+	if spec.SSH != nil && spec.API.VirtualIP == "" {
+		settings.SSH = infrav1.SSH{Enabled: true, AllowedCIDRs: spec.SSH.AllowedCIDRs}
+	}
+	return settings
+}
+
+// failureDomains follows the profile's zones as far as a CloudStackCluster can: a domain that it
+// has cannot change, and one of them must stay.
+func (r resolver) failureDomains() []infrav1.FailureDomain {
+	offer, last := r.profile.Spec, r.last.Infrastructure.FailureDomains
+	var domains []infrav1.FailureDomain
+	survivor := r.isNew
+	for _, zone := range offer.Zones {
+		if i := slices.IndexFunc(last, func(d infrav1.FailureDomain) bool { return d.Name == string(zone.Name) }); i >= 0 {
+			domains, survivor = append(domains, last[i]), true
+			continue
+		}
+		domains = append(domains, infrav1.FailureDomain{
+			Name: string(zone.Name), ACSEndpoint: offer.Credentials, Account: offer.Account, Domain: offer.Domain, Project: offer.Project,
+			Zone: infrav1.Zone{
+				Identifier: infrav1.Identifier{Name: cmp.Or(zone.Zone, string(zone.Name))},
+				Network: infrav1.Network{
+					// A namespace has no dot, so no team can spell the name of another's network.
+					Identifier: infrav1.Identifier{Name: cmp.Or(zone.Network.Name, r.xr.Namespace+"."+r.xr.Name)},
+					Offering:   zone.Network.Offering,
+					VPC:        zone.Network.VPC,
+				},
+			},
+		})
+	}
+	if !survivor {
+		domains = append(domains, last[0])
+	}
+	return domains
+}
+
+func addOns(offered []platformv1.AddOn) []addOn {
+	var all []addOn
+	for _, a := range offered {
+		pinned := addOn{Name: a.Name, SecretName: a.SecretName}
+		if a.Manifest != "" {
+			pinned.Digest = digest(a)
+		}
+		all = append(all, pinned)
+	}
+	return all
+}

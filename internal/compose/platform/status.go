@@ -1,0 +1,139 @@
+package platform
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+)
+
+func condition(kind xpv2.ConditionType, holds bool, reason xpv2.ConditionReason, message string) xpv2.Condition {
+	c := xpv2.Condition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message}
+	if holds {
+		c.Status = corev1.ConditionTrue
+	}
+	return c
+}
+
+func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result {
+	status := platformv1.KubernetesClusterStatus{
+		ProfileChanged: profileChanged,
+		ObservedSpec:   &runtime.RawExtension{Raw: encode(r.xr.Spec)},
+	}
+	awaited := "the spec has not been accepted"
+	var fault *refusal
+	if r.blueprint != nil {
+		r.describe(&status)
+		awaited, fault = r.awaited(&status), r.fault()
+	}
+	ready := awaited == "" && fault == nil
+	status.Provisioned = r.xr.Status.Provisioned || ready
+
+	clusterReady := condition(platformv1.TypeClusterReady, false, platformv1.ReasonProgressing, awaited)
+	switch {
+	case ready:
+		status.Phase, clusterReady = platformv1.PhaseReady, condition(platformv1.TypeClusterReady, true, platformv1.ReasonReady, "")
+	case fault != nil:
+		status.Phase, clusterReady.Reason, clusterReady.Message = platformv1.PhaseDegraded, fault.reason, fault.message
+	case status.Provisioned:
+		status.Phase = platformv1.PhaseUpdating
+	default:
+		status.Phase = platformv1.PhaseProvisioning
+	}
+	status.Message = clusterReady.Message
+
+	accepted := condition(platformv1.TypeAccepted, true, platformv1.ReasonAccepted, "")
+	if refused != nil {
+		accepted = condition(platformv1.TypeAccepted, false, refused.reason, refused.message)
+		status.Phase, status.Message = platformv1.PhaseRefused, refused.message
+	}
+	// A fault in CloudStack, such as an outage of its API, does not stop a cluster that runs.
+	return compose.Result{Status: status, Ready: awaited == "", Conditions: []xpv2.Condition{accepted, clusterReady}}
+}
+
+func (r *renderer) describe(status *platformv1.KubernetesClusterStatus) {
+	cluster, controlPlane := observedAs[clusterv1.Cluster](r, keyCluster), r.controlPlane()
+	if endpoint := cluster.Spec.ControlPlaneEndpoint; endpoint.IsValid() {
+		status.Endpoint = "https://" + endpoint.String()
+	}
+	if initialized := controlPlane.Status.Initialization.ControlPlaneInitialized; initialized != nil && *initialized {
+		status.KubeconfigSecret = r.xr.Name + "-kubeconfig"
+	}
+	status.Version = string(r.oldestVersion(false))
+	status.ControlPlane = &platformv1.Replicas{Ready: count(controlPlane.Status.ReadyReplicas), Desired: r.ControlPlane.Replicas}
+	status.Workers = &platformv1.Replicas{}
+	for _, p := range r.Workers {
+		deployment := r.deployment(p)
+		replicas := platformv1.Replicas{Ready: count(deployment.Status.ReadyReplicas), Desired: p.Replicas}
+		if p.Autoscaling != nil {
+			replicas.Desired = *cmp.Or(deployment.Spec.Replicas, &p.Autoscaling.Min)
+		}
+		status.Pools = append(status.Pools, platformv1.PoolStatus{Name: p.Name, Replicas: replicas})
+		status.Workers.Ready += replicas.Ready
+		status.Workers.Desired += replicas.Desired
+	}
+}
+
+// awaited returns the first thing that keeps the cluster from being as the blueprint has it, or "".
+func (r *renderer) awaited(status *platformv1.KubernetesClusterStatus) string {
+	infrastructure := observedAs[infrav1.CloudStackCluster](r, keyInfrastructure)
+	synced := infrastructure.GetCondition(xpv2.TypeSynced)
+	if digest(infrastructure.Spec.LoadBalancer) != digest(r.Infrastructure.LoadBalancer) || digest(infrastructure.Spec.SSH) != digest(r.Infrastructure.SSH) ||
+		synced.ObservedGeneration != infrastructure.Generation || infrastructure.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue ||
+		infrastructure.GetCondition(infrav1.TypeResourcesReady).Reason == infrav1.ReasonProvisioning && !r.xr.Status.Provisioned {
+		return "waiting for the network and the endpoint"
+	}
+	progress := func(what string, replicas platformv1.Replicas, total *int32, rolledOut bool) string {
+		switch {
+		case !rolledOut && count(total) > 0:
+			return "replacing the machines of " + what
+		case !rolledOut || replicas.Ready != replicas.Desired || count(total) != replicas.Desired:
+			return fmt.Sprintf("%s has %d of %d machines ready", what, replicas.Ready, replicas.Desired)
+		}
+		return ""
+	}
+	if awaited := progress("the control plane", *status.ControlPlane, r.controlPlane().Status.Replicas, r.controlPlaneRolledOut()); awaited != "" {
+		return awaited
+	}
+	for i, p := range r.Workers {
+		current := r.rolledOut(p) && p.Image == r.ControlPlane.Image && !p.Removed
+		if awaited := progress("pool "+string(p.Name), status.Pools[i].Replicas, r.deployment(p).Status.Replicas, current); awaited != "" {
+			if p.Removed {
+				return "removing pool " + string(p.Name)
+			}
+			return awaited
+		}
+	}
+	conditions := observedAs[clusterv1.Cluster](r, keyCluster).Status.Conditions
+	if apimeta.IsStatusConditionTrue(conditions, clusterv1.ClusterAvailableCondition) {
+		return ""
+	}
+	if available := apimeta.FindStatusCondition(conditions, clusterv1.ClusterAvailableCondition); available != nil {
+		return "waiting for the Cluster to be Available: " + strings.Join(strings.Fields(available.Message), " ")
+	}
+	return "waiting for the Cluster to be Available"
+}
+
+// fault returns the deepest cause that needs attention.
+func (r *renderer) fault() *refusal {
+	infrastructure := observedAs[infrav1.CloudStackCluster](r, keyInfrastructure)
+	for _, kind := range []xpv2.ConditionType{infrav1.TypeResourcesReady, infrav1.TypeMachinesHealthy} {
+		if c := infrastructure.GetCondition(kind); c.Status == corev1.ConditionFalse && infrav1.IsFault(c.Reason) {
+			return &refusal{c.Reason, c.Message}
+		}
+	}
+	// Of Crossplane's errors only this one lets the function run, so the others are stale by now.
+	if synced := r.xr.GetCondition(xpv2.TypeSynced); strings.HasPrefix(synced.Message, "Unsynced resources") {
+		return &refusal{platformv1.ReasonNotApplied, synced.Message}
+	}
+	return nil
+}

@@ -24,6 +24,9 @@ rules:
   - apiGroups: [addons.cluster.x-k8s.io]
     resources: [clusterresourcesets]
     verbs: *compose
+  - apiGroups: [platform.cloudstack.crossplane.io]
+    resources: [machineindexes]
+    verbs: *compose
   - apiGroups: [""]
     resources: [configmaps]
     verbs: *compose
@@ -38,6 +41,13 @@ rules:
   - apiGroups: [platform.cloudstack.crossplane.io]
     resources: [kubernetesclusterclaims, kubernetesclusters]
     verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [platform.cloudstack.crossplane.io]
+    resources: [machineindexes]
+    verbs: [get, list, watch]
+  # For `crossplane resource trace`, which reads the add-ons too.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
   # For the kubeconfig. A role cannot match names by pattern, so keep no other keys in the namespace.
   - apiGroups: [""]
     resources: [secrets]
@@ -47,6 +57,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups:
       - cluster.x-k8s.io
+      - bootstrap.cluster.x-k8s.io
       - controlplane.cluster.x-k8s.io
       - infrastructure.cluster.x-k8s.io
       - addons.cluster.x-k8s.io

@@ -19,6 +19,9 @@ rules:
       - cloudstackmachines/status
       - cloudstackmachinetemplates/status
     verbs: [patch]
+  - apiGroups: [platform.cloudstack.crossplane.io]
+    resources: [machineindexes]
+    verbs: [get, list, watch, patch]
   # Crossplane stops at a deleted composite, so the provider deletes its children.
   - apiGroups: [cloudstack.m.crossplane.io]
     resources: ["*"]

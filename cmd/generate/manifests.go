@@ -57,7 +57,7 @@ func contractKinds() error {
 	return nil
 }
 
-// platformKinds writes the claim layer. The profile is a plain CRD, so it goes with the prerequisites.
+// platformKinds writes the claim layer. Its plain CRDs go with the prerequisites.
 func platformKinds() error {
 	crds, err := loadCRDs("./apis/platform/...")
 	if err != nil {
@@ -78,7 +78,8 @@ func platformKinds() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(writePrerequisite(byKind[platformv1.ProfileKind]), writeDefinition(cluster, definition), writeDefinition(behindClaim, claim))
+	return errors.Join(writePrerequisite(byKind[platformv1.ProfileKind]), writePrerequisite(byKind[platformv1.MachineIndexKind]),
+		writeDefinition(cluster, definition), writeDefinition(behindClaim, claim))
 }
 
 func writePrerequisite(crd *extv1.CustomResourceDefinition) error {

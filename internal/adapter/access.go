@@ -10,6 +10,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
 
 // CheckAccess reports whether the provider has the role that only the prerequisites can give it.
@@ -21,6 +22,7 @@ func CheckAccess(ctx context.Context, kube client.Client) error {
 		{Verb: "watch", Group: infrav1.GroupVersion.Group, Resource: "cloudstackclusters"},
 		{Verb: "watch", Group: infrav1.GroupVersion.Group, Resource: "cloudstackmachines"},
 		{Verb: "watch", Group: infrav1.GroupVersion.Group, Resource: "cloudstackmachinetemplates"},
+		{Verb: "watch", Group: platformv1.GroupVersion.Group, Resource: "machineindexes"},
 		{Verb: "delete", Group: cloudv1.GroupVersion.Group, Resource: "virtualmachines"},
 	} {
 		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &needed}}

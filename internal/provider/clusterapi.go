@@ -2,13 +2,14 @@ package provider
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"time"
 
 	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/adapter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/capacity"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
@@ -31,13 +32,10 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if err := adapter.Setup(ctx, c.mgr, c.workers); err != nil {
 		return err
 	}
-	if !c.awaitCRDs(ctx, capacity.Kinds(), "Machine templates need prerequisites.yaml") {
+	if !c.awaitCRDs(ctx, append(capacity.Kinds(), platformv1.GroupVersion.WithKind(platformv1.MachineIndexKind)), "Apply prerequisites.yaml") {
 		return nil
 	}
-	if err := capacity.Setup(c.mgr, c.connector); err != nil {
-		return fmt.Errorf("cannot set up the capacity controller: %w", err)
-	}
-	return nil
+	return errors.Join(capacity.Setup(c.mgr, c.connector), adapter.SetupIndex(c.mgr))
 }
 
 func (c *clusterAPI) awaitCRDs(ctx context.Context, kinds []schema.GroupVersionKind, hint string) bool {

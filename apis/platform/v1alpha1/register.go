@@ -20,6 +20,7 @@ const (
 	ClusterKind        = "KubernetesCluster"
 	ClaimKind          = "KubernetesClusterClaim"
 	ClaimCompositeKind = "XKubernetesCluster"
+	MachineIndexKind   = "MachineIndex"
 )
 
 // AddToScheme registers these kinds.
@@ -28,6 +29,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&CloudProfile{}, &CloudProfileList{},
 		&KubernetesCluster{}, &KubernetesClusterList{},
 		&KubernetesClusterClaim{}, &KubernetesClusterClaimList{},
+		&MachineIndex{}, &MachineIndexList{},
 		&XKubernetesCluster{}, &XKubernetesClusterList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

@@ -83,6 +83,7 @@ func (r *renderer) render() {
 		},
 	})
 	r.add(partCluster, keyInfrastructure, name, &infrav1.CloudStackCluster{Spec: infrav1.CloudStackClusterSpec{ClusterSettings: r.Infrastructure}})
+	r.add(partCluster, "machines", name, &platformv1.MachineIndex{})
 
 	r.add(partControlPlane, keyControlPlane, name, r.kubeadmControlPlane())
 	r.addMachineTemplate(partControlPlane, r.ControlPlane)

@@ -74,6 +74,12 @@ install_cluster-api() {
 	share clusterctl $module cmd/clusterctl/config
 }
 
+install_argocd() {
+	local module=github.com/argoproj/argo-cd/v3
+	build argocd $module/cmd "-X $module/common.version=$(pinned $module | tr -d v)"
+	share argocd $module manifests/crds
+}
+
 mkdir -p "$cache" "$links/bin" "$links/share"
 for set in "$@"; do
 	cd "$tools/$set"

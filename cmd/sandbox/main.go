@@ -61,7 +61,7 @@ func newCommand() *cobra.Command {
 	}
 	add("up", "Start the sandbox in the background, unless it runs already", a.up)
 	add("down", "Stop the sandbox and remove its state", a.down)
-	add("demo", "Start the sandbox and create a cluster in it", a.demo)
+	add("demo", "Start the sandbox and claim a cluster in it", a.demo)
 	add("supervise", "Be the background process of up", a.supervise).Hidden = true
 	return root
 }
@@ -140,16 +140,15 @@ func (a *app) demo(cmd *cobra.Command) error {
 		Output:     cmd.OutOrStdout(),
 	})
 	if err != nil {
-		a.printUsage(cmd, "clusterctl describe cluster "+demo.Cluster+" --show-conditions all")
+		a.printUsage(cmd, "kubectl describe kubernetesclusterclaim "+demo.Cluster)
 		return err
 	}
 	a.printUsage(cmd,
-		"kubectl get cluster-api",
-		"kubectl get managed",
-		"clusterctl describe cluster "+demo.Cluster,
-		"kubectl --kubeconfig "+relative(workload)+" get pods --all-namespaces",
-		"kubectl scale machinedeployments --all --replicas 3",
-		"kubectl delete cluster "+demo.Cluster,
+		"kubectl get kubernetesclusters -o wide",
+		"crossplane resource trace kubernetesclusterclaim/"+demo.Cluster,
+		"kubectl --kubeconfig "+relative(workload)+" get nodes",
+		"kubectl patch kubernetesclusterclaim "+demo.Cluster+` --type merge -p '{"spec":{"version":"v1.34.3"}}'`,
+		"kubectl delete kubernetesclusterclaim "+demo.Cluster,
 	)
 	return nil
 }

@@ -11,42 +11,32 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
+	"github.com/provider-cloudstack/provider-cloudstack/apis"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/process"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/tools"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/simulator"
 )
 
-// Cluster is the name of the cluster that the demo creates.
+// Cluster is the name of the example claim, and so of its cluster.
 const Cluster = "demo"
 
 const (
 	namespace   = metav1.NamespaceDefault
 	credentials = "cloudstack-credentials" //nolint:gosec // The name of a Secret.
-	template    = "examples/cluster-api/cluster-template.yaml"
+	example     = "examples/claim/claim.yaml"
 )
 
-// variables fill the template from the simulator's catalogue.
-var variables = []string{
-	"CLUSTER_ENDPOINT_IP=",
-	"CLUSTER_ENDPOINT_PORT=6443",
-	"CLOUDSTACK_ZONE_NAME=zone1",
-	"CLOUDSTACK_NETWORK_NAME=demo",
-	"CLOUDSTACK_CONTROL_PLANE_MACHINE_OFFERING=medium",
-	"CLOUDSTACK_WORKER_MACHINE_OFFERING=medium",
-	"CLOUDSTACK_TEMPLATE_NAME=kube",
-}
+var claimKey = client.ObjectKey{Namespace: namespace, Name: Cluster}
 
 // Options say where the demo runs.
 type Options struct {
-	// Checkout provides the template and the command-line tools.
+	// Checkout provides the example and the command-line tools.
 	Checkout tools.Checkout
 	// EnvFile is the sandbox's environment script.
 	EnvFile string
@@ -62,20 +52,23 @@ type demo struct {
 	client client.Client
 }
 
-// Run creates the cluster unless it exists, waits until it is available, and
+// Run applies the example claim unless it exists, waits until it is Ready, and
 // prints its objects and its nodes.
 func Run(ctx context.Context, options Options) error {
 	d := &demo{Options: options}
 	if err := d.connect(ctx); err != nil {
 		return err
 	}
-	err := d.client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: Cluster}, &clusterv1.Cluster{})
+	if err := d.storeCredentials(ctx); err != nil {
+		return err
+	}
+	err := d.client.Get(ctx, claimKey, &platformv1.KubernetesClusterClaim{})
 	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("cannot look for the cluster: %w", err)
+		return fmt.Errorf("cannot look for the claim: %w", err)
 	}
 	if err != nil {
-		d.heading("Creating cluster " + Cluster + " from " + template)
-		if err := d.create(ctx); err != nil {
+		d.heading("kubectl apply -f " + example)
+		if err := d.show(ctx, "kubectl", "apply", "--namespace", namespace, "--filename", d.Checkout.Path(example)); err != nil {
 			return err
 		}
 	}
@@ -83,12 +76,12 @@ func Run(ctx context.Context, options Options) error {
 	if err := d.await(ctx); err != nil {
 		return err
 	}
-	d.heading("From the Cluster down to the virtual machines")
+	d.heading("From the claim down to the virtual machines")
 	objects, err := d.listObjects(ctx)
 	if err != nil {
 		return err
 	}
-	if err := printTree(d.Output, objects, "Cluster", Cluster); err != nil {
+	if err := printTree(d.Output, objects, platformv1.ClaimKind, Cluster); err != nil {
 		return err
 	}
 	d.heading("kubectl get nodes, in the new cluster")
@@ -111,36 +104,24 @@ func (d *demo) connect(ctx context.Context) error {
 		return fmt.Errorf("cannot load the sandbox's kubeconfig: %w", err)
 	}
 	d.config.QPS, d.config.WarningHandlerWithContext = -1, rest.NoWarnings{}
-	scheme := runtime.NewScheme()
-	if err := clusterv1.AddToScheme(scheme); err != nil {
-		return fmt.Errorf("cannot register Cluster API's kinds: %w", err)
-	}
-	if d.client, err = client.New(d.config, client.Options{Scheme: scheme}); err != nil {
+	if d.client, err = client.New(d.config, client.Options{Scheme: apis.NewScheme()}); err != nil {
 		return fmt.Errorf("cannot create a client: %w", err)
 	}
 	return nil
 }
 
-func (d *demo) create(ctx context.Context) error {
+// storeCredentials is for the templates in examples/cluster-api, which look for a Secret in their
+// own namespace. The claim needs none.
+func (d *demo) storeCredentials(ctx context.Context) error {
 	cloud, err := d.getenv(ctx, "CLOUDSTACK_ENDPOINT", "CLOUDSTACK_KEY", "CLOUDSTACK_SECRET")
 	if err != nil {
 		return err
 	}
-	secret, err := yaml.Marshal(sandbox.Credentials(namespace, credentials, cloud[0], simulator.Keys{APIKey: cloud[1], SecretKey: cloud[2]}))
-	if err != nil {
-		return fmt.Errorf("cannot encode the credentials: %w", err)
+	secret := sandbox.Credentials(namespace, credentials, cloud[0], simulator.Keys{APIKey: cloud[1], SecretKey: cloud[2]})
+	if err := d.client.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("cannot store the credentials: %w", err)
 	}
-	cluster, err := d.run(ctx, "clusterctl", "generate", "cluster", Cluster,
-		"--from", d.Checkout.Path(template), "--target-namespace", namespace, "--kubernetes-version", "v1.34.3",
-		"--control-plane-machine-count", "1", "--worker-machine-count", "2")
-	if err != nil {
-		return err
-	}
-	manifest := filepath.Join(filepath.Dir(d.EnvFile), Cluster+".yaml")
-	if err := os.WriteFile(manifest, fmt.Appendf(secret, "---\n%s", cluster), 0o600); err != nil {
-		return fmt.Errorf("cannot save the manifest: %w", err)
-	}
-	return d.show(ctx, "kubectl", "apply", "--filename", manifest)
+	return nil
 }
 
 // run runs a program in a shell that has sourced the sandbox's environment.
@@ -149,7 +130,7 @@ func (d *demo) run(ctx context.Context, program string, args ...string) ([]byte,
 		Name: "sh",
 		Path: "sh",
 		Args: append([]string{"-c", `. "$0" && exec "$@"`, d.EnvFile, program}, args...),
-		Env:  append(sandbox.PrivateHome(filepath.Dir(d.EnvFile)), variables...),
+		Env:  sandbox.PrivateHome(filepath.Dir(d.EnvFile)),
 	})
 }
 

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
 
 // An object is a row of the tree.
@@ -25,8 +27,8 @@ type object struct {
 	externalID string
 }
 
-// listObjects returns the objects of Cluster API and of the provider. Neither
-// `clusterctl describe` nor `crossplane resource trace` shows both layers.
+// listObjects returns the objects of the claim layer, of Cluster API and of the
+// provider. The tree that their owners make has each VM under its Machine.
 func (d *demo) listObjects(ctx context.Context) ([]object, error) {
 	kinds, err := discovery.NewDiscoveryClientForConfig(d.config)
 	if err != nil {
@@ -53,12 +55,26 @@ func (d *demo) listObjects(ctx context.Context) ([]object, error) {
 			}
 		}
 	}
-	return objects, nil
+	return linkClaims(objects), nil
+}
+
+// linkClaims puts each KubernetesCluster under its claim, which has the same name. Its real owner
+// is the cluster-scoped composite between the two.
+func linkClaims(objects []object) []object {
+	for _, claim := range objects {
+		for i, o := range objects {
+			if claim.kind == platformv1.ClaimKind && o.kind == platformv1.ClusterKind && o.name == claim.name {
+				objects[i].owner = claim.uid
+			}
+		}
+	}
+	return objects
 }
 
 // shown leaves out the kinds that only carry configuration.
 func shown(kind schema.GroupVersionKind) bool {
-	ours := strings.HasSuffix(kind.Group, "cluster.x-k8s.io") || strings.HasSuffix(kind.Group, "cloudstack.m.crossplane.io")
+	ours := strings.HasSuffix(kind.Group, "cluster.x-k8s.io") || strings.HasSuffix(kind.Group, "cloudstack.m.crossplane.io") ||
+		kind.Group == platformv1.GroupVersion.Group
 	return ours && !strings.HasSuffix(kind.Kind, "Template") && !strings.Contains(kind.Kind, "Config")
 }
 

@@ -29,3 +29,18 @@ Cluster/demo            True   -
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }
+
+func TestLinkClaims(t *testing.T) {
+	var owners []string
+	for _, o := range linkClaims([]object{
+		{kind: "KubernetesCluster", name: "demo", uid: "1", owner: "composite"},
+		{kind: "KubernetesCluster", name: "unclaimed", uid: "2"},
+		{kind: "Cluster", name: "demo", uid: "3", owner: "1"},
+		{kind: "KubernetesClusterClaim", name: "demo", uid: "4"},
+	}) {
+		owners = append(owners, string(o.owner))
+	}
+	if diff := cmp.Diff([]string{"4", "", "1", ""}, owners); diff != "" {
+		t.Errorf("owners (-want +got):\n%s", diff)
+	}
+}

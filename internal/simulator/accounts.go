@@ -35,6 +35,10 @@ type account struct {
 	restricted bool
 	userID     string
 	keys       Keys
+	// allowed, unless nil, are the only commands that keys may call.
+	allowed []string
+	// unrestrictedKeys are made on request, and pass over allowed and restricted.
+	unrestrictedKeys Keys
 
 	isProject bool
 	members   []*account
@@ -60,9 +64,13 @@ func (c *cloud) newProject(name string, members ...*account) *account {
 	return p
 }
 
+func newKeys() Keys {
+	return Keys{APIKey: rand.Text() + rand.Text(), SecretKey: rand.Text() + rand.Text()}
+}
+
 func (c *cloud) rotateKeys(a *account) {
 	delete(c.byAPIKey, a.keys.APIKey)
-	a.keys = Keys{APIKey: rand.Text() + rand.Text(), SecretKey: rand.Text() + rand.Text()}
+	a.keys = newKeys()
 	c.byAPIKey[a.keys.APIKey] = a
 }
 

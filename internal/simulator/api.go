@@ -154,7 +154,7 @@ func (c *cloud) admit(name string, params url.Values, post bool) (command, *acco
 	switch {
 	case err != nil:
 		return cmd, nil, err
-	case caller.restricted && (name == "listDomains" || name == "getUserKeys"):
+	case !caller.mayCall(name, protocolValue(params, "apikey")):
 		return cmd, nil, errorf(codeForbidden, "The API [%s] does not exist or is not available for the account %s.", name, caller.name)
 	case protocolValue(params, "response") != "json":
 		return cmd, nil, invalid("The simulator answers only in JSON: send response=json")

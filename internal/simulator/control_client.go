@@ -111,6 +111,17 @@ func (c *Control) SetRestricted(ctx context.Context, account Owner, restricted b
 	return c.do(ctx, http.MethodPut, "/accounts/restricted", restrictRequest{account, restricted}, nil)
 }
 
+// SetRole lets an account call only the given commands, or all again if they are nil.
+func (c *Control) SetRole(ctx context.Context, account Owner, commands []string) error {
+	return c.do(ctx, http.MethodPut, "/accounts/role", roleRequest{account, commands}, nil)
+}
+
+// UnrestrictedKeys returns further keys of an account, which its role does not limit and rotation
+// does not change. CloudStack has no such keys: they let a test act where the provider may not.
+func (c *Control) UnrestrictedKeys(ctx context.Context, account Owner) (Keys, error) {
+	return fetch[Keys](ctx, c, http.MethodPost, "/accounts/unrestricted-keys", account)
+}
+
 // SetLimits sets the given limits of an account or project and keeps the others.
 func (c *Control) SetLimits(ctx context.Context, owner Owner, limits Limits) error {
 	return c.do(ctx, http.MethodPut, "/limits", limitsRequest{owner, limits}, nil)

@@ -28,6 +28,8 @@ func (c *cloud) controlHandler() http.Handler {
 	mux.Handle("POST /accounts/keys", query(c, c.accountKeys))
 	mux.Handle("POST /accounts/rotate-keys", query(c, c.stageRotation))
 	mux.Handle("PUT /accounts/restricted", action(c, c.stageRestriction))
+	mux.Handle("PUT /accounts/role", action(c, c.stageRole))
+	mux.Handle("POST /accounts/unrestricted-keys", query(c, c.unrestrictedKeys))
 	mux.Handle("PUT /limits", action(c, c.stageLimits))
 	mux.Handle("PUT /hosts", action(c, c.stageHosts))
 	mux.Handle("PUT /vm-state", action(c, c.stageVMState))

@@ -230,6 +230,10 @@ type (
 		Owner
 		Restricted bool `json:"restricted"`
 	}
+	roleRequest struct {
+		Owner
+		Commands []string `json:"commands"`
+	}
 	limitsRequest struct {
 		Owner
 		Limits Limits `json:"limits"`

@@ -36,8 +36,9 @@ func errUnauthorized() error {
 }
 
 func (c *cloud) authenticate(params url.Values) (*account, error) {
-	caller := c.byAPIKey[protocolValue(params, "apikey")]
-	if caller == nil || !hmac.Equal([]byte(protocolValue(params, "signature")), []byte(Sign(params, caller.keys.SecretKey))) {
+	apiKey := protocolValue(params, "apikey")
+	caller := c.byAPIKey[apiKey]
+	if caller == nil || !hmac.Equal([]byte(protocolValue(params, "signature")), []byte(Sign(params, caller.secretOf(apiKey)))) {
 		return nil, errUnauthorized()
 	}
 	if protocolValue(params, "signatureversion") != "3" {

@@ -155,6 +155,15 @@ func (r *renderer) controlPlaneRolledOut() bool {
 // rolledOut reports whether every machine of a pool is as the blueprint has it.
 func (r *renderer) rolledOut(p pool) bool {
 	observed, wanted := r.deployment(p), r.machineDeployment(p)
+	// A MachineDeployment takes in a new generation before its Machines learn that they are out of
+	// date, and counts them as up to date meanwhile. Their versions, and the older count, do not lag.
+	if slices.ContainsFunc(observed.Status.Versions, func(v clusterv1.StatusVersion) bool { return v.Version != string(p.Image.Version) }) {
+		return false
+	}
+	//nolint:staticcheck // Nothing else counts the Machines of the newest MachineSet.
+	if old := observed.Status.Deprecated; old != nil && old.V1Beta1 != nil && old.V1Beta1.UpdatedReplicas != count(observed.Status.Replicas) {
+		return false
+	}
 	return observed.Status.ObservedGeneration == observed.Generation &&
 		observed.Annotations[annotationRollout] == wanted.Annotations[annotationRollout] &&
 		count(observed.Status.UpToDateReplicas) == count(observed.Status.Replicas)

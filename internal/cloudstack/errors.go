@@ -180,7 +180,7 @@ var (
 		{InUse, regexp.MustCompile(`(?i)still associated|used for source nat|can't delete vpc|failed to delete network\b`)},
 		{QuotaExceeded, regexp.MustCompile(`(?i)maximum (amount|number) of resources`)},
 		{InsufficientCapacity, regexp.MustCompile(`(?i)insufficient.*capacity|unable to create a deployment`)},
-		{PermissionDenied, regexp.MustCompile(`(?i)permission|can be passed by admin only`)},
+		{PermissionDenied, regexp.MustCompile(`(?i)permission|can be passed by admin only|can only be done by an admin`)},
 	}
 )
 

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -29,8 +30,10 @@ func (e *external[M, R]) start(s step, change func() (cloudstack.Started, error)
 		if m.failure.unclear {
 			m.retryAt = now.Add(max(e.options.SettlePeriod, e.options.backoff(m.attempts[s])))
 		}
-		// The refusal may come of a name that has since been given to something else.
-		if kind := cloudstack.KindOf(err); kind == cloudstack.InvalidParameter || kind == cloudstack.NotFound {
+		// The refusal may come of a name that has since been given to something else,
+		// or of a right that has since been withdrawn.
+		switch cloudstack.KindOf(err) {
+		case cloudstack.InvalidParameter, cloudstack.NotFound, cloudstack.PermissionDenied:
 			e.env.Cloud.ForgetLookups()
 		}
 		return started, err
@@ -108,6 +111,8 @@ func (e *external[M, R]) pollJob(ctx context.Context) error {
 	case cloudstack.KindOf(result.Err) == cloudstack.PermissionDenied:
 		// What the account may do, such as to expunge, has changed.
 		e.env.Cloud.ForgetLookups()
+	case cloudstack.KindOf(result.Err) == cloudstack.InUse && e.kind.UnseenUsers != "":
+		m.failure.err = fmt.Errorf("%w; %s", result.Err, e.kind.UnseenUsers)
 	}
 	return nil
 }

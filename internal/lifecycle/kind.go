@@ -41,6 +41,9 @@ type Kind[M v1alpha1.Managed, R any] struct {
 	ListsJobs bool
 	// CreateFailed is the reason for a failed create job that gives no better one.
 	CreateFailed Reason
+	// UnseenUsers is added to CloudStack's words when a delete job fails because
+	// the resource is in use, although Delete saw no user.
+	UnseenUsers string
 }
 
 // External is what a kind knows about the resource of one object.

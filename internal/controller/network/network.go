@@ -25,6 +25,8 @@ var Kind = lifecycle.Kind[*v1alpha1.Network, cloudstack.Network]{
 	},
 	Watches: watches,
 	Tags:    cloudstack.ResourceNetwork,
+	UnseenUsers: "it probably holds destroyed VMs that wait to be expunged, which a CloudStack administrator can do now, " +
+		"and CloudStack does by itself after its expunge.delay",
 }
 
 type external struct {

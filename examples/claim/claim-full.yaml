@@ -1,0 +1,31 @@
+# Every setting that a cluster behind NAT can have. docs/teams.md explains them.
+apiVersion: platform.cloudstack.crossplane.io/v1alpha1
+kind: KubernetesClusterClaim
+metadata:
+  name: prod
+spec:
+  profile: default
+  version: v1.33.5
+  # A new value takes up the profile's current sizes, images and add-ons.
+  revision: "1"
+  controlPlane:
+    size: medium
+    replicas: 3
+  workers:
+    - name: general
+      size: medium
+      replicas: 2
+    - name: batch
+      size: large
+      autoscaling: {min: 1, max: 10}
+      labels:
+        node-role.kubernetes.io/batch: ""
+        example.com/workload: batch
+      taints:
+        - {key: example.com/workload, value: batch, effect: NoSchedule}
+  api:
+    allowedCIDRs: [198.51.100.0/24]
+  ssh:
+    authorizedKeys:
+      - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIReplaceThisWithYourOwnPublicKey
+    allowedCIDRs: [198.51.100.7/32]

@@ -1,6 +1,7 @@
 package xrd_test
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -138,16 +139,25 @@ var machineChanges = []change{
 	{boundMachine, `binding: null`, "binding cannot be removed; apply or patch the object instead of replacing it"},
 }
 
-var kinds = map[string]struct {
+// cases are those of one kind, each laid over a valid spec.
+type cases struct {
 	spec    string
 	shapes  []shape
 	changes []change
-}{
+}
+
+var contractKinds = map[string]cases{
 	infrav1.ClusterKind:         {clusterSpec, clusterShapes, clusterChanges},
 	infrav1.ClusterTemplateKind: {clusterSpec, clusterShapes, nil},
 	infrav1.MachineKind:         {machineSpec, machineShapes, machineChanges},
 	infrav1.MachineTemplateKind: {machineSpec, machineShapes, nil},
 }
+
+var kinds = func() map[string]cases {
+	all := maps.Clone(contractKinds)
+	maps.Copy(all, platformKinds)
+	return all
+}()
 
 func TestShapes(t *testing.T) {
 	for kind, tc := range kinds {
@@ -170,7 +180,7 @@ func TestChanges(t *testing.T) {
 }
 
 func TestEveryRuleHasACase(t *testing.T) {
-	for _, crd := range contractCRDs() {
+	for _, crd := range ourCRDs() {
 		tc, ok := kinds[crd.Spec.Names.Kind]
 		if !ok {
 			t.Errorf("%s has no cases", crd.Name)

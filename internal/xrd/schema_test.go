@@ -1,6 +1,7 @@
 package xrd_test
 
 import (
+	stdcmp "cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
 
 // walk visits a schema and all below it. The path of an item or a map's value ends in [].
@@ -66,7 +68,7 @@ func TestDefaultCompositionsExist(t *testing.T) {
 		composes[composition.Name] = composition.Spec.CompositeTypeRef.Kind
 	}
 	for _, definition := range definitions() {
-		if ref := definition.Spec.DefaultCompositionRef; ref == nil || composes[ref.Name] != definition.Spec.Names.Kind {
+		if ref := stdcmp.Or(definition.Spec.EnforcedCompositionRef, definition.Spec.DefaultCompositionRef); ref == nil || composes[ref.Name] != definition.Spec.Names.Kind {
 			t.Errorf("%s has default %v, and the Compositions are %v", definition.Name, ref, composes)
 		}
 	}
@@ -77,6 +79,9 @@ func fill(v reflect.Value) {
 	switch v.Interface().(type) {
 	case metav1.Time:
 		v.Set(reflect.ValueOf(metav1.Unix(1e9, 0)))
+		return
+	case runtime.RawExtension:
+		v.Set(reflect.ValueOf(runtime.RawExtension{Raw: []byte(`{"any":{"field":"value"}}`)}))
 		return
 	case resource.Quantity:
 		v.Set(reflect.ValueOf(resource.MustParse("2")))
@@ -110,9 +115,12 @@ func fill(v reflect.Value) {
 
 func TestEveryStatusFieldSurvives(t *testing.T) {
 	for kind, status := range map[string]any{
-		infrav1.ClusterKind:         &infrav1.CloudStackClusterStatus{},
-		infrav1.MachineKind:         &infrav1.CloudStackMachineStatus{},
-		infrav1.MachineTemplateKind: &infrav1.CloudStackMachineTemplateStatus{},
+		infrav1.ClusterKind:           &infrav1.CloudStackClusterStatus{},
+		infrav1.MachineKind:           &infrav1.CloudStackMachineStatus{},
+		infrav1.MachineTemplateKind:   &infrav1.CloudStackMachineTemplateStatus{},
+		platformv1.ClusterKind:        &platformv1.KubernetesClusterStatus{},
+		platformv1.ClaimCompositeKind: &platformv1.KubernetesClusterStatus{},
+		platformv1.ClaimKind:          &platformv1.KubernetesClusterStatus{},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			fill(reflect.ValueOf(status).Elem())

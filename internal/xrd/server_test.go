@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/apitest"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox/controlplane"
 )
@@ -50,7 +52,7 @@ func TestMain(m *testing.M) {
 	check(err)
 	defer stop()
 	config.QPS = -1
-	must(envtest.InstallCRDs(config, envtest.CRDInstallOptions{CRDs: append(contractCRDs(), plainCRDs(providerKinds)...), MaxTime: 3 * time.Minute}))
+	must(envtest.InstallCRDs(config, envtest.CRDInstallOptions{CRDs: append(ourCRDs(), plainCRDs(providerKinds)...), MaxTime: 3 * time.Minute}))
 	kube = must(client.New(config, client.Options{FieldValidation: "Strict"}))
 	for _, policy := range manifests(admission) {
 		check(kube.Create(context.Background(), policy))
@@ -89,16 +91,26 @@ func definitions() []*xpextv1.CompositeResourceDefinition {
 	return ofKind[xpextv1.CompositeResourceDefinition]("CompositeResourceDefinition", composites)
 }
 
-// contractCRDs returns the templates' CRDs and those that Crossplane derives from the XRDs.
-func contractCRDs() []*extv1.CustomResourceDefinition {
+// ourCRDs returns the prerequisites' CRDs and those that Crossplane derives from the XRDs.
+func ourCRDs() []*extv1.CustomResourceDefinition {
 	crds := plainCRDs(templates)
 	for _, definition := range definitions() {
-		crd := must(xcrd.ForCompositeResource(definition))
+		crds = append(crds, must(xcrd.ForCompositeResource(definition)))
+		if definition.OffersClaim() {
+			crds = append(crds, must(xcrd.ForCompositeResourceClaim(definition)))
+		}
+	}
+	for _, crd := range crds {
 		crd.OwnerReferences = nil
-		crds = append(crds, crd)
 	}
 	return crds
 }
+
+func crdsOf(group string) []*extv1.CustomResourceDefinition {
+	return slices.DeleteFunc(ourCRDs(), func(crd *extv1.CustomResourceDefinition) bool { return crd.Spec.Group != group })
+}
+
+func contractCRDs() []*extv1.CustomResourceDefinition { return crdsOf(infrav1.GroupVersion.Group) }
 
 // fields parses the inside of a YAML mapping in flow style.
 func fields(flow string) map[string]any {
@@ -117,6 +129,9 @@ func newObject(kind string, overlays ...string) *unstructured.Unstructured {
 	}
 	object := &unstructured.Unstructured{Object: map[string]any{"spec": inSpec(kind, spec)}}
 	object.SetGroupVersionKind(infrav1.GroupVersion.WithKind(kind))
+	if _, ok := platformKinds[kind]; ok {
+		object.SetGroupVersionKind(platformv1.GroupVersion.WithKind(kind))
+	}
 	object.SetNamespace("default")
 	object.SetGenerateName("test-")
 	return object

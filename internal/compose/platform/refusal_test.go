@@ -1,0 +1,129 @@
+package platform_test
+
+import (
+	"strings"
+	"testing"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+)
+
+const invalid = platformv1.ReasonSpecInvalid
+
+func withKey(key string) func(*world) {
+	return func(w *world) { w.spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{publicKey, key}} }
+}
+
+func withLabel(key, value string) func(*world) {
+	return func(w *world) { w.spec.Workers[0].Labels = map[string]string{key: value} }
+}
+
+func withTaint(key, value string) func(*world) {
+	return func(w *world) {
+		w.spec.Workers[0].Taints = []platformv1.Taint{{Key: key, Value: value, Effect: "NoExecute"}}
+	}
+}
+
+var refusals = map[string]struct {
+	change func(*world)
+	reason xpv2.ConditionReason
+	words  string
+
+	onlyNew, onlyLive, acrossZones bool
+}{
+	"no prerequisites":   {change: func(w *world) { w.Inputs = platform.Inputs{PrerequisitesMissing: true} }, reason: platformv1.ReasonPrerequisitesMissing, words: "prerequisites.yaml"},
+	"no profile":         {change: func(w *world) { w.Profile = nil }, reason: platformv1.ReasonProfileNotFound, words: "standard"},
+	"another namespace":  {change: func(w *world) { w.offer.AllowedNamespaces = []string{"team-b", "t*"} }, reason: platformv1.ReasonNamespaceNotAllowed, words: "namespace team"},
+	"no namespace":       {change: func(w *world) { w.offer.AllowedNamespaces = nil }, reason: platformv1.ReasonNamespaceNotAllowed, words: "namespace team"},
+	"version":            {change: func(w *world) { w.spec.Version = "v1.33.10" }, reason: platformv1.ReasonVersionNotOffered, words: "v1.32.9, v1.33.5"},
+	"minor downgrade":    {change: func(w *world) { w.spec.Version = older }, reason: platformv1.ReasonDowngrade, words: current, onlyLive: true},
+	"patch downgrade":    {change: func(w *world) { w.spec.Version = "v1.33.4" }, reason: platformv1.ReasonDowngrade, words: current, onlyLive: true},
+	"skipped minor":      {change: func(w *world) { w.spec.Version = "v1.35.0" }, reason: platformv1.ReasonMinorVersionSkipped, words: "v1.34 first", onlyLive: true},
+	"control-plane size": {change: func(w *world) { w.spec.ControlPlane.Size = "huge" }, reason: platformv1.ReasonSizeUnknown, words: `"huge" for the control plane; it has medium, large`},
+	"pool size":          {change: func(w *world) { w.spec.Workers[0].Size = "huge" }, reason: platformv1.ReasonSizeUnknown, words: "pool general"},
+
+	"control-plane limit": {change: func(w *world) { w.spec.ControlPlane.Replicas = 5 }, reason: platformv1.ReasonLimitExceeded, words: "5 control-plane machines"},
+	"worker limit":        {change: func(w *world) { w.spec.Workers = append(w.spec.Workers, workers("more", 9)) }, reason: platformv1.ReasonLimitExceeded, words: "11 workers"},
+	"autoscaler's limit":  {change: func(w *world) { w.spec.Workers[1].Autoscaling.Max = 9 }, reason: platformv1.ReasonLimitExceeded, words: "11 workers", acrossZones: true},
+	"pool limit": {
+		change: func(w *world) {
+			w.spec.Workers = append(w.spec.Workers, workers("a", 0), workers("b", 0), workers("c", 0))
+		},
+		reason: platformv1.ReasonLimitExceeded, words: "4 pools",
+	},
+
+	"allow-list without management": {
+		change: func(w *world) {
+			w.offer.ManagementCIDRs, w.spec.API.AllowedCIDRs = nil, []infrav1.CIDR{"198.51.100.0/24"}
+		},
+		reason: invalid, words: "managementCIDRs",
+	},
+	"SSH sources without NAT": {change: func(w *world) { w.spec.SSH.AllowedCIDRs = []infrav1.CIDR{"198.51.100.0/24"} }, reason: invalid, words: "ssh.allowedCIDRs", acrossZones: true},
+	"virtual IP behind NAT":   {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.5" }, reason: invalid, words: "api.virtualIP"},
+	"no virtual IP":           {change: func(w *world) { w.spec.API.VirtualIP = "" }, reason: invalid, words: "api.virtualIP", acrossZones: true},
+	"virtual IP out of range": {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.16" }, reason: invalid, words: "203.0.113.0/28", acrossZones: true, onlyNew: true},
+	"another virtual IP":      {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.6" }, reason: invalid, words: "cannot be changed", acrossZones: true, onlyLive: true},
+
+	"empty key":        {change: withKey(""), reason: invalid, words: "authorizedKeys[1]"},
+	"key with options": {change: withKey("no-pty " + publicKey), reason: invalid, words: "authorizedKeys[1]"},
+	"two keys in one":  {change: withKey(publicKey + "\n" + publicKey), reason: invalid, words: "authorizedKeys[1]"},
+	"template as key":  {change: withKey("ssh-rsa {{key}}"), reason: invalid, words: "authorizedKeys[1]"},
+	"label key":        {change: withLabel("a b", "c"), reason: invalid, words: `label "a b" of pool general`},
+	"label value":      {change: withLabel("a", "b,c=d"), reason: invalid, words: `label "a"`},
+	"reserved label":   {change: withLabel("example.k8s.io/a", "b"), reason: invalid, words: "reserved"},
+	"taint key":        {change: withTaint("", "a"), reason: invalid, words: `taint "" of pool general`},
+	"taint value":      {change: withTaint("a", "b c"), reason: invalid, words: `taint "a"`},
+}
+
+func TestRefusedClusterComposesNothing(t *testing.T) {
+	for name, tc := range refusals {
+		if tc.onlyLive {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			if tc.acrossZones {
+				w.acrossZones()
+			}
+			tc.change(w)
+			w.settle().wantRefusal(tc.reason, tc.words)
+			equal(t, "children", 0, len(w.observed))
+			equal(t, "ready or provisioned", false, w.result.Ready || w.xr.Status.Provisioned)
+		})
+	}
+}
+
+func TestRefusalLeavesALiveClusterAlone(t *testing.T) {
+	for name, tc := range refusals {
+		if tc.onlyNew {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			if tc.acrossZones {
+				w.acrossZones()
+			}
+			before, profile, spec := applied(w.ready().result.Children), w.Profile.DeepCopy(), w.spec.DeepCopy()
+			tc.change(w)
+			// What is fine in a refused spec is not carried out either.
+			w.spec.Revision, w.offer.Versions[1].Template = "new", "rebuilt"
+			w.settle().wantRefusal(tc.reason, tc.words)
+			equal(t, "children", before, applied(w.result.Children))
+			equal(t, "ready", true, w.result.Ready)
+
+			w.Inputs, *w.spec = platform.Inputs{Profile: profile}, *spec
+			equal(t, "children once it is mended", before, applied(w.ready().result.Children))
+		})
+	}
+}
+
+func TestUnreadableBlueprint(t *testing.T) {
+	w := newWorld(t).ready()
+	w.observed["cluster"].GetAnnotations()["platform.cloudstack.crossplane.io/blueprint"] = "{"
+	if _, err := platform.Cluster(w.xr, w.observed, w.Inputs); err == nil || !strings.Contains(err.Error(), "blueprint of Cluster prod") {
+		t.Errorf("got %v, want an error that names the annotation", err)
+	}
+}

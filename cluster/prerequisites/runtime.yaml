@@ -12,6 +12,10 @@ spec:
     spec:
       selector: {}
       template:
+        metadata:
+          # For a PodMonitor to select: the labels that Crossplane adds depend on the registry.
+          labels:
+            app.kubernetes.io/name: provider-cloudstack
         spec:
           securityContext:
             runAsNonRoot: true

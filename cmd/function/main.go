@@ -2,9 +2,12 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	sdk "github.com/crossplane/function-sdk-go"
 
@@ -33,10 +36,23 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	return sdk.Serve(&function.Function{Log: log},
-		sdk.Listen("tcp", *address),
-		sdk.MTLSCertificates(*certs),
-		sdk.Insecure(*insecure),
-		sdk.WithMetricsServer(*metrics),
-		sdk.MaxRecvMessageSize(maxRequestBytes))
+	// The SDK's server cannot be stopped. A call that is cut off has changed nothing, and Crossplane
+	// makes it again, so the process simply ends.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	failed := make(chan error, 1)
+	go func() {
+		failed <- sdk.Serve(&function.Function{Log: log},
+			sdk.Listen("tcp", *address),
+			sdk.MTLSCertificates(*certs),
+			sdk.Insecure(*insecure),
+			sdk.WithMetricsServer(*metrics),
+			sdk.MaxRecvMessageSize(maxRequestBytes))
+	}()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		return nil
+	}
 }

@@ -24,7 +24,7 @@ func main() {
 	flag.StringVar(&o.HealthAddress, "health-probe-bind-address", ":8081", `Address to serve /healthz and /readyz on; "0" for none.`)
 	flag.StringVar(&o.ProfilerAddress, "pprof-bind-address", "", "Address to serve Go's profiler on; none by default.")
 	flag.BoolVar(&o.LeaderElection, "leader-election", false, "Work only while holding a lease, so that two replicas never both create.")
-	flag.DurationVar(&o.PollInterval, "poll", time.Minute, "How often a settled resource is compared with CloudStack.")
+	flag.DurationVar(&o.PollInterval, "poll", 45*time.Second, "How often a settled resource is compared with CloudStack.")
 	flag.DurationVar(&o.SettlePeriod, "settle-period", 30*time.Second, "How long a call of unclear outcome may take effect before it is made again.")
 	flag.IntVar(&o.Workers, "max-concurrent-reconciles", 20, "How many objects of one kind are reconciled at once.")
 	flag.Float64Var(&o.CloudStack.RateLimit, "cloudstack-rate-limit", 50, "Calls per second to each CloudStack endpoint.")

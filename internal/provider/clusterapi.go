@@ -6,6 +6,7 @@ import (
 	"time"
 
 	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -22,6 +23,7 @@ type clusterAPI struct {
 	crds      xpcontroller.Gate
 	connector *credentials.Connector
 	workers   int
+	serving   prometheus.Gauge
 }
 
 // Start implements manager.Runnable.
@@ -32,6 +34,8 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if err := adapter.Setup(ctx, c.mgr, c.workers); err != nil {
 		return err
 	}
+	c.serving.Set(1)
+	c.mgr.GetLogger().Info("Serving clusters")
 	if !c.awaitCRDs(ctx, append(capacity.Kinds(), platformv1.GroupVersion.WithKind(platformv1.MachineIndexKind)), "Apply prerequisites.yaml") {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/gate"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/customresourcesgate"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -62,17 +63,22 @@ func Run(ctx context.Context, kube *rest.Config, o Options) error {
 	// Each controller starts when its CRDs exist: those of managed kinds wait for an activation
 	// policy, and the composites arrive with a package that depends on this one.
 	crds := new(gate.Gate[schema.GroupVersionKind])
+	timings, serving := managed.NewMRMetricRecorder(), newServingGauge()
 	options := xpcontroller.Options{
 		Logger:                  logging.NewLogrLogger(mgr.GetLogger()),
 		PollInterval:            o.PollInterval,
 		MaxConcurrentReconciles: o.Workers,
 		Gate:                    crds,
+		MetricOptions:           &xpcontroller.MetricOptions{MRMetrics: timings},
 	}
 	if err := errors.Join(
 		customresourcesgate.Setup(mgr, options),
 		config.Setup(ctx, mgr, crds, connector),
 		controller.Setup(mgr, lifecycle.Options{Options: options, Connector: connector, SettlePeriod: o.SettlePeriod}),
-		mgr.Add(&clusterAPI{mgr: mgr, crds: crds, connector: connector, workers: o.Workers}),
+		mgr.Add(&clusterAPI{mgr: mgr, crds: crds, connector: connector, workers: o.Workers, serving: serving}),
+		metrics.Registry.Register(timings),
+		metrics.Registry.Register(serving),
+		metrics.Registry.Register(newCensus(mgr.GetCache(), crds, mgr.GetLogger())),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())),
 	); err != nil {

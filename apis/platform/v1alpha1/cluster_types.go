@@ -230,7 +230,8 @@ type KubernetesClusterStatus struct {
 	// +optional
 	KubeconfigSecret string `json:"kubeconfigSecret,omitempty"`
 
-	// ProfileChanged is true if a new spec.revision would change the cluster.
+	// ProfileChanged is true if a new spec.revision would change the cluster, or be refused because
+	// the profile no longer offers what the cluster has.
 	// +optional
 	ProfileChanged bool `json:"profileChanged,omitempty"`
 

@@ -35,6 +35,8 @@ type blueprint struct {
 	AddOns         []addOn                 `json:"addOns,omitempty"`
 	ControlPlane   pool                    `json:"controlPlane"`
 	Workers        []pool                  `json:"workers,omitempty"`
+	// WorkerImage is the last image that the whole control plane has had. No worker may be newer.
+	WorkerImage platformv1.Image `json:"workerImage"`
 }
 
 // pool is a set of equal machines. The control plane is one without a name.

@@ -3,7 +3,6 @@ package platform
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -79,20 +78,25 @@ func (r *renderer) accept() (profileChanged bool, refused *refusal) {
 	r.blueprint = next
 	resolver.refresh = true
 	refreshed, _ := resolver.resolve()
-	return !reflect.DeepEqual(refreshed, next), nil
+	return digest(refreshed) != digest(next), nil
 }
 
 // followControlPlane upgrades the workers once no control-plane machine has the old version.
 func (r *renderer) followControlPlane() {
 	image := r.ControlPlane.Image
-	if platformv1.Version(r.controlPlane().Status.Version) != image.Version || !r.controlPlaneRolledOut() {
+	if running := r.controlPlane().Status.Versions; len(running) == 0 || !allRun(running, image) || !r.controlPlaneRolledOut() {
 		return
 	}
+	r.WorkerImage = image
 	for i := range r.Workers {
 		if !r.Workers[i].Removed {
 			r.Workers[i].Image = image
 		}
 	}
+}
+
+func allRun(versions []clusterv1.StatusVersion, image platformv1.Image) bool {
+	return !slices.ContainsFunc(versions, func(v clusterv1.StatusVersion) bool { return v.Version != string(image.Version) })
 }
 
 // dropEmptyPools lets go of removed pools only when they have no machines. Crossplane deletes in
@@ -107,7 +111,8 @@ func (r *renderer) dropEmptyPools() {
 
 // oldestVersion is that of the oldest machine; with planned, also of those still to be made.
 func (r *renderer) oldestVersion(planned bool) platformv1.Version {
-	versions := []platformv1.Version{platformv1.Version(r.controlPlane().Status.Version)}
+	var versions []platformv1.Version
+	running := slices.Clone(r.controlPlane().Status.Versions)
 	if planned {
 		versions = append(versions, r.ControlPlane.Image.Version)
 	}
@@ -115,9 +120,10 @@ func (r *renderer) oldestVersion(planned bool) platformv1.Version {
 		if planned {
 			versions = append(versions, p.Image.Version)
 		}
-		for _, running := range r.deployment(p).Status.Versions {
-			versions = append(versions, platformv1.Version(running.Version))
-		}
+		running = append(running, r.deployment(p).Status.Versions...)
+	}
+	for _, machines := range running {
+		versions = append(versions, platformv1.Version(machines.Version))
 	}
 	var oldest platformv1.Version
 	for _, v := range versions {
@@ -157,7 +163,7 @@ func (r *renderer) rolledOut(p pool) bool {
 	observed, wanted := r.deployment(p), r.machineDeployment(p)
 	// A MachineDeployment takes in a new generation before its Machines learn that they are out of
 	// date, and counts them as up to date meanwhile. Their versions, and the older count, do not lag.
-	if slices.ContainsFunc(observed.Status.Versions, func(v clusterv1.StatusVersion) bool { return v.Version != string(p.Image.Version) }) {
+	if !allRun(observed.Status.Versions, p.Image) {
 		return false
 	}
 	//nolint:staticcheck // Nothing else counts the Machines of the newest MachineSet.

@@ -96,6 +96,14 @@ func taints(p pool) []corev1.Taint {
 	return all
 }
 
+func joinTaints(p pool) string {
+	var all []string
+	for _, taint := range taints(p) {
+		all = append(all, taint.ToString())
+	}
+	return strings.Join(all, ",")
+}
+
 func (b *blueprint) workerConfig(p pool) bootstrapv1.KubeadmConfigSpec {
 	config := bootstrapv1.KubeadmConfigSpec{
 		JoinConfiguration:  bootstrapv1.JoinConfiguration{NodeRegistration: b.registration(p)},

@@ -175,7 +175,7 @@ func (r *renderer) machineDeployment(p pool) *clusterv1.MachineDeployment {
 		clusterv1.AutoscalerMinSizeAnnotation: fmt.Sprint(p.Autoscaling.Min),
 		clusterv1.AutoscalerMaxSizeAnnotation: fmt.Sprint(p.Autoscaling.Max),
 		autoscalerCapacity + "labels":         joinLabels(p.Labels),
-		autoscalerCapacity + "taints":         listOf(taints(p), func(t corev1.Taint) string { return t.ToString() }),
+		autoscalerCapacity + "taints":         joinTaints(p),
 	})
 	maps.DeleteFunc(deployment.Annotations, func(_, value string) bool { return value == "" })
 	return deployment

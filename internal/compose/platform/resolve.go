@@ -77,7 +77,10 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 		return nil, refused
 	}
 	next.ControlPlane = pool{Size: size, Image: image, Replicas: cmp.Or(spec.ControlPlane.Replicas, defaultControlPlaneReplicas)}
-	if next.Workers, refused = r.workers(image); refused != nil {
+	if r.isNew || next.WorkerImage.Version == image.Version {
+		next.WorkerImage = image
+	}
+	if next.Workers, refused = r.workers(next.WorkerImage); refused != nil {
 		return nil, refused
 	}
 	if refused := r.checkLimits(&next); refused != nil {
@@ -99,21 +102,17 @@ func (r resolver) size(name platformv1.Name, last platformv1.Size, of string) (p
 	return sizes[i], nil
 }
 
-// workers leaves a pool that is due for an upgrade on its old image: see followControlPlane.
 func (r resolver) workers(image platformv1.Image) ([]pool, *refusal) {
 	var workers []pool
 	for _, asked := range r.xr.Spec.Workers {
-		last := cmp.Or(r.last.pool(asked.Name), &pool{Image: image})
+		last := cmp.Or(r.last.pool(asked.Name), &pool{})
 		size, refused := r.size(asked.Size, last.Size, "pool "+string(asked.Name))
 		if refused != nil {
 			return nil, refused
 		}
-		next := pool{Name: asked.Name, Size: size, Image: last.Image, Autoscaling: asked.Autoscaling, Labels: asked.Labels, Taints: asked.Taints}
+		next := pool{Name: asked.Name, Size: size, Image: image, Autoscaling: asked.Autoscaling, Labels: asked.Labels, Taints: asked.Taints}
 		if asked.Replicas != nil {
 			next.Replicas = *asked.Replicas
-		}
-		if next.Image.Version == image.Version {
-			next.Image = image
 		}
 		workers = append(workers, next)
 	}

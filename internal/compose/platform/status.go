@@ -87,14 +87,17 @@ func (r *renderer) describe(status *platformv1.KubernetesClusterStatus) {
 func (r *renderer) awaited(status *platformv1.KubernetesClusterStatus) string {
 	infrastructure := observedAs[infrav1.CloudStackCluster](r, keyInfrastructure)
 	synced := infrastructure.GetCondition(xpv2.TypeSynced)
-	if digest(infrastructure.Spec.LoadBalancer) != digest(r.Infrastructure.LoadBalancer) || digest(infrastructure.Spec.SSH) != digest(r.Infrastructure.SSH) ||
+	// The adapter fills in the endpoint; the rest is as it was rendered.
+	applied := infrastructure.Spec.ClusterSettings
+	applied.ControlPlaneEndpoint = r.Infrastructure.ControlPlaneEndpoint
+	if digest(applied) != digest(r.Infrastructure) ||
 		synced.ObservedGeneration != infrastructure.Generation || infrastructure.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue ||
 		infrastructure.GetCondition(infrav1.TypeResourcesReady).Reason == infrav1.ReasonProvisioning && !r.xr.Status.Provisioned {
 		return "waiting for the network and the endpoint"
 	}
 	progress := func(what string, replicas platformv1.Replicas, total *int32, rolledOut bool) string {
 		switch {
-		case !rolledOut && count(total) > 0:
+		case !rolledOut && count(total) > 0 && r.xr.Status.Provisioned:
 			return "replacing the machines of " + what
 		case !rolledOut || replicas.Ready != replicas.Desired || count(total) != replicas.Desired:
 			return fmt.Sprintf("%s has %d of %d machines ready", what, replicas.Ready, replicas.Desired)

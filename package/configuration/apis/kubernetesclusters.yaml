@@ -302,8 +302,9 @@ spec:
                   type: object
                 type: array
               profileChanged:
-                description: ProfileChanged is true if a new spec.revision would change
-                  the cluster.
+                description: |-
+                  ProfileChanged is true if a new spec.revision would change the cluster, or be refused because
+                  the profile no longer offers what the cluster has.
                 type: boolean
               provisioned:
                 description: Provisioned is true once the cluster has been ready.

@@ -15,16 +15,31 @@ data:
   application.resourceTrackingMethod: annotation
 
   # Controllers fill these in where Git has them empty. Applications that hold such manifests also
-  # need the sync option RespectIgnoreDifferences=true.
-  resource.customizations.ignoreDifferences.infrastructure.cluster.x-k8s.io_CloudStackCluster: &endpoint |
+  # need the sync option RespectIgnoreDifferences=true. The endpoint is ignored whole: that option
+  # applies the live one, whose emptied shell would then differ from a manifest that has none.
+  resource.customizations.ignoreDifferences.infrastructure.cluster.x-k8s.io_CloudStackCluster: |
     jsonPointers:
-      - /spec/controlPlaneEndpoint/host
-      - /spec/controlPlaneEndpoint/port
-  resource.customizations.ignoreDifferences.cluster.x-k8s.io_Cluster: *endpoint
+      - /spec/controlPlaneEndpoint
   resource.customizations.ignoreDifferences.infrastructure.cluster.x-k8s.io_CloudStackMachine: |
     jsonPointers:
       - /spec/providerID
       - /spec/instanceID
+
+  # Cluster API does not store the apiVersion of a v1beta1 reference, and reads it back as the
+  # newest. It also fills in a selector that is null, as in CAPC's templates.
+  resource.customizations.ignoreDifferences.cluster.x-k8s.io_Cluster: |
+    jsonPointers:
+      - /spec/controlPlaneEndpoint
+      - /spec/controlPlaneRef/apiVersion
+      - /spec/infrastructureRef/apiVersion
+  resource.customizations.ignoreDifferences.cluster.x-k8s.io_MachineDeployment: |
+    jsonPointers:
+      - /spec/selector/matchLabels
+      - /spec/template/spec/bootstrap/configRef/apiVersion
+      - /spec/template/spec/infrastructureRef/apiVersion
+  resource.customizations.ignoreDifferences.controlplane.cluster.x-k8s.io_KubeadmControlPlane: |
+    jsonPointers:
+      - /spec/machineTemplate/infrastructureRef/apiVersion
 
   # Argo CD itself reports an object that is being deleted as Progressing, and runs no script for it.
 

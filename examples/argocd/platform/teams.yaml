@@ -42,3 +42,7 @@ spec:
           allowEmpty: true
         syncOptions:
           - PrunePropagationPolicy=background
+        retry:
+          limit: 5
+          # A correction need not wait until the retries of a mistake are used up.
+          refresh: true

@@ -28,9 +28,13 @@ type Status struct {
 	} `json:"sync"`
 	Resources []Resource `json:"resources"`
 	Operation struct {
-		Phase     string `json:"phase"`
-		Message   string `json:"message"`
-		StartedAt string `json:"startedAt"`
+		Phase   string `json:"phase"`
+		Message string `json:"message"`
+		Result  struct {
+			Resources []struct {
+				Message string `json:"message"`
+			} `json:"resources"`
+		} `json:"syncResult"`
 	} `json:"operationState"`
 	Conditions []struct {
 		Message string `json:"message"`

@@ -56,7 +56,10 @@ func Read(text string, tagKeys []string, scope string) Claims {
 		if !strings.HasPrefix(key, Prefix) {
 			continue
 		}
-		m, _ := Parse(key)
+		m, ok := Parse(key)
+		if !ok {
+			continue
+		}
 		switch key {
 		case m.TagKey(Owner, scope):
 			if c.Owner.IsZero() {

@@ -93,7 +93,8 @@ func (e *external[M, R]) look(ctx context.Context) error {
 	}
 	e.found, err = e.choose(ctx, candidates)
 	if isOwnRefusal(err) && ReasonOf(err) != v1alpha1.ReasonAmbiguous {
-		e.forgetResource()
+		// A survey's findings go too: what it found free is taken.
+		e.forgetFindings()
 		e.setReady(xpv2.Unavailable())
 	}
 	if err != nil {
@@ -175,10 +176,15 @@ func (e *external[M, R]) decideAbsent(ctx context.Context) (step, error) {
 
 // forgetResource empties atProvider once, so that a survey's findings outlast a failed pass.
 func (p *pass) forgetResource() {
-	if status := *p.mg.Observed(); status.ID != "" {
-		clearAtProvider(p.mg)
-		p.mg.Observed().Claiming = status.Claiming
+	if p.mg.Observed().ID != "" {
+		p.forgetFindings()
 	}
+}
+
+func (p *pass) forgetFindings() {
+	claiming := p.mg.Observed().Claiming
+	clearAtProvider(p.mg)
+	p.mg.Observed().Claiming = claiming
 }
 
 func (e *external[M, R]) decidePresent(ctx context.Context) (step, error) {

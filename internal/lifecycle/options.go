@@ -30,7 +30,7 @@ func (o Options) withDefaults() Options {
 	if o.Logger == nil {
 		o.Logger = logging.NewNopLogger()
 	}
-	o.PollInterval = cmp.Or(o.PollInterval, time.Minute)
+	o.PollInterval = cmp.Or(o.PollInterval, 45*time.Second)
 	o.SettlePeriod = cmp.Or(o.SettlePeriod, 30*time.Second)
 	o.JobPoll = cmp.Or(o.JobPoll, 300*time.Millisecond)
 	o.MinBackoff = cmp.Or(o.MinBackoff, time.Second)

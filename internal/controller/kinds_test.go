@@ -27,6 +27,8 @@ type kindCase struct {
 	setup func(*lifecycle.Runtime) error
 	// list, create and delete are its commands.
 	list, create, delete string
+	// update mends what the fixture tampers with, and mark marks an import. Either may be empty.
+	update, mark string
 	// atKey kinds borrow what they find, and shared kinds record their users.
 	atKey, shared bool
 	// tagged kinds are marked after their creation, and markless kinds never.
@@ -55,6 +57,7 @@ var (
 var kinds = []kindCase{
 	{
 		name: "Network", setup: network.Kind.Setup, list: "listNetworks", create: "createNetwork", delete: "deleteNetwork",
+		update: "updateNetwork", mark: "createTags",
 		atKey: true, shared: true,
 		prepare: func(w *world) fixture {
 			return fixture{
@@ -73,6 +76,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "VPC", setup: vpc.Kind.Setup, list: "listVPCs", create: "createVPC", delete: "deleteVPC",
+		update: "updateVPC", mark: "createTags",
 		atKey: true, shared: true,
 		prepare: func(w *world) fixture {
 			return fixture{
@@ -91,6 +95,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "NetworkACL", setup: networkacl.Kind.Setup, list: "listNetworkACLLists", create: "createNetworkACLList", delete: "deleteNetworkACLList",
+		update: "updateNetworkACLList", mark: "updateNetworkACLList",
 		atKey: true,
 		prepare: func(w *world) fixture {
 			vpcID := w.foreignVPC("vpc")
@@ -110,6 +115,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "NetworkACLRule", setup: networkaclrule.Kind.Setup, list: "listNetworkACLs", create: "createNetworkACL", delete: "deleteNetworkACL",
+		update: "updateNetworkACLItem", mark: "createTags",
 		prepare: func(w *world) fixture {
 			aclID := w.foreignACL(w.foreignVPC("vpc"), "acl")
 			item := cloudstack.ACLItemSpec{Number: 1, Action: "Allow", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS}
@@ -131,6 +137,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "PublicIP", setup: publicip.Kind.Setup, list: "listPublicIpAddresses", create: "associateIpAddress", delete: "disassociateIpAddress",
+		mark:  "createTags",
 		atKey: true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
@@ -149,6 +156,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "FirewallRule", setup: firewallrule.Kind.Setup, list: "listFirewallRules", create: "createFirewallRule", delete: "deleteFirewallRule",
+		mark:  "createTags",
 		atKey: true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
@@ -169,6 +177,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "EgressRule", setup: egressrule.Kind.Setup, list: "listEgressFirewallRules", create: "createEgressFirewallRule", delete: "deleteEgressFirewallRule",
+		mark:  "createTags",
 		atKey: true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
@@ -188,6 +197,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "RoutingFirewallRule", setup: routingfirewallrule.Kind.Setup, list: "listRoutingFirewallRules", create: "createRoutingFirewallRule", delete: "deleteRoutingFirewallRule",
+		mark:  "createTags",
 		atKey: true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignNetwork(routedOffering, cloudstack.NetworkSpec{Name: "net", CIDRSize: 24})
@@ -209,6 +219,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "LoadBalancerRule", setup: loadbalancerrule.Kind.Setup, list: "listLoadBalancerRules", create: "createLoadBalancerRule", delete: "deleteLoadBalancerRule",
+		update: "updateLoadBalancerRule", mark: "createTags",
 		atKey: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
@@ -237,6 +248,7 @@ var kinds = []kindCase{
 			ipID := w.foreignIP(networkID, "")
 			vmID := w.foreignVM(networkID, "vm")
 			ruleID := w.foreignBalancer(ipID)
+			w.done(w.outside.AssignToLoadBalancer(w.ctx, ruleID, w.foreignVM(networkID, "sibling")))
 			return fixture{
 				object: func() v1alpha1.Managed {
 					mg := &v1alpha1.LoadBalancerMember{}
@@ -251,6 +263,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "PortForwardRule", setup: portforwardrule.Kind.Setup, list: "listPortForwardingRules", create: "createPortForwardingRule", delete: "deletePortForwardingRule",
+		mark:  "createTags",
 		atKey: true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
@@ -291,6 +304,7 @@ var kinds = []kindCase{
 	},
 	{
 		name: "VirtualMachine", setup: virtualmachine.Kind.Setup, list: "listVirtualMachines", create: "deployVirtualMachine", delete: "destroyVirtualMachine",
+		update: "updateVirtualMachine", mark: "createTags",
 		neverRebuilt: true,
 		prepare: func(w *world) fixture {
 			return fixture{

@@ -9,15 +9,18 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,7 +41,7 @@ import (
 var (
 	apiServer *rest.Config
 	scheme    = runtime.NewScheme()
-	// kube reads from the API server, and cached from the shared provider's cache.
+	// kube reads from the API server, and cached from a cache of all objects.
 	kube   client.Client
 	cached client.Reader
 	writes = writeCounter{byNamespace: map[string]int{}}
@@ -49,7 +52,7 @@ const ownProviderLabel = "test.example.com/own-provider"
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more can run at once than there are cores.
-	_ = flag.Set("test.parallel", "12")
+	_ = flag.Set("test.parallel", "20")
 	flag.Parse()
 	if err := run(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -59,6 +62,7 @@ func TestMain(m *testing.M) {
 
 func run(m *testing.M) (err error) {
 	ctrl.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
 	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, v1alpha1.AddToScheme, configv1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return err
@@ -77,12 +81,21 @@ func run(m *testing.M) (err error) {
 	if err != nil {
 		return err
 	}
-	mgr, stop, err := startProvider(cache.Options{DefaultLabelSelector: shared}, controller.Setup)
+	stop, err := startProvider(cache.Options{DefaultLabelSelector: shared}, 0, controller.Setup)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	cached = mgr.GetClient()
+
+	all, err := cache.New(apiServer, cache.Options{Scheme: scheme, Mapper: kube.RESTMapper()})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() { _ = all.Start(ctx) }() // Were it not to start, every read would say so.
+	all.WaitForCacheSync(ctx)
+	cached = all
 	if m.Run() != 0 {
 		return errors.New("tests failed")
 	}
@@ -91,20 +104,30 @@ func run(m *testing.M) (err error) {
 
 // startProvider runs controllers as the provider does, but at a test's pace.
 // Stopping them abandons whatever they were doing, as a crash would.
-func startProvider(objects cache.Options, setup func(ctrl.Manager, lifecycle.Options) error) (ctrl.Manager, func(), error) {
+func startProvider(objects cache.Options, timeout time.Duration, setup func(ctrl.Manager, lifecycle.Options) error) (stop func(), err error) {
+	var dead atomic.Bool
 	counted := rest.CopyConfig(apiServer)
 	counted.Wrap(writes.wrap)
+	counted.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			if dead.Load() && r.Method != http.MethodGet {
+				return nil, errors.New("the provider is dead")
+			}
+			return next.RoundTrip(r)
+		})
+	})
 	objects.DefaultTransform = cache.TransformStripManagedFields()
 	mgr, err := ctrl.NewManager(counted, ctrl.Options{
 		Scheme: scheme, Cache: objects, Metrics: metricsserver.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)},
+		Controller:     config.Controller{SkipNameValidation: new(true)},
+		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return kube.RESTMapper(), nil },
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	pool, err := newPool()
+	pool, err := newPool(timeout)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	err = setup(mgr, lifecycle.Options{
 		Options:      xpcontroller.Options{PollInterval: 400 * time.Millisecond, MaxConcurrentReconciles: 10},
@@ -112,7 +135,7 @@ func startProvider(objects cache.Options, setup func(ctrl.Manager, lifecycle.Opt
 		SettlePeriod: time.Second, JobPoll: 20 * time.Millisecond, MinBackoff: 50 * time.Millisecond, MaxBackoff: 400 * time.Millisecond,
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 
 	ctx, cancel := context.WithCancel(context.Background())
@@ -123,11 +146,11 @@ func startProvider(objects cache.Options, setup func(ctrl.Manager, lifecycle.Opt
 		}
 	})
 	mgr.GetCache().WaitForCacheSync(ctx)
-	return mgr, func() { cancel(); running.Wait(); pool.Close() }, nil
+	return func() { dead.Store(true); cancel(); running.Wait(); pool.Close() }, nil
 }
 
-func newPool() (*cloudstack.Pool, error) {
-	return cloudstack.NewPool(cloudstack.Options{ListInterval: 10 * time.Millisecond, RateLimit: 1000})
+func newPool(timeout time.Duration) (*cloudstack.Pool, error) {
+	return cloudstack.NewPool(cloudstack.Options{ListInterval: 10 * time.Millisecond, RateLimit: 1000, Timeout: timeout})
 }
 
 // writeCounter counts the providers' writes to the API server. Events are sent

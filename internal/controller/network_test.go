@@ -92,7 +92,7 @@ func TestAddressesChosenAtOnceDiffer(t *testing.T) {
 	w := newWorld(t)
 	networkID, before := w.foreignIsolated("net"), w.inventory()
 	w.must(w.control.SetPace(w.ctx, simulator.Pace{LatencyMs: 30}))
-	w.faultOnce(faults["drop-reply"], "associateIpAddress")
+	w.fault(simulator.Fault{Command: "associateIpAddress", Effect: simulator.EffectDropReply, Times: 1})
 	var ips []v1alpha1.Managed
 	for i := range 4 {
 		ips = append(ips, newIP(networkID, ""))

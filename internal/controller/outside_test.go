@@ -112,3 +112,20 @@ func current[T any](w *world, all *cloudstack.Collection[T], id string) T {
 	}
 	return item
 }
+
+// bystanders makes one resource of each kind, so that ours is never the first of its list.
+func (w *world) bystanders() {
+	const name = "bystander"
+	ctx, cloud := w.ctx, w.outside
+	networkID := w.foreignIsolated(name)
+	ipID, vmID := w.foreignIP(networkID, ""), w.foreignVM(networkID, name)
+	routedID := w.foreignNetwork(routedOffering, cloudstack.NetworkSpec{Name: name + "-routed", CIDRSize: 24})
+	w.foreignBalancer(ipID)
+	w.done(cloud.CreateACLItem(ctx, w.foreignACL(w.foreignVPC(name), name), cloudstack.ACLItemSpec{Number: 1, Action: "Allow", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS}))
+	w.done(cloud.CreateFirewallRule(ctx, cloudstack.FirewallRuleSpec{PublicIPID: ipID, Traffic: cloudHTTPS}))
+	w.done(cloud.CreateEgressRule(ctx, cloudstack.EgressRuleSpec{NetworkID: networkID, Traffic: cloudHTTPS}))
+	w.done(cloud.CreateRoutingFirewallRule(ctx, cloudstack.RoutingFirewallRuleSpec{NetworkID: routedID, TrafficType: cloudstack.Egress, Traffic: cloudHTTPS}))
+	w.done(cloud.CreatePortForwardRule(ctx, cloudstack.PortForwardRuleSpec{PublicIPID: ipID, VMID: vmID, Protocol: "tcp", PublicPort: 22, PrivatePort: 22}))
+	w.done(cloud.CreateAffinityGroup(ctx, cloudstack.AffinityGroupSpec{Name: name, Type: cloudstack.HostAntiAffinity}))
+	w.done(cloud.CreateKubernetesCluster(ctx, cloudstack.KubernetesClusterSpec{Name: name, Description: name, ZoneID: w.zoneID()}))
+}

@@ -43,8 +43,8 @@ type world struct {
 	control   *simulator.Control
 	// outside acts on the cloud as somebody other than the provider.
 	outside *cloudstack.Client
-	// reader shows the objects; it is a cache unless the test runs its own provider.
-	reader client.Reader
+	// apiURL is where the provider is told that the cloud is.
+	apiURL string
 }
 
 func newWorld(t *testing.T) *world { return newWorldWith(t, configv1.ProviderConfigSpec{}) }
@@ -56,14 +56,14 @@ func newWorldWith(t *testing.T, config configv1.ProviderConfigSpec) *world {
 func newWorldOn(t *testing.T, cloud simulator.Options, config configv1.ProviderConfigSpec) *world {
 	t.Helper()
 	t.Parallel()
-	w := &world{T: t, ctx: context.Background(), reader: cached}
+	w := &world{T: t, ctx: context.Background()}
 	var err error
 	w.server, err = simulator.Start(cloud)
 	w.must(err)
 	t.Cleanup(func() { _ = w.server.Close() })
-	w.control = w.server.Control()
+	w.control, w.apiURL = w.server.Control(), w.server.URL()
 
-	pool, err := newPool()
+	pool, err := newPool(0)
 	w.must(err)
 	t.Cleanup(pool.Close)
 	keys := w.server.User()
@@ -87,7 +87,7 @@ func (w *world) neighbour(config configv1.ProviderConfigSpec) *world {
 }
 
 func (w *world) secretData(keys simulator.Keys) map[string]string {
-	return map[string]string{cloudstack.KeyAPIURL: w.server.URL(), cloudstack.KeyAPIKey: keys.APIKey, cloudstack.KeySecretKey: keys.SecretKey}
+	return map[string]string{cloudstack.KeyAPIURL: w.apiURL, cloudstack.KeyAPIKey: keys.APIKey, cloudstack.KeySecretKey: keys.SecretKey}
 }
 
 func (w *world) useKeys(keys simulator.Keys) {
@@ -136,7 +136,7 @@ func (w *world) create(name string, mg v1alpha1.Managed) {
 	// What a test leaves would go on polling a simulator that is gone.
 	left := mg.DeepCopyObject().(v1alpha1.Managed)
 	w.Cleanup(func() {
-		if !kerrors.IsNotFound(w.reader.Get(w.ctx, client.ObjectKeyFromObject(left), left)) {
+		if !kerrors.IsNotFound(cached.Get(w.ctx, client.ObjectKeyFromObject(left), left)) {
 			w.orphan(left)
 		}
 	})
@@ -159,7 +159,7 @@ func (w *world) await(mg v1alpha1.Managed, what string, wanted func() bool) {
 	w.Helper()
 	key, uid, generation := client.ObjectKeyFromObject(mg), mg.GetUID(), mg.GetGeneration()
 	w.eventually(func() string {
-		if err := w.reader.Get(w.ctx, key, mg); err != nil {
+		if err := cached.Get(w.ctx, key, mg); err != nil {
 			return err.Error()
 		}
 		if mg.GetUID() == uid && mg.GetGeneration() >= generation && wanted() {
@@ -217,7 +217,7 @@ func (w *world) gone(mg v1alpha1.Managed) {
 	w.eventually(func() string {
 		// The cache may also lack an object because it has yet to see it.
 		key := client.ObjectKeyFromObject(mg)
-		if kerrors.IsNotFound(w.reader.Get(w.ctx, key, mg)) && kerrors.IsNotFound(kube.Get(w.ctx, key, mg)) {
+		if kerrors.IsNotFound(cached.Get(w.ctx, key, mg)) && kerrors.IsNotFound(kube.Get(w.ctx, key, mg)) {
 			return ""
 		}
 		return fmt.Sprintf("%T %s is still there: %+v", mg, key.Name, mg.GetCondition(v1alpha1.TypeBlocked))

@@ -1,0 +1,35 @@
+package controller_test
+
+import (
+	"testing"
+
+	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+)
+
+func TestAnUnmarkedRuleForOtherSourcesIsAConflict(t *testing.T) {
+	w := newWorld(t)
+	ipID := w.foreignIP(w.foreignIsolated("net"), "")
+	id, changes := w.foreignBalancer(ipID), w.changes()
+	narrow, open := newBalancer(ipID), newBalancer(ipID)
+	narrow.Spec.ForProvider.CIDRs = []v1alpha1.CIDR{"192.0.2.0/24"}
+	open.Spec.ForProvider.CIDRs = []v1alpha1.CIDR{"0.0.0.0/0"}
+	w.create("narrow", narrow)
+	w.create("open", open)
+	w.blocked(narrow, v1alpha1.ReasonConflict, "theirs", "192.0.2.0/24")
+	w.equal("ID", id, w.ready(open, v1alpha1.Borrowed))
+	w.delete(narrow, open)
+	w.equal("mutating calls", changes, w.changes())
+}
+
+func TestASurveyedPortIsFreeUntilItIsTaken(t *testing.T) {
+	w := newWorld(t)
+	ipID := w.foreignIP(w.foreignIsolated("net"), "")
+	mg, changes := newBalancer(ipID), w.changes()
+	w.surveyed(subject, mg)
+	w.equal("state and readiness", []any{v1alpha1.LoadBalancerRuleFree, false}, []any{mg.Status.AtProvider.State, isReady(mg)})
+	w.equal("mutating calls", changes, w.changes())
+
+	w.owned("rival", newBalancer(ipID))
+	w.blocked(mg, v1alpha1.ReasonConflict, "another object")
+	w.equal("state", "", mg.Status.AtProvider.State)
+}

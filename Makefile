@@ -2,11 +2,14 @@
 REGISTRY ?= registry.example.com/provider-cloudstack
 VERSION ?= v0.1.0
 
+SEED ?= 0
+ROUNDS ?= 10
+
 SANDBOX_TOOLS := kubernetes etcd crossplane cluster-api crossplane-cli
 INSTALL := cluster/tools/install.sh
 
 .DEFAULT_GOAL := help
-.PHONY: help demo sandbox sandbox-down test test-unit test-e2e lint generate check-generated package publish tools
+.PHONY: help demo sandbox sandbox-down test test-unit test-e2e test-tools soak lint generate check-generated package publish tools
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,11 +25,14 @@ sandbox-down: ## Stop the sandbox.
 
 test: test-unit test-e2e ## Run all tests.
 
-test-unit: tools ## Run all but the end-to-end tests. TAGS=interop adds those that need the cs client.
+test-unit: test-tools ## Run all but the end-to-end tests. TAGS=interop adds those that need the cs client.
 	go test -timeout 20m -tags '$(TAGS)' $$(go list ./... | grep -v /internal/e2e)
 
-test-e2e: tools ## Run the end-to-end tests. RUN selects some by name.
+test-e2e: test-tools ## Run the end-to-end tests. RUN selects some by name.
 	go test -timeout 60m -count=1 -v -run '$(RUN)' ./internal/e2e/...
+
+soak: tools ## Run the random test at length. SEED repeats a run; ROUNDS sets its length.
+	go test -timeout 0 -count=1 -v -run TestChaos/soak ./internal/e2e -args -soak.seed=$(SEED) -soak.rounds=$(ROUNDS)
 
 lint: ## Run go vet and golangci-lint.
 	@$(INSTALL) lint
@@ -52,3 +58,6 @@ publish: package ## Build the packages and push them to REGISTRY.
 
 tools: ## Build the outside programs that the sandbox runs.
 	@$(INSTALL) $(SANDBOX_TOOLS)
+
+test-tools: tools
+	@$(INSTALL) argocd

@@ -39,7 +39,8 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req reconcile.Request
 	if !found {
 		r.fleet.clusters.forget(req.NamespacedName)
 		r.teardown.forget(req.NamespacedName)
-		return reconcile.Result{}, releaseHolds(ctx, r.kube, req.NamespacedName, nil, machines, false)
+		// Holds outlive a composite that was moved, or deleted by force.
+		return reconcile.Result{}, releaseHolds(ctx, r.kube, req.NamespacedName, machines, false)
 	}
 	if !r.fleet.clusters.caughtUp(xr) {
 		return reconcile.Result{}, nil
@@ -57,7 +58,7 @@ func (r *clusterReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 		return 0, err
 	}
 	paused := isPaused(xr, cluster, xr.Spec.Paused)
-	if err := releaseHolds(ctx, r.kube, client.ObjectKeyFromObject(xr), xr, machines, paused); err != nil {
+	if err := releaseHolds(ctx, r.kube, client.ObjectKeyFromObject(xr), machines, !meta.WasDeleted(xr)); err != nil {
 		return 0, err
 	}
 	if meta.WasDeleted(xr) {

@@ -16,7 +16,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
@@ -121,14 +120,6 @@ func save(ctx context.Context, kube client.Client, before, after client.Object, 
 		return fmt.Errorf("cannot update %s: %w", compose.Describe(after), err)
 	}
 	return nil
-}
-
-// restoreDeletion gives a child that a pause made observe-only the right to delete its resource.
-// The function would, but it does not render a deleted composite.
-func restoreDeletion(child client.Object) {
-	if mg, ok := child.(cloudv1.Managed); ok && compose.ObserveOnly(mg) {
-		mg.SetManagementPolicies(compose.NeverCreate)
-	}
 }
 
 // report sets a condition, unless it already says the same.

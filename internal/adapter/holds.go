@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -15,17 +14,14 @@ import (
 
 // releaseHolds lets a cluster's deleted children go as nothing needs them any more. The managed
 // reconciler deletes nothing in CloudStack while the hold is there, so the order is kept whoever
-// deletes the objects: we, Crossplane, the garbage collector or a user. The composite is nil
-// if it was moved, or deleted by force.
-func releaseHolds(ctx context.Context, kube client.Client, cluster client.ObjectKey, xr *infrav1.CloudStackCluster, machines []*infrav1.CloudStackMachine, paused bool) error {
-	live := xr != nil && !meta.WasDeleted(xr)
+// deletes the objects: we, Crossplane, the garbage collector or a user.
+func releaseHolds(ctx context.Context, kube client.Client, cluster client.ObjectKey, machines []*infrav1.CloudStackMachine, live bool) error {
 	children, err := childrenNamed(ctx, kube, cluster, clusterChildKinds())
 	if err != nil {
 		return err
 	}
 	for _, child := range children {
-		// A paused child would go without its resource, so it waits for the pause to end.
-		if !meta.WasDeleted(child) || !meta.FinalizerExists(child, infrav1.FinalizerHold) || paused && compose.ObserveOnly(child) {
+		if !meta.WasDeleted(child) || !meta.FinalizerExists(child, infrav1.FinalizerHold) {
 			continue
 		}
 		usedByMachine := slices.ContainsFunc(machines, func(machine *infrav1.CloudStackMachine) bool {
@@ -34,20 +30,21 @@ func releaseHolds(ctx context.Context, kube client.Client, cluster client.Object
 		usedBySibling := slices.ContainsFunc(children, func(sibling client.Object) bool {
 			return stage(sibling) < stage(child) && (!live || meta.WasDeleted(sibling) && dependsOn(sibling, child))
 		})
-		if usedByMachine || usedBySibling {
+		// A child that was deleted during a pause can delete nothing. It goes, and is made again.
+		if (usedByMachine || usedBySibling) && !lapsed(child) {
 			continue
 		}
 		released := child.DeepCopyObject().(client.Object)
 		meta.RemoveFinalizer(released, infrav1.FinalizerHold)
-		if xr != nil && metav1.IsControlledBy(child, xr) {
-			restoreDeletion(released)
-		}
 		if err := ignoreStale(save(ctx, kube, child, released, true)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// lapsed reports whether a child is going without its resource, or is a config that is going.
+func lapsed(child client.Object) bool { return meta.WasDeleted(child) && compose.ObserveOnly(child) }
 
 // needs reports whether a machine of a live cluster cannot do without a child. Rules are not
 // among those: the function retires them on purpose, and renders again any that it still wants.

@@ -28,6 +28,12 @@ const recallPatience = 5 * time.Second
 func (t *teardown) recall(ctx context.Context, d deletion, p *progress, observed compose.Children) (done bool, err error) {
 	done = true
 	for key, child := range observed {
+		if lapsed(child) {
+			// It is recalled once it has gone. A config goes last, so it is not waited for.
+			_, isManaged := child.(cloudv1.Managed)
+			done = done && !isManaged
+			continue
+		}
 		p.accounted.Insert(key)
 		if !d.chained || meta.WasDeleted(child) || compose.Settled(child) {
 			delete(p.recalled, key)
@@ -36,7 +42,12 @@ func (t *teardown) recall(ctx context.Context, d deletion, p *progress, observed
 		}
 	}
 	for key, child := range d.needed(observed) {
-		if p.accounted.Has(key) {
+		if p.accounted.Has(key) || observed[key] != nil {
+			continue
+		}
+		if meta.FinalizerExists(d.xr, metav1.FinalizerDeleteDependents) {
+			// The garbage collector would delete it before it had found anything.
+			done = false
 			continue
 		}
 		if err := t.create(ctx, d, key, child); err != nil {

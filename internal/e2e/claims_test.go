@@ -211,7 +211,9 @@ func TestClaim(t *testing.T) {
 
 	e.kubectl("patch", "kubernetesclusterclaim", "demo", "--type=json", "-p", `[{"op":"remove","path":"/spec/workers/0"}]`)
 	e.awaitClaim("demo", 2)
-	e.eventually("old templates to go", func() error { return equal("their number", len(list[infrav1.CloudStackMachineTemplateList](e).Items), 2) })
+	e.eventually("old templates to go", func() error {
+		return equal("their number", len(list[infrav1.CloudStackMachineTemplateList](e).Items), 2)
+	})
 	team.deleteClaim("demo")
 }
 

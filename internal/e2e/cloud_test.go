@@ -123,10 +123,11 @@ func (c *cloud) change(command string, params ...string) string {
 	return started.ID + started.Network.ID
 }
 
-// call makes a call as the user, with parameters in pairs.
+// call makes a call in the user's account, beyond its role, with parameters in pairs.
 func (c *cloud) call(reply any, command string, params ...string) {
 	c.t.Helper()
-	keys := c.sim.User()
+	keys, err := c.control.UnrestrictedKeys(context.Background(), simulator.Owner{Account: simulator.UserAccount})
+	c.check(err)
 	form := url.Values{"command": {command}, "response": {"json"}, "apiKey": {keys.APIKey}}
 	for pair := range slices.Chunk(params, 2) {
 		form.Set(pair[0], pair[1])

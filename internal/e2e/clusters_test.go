@@ -14,9 +14,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/simulator"
 )
@@ -86,9 +89,13 @@ func infraRef(kind, name string) clusterv1.ContractVersionedObjectReference {
 func (e *env) bareCluster(name string, settings infrav1.ClusterSettings) {
 	e.Helper()
 	e.create(
-		&corev1.Secret{ObjectMeta: e.meta(name + "-bootstrap"), StringData: map[string]string{"value": bootstrapData}},
+		e.bootstrapSecret(name),
 		&infrav1.CloudStackCluster{ObjectMeta: e.meta(name), Spec: infrav1.CloudStackClusterSpec{ClusterSettings: settings}},
 		&clusterv1.Cluster{ObjectMeta: e.meta(name), Spec: clusterv1.ClusterSpec{InfrastructureRef: infraRef(infrav1.ClusterKind, name)}})
+}
+
+func (e *env) bootstrapSecret(cluster string) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: e.meta(cluster + "-bootstrap"), StringData: map[string]string{"value": bootstrapData}}
 }
 
 const bootstrapData = "#!/bin/sh\necho confidential-bootstrap-data {{ ds.meta_data.hostname }} ds.meta_data.failuredomain\n"
@@ -124,11 +131,16 @@ func (e *env) pool(cluster, name string, replicas int32, settings infrav1.Machin
 // machine adds one Machine to a bare cluster.
 func (e *env) machine(cluster, name string, controlPlane bool, settings infrav1.MachineSettings) {
 	e.Helper()
+	e.create(&infrav1.CloudStackMachine{ObjectMeta: e.meta(name), Spec: infrav1.CloudStackMachineSpec{MachineSettings: settings}},
+		e.machineFor(cluster, name, controlPlane))
+}
+
+func (e *env) machineFor(cluster, name string, controlPlane bool) *clusterv1.Machine {
 	machine := &clusterv1.Machine{ObjectMeta: e.meta(name), Spec: machineSpec(cluster, infrav1.MachineKind, name)}
 	if controlPlane {
 		machine.Labels = map[string]string{clusterv1.MachineControlPlaneLabel: ""}
 	}
-	e.create(&infrav1.CloudStackMachine{ObjectMeta: e.meta(name), Spec: infrav1.CloudStackMachineSpec{MachineSettings: settings}}, machine)
+	return machine
 }
 
 func (e *env) scale(deployment string, replicas int32) {
@@ -169,7 +181,9 @@ func (e *env) awaitProvisioned(cluster string, count int) {
 	})
 }
 
-func running(m clusterv1.Machine) bool { return m.Status.Phase == string(clusterv1.MachinePhaseRunning) }
+func running(m clusterv1.Machine) bool {
+	return m.Status.Phase == string(clusterv1.MachinePhaseRunning)
+}
 
 func (e *env) awaitAvailable(cluster string, machines int) {
 	e.Helper()
@@ -224,12 +238,49 @@ func (e *env) tearDown(names ...string) {
 	e.Helper()
 	e.deleteClusters(names...)
 	e.expectBaseline()
-	if left := e.kubectl("get", "cloudstack", "-o", "name"); left != "" {
-		e.Fatalf("objects were left behind:\n%s", left)
-	}
+	e.must(e.noneOf(managedKinds()...))
 }
 
-func vmID(m clusterv1.Machine) string { return strings.TrimPrefix(m.Spec.ProviderID, infrav1.ProviderIDPrefix) }
+// managedKinds are the kinds that composites compose.
+func managedKinds() []schema.GroupVersionKind {
+	kinds := []schema.GroupVersionKind{configv1.GroupVersion.WithKind(configv1.ProviderConfigKind)}
+	for _, kind := range cloudv1.Kinds() {
+		kinds = append(kinds, cloudv1.GroupVersion.WithKind(kind.Name))
+	}
+	return kinds
+}
+
+func compositeKinds() []schema.GroupVersionKind {
+	return []schema.GroupVersionKind{infrav1.GroupVersion.WithKind(infrav1.ClusterKind), infrav1.GroupVersion.WithKind(infrav1.MachineKind)}
+}
+
+func (e *env) metadataOf(kind schema.GroupVersionKind) []metav1.PartialObjectMetadata {
+	e.Helper()
+	all := &metav1.PartialObjectMetadataList{}
+	all.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	e.must(e.kube.List(e.ctx, all, client.InNamespace(e.ns)))
+	return all.Items
+}
+
+// noneOf names an object of these kinds, if one is left.
+func (e *env) noneOf(kinds ...schema.GroupVersionKind) error {
+	for _, kind := range kinds {
+		if left := e.metadataOf(kind); len(left) > 0 {
+			return fmt.Errorf("%s %s is left, with finalizers %v", kind.Kind, left[0].Name, left[0].Finalizers)
+		}
+	}
+	return nil
+}
+
+func (e *env) awaitNoObjects() {
+	e.Helper()
+	owners := []schema.GroupVersionKind{clusterv1.GroupVersion.WithKind("Cluster"), clusterv1.GroupVersion.WithKind("Machine")}
+	e.eventually("all objects to go", func() error { return e.noneOf(slices.Concat(owners, compositeKinds(), managedKinds())...) })
+}
+
+func vmID(m clusterv1.Machine) string {
+	return strings.TrimPrefix(m.Spec.ProviderID, infrav1.ProviderIDPrefix)
+}
 
 func isControlPlane(m clusterv1.Machine) bool {
 	_, labelled := m.Labels[clusterv1.MachineControlPlaneLabel]

@@ -103,9 +103,11 @@ func TestScopes(t *testing.T) {
 	e.create(admin)
 
 	scopes := map[string]func(*infrav1.FailureDomain){
-		"team-a":  func(d *infrav1.FailureDomain) { d.Project = "team-a" },
-		"team-b":  func(d *infrav1.FailureDomain) { d.Project, d.Zone.Name = "Équipe B & co", "zone2" },
-		"account": func(d *infrav1.FailureDomain) { d.ACSEndpoint.Name, d.Account, d.Domain = "admin", "tenant", "ROOT/sub" },
+		"team-a": func(d *infrav1.FailureDomain) { d.Project = "team-a" },
+		"team-b": func(d *infrav1.FailureDomain) { d.Project, d.Zone.Name = "Équipe B & co", "zone2" },
+		"account": func(d *infrav1.FailureDomain) {
+			d.ACSEndpoint.Name, d.Account, d.Domain = "admin", "tenant", "ROOT/sub"
+		},
 	}
 	for name, scope := range scopes {
 		settings := isolated("net")
@@ -171,12 +173,20 @@ func TestAwkwardInput(t *testing.T) {
 func (e *env) expectQuiet() {
 	e.Helper()
 	versions := func() string {
-		return e.kubectl("get", "cloudstack,cloudstackclusters,cloudstackmachines", "-o", "jsonpath={.items[*].metadata.resourceVersion}")
+		var all []string
+		for _, kind := range slices.Concat(compositeKinds(), managedKinds()) {
+			for _, object := range e.metadataOf(kind) {
+				all = append(all, object.Name+"@"+object.ResourceVersion)
+			}
+		}
+		return strings.Join(all, " ")
 	}
 	mutations := e.mutations()
 	e.eventually("the objects to stay as they are", func() error {
 		before, lists := versions(), e.calls()["listVirtualMachines"]
-		e.eventually("four polls", func() error { return equal("whether they were made", e.calls()["listVirtualMachines"] >= lists+4, true) })
+		e.eventually("four polls", func() error {
+			return equal("whether they were made", e.calls()["listVirtualMachines"] >= lists+4, true)
+		})
 		return equal("their versions", versions(), before)
 	})
 	e.must(equal("the number of mutating calls", e.mutations(), mutations))
@@ -193,7 +203,7 @@ func TestExternallyManaged(t *testing.T) {
 	xr := &infrav1.CloudStackCluster{ObjectMeta: e.meta("demo"), Spec: infrav1.CloudStackClusterSpec{ClusterSettings: settings}}
 	xr.Annotations = map[string]string{clusterv1.ManagedByAnnotation: "somebody"}
 	e.create(xr,
-		&corev1.Secret{ObjectMeta: e.meta("demo-bootstrap"), StringData: map[string]string{"value": bootstrapData}},
+		e.bootstrapSecret("demo"),
 		&clusterv1.Cluster{ObjectMeta: e.meta("demo"), Spec: clusterv1.ClusterSpec{InfrastructureRef: infraRef(infrav1.ClusterKind, "demo")}})
 	e.machine("demo", "worker", false, machineOf("medium"))
 	e.awaitCluster("demo", infrav1.ReasonProvisioning, "external manager")

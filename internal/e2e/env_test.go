@@ -63,7 +63,8 @@ func (e *env) createNamespace() string {
 	return namespace.Name
 }
 
-// startCloud starts a CloudStack whose user may call neither listDomains nor getUserKeys.
+// startCloud starts a CloudStack whose user has only the least role that we publish, and so may
+// call neither listDomains nor getUserKeys.
 func (e *env) startCloud() *cloud {
 	dir, err := os.MkdirTemp(e.Dir, "guests-")
 	e.must(err)
@@ -77,6 +78,9 @@ func (e *env) startCloud() *cloud {
 
 	c := &cloud{t: e.T, sim: sim, control: sim.Control()}
 	e.must(c.control.SetRestricted(e.ctx, simulator.Owner{Account: simulator.UserAccount}, true))
+	role, err := simulator.ReadRole(e.Checkout.Path("examples", "operations", "role.csv"))
+	e.must(err)
+	e.must(c.control.SetRole(e.ctx, simulator.Owner{Account: simulator.UserAccount}, role))
 	c.markBaseline()
 	return c
 }

@@ -14,7 +14,10 @@ import (
 
 // on returns the test as seen from a management cluster of its own, with the same namespace and cloud.
 func (e *env) on(options sandbox.Options) *env {
-	options.Simulator, options.ProviderArgs = e.sim, providerArgs
+	options.Simulator = e.sim
+	if options.ProviderArgs == nil {
+		options.ProviderArgs = providerArgs
+	}
 	own, err := startManagement(e.ctx, options)
 	e.must(err)
 	other := *e
@@ -40,9 +43,7 @@ func TestMove(t *testing.T) {
 	inventory, mutations := fmt.Sprint(source.inventory()), source.mutations()
 
 	source.tool("clusterctl", "move", "-n", source.ns, "--to-kubeconfig", target.Kubeconfig)
-	source.eventually("the source to be empty", func() error {
-		return equal("what is left", source.kubectl("get", "cloudstack,clusters,cloudstackclusters,cloudstackmachines", "-o", "name"), "")
-	})
+	source.awaitNoObjects()
 	target.awaitAvailable("demo", 2)
 	target.awaitCluster("demo", infrav1.ReasonReady)
 	target.awaitSSH("demo", host, 2200, 2201)

@@ -50,18 +50,22 @@ spec:
                   properties:
                     apiVersion:
                       description: APIVersion is the object's API group and version.
+                      maxLength: 253
                       type: string
                     kind:
                       description: Kind is the object's kind.
+                      maxLength: 253
                       type: string
                     name:
                       description: Name is the object's name.
+                      maxLength: 253
                       type: string
                   required:
                   - apiVersion
                   - kind
                   - name
                   type: object
+                maxItems: 20000
                 type: array
             type: object
         type: object

@@ -10,14 +10,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var (
-	// embedded matches the fields whose types are Crossplane's or Kubernetes' own.
-	embedded = regexp.MustCompile(`\.(` +
-		`spec\.(managementPolicies|providerConfigRef|writeConnectionSecretToRef)|` +
-		`forProvider(\.networks\[\])?\.\w+(Ref|Refs\[\]|Selector)|template\.metadata|cloudstackAffinityRef)$`)
-	// exceptions are the values of node labels, which Kubernetes bounds, and a list that the provider writes.
-	exceptions = regexp.MustCompile(`\.workers\[\]\.labels\{\}$|^MachineIndex\.spec\.resourceRefs$`)
-)
+// embedded matches the fields whose types are Crossplane's or Kubernetes' own.
+var embedded = regexp.MustCompile(`\.(` +
+	`spec\.(managementPolicies|providerConfigRef|writeConnectionSecretToRef)|` +
+	`forProvider(\.networks\[\])?\.\w+(Ref|Refs\[\]|Selector)|template\.metadata|cloudstackAffinityRef)$`)
 
 func TestSpecsAreBounded(t *testing.T) {
 	for _, pattern := range []string{"package/provider/crds/*.yaml", "package/configuration/apis/*.yaml", "cluster/prerequisites/crd-*.yaml"} {
@@ -43,7 +39,7 @@ func TestSpecsAreBounded(t *testing.T) {
 }
 
 func checkBounds(t *testing.T, path string, s extv1.JSONSchemaProps) {
-	if embedded.MatchString(path) || exceptions.MatchString(path) {
+	if embedded.MatchString(path) {
 		return
 	}
 	bounded := s.XPreserveUnknownFields == nil

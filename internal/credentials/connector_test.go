@@ -132,7 +132,7 @@ func TestGrants(t *testing.T) {
 		"any namespace":            {"vault", grants{namespaces: "*"}, spec{}, "connected"},
 		"account without grant":    {"team", nil, ci, unlisted("team", "account ROOT/eng/ci", accounts)},
 		"listed account":           {"team", grants{accounts: "ROOT/admin, ROOT/eng/ci"}, ci, "connected"},
-		"account spelled anew":     {"team", grants{accounts: "eng/ci"}, spec{Domain: "/root/eng/", Account: "ci"}, "connected"},
+		"account spelled anew":     {"team", grants{accounts: "eng/ci"}, spec{Domain: "/Root/eng/", Account: "ci"}, "connected"},
 		"any account":              {"team", grants{accounts: "*"}, ci, "connected"},
 		"namesake in other domain": {"team", grants{accounts: "ROOT/ci"}, ci, unlisted("team", "account ROOT/eng/ci", accounts)},
 		"path as an account":       {"team", grants{accounts: "ROOT/eng/ci"}, spec{Account: "eng/ci"}, unlisted("team", "account ROOT/eng/ci", accounts)},

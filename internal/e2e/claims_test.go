@@ -198,7 +198,7 @@ func TestClaim(t *testing.T) {
 	wanted.Spec.Workers[0].Replicas, wanted.Spec.Workers[0].Size = new(int32(2)), "large"
 	wanted.Spec.Workers = append(wanted.Spec.Workers, platformv1.Pool{
 		Name: "gpu", Size: "medium", Autoscaling: &platformv1.Autoscaling{Min: 1, Max: 3},
-		Labels: map[string]string{"example.com/gpu": "yes", "node-role.kubernetes.io/gpu": ""},
+		Labels: map[string]platformv1.LabelValue{"example.com/gpu": "yes", "node-role.kubernetes.io/gpu": ""},
 		Taints: []platformv1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}},
 	})
 	apply()

@@ -90,13 +90,17 @@ type Pool struct {
 	// Labels are put on the pool's Nodes. Changing them replaces the machines.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
-	Labels map[string]string `json:"labels,omitempty"`
+	Labels map[string]LabelValue `json:"labels,omitempty"`
 
 	// Taints are put on the pool's Nodes. Changing them replaces the machines.
 	// +optional
 	// +kubebuilder:validation:MaxItems=32
 	Taints []Taint `json:"taints,omitempty"`
 }
+
+// LabelValue is the value of a label.
+// +kubebuilder:validation:MaxLength=63
+type LabelValue string
 
 // Autoscaling bounds the cluster autoscaler.
 // +kubebuilder:validation:XValidation:rule="self.min <= self.max",message="min must not be above max"

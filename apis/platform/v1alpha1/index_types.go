@@ -7,12 +7,15 @@ import (
 // ResourceReference names an object in the same namespace, as a composite names its children.
 type ResourceReference struct {
 	// APIVersion is the object's API group and version.
+	// +kubebuilder:validation:MaxLength=253
 	APIVersion string `json:"apiVersion"`
 
 	// Kind is the object's kind.
+	// +kubebuilder:validation:MaxLength=253
 	Kind string `json:"kind"`
 
 	// Name is the object's name.
+	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 }
 
@@ -20,6 +23,7 @@ type ResourceReference struct {
 type MachineIndexSpec struct {
 	// ResourceRefs are the cluster's CloudStackMachines. The provider keeps the list.
 	// +optional
+	// +kubebuilder:validation:MaxItems=20000
 	ResourceRefs []ResourceReference `json:"resourceRefs,omitempty"`
 }
 

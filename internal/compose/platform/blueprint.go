@@ -41,13 +41,13 @@ type blueprint struct {
 
 // pool is a set of equal machines. The control plane is one without a name.
 type pool struct {
-	Name        platformv1.Name         `json:"name,omitempty"`
-	Size        platformv1.Size         `json:"size"`
-	Image       platformv1.Image        `json:"image"`
-	Replicas    int32                   `json:"replicas,omitempty"`
-	Autoscaling *platformv1.Autoscaling `json:"autoscaling,omitempty"`
-	Labels      map[string]string       `json:"labels,omitempty"`
-	Taints      []platformv1.Taint      `json:"taints,omitempty"`
+	Name        platformv1.Name                  `json:"name,omitempty"`
+	Size        platformv1.Size                  `json:"size"`
+	Image       platformv1.Image                 `json:"image"`
+	Replicas    int32                            `json:"replicas,omitempty"`
+	Autoscaling *platformv1.Autoscaling          `json:"autoscaling,omitempty"`
+	Labels      map[string]platformv1.LabelValue `json:"labels,omitempty"`
+	Taints      []platformv1.Taint               `json:"taints,omitempty"`
 	// Removed pools have left the spec, and stay at no replicas until they are empty.
 	Removed bool `json:"removed,omitempty"`
 }

@@ -128,7 +128,7 @@ func checkNodes(spec platformv1.KubernetesClusterSpec) *refusal {
 	}
 	for _, pool := range spec.Workers {
 		for _, key := range slices.Sorted(maps.Keys(pool.Labels)) {
-			if problems := slices.Concat(validation.IsQualifiedName(key), validation.IsValidLabelValue(pool.Labels[key])); len(problems) > 0 {
+			if problems := slices.Concat(validation.IsQualifiedName(key), validation.IsValidLabelValue(string(pool.Labels[key]))); len(problems) > 0 {
 				return invalid("label %q of pool %s: %s", key, pool.Name, problems[0])
 			}
 			if setterOf(key) == byNobody {

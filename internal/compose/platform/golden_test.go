@@ -91,7 +91,7 @@ func TestStoredRenderingIsLeftAlone(t *testing.T) {
 func TestDeterminism(t *testing.T) {
 	history := func() (results []any) {
 		w := newWorld(t).acrossZones()
-		w.spec.Workers[0].Labels = map[string]string{"a": "1", "b": "2", "c": "3", "d": "4"}
+		w.spec.Workers[0].Labels = map[string]platformv1.LabelValue{"a": "1", "b": "2", "c": "3", "d": "4"}
 		record := func() { results = append(results, string(must(json.Marshal(w.result)))) }
 		w.spec.ControlPlane.Replicas = 1
 		w.ready(record)

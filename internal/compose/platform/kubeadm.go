@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
 
 // Any change to what this file renders replaces the machines of every cluster. Put new behaviour
@@ -50,20 +51,20 @@ func setterOf(label string) setter {
 	return byNobody
 }
 
-func labelsSetBy(who setter, labels map[string]string) map[string]string {
+func labelsSetBy(who setter, labels map[string]platformv1.LabelValue) map[string]string {
 	chosen := map[string]string{}
 	for key, value := range labels {
 		if setterOf(key) == who {
-			chosen[key] = value
+			chosen[key] = string(value)
 		}
 	}
 	return chosen
 }
 
-func joinLabels(labels map[string]string) string {
+func joinLabels[V ~string](labels map[string]V) string {
 	var pairs []string
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		pairs = append(pairs, key+"="+labels[key])
+		pairs = append(pairs, key+"="+string(labels[key]))
 	}
 	return strings.Join(pairs, ",")
 }

@@ -63,7 +63,7 @@ func (w *world) joinConfig(key string) bootstrapv1.KubeadmConfigSpec {
 func TestLabelsAndTaints(t *testing.T) {
 	w := newWorld(t).acrossZones()
 	pool := &w.spec.Workers[1]
-	pool.Labels = map[string]string{
+	pool.Labels = map[string]platformv1.LabelValue{
 		"plain": "1", "node.kubernetes.io/a": "2", "notk8s.io/a": "3",
 		"node-role.kubernetes.io/gpu": "", "team.node-restriction.kubernetes.io/a": "4", "node.cluster.x-k8s.io/a": "5",
 	}

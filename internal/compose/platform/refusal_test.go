@@ -17,8 +17,8 @@ func withKey(key string) func(*world) {
 	return func(w *world) { w.spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{publicKey, key}} }
 }
 
-func withLabel(key, value string) func(*world) {
-	return func(w *world) { w.spec.Workers[0].Labels = map[string]string{key: value} }
+func withLabel(key string, value platformv1.LabelValue) func(*world) {
+	return func(w *world) { w.spec.Workers[0].Labels = map[string]platformv1.LabelValue{key: value} }
 }
 
 func withTaint(key, value string) func(*world) {

@@ -113,7 +113,7 @@ func (w *world) acrossZones() *world {
 	w.spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{publicKey + " laptop"}}
 	w.spec.Workers = append(w.spec.Workers, platformv1.Pool{
 		Name: "gpu", Size: "large", Autoscaling: &platformv1.Autoscaling{Min: 1, Max: 5},
-		Labels: map[string]string{"example.com/gpu": "yes", "node-role.kubernetes.io/gpu": ""},
+		Labels: map[string]platformv1.LabelValue{"example.com/gpu": "yes", "node-role.kubernetes.io/gpu": ""},
 		Taints: []platformv1.Taint{{Key: "gpu", Value: "yes", Effect: "NoSchedule"}},
 	})
 	return w

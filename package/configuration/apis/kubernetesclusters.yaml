@@ -172,6 +172,8 @@ spec:
                         rule: self.min <= self.max
                     labels:
                       additionalProperties:
+                        description: LabelValue is the value of a label.
+                        maxLength: 63
                         type: string
                       description: Labels are put on the pool's Nodes. Changing them
                         replaces the machines.

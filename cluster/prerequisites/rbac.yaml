@@ -22,7 +22,13 @@ rules:
   - apiGroups: [platform.cloudstack.crossplane.io]
     resources: [machineindexes]
     verbs: [get, list, watch, patch]
-  # Crossplane stops at a deleted composite, so the provider deletes its children.
+  # Crossplane stops at a deleted composite, so the provider reports on it, and deletes its children.
+  - apiGroups: [platform.cloudstack.crossplane.io]
+    resources: [kubernetesclusterclaims, kubernetesclusters]
+    verbs: [get, list, watch]
+  - apiGroups: [platform.cloudstack.crossplane.io]
+    resources: [kubernetesclusterclaims/status, kubernetesclusters/status]
+    verbs: [patch]
   - apiGroups: [cloudstack.m.crossplane.io]
     resources: ["*"]
     verbs: [delete]

@@ -23,6 +23,8 @@ func CheckAccess(ctx context.Context, kube client.Client) error {
 		{Verb: "watch", Group: infrav1.GroupVersion.Group, Resource: "cloudstackmachines"},
 		{Verb: "watch", Group: infrav1.GroupVersion.Group, Resource: "cloudstackmachinetemplates"},
 		{Verb: "watch", Group: platformv1.GroupVersion.Group, Resource: "machineindexes"},
+		{Verb: "watch", Group: platformv1.GroupVersion.Group, Resource: "kubernetesclusters"},
+		{Verb: "watch", Group: platformv1.GroupVersion.Group, Resource: "kubernetesclusterclaims"},
 		{Verb: "delete", Group: cloudv1.GroupVersion.Group, Resource: "virtualmachines"},
 	} {
 		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &needed}}

@@ -30,6 +30,9 @@ func TestHungCallTimesOut(t *testing.T) {
 	if !OutcomeUnclear(err) {
 		t.Error("a change that timed out must be unclear")
 	}
+	if strings.Contains(strings.ToLower(err.Error()), "signature") {
+		t.Errorf("the error quotes the signed request: %v", err)
+	}
 	wantKind(t, c.endpoint.outage(), Unavailable, "timed out")
 }
 

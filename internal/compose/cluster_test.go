@@ -246,6 +246,30 @@ func TestBorrowedTier(t *testing.T) {
 	}
 }
 
+func TestAllowListOnATierThatLetsAllIn(t *testing.T) {
+	for name, tc := range map[string]struct {
+		tier   cloudv1.NetworkType
+		host   string
+		ssh    bool
+		reason xpv2.ConditionReason
+		words  string
+	}{
+		"load balancer": {tier: cloudv1.NetworkVPCTier, reason: infrav1.ReasonReady},
+		"ssh":           {tier: cloudv1.NetworkVPCTier, ssh: true, reason: infrav1.ReasonUnsupportedOnNetwork, words: "of SSH"},
+		"routed":        {tier: cloudv1.NetworkRouted, host: "203.0.113.5", reason: infrav1.ReasonUnsupportedOnNetwork, words: "of the endpoint"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			xr := newCluster(tc.host, "isolated")
+			xr.Spec.SSH.Enabled, xr.Spec.LoadBalancer.AllowedCIDRs = tc.ssh, []infrav1.CIDR{"198.51.100.0/24"}
+			w := newWorld(t, xr)
+			w.cloud.networks["isolated"] = cloudv1.NetworkObservation{
+				Observation: borrowed("id-tier"), Type: tc.tier, CIDR: "10.0.0.0/24", VPCID: "id-vpc", ACLID: "id-list", ACLName: cloudv1.ACLDefaultAllow,
+			}
+			w.settle().wantCondition(tc.reason, tc.words)
+		})
+	}
+}
+
 // Where egress is allowed by default, CloudStack's egress rules block.
 func TestOpenEgressGetsNoRules(t *testing.T) {
 	w := newWorld(t, newCluster("", "isolated"))

@@ -34,7 +34,7 @@ func (c *clusterPlan) survey() *xpv2.Condition {
 	}) {
 		return nil
 	}
-	if refusal := cmp.Or(c.incompatibleNetworks(), c.unsupportedSetting(), c.unsuitableEndpoint()); refusal != nil {
+	if refusal := cmp.Or(c.incompatibleNetworks(), c.unsupportedSetting(), c.unenforceableAllowList(), c.unsuitableEndpoint()); refusal != nil {
 		return refusal
 	}
 	if first := c.networks[0]; first.found.Type.BehindNAT() && !first.admitted && c.xr.Spec.Endpoint().Host != "" {
@@ -107,6 +107,26 @@ func (c *clusterPlan) unsupportedSetting() *xpv2.Condition {
 		}
 		return NotReady(infrav1.ReasonUnsupportedOnNetwork, "%s cannot take effect on network %q, whose type is %s; remove it",
 			setting, n.label(), n.found.Type)
+	}
+	return nil
+}
+
+// unenforceableAllowList refuses a list that only a tier's ACL could enforce, where that ACL lets all in.
+func (c *clusterPlan) unenforceableAllowList() *xpv2.Condition {
+	spec := c.xr.Spec
+	for _, n := range c.networks {
+		if n.found.Ownership != cloudv1.Borrowed || n.found.ACLName != cloudv1.ACLDefaultAllow {
+			continue
+		}
+		what, sources := "the endpoint", normalCIDRs(spec.LoadBalancer.AllowedCIDRs)
+		if n.found.Type.BehindNAT() {
+			// There the endpoint's list is part of the load balancer rule.
+			what, sources = "SSH", c.sshSources()
+		}
+		if (spec.SSH.Enabled || !n.found.Type.BehindNAT()) && sources[0] != cloudv1.Anywhere {
+			return NotReady(infrav1.ReasonUnsupportedOnNetwork, "the allowedCIDRs of %s cannot take effect on tier %q, whose ACL list is %s; give it a list of its own",
+				what, n.label(), cloudv1.ACLDefaultAllow)
+		}
 	}
 	return nil
 }

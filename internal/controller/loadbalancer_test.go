@@ -6,18 +6,21 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 )
 
-func TestAnUnmarkedRuleForOtherSourcesIsAConflict(t *testing.T) {
+func TestAnUnmarkedRuleForOtherTrafficIsAConflict(t *testing.T) {
 	w := newWorld(t)
 	ipID := w.foreignIP(w.foreignIsolated("net"), "")
 	id, changes := w.foreignBalancer(ipID), w.changes()
-	narrow, open := newBalancer(ipID), newBalancer(ipID)
+	narrow, open, elsewhere := newBalancer(ipID), newBalancer(ipID), newBalancer(ipID)
+	elsewhere.Spec.ForProvider.PrivatePort++
+	w.create("elsewhere", elsewhere)
+	w.blocked(elsewhere, v1alpha1.ReasonConflict, "theirs", "to port")
 	narrow.Spec.ForProvider.CIDRs = []v1alpha1.CIDR{"192.0.2.0/24"}
 	open.Spec.ForProvider.CIDRs = []v1alpha1.CIDR{"0.0.0.0/0"}
 	w.create("narrow", narrow)
 	w.create("open", open)
 	w.blocked(narrow, v1alpha1.ReasonConflict, "theirs", "192.0.2.0/24")
 	w.equal("ID", id, w.ready(open, v1alpha1.Borrowed))
-	w.delete(narrow, open)
+	w.delete(narrow, open, elsewhere)
 	w.equal("mutating calls", changes, w.changes())
 }
 

@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack" //nolint:depguard // It plays a CSI driver, whose calls our client lacks.
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -107,18 +108,53 @@ func TestVMChecksBeforeDeploying(t *testing.T) {
 func TestVMFailedDeployIsShownCleanedUpAndRetried(t *testing.T) {
 	w := newWorld(t)
 	w.must(w.control.SetHosts(w.ctx, "zone1", 0))
+	// What the deploy left stays in view until the pace is restored.
+	w.must(w.control.SetPace(w.ctx, simulator.Pace{JobSeconds: map[string]float64{"destroyVirtualMachine": 3600}}))
 	mg := newVM()
 	w.create(subject, mg)
 	w.blocked(mg, v1alpha1.ReasonInsufficientCapacity, "Unable to create a deployment")
+	w.equal("the failed VM's ID", w.inventory().OfKind(simulator.KindVirtualMachine)[0].ID, meta.GetExternalName(mg))
+	w.must(w.control.SetPace(w.ctx, simulator.Pace{}))
 
-	first := mg.GetCondition(v1alpha1.TypeBlocked)
+	first, since := mg.GetCondition(v1alpha1.TypeBlocked), time.Now()
 	w.await(mg, "tried thrice more", func() bool {
 		w.equal("the Blocked condition", first, mg.GetCondition(v1alpha1.TypeBlocked))
 		return w.calls()["deployVirtualMachine"] >= 4
 	})
+	// The second and third waits, at the back-off that these tests set.
+	if took, least := time.Since(since), (100+200)*time.Millisecond; took < least {
+		t.Errorf("three retries took %s, want at least %s", took, least)
+	}
 	w.must(w.control.SetHosts(w.ctx, "zone1", 1))
 	w.ready(mg, v1alpha1.Owned)
 	w.equal("VMs", []string{subject}, w.namesOf(simulator.KindVirtualMachine))
+}
+
+func TestVMFailedDeployStaysInViewWhereExpungingIsForbidden(t *testing.T) {
+	w := newWorld(t)
+	w.must(w.control.UpdateSettings(w.ctx, simulator.Settings{AllowExpunge: new(false)}))
+	w.must(w.control.SetHosts(w.ctx, "zone1", 0))
+	mg := newVM()
+	w.create(subject, mg)
+	w.awaitCalls("deployVirtualMachine", 4)
+	w.blocked(mg, v1alpha1.ReasonInsufficientCapacity, "Unable to create a deployment", "already exists", "deleting its Machine")
+}
+
+func TestVMThatIsStoppedAtFirstIsWaitedFor(t *testing.T) {
+	w := newWorld(t)
+	// The simulator leaves a new VM Stopped for the first fifth of its job.
+	w.must(w.control.SetPace(w.ctx, simulator.Pace{JobSeconds: map[string]float64{"deployVirtualMachine": 3600}}))
+	mg := newVM()
+	w.create(subject, mg)
+	w.await(mg, "seen", func() bool { return mg.Status.AtProvider.ID != "" })
+	w.awaitCalls("listVirtualMachines", w.calls()["listVirtualMachines"]+3)
+	w.equal("its state in CloudStack", cloudstack.VMStopped, current(w, w.outside.VMs(), mg.Status.AtProvider.ID).State)
+	w.await(mg, "read again", func() bool { return true })
+	w.equal("what blocks it", "", string(blockedReason(mg)))
+
+	w.must(w.control.SetPace(w.ctx, simulator.Pace{}))
+	w.ready(mg, v1alpha1.Owned)
+	w.equal("the changes", map[string]int{"deployVirtualMachine": 1}, w.changes())
 }
 
 func TestVMNoticesFreedQuota(t *testing.T) {

@@ -236,6 +236,14 @@ func (e *env) expectConfined(team tenant, profile string) {
 			e.Errorf("kubectl %v gave %v, want Forbidden", attempt, err)
 		}
 	}
+	for _, attempt := range [][]string{
+		{"replace", "-f", e.manifestOf(e.exampleClaim(profile))},
+		{"patch", "kubernetescluster", "demo", "--type=json", "-p", `[{"op":"remove","path":"/spec/crossplane/resourceRefs/0"}]`},
+	} {
+		if _, err := team.try(attempt...); err == nil || !strings.Contains(err.Error(), "is Crossplane's") {
+			e.Errorf("kubectl %v gave %v, want Crossplane's references to be kept", attempt, err)
+		}
+	}
 }
 
 // TestClaimRefusals checks that each refusal reaches the claim, composes nothing, and clears when mended.
@@ -243,6 +251,7 @@ func TestClaimRefusals(t *testing.T) {
 	e := newEnv(t)
 	profile := e.profile(func(p *platformv1.CloudProfile) { p.Spec.Zones[0].Zone = "nowhere" })
 	team := e.tenant()
+	e.create(&clusterv1.Cluster{ObjectMeta: e.meta("taken"), Spec: clusterv1.ClusterSpec{InfrastructureRef: infraRef(infrav1.ClusterKind, "by-hand")}})
 	cases := map[string]struct {
 		change func(*platformv1.KubernetesClusterSpec)
 		reason reason
@@ -251,6 +260,7 @@ func TestClaimRefusals(t *testing.T) {
 		"profile": {func(s *platformv1.KubernetesClusterSpec) { s.Profile = "missing" }, platformv1.ReasonProfileNotFound, "missing"},
 		"version": {func(s *platformv1.KubernetesClusterSpec) { s.Version = "v1.33.0" }, platformv1.ReasonVersionNotOffered, "v1.33.5"},
 		"size":    {func(s *platformv1.KubernetesClusterSpec) { s.Workers[0].Size = "huge" }, platformv1.ReasonSizeUnknown, "huge"},
+		"taken":   {func(*platformv1.KubernetesClusterSpec) {}, platformv1.ReasonNameTaken, "Cluster taken"},
 		"limit":   {func(s *platformv1.KubernetesClusterSpec) { s.Workers[0].Replicas = new(int32(101)) }, platformv1.ReasonLimitExceeded, "100"},
 	}
 	for name, tc := range cases {
@@ -273,7 +283,7 @@ func TestClaimRefusals(t *testing.T) {
 	stranger.create(stranger.exampleClaim(profile))
 	awaitReason[claim](&stranger, "demo", platformv1.TypeAccepted, platformv1.ReasonNamespaceNotAllowed, stranger.ns)
 	remove[claim](&stranger, "demo")
-	e.must(equal("the number of Clusters", len(list[clusterv1.ClusterList](e).Items), 0))
+	e.must(equal("the number of Clusters", len(list[clusterv1.ClusterList](e).Items), 1))
 
 	// Once accepted, the cause comes from three layers further down.
 	edit(e, profile, func(p *platformv1.CloudProfile) { p.Spec.Limits.Workers = nil; p.Spec.Versions[1].Version = "v1.33.0" })
@@ -283,10 +293,12 @@ func TestClaimRefusals(t *testing.T) {
 	for name := range cases {
 		awaitGone[claim](e, name)
 	}
+	byHand := get[clusterv1.Cluster](e, "taken")
+	e.must(equal("the Cluster made by hand being untouched", len(byHand.OwnerReferences) == 0 && byHand.DeletionTimestamp == nil, true))
 	e.must(equal("the number of mutating calls", e.mutations(), 0))
 }
 
-// TestClaimAcrossZones has a virtual IP on shared networks, and SSH keys.
+// TestClaimAcrossZones has a virtual IP on shared networks, SSH keys, and a deletion that is blocked for a while.
 func TestClaimAcrossZones(t *testing.T) {
 	e := newEnv(t)
 	wanted := e.exampleClaim(e.profile(func(p *platformv1.CloudProfile) {
@@ -299,7 +311,15 @@ func TestClaimAcrossZones(t *testing.T) {
 	team.applyClaim(wanted)
 	e.must(equal("the endpoint", e.awaitClaim("demo", 3).Status.Endpoint, "https://"+e.virtualIP(1)+":6443"))
 	e.must(equal("the number of zones in use", len(e.spread("demo")), 2))
-	team.deleteClaim("demo")
+
+	const refusal = "the host is in maintenance"
+	e.must(e.control.AddFault(e.ctx, simulator.Fault{Command: "destroyVirtualMachine", Effect: simulator.EffectError, Text: refusal}))
+	team.do("delete", "kubernetesclusterclaim", "demo", "--wait=false")
+	awaitReason[claim](e, "demo", platformv1.TypeClusterReady, cloudv1.ReasonCloudStackError, refusal)
+	e.must(equal("the phase", get[claim](e, "demo").Status.Phase, platformv1.PhaseDeleting))
+	e.must(e.control.ClearFaults(e.ctx))
+	awaitGone[claim](e, "demo")
+	e.expectBaseline()
 }
 
 // TestPackageUpgrade moves all three packages to a new version under a live cluster. It uses the

@@ -316,7 +316,8 @@ func (e *env) workload(cluster string, args ...string) (string, error) {
 	return string(out), err
 }
 
-// expectNodes checks that each Machine, and nothing else, is a Node with its provider ID.
+// expectNodes checks that each Machine, and nothing else, is a Node with its provider ID, and that
+// a cloud controller would find the same VM by that ID and by the Node's name.
 func (e *env) expectNodes(cluster string) {
 	e.Helper()
 	e.eventually("the Nodes to match the Machines", func() error {
@@ -327,6 +328,9 @@ func (e *env) expectNodes(cluster string) {
 		}
 		return cmp.Or(err, equal("the Nodes", strings.TrimSpace(out), strings.Join(want, " ")))
 	})
+	for _, machine := range e.machines(cluster) {
+		e.must(equal("the VM named "+machine.Name, e.idOf("listVirtualMachines", machine.Name, "name", machine.Name), vmID(machine)))
+	}
 }
 
 func equal[T comparable](what string, got, want T) error {

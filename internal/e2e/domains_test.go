@@ -125,8 +125,8 @@ func TestScopes(t *testing.T) {
 	for _, command := range []string{"createNetwork", "associateIpAddress", "createLoadBalancerRule", "createAffinityGroup", "deployVirtualMachine"} {
 		e.must(equal("the calls to "+command, e.calls()[command], len(scopes)))
 	}
-	e.idOf("listVirtualMachines", "team-a", "projectid", e.idOf("listProjects", "team-a"))
-	e.idOf("listVirtualMachines", "team-b", "projectid", e.idOf("listProjects", "Équipe B & co"))
+	e.idOf("listVirtualMachines", "team-a", "projectid", e.idOf("listProjects", "team-a"), "zoneid", e.idOf("listZones", "zone1"))
+	e.idOf("listVirtualMachines", "team-b", "projectid", e.idOf("listProjects", "Équipe B & co"), "zoneid", e.idOf("listZones", "zone2"))
 	e.tearDown(slices.Collect(maps.Keys(scopes))...)
 }
 
@@ -164,8 +164,14 @@ func TestAwkwardInput(t *testing.T) {
 	e.must(equal("the registration", get[infrav1.CloudStackCluster](e, cluster).Status.CloudStackClusterID, registered.ID))
 	e.must(equal("its members", strings.Join(registered.Members, ","), vmID(e.machines(cluster)[0])))
 
+	both := e.onShared(1)
+	both.FailureDomains[0].Zone.Network.ID = e.idOf("listNetworks", "shared1")
+	e.bareCluster("both", both)
+	e.awaitCluster("both", infrav1.ReasonReady)
+
 	e.expectQuiet()
-	e.tearDown(cluster)
+	e.must(equal("the network as it was written", get[infrav1.CloudStackCluster](e, "both").Spec.FailureDomains[0].Zone.Network.Identifier, both.FailureDomains[0].Zone.Network.Identifier))
+	e.tearDown(cluster, "both")
 }
 
 // expectQuiet waits for a stretch of several polls in which no object of ours changes, and checks

@@ -71,7 +71,7 @@ func render(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr comp
 	case *platformv1.XKubernetesCluster:
 		return platform.Claim(xr, observed)
 	case *platformv1.KubernetesCluster:
-		inputs, err := requireProfile(req, rsp, xr, observed)
+		inputs, err := requireInputs(req, rsp, xr, observed)
 		if err != nil {
 			return compose.Result{}, err
 		}

@@ -25,7 +25,7 @@ func (e *external[M, R]) start(s step, change func() (cloudstack.Started, error)
 	m.lastStep = s
 
 	if err != nil {
-		m.failure = &failure{err: err, step: s, unclear: cloudstack.OutcomeUnclear(err)}
+		m.failure = e.failureOf(s, err)
 		m.retryAt = now.Add(e.options.backoff(m.attempts[s]))
 		if m.failure.unclear {
 			m.retryAt = now.Add(max(e.options.SettlePeriod, e.options.backoff(m.attempts[s])))
@@ -52,6 +52,21 @@ func (e *external[M, R]) start(s step, change func() (cloudstack.Started, error)
 		m.job, m.waitingSince, e.waiting = &job{id: started.JobID, step: s}, time.Time{}, true
 	}
 	return started, nil
+}
+
+// failureOf keeps the cause of a failed create in view while its remains block the next.
+func (e *external[M, R]) failureOf(s step, err error) *failure {
+	next, last := &failure{err: err, step: s, unclear: cloudstack.OutcomeUnclear(err)}, e.memory.failure
+	if s != stepCreate || e.kind.Remains == "" || !e.memory.failedTo(stepCreate) || cloudstack.KindOf(err) != cloudstack.Conflict {
+		return next
+	}
+	if next.origin = last.origin; last.inJob {
+		next.origin = last.err
+	}
+	if next.origin != nil {
+		next.err = Blocked(ReasonOf(next.origin), "%w. Trying again: %w. %s", next.origin, err, e.kind.Remains)
+	}
+	return next
 }
 
 func (e *external[M, R]) jobIsListed() bool {

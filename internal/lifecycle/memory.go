@@ -43,6 +43,8 @@ type failure struct {
 	inJob bool
 	// unclear is true if the change may have taken effect.
 	unclear bool
+	// origin is the failed create whose remains stand in the way of this one, if any.
+	origin error
 }
 
 // memory is what one pass leaves to the next. Losing it costs time and calls,

@@ -39,7 +39,13 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if !c.awaitCRDs(ctx, append(capacity.Kinds(), platformv1.GroupVersion.WithKind(platformv1.MachineIndexKind)), "Apply prerequisites.yaml") {
 		return nil
 	}
-	return errors.Join(capacity.Setup(c.mgr, c.connector), adapter.SetupIndex(c.mgr))
+	if err := errors.Join(capacity.Setup(c.mgr, c.connector), adapter.SetupIndex(c.mgr)); err != nil {
+		return err
+	}
+	if !c.awaitCRDs(ctx, adapter.ClaimKinds(), "Claims need configuration-cloudstack") {
+		return nil
+	}
+	return adapter.SetupClaims(c.mgr)
 }
 
 func (c *clusterAPI) awaitCRDs(ctx context.Context, kinds []schema.GroupVersionKind, hint string) bool {

@@ -268,8 +268,8 @@ type VirtualMachineStatus struct {
 	HasRun bool `json:"hasRun,omitempty"`
 }
 
-// A VirtualMachine is a CloudStack instance. Deleting it destroys its root disk and the data
-// disk made with it, and no other volume.
+// A VirtualMachine is a CloudStack instance. Deleting it destroys the disks that were deployed
+// with it. Volumes attached later are kept.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,cloudstack}

@@ -176,6 +176,8 @@ const (
 	PhaseRefused Phase = "Refused"
 	// PhaseDegraded means that a fault needs attention.
 	PhaseDegraded Phase = "Degraded"
+	// PhaseDeleting lasts from the deletion until the last resource is gone.
+	PhaseDeleting Phase = "Deleting"
 )
 
 // Replicas counts machines.
@@ -201,7 +203,7 @@ type PoolStatus struct {
 type KubernetesClusterStatus struct {
 	xpv2.ConditionedStatus `json:",inline"`
 
-	// Phase is Provisioning, Ready, Updating, Refused or Degraded.
+	// Phase is Provisioning, Ready, Updating, Refused, Degraded or Deleting.
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
 

@@ -38,6 +38,10 @@ const (
 	// platform team to add it to allowedNamespaces.
 	ReasonNamespaceNotAllowed xpv2.ConditionReason = "NamespaceNotAllowed"
 
+	// ReasonNameTaken means that the namespace holds another cluster of this name, or what is left of
+	// one. Choose another name, or wait until that one has gone.
+	ReasonNameTaken xpv2.ConditionReason = "NameTaken"
+
 	// ReasonVersionNotOffered means that the profile has no image for the version. Choose one of
 	// those in the message.
 	ReasonVersionNotOffered xpv2.ConditionReason = "VersionNotOffered"

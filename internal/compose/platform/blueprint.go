@@ -30,11 +30,13 @@ type blueprint struct {
 	ExternalCloudProvider bool         `json:"externalCloudProvider,omitempty"`
 
 	Infrastructure infrav1.ClusterSettings `json:"infrastructure"`
-	KubeVIPImage   string                  `json:"kubeVIPImage,omitempty"`
-	AuthorizedKeys []string                `json:"authorizedKeys,omitempty"`
-	AddOns         []addOn                 `json:"addOns,omitempty"`
-	ControlPlane   pool                    `json:"controlPlane"`
-	Workers        []pool                  `json:"workers,omitempty"`
+	// ManagementCIDRs join the infrastructure's allow-list, if it has one.
+	ManagementCIDRs []infrav1.CIDR `json:"managementCIDRs,omitempty"`
+	KubeVIPImage    string         `json:"kubeVIPImage,omitempty"`
+	AuthorizedKeys  []string       `json:"authorizedKeys,omitempty"`
+	AddOns          []addOn        `json:"addOns,omitempty"`
+	ControlPlane    pool           `json:"controlPlane"`
+	Workers         []pool         `json:"workers,omitempty"`
 	// WorkerImage is the last image that the whole control plane has had. No worker may be newer.
 	WorkerImage platformv1.Image `json:"workerImage"`
 }
@@ -65,6 +67,15 @@ func (p pool) most() int32 {
 		return p.Autoscaling.Max
 	}
 	return p.Replicas
+}
+
+// withinBounds is the count nearest to n that an autoscaled pool may have.
+func (p pool) withinBounds(n int32) int32 { return min(max(n, p.Autoscaling.Min), p.Autoscaling.Max) }
+
+func (b *blueprint) clusterSettings() infrav1.ClusterSettings {
+	settings := b.Infrastructure
+	settings.LoadBalancer.AllowedCIDRs = slices.Concat(settings.LoadBalancer.AllowedCIDRs, b.ManagementCIDRs)
+	return settings
 }
 
 func (b *blueprint) pool(name platformv1.Name) *pool {

@@ -18,6 +18,8 @@ type Inputs struct {
 	Profile *platformv1.CloudProfile
 	// PrerequisitesMissing is true if there is no such kind as CloudProfile.
 	PrerequisitesMissing bool
+	// Namesakes are the objects of NamesakeKinds that have the cluster's name, until it has Started.
+	Namesakes []compose.Object
 }
 
 // renderer renders one KubernetesCluster.
@@ -35,15 +37,17 @@ type renderer struct {
 // Cluster renders a KubernetesCluster.
 func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inputs) (compose.Result, error) {
 	r := &renderer{xr: xr, profile: in.Profile, observed: observed, children: compose.Children{}}
-	last, err := storedBlueprint(observedAs[clusterv1.Cluster](r, keyCluster))
-	if err != nil {
-		return compose.Result{}, err
+	refused := checkNamesakes(xr, in.Namesakes)
+	if refused == nil {
+		var err error
+		if r.blueprint, err = storedBlueprint(r.lastCluster(in.Namesakes)); err != nil {
+			return compose.Result{}, err
+		}
 	}
-	r.blueprint = last
 
-	var refused *refusal
 	profileChanged := false
 	switch {
+	case refused != nil:
 	case in.PrerequisitesMissing:
 		refused = refuse(platformv1.ReasonPrerequisitesMissing, "there is no such kind as CloudProfile; the platform team must apply prerequisites.yaml")
 	case in.Profile == nil:
@@ -52,6 +56,7 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 		profileChanged, refused = r.accept()
 	}
 	if r.blueprint != nil {
+		r.followManagement()
 		r.followControlPlane()
 		r.dropEmptyPools()
 		r.render()
@@ -79,6 +84,17 @@ func (r *renderer) accept() (profileChanged bool, refused *refusal) {
 	resolver.refresh = true
 	refreshed, _ := resolver.resolve()
 	return digest(refreshed) != digest(next), nil
+}
+
+// followManagement takes the management cluster's addresses from the profile at once, even while
+// the spec is refused: they roll nothing, and old ones would lock Cluster API out.
+func (r *renderer) followManagement() {
+	switch {
+	case len(r.Infrastructure.LoadBalancer.AllowedCIDRs) == 0:
+		r.ManagementCIDRs = nil
+	case r.profile != nil && len(r.profile.Spec.ManagementCIDRs) > 0:
+		r.ManagementCIDRs = r.profile.Spec.ManagementCIDRs
+	}
 }
 
 // followControlPlane upgrades the workers once no control-plane machine has the old version.

@@ -82,7 +82,7 @@ func (r *renderer) render() {
 			ControlPlaneRef:   reference(controlplanev1.GroupVersion.Group, "KubeadmControlPlane", name),
 		},
 	})
-	r.add(partCluster, keyInfrastructure, name, &infrav1.CloudStackCluster{Spec: infrav1.CloudStackClusterSpec{ClusterSettings: r.Infrastructure}})
+	r.add(partCluster, keyInfrastructure, name, &infrav1.CloudStackCluster{Spec: infrav1.CloudStackClusterSpec{ClusterSettings: r.clusterSettings()}})
 	r.add(partCluster, "machines", name, &platformv1.MachineIndex{})
 
 	r.add(partControlPlane, keyControlPlane, name, r.kubeadmControlPlane())
@@ -169,8 +169,12 @@ func (r *renderer) machineDeployment(p pool) *clusterv1.MachineDeployment {
 		deployment.Spec.Replicas = new(p.Replicas)
 		return deployment
 	}
-	// Replicas are left out, since Crossplane's apply would take them back from the autoscaler.
-	// It needs the labels and taints to tell whether a pool with no Nodes would fit a Pod.
+	// Replicas within the bounds are left out, since Crossplane's apply would take them back from
+	// the autoscaler. Nothing else brings them within new bounds, which the profile's limit counts on.
+	if now := r.deployment(p).Spec.Replicas; now != nil && *now != p.withinBounds(*now) {
+		deployment.Spec.Replicas = new(p.withinBounds(*now))
+	}
+	// The autoscaler needs the labels and taints to tell whether a pool with no Nodes would fit a Pod.
 	maps.Copy(deployment.Annotations, map[string]string{
 		clusterv1.AutoscalerMinSizeAnnotation: fmt.Sprint(p.Autoscaling.Min),
 		clusterv1.AutoscalerMaxSizeAnnotation: fmt.Sprint(p.Autoscaling.Max),

@@ -93,6 +93,11 @@ func TestManagementAddressesFollowAtOnce(t *testing.T) {
 	w := scenarios["nat"](newWorld(t)).ready()
 	w.offer.ManagementCIDRs = []infrav1.CIDR{"192.0.2.2/32"}
 	equal(t, "allow-list", []infrav1.CIDR{"198.51.100.0/24", "192.0.2.2/32"}, w.ready().infrastructure().Spec.LoadBalancer.AllowedCIDRs)
+
+	w.offer.AllowedNamespaces, w.offer.ManagementCIDRs = nil, []infrav1.CIDR{"192.0.2.3/32"}
+	w.spec.API.AllowedCIDRs = []infrav1.CIDR{"203.0.113.0/24"}
+	w.settle().wantRefusal(platformv1.ReasonNamespaceNotAllowed, "team")
+	equal(t, "allow-list under a refusal", []infrav1.CIDR{"198.51.100.0/24", "192.0.2.3/32"}, w.infrastructure().Spec.LoadBalancer.AllowedCIDRs)
 }
 
 func TestZonesAfterARevision(t *testing.T) {

@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 )
 
@@ -118,6 +120,37 @@ func TestRefusalLeavesALiveClusterAlone(t *testing.T) {
 			equal(t, "children once it is mended", before, applied(w.ready().result.Children))
 		})
 	}
+}
+
+func TestNamesakes(t *testing.T) {
+	live := newWorld(t).ready()
+	for _, key := range []string{"cluster", "infrastructure", controlPlaneKey} {
+		for name, change := range map[string]func(compose.Object){
+			"made by hand":  func(o compose.Object) { o.SetLabels(nil) },
+			"being deleted": func(o compose.Object) { o.SetDeletionTimestamp(new(metav1.Now())) },
+			"another's": func(o compose.Object) {
+				o.SetOwnerReferences([]metav1.OwnerReference{{UID: "other", Controller: new(true)}})
+			},
+		} {
+			t.Run(key+" "+name, func(t *testing.T) {
+				w, namesake := newWorld(t), live.observed[key].DeepCopyObject().(compose.Object)
+				change(namesake)
+				w.Namesakes = []compose.Object{namesake}
+				w.render().wantRefusal(platformv1.ReasonNameTaken, compose.Describe(namesake))
+				equal(t, "children", 0, len(w.observed))
+			})
+		}
+	}
+}
+
+// A restored composite has no references to its children.
+func TestBlueprintOutlivesTheReferences(t *testing.T) {
+	live := newWorld(t).ready()
+	w := newWorld(t)
+	w.Namesakes = []compose.Object{live.observed["cluster"]}
+	w.offer.Versions[1].Template, w.spec.Version = "rebuilt", older
+	w.render().wantRefusal(platformv1.ReasonDowngrade, current)
+	equal(t, "children", applied(live.result.Children), applied(w.result.Children))
 }
 
 func TestUnreadableBlueprint(t *testing.T) {

@@ -135,11 +135,7 @@ func (r resolver) infrastructure() infrav1.ClusterSettings {
 	if r.isNew || r.refresh && spec.API.VirtualIP != "" && r.profile.Spec.VirtualIP != nil {
 		settings.FailureDomains = r.failureDomains()
 	}
-	// The management cluster's addresses follow the profile at once: they roll nothing, and old
-	// ones would lock it out.
-	if len(spec.API.AllowedCIDRs) > 0 {
-		settings.LoadBalancer.AllowedCIDRs = slices.Concat(spec.API.AllowedCIDRs, r.profile.Spec.ManagementCIDRs)
-	}
+	settings.LoadBalancer.AllowedCIDRs = spec.API.AllowedCIDRs
 	if spec.SSH != nil && spec.API.VirtualIP == "" {
 		settings.SSH = infrav1.SSH{Enabled: true, AllowedCIDRs: spec.SSH.AllowedCIDRs}
 	}

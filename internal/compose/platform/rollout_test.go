@@ -184,6 +184,18 @@ func TestAutoscalerOwnsTheCount(t *testing.T) {
 	equal(t, "workers", &platformv1.Replicas{Ready: 6, Desired: 6}, w.ready().xr.Status.Workers)
 }
 
+func TestNewBoundsMoveTheCount(t *testing.T) {
+	w := newWorld(t).acrossZones().ready()
+	for _, step := range []struct {
+		bounds platformv1.Autoscaling
+		want   int32
+	}{{platformv1.Autoscaling{Min: 4, Max: 5}, 4}, {platformv1.Autoscaling{Min: 0, Max: 2}, 2}} {
+		*w.spec.Workers[1].Autoscaling = step.bounds
+		equal(t, "the pool", platformv1.Replicas{Ready: step.want, Desired: step.want}, w.ready().xr.Status.Pools[1].Replicas)
+		equal(t, "rendered replicas", nil, w.result.Children["pool.gpu"].(*clusterv1.MachineDeployment).Spec.Replicas)
+	}
+}
+
 // The world fails whenever Ready is true while a machine is missing, old or booting.
 func TestProvisioning(t *testing.T) {
 	w := newWorld(t)

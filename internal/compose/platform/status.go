@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -75,7 +74,7 @@ func (r *renderer) describe(status *platformv1.KubernetesClusterStatus) {
 		deployment := r.deployment(p)
 		replicas := platformv1.Replicas{Ready: count(deployment.Status.ReadyReplicas), Desired: p.Replicas}
 		if p.Autoscaling != nil {
-			replicas.Desired = *cmp.Or(deployment.Spec.Replicas, &p.Autoscaling.Min)
+			replicas.Desired = p.withinBounds(count(deployment.Spec.Replicas))
 		}
 		status.Pools = append(status.Pools, platformv1.PoolStatus{Name: p.Name, Replicas: replicas})
 		status.Workers.Ready += replicas.Ready
@@ -90,7 +89,7 @@ func (r *renderer) awaited(status *platformv1.KubernetesClusterStatus) string {
 	// The adapter fills in the endpoint; the rest is as it was rendered.
 	applied := infrastructure.Spec.ClusterSettings
 	applied.ControlPlaneEndpoint = r.Infrastructure.ControlPlaneEndpoint
-	if digest(applied) != digest(r.Infrastructure) ||
+	if digest(applied) != digest(r.clusterSettings()) ||
 		synced.ObservedGeneration != infrastructure.Generation || infrastructure.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue ||
 		infrastructure.GetCondition(infrav1.TypeResourcesReady).Reason == infrav1.ReasonProvisioning && !r.xr.Status.Provisioned {
 		return "waiting for the network and the endpoint"

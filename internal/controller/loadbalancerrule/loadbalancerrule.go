@@ -54,7 +54,7 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 func (e *external) Vet(ctx context.Context, c candidate) error {
 	r := c.Resource
 	switch {
-	case c.Claims.HeldBy(e.env.Marker):
+	case c.Claims.HeldBy(e.env.Marker), c.Differs && !c.Claims.Marked():
 		return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d already has rule %q, to port %d", r.PublicIP, r.PublicPort, r.Name, r.PrivatePort)
 	case c.Claims.Marked():
 		return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d is taken by rule %q, which belongs to another object", r.PublicIP, r.PublicPort, r.Name)

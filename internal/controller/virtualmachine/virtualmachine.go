@@ -24,6 +24,7 @@ var Kind = lifecycle.Kind[*v1alpha1.VirtualMachine, cloudstack.VM]{
 	Tags:         cloudstack.ResourceVM,
 	ListsJobs:    true,
 	CreateFailed: v1alpha1.ReasonDeployFailed,
+	Remains:      "Where the keys may not expunge, a failed VM keeps its name for a day; use another name, as by deleting its Machine",
 }
 
 type external struct {

@@ -279,7 +279,8 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               phase:
-                description: Phase is Provisioning, Ready, Updating, Refused or Degraded.
+                description: Phase is Provisioning, Ready, Updating, Refused, Degraded
+                  or Deleting.
                 type: string
               pools:
                 description: Pools counts the machines of each pool.

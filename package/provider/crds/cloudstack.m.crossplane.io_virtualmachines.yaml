@@ -49,8 +49,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A VirtualMachine is a CloudStack instance. Deleting it destroys its root disk and the data
-          disk made with it, and no other volume.
+          A VirtualMachine is a CloudStack instance. Deleting it destroys the disks that were deployed
+          with it. Volumes attached later are kept.
         properties:
           apiVersion:
             description: |-

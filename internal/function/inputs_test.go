@@ -3,6 +3,7 @@ package function
 import (
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -22,7 +23,14 @@ spec: {profile: default, version: v1.33.5, controlPlane: {size: medium}}
 `
 	profileCRD = "apiextensions.k8s.io/v1 CustomResourceDefinition cloudprofiles.platform.cloudstack.crossplane.io"
 	profile    = "platform.cloudstack.crossplane.io/v1alpha1 CloudProfile default"
+	namesake   = "cluster.x-k8s.io/v1beta2 Cluster team/one"
 )
+
+// beforeStart is what is asked for until there is a Cluster.
+var beforeStart = []string{
+	profileCRD, namesake, "controlplane.cluster.x-k8s.io/v1beta2 KubeadmControlPlane team/one",
+	"infrastructure.cluster.x-k8s.io/v1beta3 CloudStackCluster team/one", profile,
+}
 
 // converse calls the function as Crossplane does, until it asks for nothing new. It returns the
 // last answer, and what was asked for in it.
@@ -38,7 +46,7 @@ func converse(t *testing.T, children map[string]*fnv1.Resource, stored map[strin
 		var asked []string
 		req.RequiredResources = map[string]*fnv1.Resources{}
 		for name, selector := range rsp.GetRequirements().GetResources() {
-			id := selector.GetApiVersion() + " " + selector.GetKind() + " " + selector.GetMatchName()
+			id := selector.GetApiVersion() + " " + selector.GetKind() + " " + path.Join(selector.GetNamespace(), selector.GetMatchName())
 			asked, req.RequiredResources[name] = append(asked, id), nil
 			if manifest, ok := stored[id]; ok {
 				req.RequiredResources[name] = &fnv1.Resources{Items: []*fnv1.Resource{parse(t, manifest)}}
@@ -83,24 +91,27 @@ func TestProfileRounds(t *testing.T) {
 		Accepted, Fatal string
 	}
 	children, onlyKind := slices.Sorted(maps.Keys(live)), map[string]string{profileCRD: all[profileCRD]}
+	taken := maps.Clone(all)
+	taken[namesake] = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: one}}"
 	for name, tc := range map[string]struct {
 		observed map[string]*fnv1.Resource
 		stored   map[string]string
 		want     summary
 	}{
 		"missing kind":          {nil, nil, summary{Asked: []string{profileCRD}, Accepted: "PrerequisitesMissing"}},
-		"missing profile":       {nil, onlyKind, summary{Asked: []string{profileCRD, profile}, Accepted: "ProfileNotFound"}},
-		"found":                 {nil, all, summary{Asked: []string{profileCRD, profile}, Children: children, Accepted: "Accepted"}},
+		"missing profile":       {nil, onlyKind, summary{Asked: beforeStart, Accepted: "ProfileNotFound"}},
+		"found":                 {nil, all, summary{Asked: beforeStart, Children: children, Accepted: "Accepted"}},
+		"name taken":            {nil, taken, summary{Asked: beforeStart, Accepted: "NameTaken"}},
 		"live":                  {live, all, summary{Asked: []string{profile}, Children: children, Accepted: "Accepted"}},
 		"live, missing profile": {live, onlyKind, summary{Asked: []string{profile}, Children: children, Accepted: "ProfileNotFound"}},
 		// The first rounds render nothing, and must not trip the guard.
 		"all but the Cluster": {
 			map[string]*fnv1.Resource{"control-plane": live["control-plane"]}, all,
-			summary{Asked: []string{profileCRD, profile}, Children: children, Accepted: "Accepted"},
+			summary{Asked: beforeStart, Children: children, Accepted: "Accepted"},
 		},
 		"all but the Cluster, missing profile": {
 			map[string]*fnv1.Resource{"control-plane": live["control-plane"]}, onlyKind,
-			summary{Asked: []string{profileCRD, profile}, Fatal: "refusing to delete control-plane, which no rule retired"},
+			summary{Asked: beforeStart, Fatal: "refusing to delete control-plane, which no rule retired"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,66 @@
+package adapter
+
+import (
+	"context"
+	"errors"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+)
+
+// ClaimKinds returns the kinds whose CRDs must exist before SetupClaims is called.
+func ClaimKinds() []schema.GroupVersionKind {
+	return []schema.GroupVersionKind{platformv1.GroupVersion.WithKind(platformv1.ClaimKind), platformv1.GroupVersion.WithKind(platformv1.ClusterKind)}
+}
+
+// SetupClaims adds the controllers that keep the status of deleted claims and KubernetesClusters up
+// to date. Crossplane stops doing so, and would leave them without a word on what blocks them.
+func SetupClaims(mgr ctrl.Manager) error {
+	return errors.Join(
+		followDeletion(mgr, &platformv1.KubernetesClusterClaim{}, func(c *platformv1.KubernetesClusterClaim) *platformv1.KubernetesClusterStatus { return &c.Status }),
+		followDeletion(mgr, &platformv1.KubernetesCluster{}, func(c *platformv1.KubernetesCluster) *platformv1.KubernetesClusterStatus { return &c.Status }))
+}
+
+func followDeletion[T client.Object](mgr ctrl.Manager, kind T, statusOf func(T) *platformv1.KubernetesClusterStatus) error {
+	kube := mgr.GetClient()
+	// A cluster's CloudStackCluster has its name.
+	return ctrl.NewControllerManagedBy(mgr).For(kind).Watches(&infrav1.CloudStackCluster{}, &handler.EnqueueRequestForObject{}).
+		Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+			cluster, infrastructure := kind.DeepCopyObject().(T), &infrav1.CloudStackCluster{}
+			if found, err := get(ctx, kube, req.Namespace, req.Name, cluster); !found || !meta.WasDeleted(cluster) {
+				return reconcile.Result{}, err
+			}
+			if _, err := get(ctx, kube, req.Namespace, req.Name, infrastructure); err != nil {
+				return reconcile.Result{}, err
+			}
+			before := cluster.DeepCopyObject().(T)
+			describeDeletion(statusOf(cluster), infrastructure)
+			if equality.Semantic.DeepEqual(before, cluster) {
+				return reconcile.Result{}, nil
+			}
+			return reconcile.Result{}, ignoreStale(kube.Status().Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+		}))
+}
+
+func describeDeletion(status *platformv1.KubernetesClusterStatus, infrastructure *infrav1.CloudStackCluster) {
+	condition := *compose.NotReady(platformv1.ReasonProgressing, "waiting for the machines and the network to be deleted")
+	if fault := faultOf(infrastructure); fault != nil {
+		condition = *fault
+	} else if machines := infrastructure.GetCondition(infrav1.TypeMachinesHealthy); machines.Status == corev1.ConditionFalse && !meta.WasDeleted(infrastructure) {
+		condition.Reason, condition.Message = machines.Reason, machines.Message
+	}
+	condition.Type, condition.LastTransitionTime = platformv1.TypeClusterReady, metav1.Now()
+	status.Phase, status.Message = platformv1.PhaseDeleting, condition.Message
+	status.SetConditions(condition)
+}

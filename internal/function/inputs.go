@@ -1,0 +1,54 @@
+package function
+
+import (
+	"fmt"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+)
+
+const (
+	requiredProfile = "profile"
+	requiredKind    = "profile-kind"
+)
+
+var crdKind = schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
+
+// requireInputs asks Crossplane for what a cluster is rendered from, and returns what it has sent so
+// far. Crossplane calls again with the rest, and acts only on the last answer.
+func requireInputs(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr *platformv1.KubernetesCluster, observed compose.Children) (in platform.Inputs, err error) {
+	rsp.Requirements = &fnv1.Requirements{Resources: map[string]*fnv1.ResourceSelector{}}
+	require := func(requirement string, kind schema.GroupVersionKind, namespace *string, name string) []*fnv1.Resource {
+		rsp.Requirements.Resources[requirement] = &fnv1.ResourceSelector{
+			ApiVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: namespace, Match: &fnv1.ResourceSelector_MatchName{MatchName: name},
+		}
+		return req.GetRequiredResources()[requirement].GetItems()
+	}
+	if !platform.Started(observed) {
+		// Asking for a kind that does not exist fails the whole call, in words that name no remedy.
+		if len(require(requiredKind, crdKind, nil, "cloudprofiles."+platformv1.GroupVersion.Group)) == 0 {
+			return platform.Inputs{PrerequisitesMissing: true}, nil
+		}
+		for _, kind := range platform.NamesakeKinds() {
+			for _, found := range require(kind.Kind, kind, &xr.Namespace, xr.Name) {
+				namesake, err := decode(found.GetResource())
+				if err != nil {
+					return in, fmt.Errorf("cannot read %s %s: %w", kind.Kind, xr.Name, err)
+				}
+				in.Namesakes = append(in.Namesakes, namesake)
+			}
+		}
+	}
+	for _, found := range require(requiredProfile, platformv1.GroupVersion.WithKind(platformv1.ProfileKind), nil, xr.Spec.Profile) {
+		decoded, err := decode(found.GetResource())
+		if err != nil {
+			return in, fmt.Errorf("cannot read CloudProfile %s: %w", xr.Spec.Profile, err)
+		}
+		in.Profile, _ = decoded.(*platformv1.CloudProfile)
+	}
+	return in, nil
+}

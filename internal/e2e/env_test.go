@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -181,7 +182,7 @@ func awaitGone[T any, P object[T]](e *env, name string) {
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
-		return fmt.Errorf("it has finalizers %v (%v)", left.GetFinalizers(), err)
+		return cmp.Or(err, fmt.Errorf("it has finalizers %v", left.GetFinalizers()))
 	})
 }
 

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -70,7 +71,7 @@ func run(m *testing.M) (err error) {
 	}
 	defer shared.Stop()
 	if m.Run() != 0 {
-		return fmt.Errorf("some tests failed; crashes: %v", shared.Crashes())
+		return errors.Join(errors.New("some tests failed"), shared.Crashes())
 	}
 	return shared.Crashes()
 }

@@ -5,7 +5,8 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: capc-installed-first.provider-cloudstack
 spec:
-  failurePolicy: Fail
+  # Until the API server has listed all CRDs, Fail would refuse every package. The policy below still holds then.
+  failurePolicy: Ignore
   # The binding finds a CRD that only CAPC has. Without one, the policy does not apply.
   paramKind:
     apiVersion: apiextensions.k8s.io/v1

@@ -95,6 +95,16 @@ func TestRestore(t *testing.T) {
 	}
 	e.awaitCluster("demo", infrav1.ReasonPaused, "unpaused")
 	edit(e, "demo", func(c *clusterv1.Cluster) { c.Spec.Paused = nil })
+	// Cluster API tells a Machine of an unpause only through its MachineSet or the objects that it
+	// owns. These have neither, and would wait ten minutes for a resync.
+	e.eventually("the Machines to go", func() error {
+		machines := e.machines("demo")
+		for _, machine := range machines {
+			touch := fmt.Appendf(nil, `{"metadata":{"annotations":{"touched":%q}}}`, machine.ResourceVersion)
+			e.must(client.IgnoreNotFound(e.kube.Patch(e.ctx, &machine, client.RawPatch(types.MergePatchType, touch))))
+		}
+		return equal("their number", len(machines), 0)
+	})
 	e.awaitNothingLeft()
 }
 

@@ -34,6 +34,10 @@ func (t *teardown) recall(ctx context.Context, d deletion, p *progress, observed
 			done = done && !isManaged
 			continue
 		}
+		// The garbage collector may take it at any moment, so it counts only once it would take its resource along.
+		if err := t.unpause(ctx, child); err != nil {
+			return false, err
+		}
 		p.accounted.Insert(key)
 		if !d.chained || meta.WasDeleted(child) || compose.Settled(child) {
 			delete(p.recalled, key)
@@ -60,6 +64,17 @@ func (t *teardown) recall(ctx context.Context, d deletion, p *progress, observed
 		done = done && time.Since(since) > recallPatience
 	}
 	return done, nil
+}
+
+// unpause does for a child what the function would, were a deleted composite ever rendered again.
+func (t *teardown) unpause(ctx context.Context, child compose.Object) error {
+	mg, ok := child.(cloudv1.Managed)
+	if !ok || !compose.ObserveOnly(mg) {
+		return nil
+	}
+	before := mg.DeepCopyObject().(client.Object)
+	mg.SetManagementPolicies(compose.NeverCreate)
+	return save(ctx, t.kube, before, mg, true)
 }
 
 func (t *teardown) create(ctx context.Context, d deletion, key string, child compose.Object) error {

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
@@ -132,14 +131,6 @@ func (t *teardown) run(ctx context.Context, d deletion) (retry time.Duration, er
 func (t *teardown) delete(ctx context.Context, child client.Object) error {
 	if meta.WasDeleted(child) {
 		return nil
-	}
-	if mg, ok := child.(cloudv1.Managed); ok && compose.ObserveOnly(mg) {
-		// A pause has ended, and the function will not render this composite again.
-		before := mg.DeepCopyObject().(client.Object)
-		mg.SetManagementPolicies(compose.NeverCreate)
-		if err := save(ctx, t.kube, before, mg, true); err != nil {
-			return err
-		}
 	}
 	if err := t.kube.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())}); err != nil {
 		return fmt.Errorf("cannot delete %s: %w", compose.Describe(child), err)

@@ -208,7 +208,7 @@ func (a *app) deleteCluster(file string) {
 	a.expectBaseline()
 	a.eventually("the cluster's objects to go", func() error {
 		return equal("what is left", a.kubectl("get", "-o", "name",
-			"kubernetesclusters,clusters,cloudstackclusters,kubeadmcontrolplanes,machinedeployments,cloudstackmachinetemplates,kubeadmconfigtemplates,cloudstack"), "")
+			"kubernetesclusters,clusters,cloudstackclusters,kubeadmcontrolplanes,machinedeployments,cloudstackmachinetemplates,kubeadmconfigtemplates,managed,providerconfigs.cloudstack.m.crossplane.io"), "")
 	})
 }
 

@@ -4,12 +4,13 @@ VERSION ?= v0.1.0
 
 SEED ?= 0
 ROUNDS ?= 10
+RUNS ?= 1
 
 SANDBOX_TOOLS := kubernetes etcd crossplane cluster-api crossplane-cli
 INSTALL := cluster/tools/install.sh
 
 .DEFAULT_GOAL := help
-.PHONY: help demo sandbox sandbox-down test test-unit test-e2e test-tools soak lint generate check-generated package publish tools
+.PHONY: help demo sandbox sandbox-down test test-unit test-e2e test-tools soak bench bench-fleet lint generate check-generated package publish tools
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,6 +34,13 @@ test-e2e: test-tools ## Run the end-to-end tests. RUN selects some by name.
 
 soak: tools ## Run the random test at length. SEED repeats a run; ROUNDS sets its length.
 	go test -timeout 0 -count=1 -v -run TestChaos/soak ./internal/e2e -args -soak.seed=$(SEED) -soak.rounds=$(ROUNDS)
+
+bench: tools ## Compare 1 and 100 machines with the floor. RUNS repeats each.
+	go run ./cmd/bench --runs $(RUNS)
+
+bench-fleet: tools ## The same for 1,000 machines in 20 clusters, and for 20 isolated networks.
+	go run ./cmd/bench --clusters 20 --machines 50
+	go run ./cmd/bench --clusters 20 --machines 1 --isolated --floor=false
 
 lint: ## Run go vet and golangci-lint.
 	@$(INSTALL) lint

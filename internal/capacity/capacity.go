@@ -20,6 +20,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -47,7 +48,7 @@ func Kinds() []schema.GroupVersionKind {
 }
 
 // Setup adds the controller.
-func Setup(mgr ctrl.Manager, connector *credentials.Connector) error {
+func Setup(mgr ctrl.Manager, connector *credentials.Connector, workers int) error {
 	r := &reconciler{kube: mgr.GetClient(), connector: connector}
 	placementsChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		return !slices.Equal(e.ObjectOld.(*infrav1.CloudStackCluster).Status.Placements, e.ObjectNew.(*infrav1.CloudStackCluster).Status.Placements)
@@ -55,7 +56,7 @@ func Setup(mgr ctrl.Manager, connector *credentials.Connector) error {
 	ownersChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		return !equality.Semantic.DeepEqual(e.ObjectOld.GetOwnerReferences(), e.ObjectNew.GetOwnerReferences())
 	}}
-	return ctrl.NewControllerManagedBy(mgr).
+	return ctrl.NewControllerManagedBy(mgr).WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&infrav1.CloudStackMachineTemplate{}, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, ownersChanged))).
 		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(r.templatesOf), builder.WithPredicates(placementsChanged)).
 		Complete(r)

@@ -90,6 +90,15 @@ func (c *Connector) ConnectToRead(ctx context.Context, namespace string, ref *xp
 	return connection, err
 }
 
+// Endpoint returns the URL that a managed resource would connect to, or "" if it cannot connect.
+func (c *Connector) Endpoint(ctx context.Context, mg resource.ModernManaged) string {
+	connection, err := c.ConnectToRead(ctx, mg.GetNamespace(), mg.GetProviderConfigReference())
+	if err != nil {
+		return ""
+	}
+	return connection.Client.URL()
+}
+
 // Check reports why a config cannot be used, without calling CloudStack.
 func (c *Connector) Check(ctx context.Context, config Config) error {
 	_, _, err := c.keys(ctx, config)

@@ -47,6 +47,7 @@ func (k Kind[M, R]) Setup(rt *Runtime) error {
 	c := &kindController[M, R]{
 		Runtime: rt, kind: k, name: reflect.TypeFor[M]().Elem().Name(),
 		memories: map[client.ObjectKey]*memory{}, questions: map[client.ObjectKey]time.Time{},
+		crew: crew{size: rt.options.MaxConcurrentReconciles, lanes: map[string]*lane{}},
 	}
 	if rt.options.Gate == nil {
 		return c.start()
@@ -66,6 +67,7 @@ type kindController[M v1alpha1.Managed, R any] struct {
 	name   string
 	inner  reconcile.Reconciler
 	record xpevent.Recorder
+	crew   crew
 
 	mu       sync.Mutex
 	queue    queue
@@ -161,7 +163,7 @@ func mattersToReferrers(before, after v1alpha1.Managed) bool {
 		!equality.Semantic.DeepEqual(before.GetOwnerReferences(), after.GetOwnerReferences())
 }
 
-// Reconcile runs one pass.
+// Reconcile runs one pass, unless the object's endpoint has its share of the workers already.
 func (c *kindController[M, R]) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	cached := c.newObject()
 	if err := c.manager.GetClient().Get(ctx, req.NamespacedName, cached); err != nil {
@@ -170,6 +172,23 @@ func (c *kindController[M, R]) Reconcile(ctx context.Context, req reconcile.Requ
 		}
 		return reconcile.Result{}, err
 	}
+	endpoint := c.options.Connector.Endpoint(ctx, cached)
+	if !c.crew.take(endpoint, req.NamespacedName) {
+		return reconcile.Result{RequeueAfter: parkedRetry}, nil
+	}
+	defer c.handOn(endpoint)
+	return c.run(ctx, req, cached)
+}
+
+func (c *kindController[M, R]) handOn(endpoint string) {
+	if next, found := c.crew.release(endpoint); found {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.queue.Add(reconcile.Request{NamespacedName: next})
+	}
+}
+
+func (c *kindController[M, R]) run(ctx context.Context, req reconcile.Request, cached M) (reconcile.Result, error) {
 	p := c.begin(cached)
 	if p.memory.gone {
 		return reconcile.Result{}, nil

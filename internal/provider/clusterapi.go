@@ -39,7 +39,7 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if !c.awaitCRDs(ctx, append(capacity.Kinds(), platformv1.GroupVersion.WithKind(platformv1.MachineIndexKind)), "Apply prerequisites.yaml") {
 		return nil
 	}
-	if err := errors.Join(capacity.Setup(c.mgr, c.connector), adapter.SetupIndex(c.mgr)); err != nil {
+	if err := errors.Join(capacity.Setup(c.mgr, c.connector, c.workers), adapter.SetupIndex(c.mgr)); err != nil {
 		return err
 	}
 	if !c.awaitCRDs(ctx, adapter.ClaimKinds(), "Claims need configuration-cloudstack") {

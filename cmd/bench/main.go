@@ -1,0 +1,118 @@
+// Command bench runs workloads on the floor and on this project, and compares the two.
+// docs/performance.md describes it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/bench"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/sandbox"
+)
+
+type app struct {
+	machines     []int
+	workload     bench.Workload
+	runs         int
+	floor        bool
+	dir          string
+	providerArgs []string
+	timeout      time.Duration
+}
+
+func main() {
+	log.SetLogger(logr.Discard())
+	a := &app{}
+	command := &cobra.Command{
+		Use:          "bench",
+		Short:        "Compare this project with a Cluster API provider that does nothing",
+		Args:         cobra.NoArgs,
+		SilenceUsage: true,
+		RunE:         a.run,
+	}
+	flags := command.Flags()
+	flags.IntSliceVar(&a.machines, "machines", []int{1, 100}, "machines in each cluster; each number is a workload")
+	flags.IntVar(&a.workload.Clusters, "clusters", 1, "number of clusters")
+	flags.BoolVar(&a.workload.Isolated, "isolated", false, "give each cluster an isolated network")
+	flags.DurationVar(&a.workload.Idle, "idle", time.Minute, "how long the clusters are left alone")
+	flags.IntVar(&a.runs, "runs", 1, "runs of each workload")
+	flags.BoolVar(&a.floor, "floor", true, "measure the floor too")
+	flags.StringVar(&a.dir, "dir", "", "folder that keeps the sandboxes' logs (default: a temporary one)")
+	flags.StringArrayVar(&a.providerArgs, "provider-arg", nil, "further argument for the provider, such as --pprof-bind-address=127.0.0.1:6060")
+	flags.DurationVar(&a.timeout, "timeout", 2*time.Hour, "how long all of it may take")
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := command.ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+func (a *app) run(cmd *cobra.Command, _ []string) error {
+	var comparisons []bench.Comparison
+	for _, machines := range a.machines {
+		if machines < 1 || a.workload.Clusters < 1 || a.runs < 1 {
+			return errors.New("--machines, --clusters and --runs must each be at least 1")
+		}
+		a.workload.Machines = machines
+		comparisons = append(comparisons, bench.Comparison{Workload: a.workload})
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), a.timeout)
+	defer cancel()
+	if a.floor {
+		if err := a.side(ctx, "floor", bench.StartFloor, comparisons, func(c *bench.Comparison) *[]bench.Result { return &c.Floor }); err != nil {
+			return err
+		}
+	}
+	if err := a.side(ctx, "project", bench.StartProject, comparisons, func(c *bench.Comparison) *[]bench.Result { return &c.Project }); err != nil {
+		return err
+	}
+	cmd.SetOut(os.Stdout)
+	cmd.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	for _, comparison := range comparisons {
+		if err := comparison.Print(cmd.OutOrStdout()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// side runs every workload on one rig. The other is not running meanwhile.
+func (a *app) side(ctx context.Context, name string, start func(context.Context, sandbox.Options) (*bench.Rig, error),
+	comparisons []bench.Comparison, results func(*bench.Comparison) *[]bench.Result,
+) (err error) {
+	options := sandbox.Options{ProviderArgs: a.providerArgs}
+	if a.dir != "" {
+		options.Dir = filepath.Join(a.dir, name)
+	}
+	fmt.Fprintf(os.Stderr, "Starting the sandbox for the %s\n", name)
+	rig, err := start(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, rig.Close()) }()
+	for i := range comparisons {
+		c := &comparisons[i]
+		for range a.runs {
+			result, err := rig.Measure(ctx, c.Workload)
+			if err != nil {
+				return fmt.Errorf("%s, %s: %w", name, c.Workload, err)
+			}
+			fmt.Fprintf(os.Stderr, "  %s: up in %.1f s, down in %.1f s\n", c.Workload, result.Up.Took.Seconds(), result.Down.Took.Seconds())
+			*results(c) = append(*results(c), result)
+		}
+	}
+	return nil
+}

@@ -38,8 +38,8 @@ soak: tools ## Run the random test at length. SEED repeats a run; ROUNDS sets it
 bench: tools ## Compare 1 and 100 machines with the floor. RUNS repeats each.
 	go run ./cmd/bench --runs $(RUNS)
 
-bench-fleet: tools ## The same for 1,000 machines in 20 clusters, and for 20 isolated networks.
-	go run ./cmd/bench --clusters 20 --machines 50
+bench-fleet: tools ## Measure 1,000 machines in 20 clusters, and 20 isolated networks.
+	GOMEMLIMIT=10GiB go run ./cmd/bench --clusters 20 --machines 50 --floor=false
 	go run ./cmd/bench --clusters 20 --machines 1 --isolated --floor=false
 
 lint: ## Run go vet and golangci-lint.

@@ -22,13 +22,13 @@ import (
 )
 
 type app struct {
-	machines     []int
-	workload     bench.Workload
-	runs         int
-	floor        bool
-	dir          string
-	providerArgs []string
-	timeout      time.Duration
+	machines []int
+	workload bench.Workload
+	runs     int
+	floor    bool
+	dir      string
+	sandbox  sandbox.Options
+	timeout  time.Duration
 }
 
 func main() {
@@ -49,7 +49,8 @@ func main() {
 	flags.IntVar(&a.runs, "runs", 1, "runs of each workload")
 	flags.BoolVar(&a.floor, "floor", true, "measure the floor too")
 	flags.StringVar(&a.dir, "dir", "", "folder that keeps the sandboxes' logs (default: a temporary one)")
-	flags.StringArrayVar(&a.providerArgs, "provider-arg", nil, "further argument for the provider, such as --pprof-bind-address=127.0.0.1:6060")
+	flags.StringArrayVar(&a.sandbox.ProviderArgs, "provider-arg", nil, "further argument for the provider, such as --pprof-bind-address=127.0.0.1:6060")
+	flags.StringArrayVar(&a.sandbox.CrossplaneArgs, "crossplane-arg", nil, "further argument for Crossplane")
 	flags.DurationVar(&a.timeout, "timeout", 2*time.Hour, "how long all of it may take")
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -93,7 +94,7 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 func (a *app) side(ctx context.Context, name string, start func(context.Context, sandbox.Options) (*bench.Rig, error),
 	comparisons []bench.Comparison, results func(*bench.Comparison) *[]bench.Result,
 ) (err error) {
-	options := sandbox.Options{ProviderArgs: a.providerArgs}
+	options := a.sandbox
 	if a.dir != "" {
 		options.Dir = filepath.Join(a.dir, name)
 	}

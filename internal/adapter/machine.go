@@ -1,10 +1,12 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -72,6 +74,9 @@ func (r *machineReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 		// The template's CRD put the annotation there. A later one is the user's, and stays.
 		meta.RemoveAnnotations(next, meta.AnnotationKeyReconciliationPaused)
 		meta.AddFinalizer(next, infrav1.FinalizerTeardown)
+		// Crossplane would spend a write on each of these.
+		meta.AddFinalizer(next, crossplaneFinalizer)
+		meta.AddLabels(next, map[string]string{xcrd.LabelKeyNamePrefixForComposed: cmp.Or(xr.Labels[xcrd.LabelKeyNamePrefixForComposed], xr.Name)})
 	}
 	next.Spec.Paused = paused
 	if err := guardMove(ctx, r.kube, next, machineChildKinds(), paused); err != nil {

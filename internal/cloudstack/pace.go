@@ -8,6 +8,8 @@ const (
 	quickCalls   = 3
 	maxSlowdown  = 4
 	maxIntervals = 12
+	// A burst that has lasted this many calls loses little by a longer wait, and is slowed twice as much.
+	longStreak = 20
 	// itemsPerInterval stretches the spacing of a long list, which is dear for
 	// both sides.
 	itemsPerInterval = 250
@@ -36,6 +38,9 @@ func (p *pace) record(started time.Time, took time.Duration, items int, err erro
 	gap := p.interval
 	if err == nil {
 		slowdown := min(max(p.streak-quickCalls+1, 1), maxSlowdown)
+		if p.streak > longStreak {
+			slowdown *= 2
+		}
 		gap = max(p.interval*time.Duration(max(slowdown, items/itemsPerInterval)), 2*took)
 	}
 	p.next = started.Add(min(gap, maxIntervals*p.interval))

@@ -2,6 +2,7 @@ package compose
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -41,6 +42,13 @@ func Machine(xr *infrav1.CloudStackMachine, observed Children) Result {
 	current := observedAs[cloudv1.VirtualMachine](p, keyVM)
 	p.want(PartVM, keyVM, virtualMachine(xr, current))
 	required := append([]string{keyVM}, wantAttachments(p, binding)...)
+
+	if xr.Spec.ProviderID == "" && !xr.Spec.Paused && isReady(current) && xr.Status.InstanceID == "" {
+		// The adapter is about to publish the ID, and one change of status can then tell all.
+		current = &cloudv1.VirtualMachine{ObjectMeta: current.ObjectMeta, Spec: current.Spec}
+		p.observed = maps.Clone(observed)
+		p.observed[keyVM] = current
+	}
 
 	ready := xr.Spec.ProviderID != "" && p.ready(required...)
 	condition := p.resourcesReady(p.order)

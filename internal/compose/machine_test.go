@@ -35,6 +35,16 @@ func TestVMIsPinned(t *testing.T) {
 	}
 }
 
+// Each change of a composite's status costs Crossplane two more renderings.
+func TestOneStatusTellsOfAVMThatRuns(t *testing.T) {
+	w := newWorld(t, newWorker()).settle()
+	running := w.observed
+	before, meanwhile := compose.Machine(newWorker(), nil), compose.Machine(newWorker(), running)
+	equal(t, "status before the provider ID", before.Status, meanwhile.Status)
+	equal(t, "conditions before the provider ID", before.Conditions, meanwhile.Conditions)
+	equal(t, "state after it", "Running", w.machine().Status.InstanceState)
+}
+
 func TestVanishedVMIsNotRebuilt(t *testing.T) {
 	w := newWorld(t, newWorker()).settle()
 	before := w.machine().Status

@@ -78,8 +78,8 @@ func (w *world) adapt() {
 			xr.Spec.ControlPlaneEndpoint, xr.Spec.Binding.Endpoint = endpoint, endpoint
 		}
 	case *infrav1.CloudStackMachine:
-		if xr.Status.InstanceState == "Running" && xr.Spec.ProviderID == "" {
-			xr.Spec.ProviderID = infrav1.ProviderIDPrefix + xr.Status.InstanceID
+		if vm, ok := w.observed["vm"].(*cloudv1.VirtualMachine); ok && vm.Status.AtProvider.State == "Running" && xr.Spec.ProviderID == "" {
+			xr.Spec.ProviderID = infrav1.ProviderIDPrefix + vm.Status.AtProvider.ID
 		}
 	}
 }

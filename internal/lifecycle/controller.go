@@ -206,7 +206,7 @@ func (c *kindController[M, R]) run(ctx context.Context, req reconcile.Request, c
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if !p.outdated && !p.quiet {
+	if !p.outdated && !p.quiet && !p.quickCreate() {
 		p.setConditions()
 		if err := p.saveStatus(ctx); err != nil {
 			return reconcile.Result{}, client.IgnoreNotFound(err)

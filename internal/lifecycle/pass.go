@@ -84,6 +84,17 @@ func (p *pass) held() bool {
 
 func (p *pass) deleting() bool { return meta.WasDeleted(p.mg) && !p.held() }
 
+// quietCreate is how long a composed object's create may take before its progress is worth a write.
+const quietCreate = 15 * time.Second
+
+// quickCreate reports whether a composed object's first status can wait for the end of its create.
+// Each write has Crossplane render the composite again, and more than once if its status changes.
+func (p *pass) quickCreate() bool {
+	return p.waiting && p.blocker() == nil && p.memory.job != nil && p.memory.job.step == stepCreate &&
+		len(*conditionsOf(p.stored)) == 0 && metav1.GetControllerOfNoCopy(p.stored) != nil &&
+		time.Since(meta.GetExternalCreatePending(p.stored)) < quietCreate
+}
+
 // blocker returns what keeps the object from its desired state, if anything does.
 func (p *pass) blocker() error {
 	if p.problem == nil && p.memory.failure != nil {

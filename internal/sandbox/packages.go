@@ -63,7 +63,7 @@ func (s *Sandbox) startPackages(ctx context.Context, compiled <-chan struct{}) e
 
 	preparing, prepareCtx := errgroup.WithContext(ctx)
 	preparing.Go(func() error { return s.Publish(prepareCtx, Version) })
-	preparing.Go(func() error { return crossplane.Install(prepareCtx, s.ControlPlane) })
+	preparing.Go(func() error { return crossplane.Install(prepareCtx, s.ControlPlane, s.options.CrossplaneArgs...) })
 	if err := preparing.Wait(); err != nil {
 		return err
 	}

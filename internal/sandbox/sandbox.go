@@ -48,6 +48,8 @@ type Options struct {
 	WithoutKubeadm bool
 	// WithoutCrossplane leaves out Crossplane, the prerequisites and the packages.
 	WithoutCrossplane bool
+	// CrossplaneArgs are further arguments for Crossplane.
+	CrossplaneArgs []string
 	// ProviderArgs are further arguments for the provider.
 	ProviderArgs []string
 	// FunctionArgs are further arguments for the function.

@@ -3,6 +3,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -129,7 +130,7 @@ func (c *ControlPlane) connect() error {
 
 func (c *ControlPlane) start(program string, args ...string) error {
 	// The API server's CPU limits everything in the sandbox, and much of it goes to collecting garbage.
-	env := []string{"GOGC=300", "GOMEMLIMIT=3GiB"}
+	env := []string{"GOGC=300", "GOMEMLIMIT=" + cmp.Or(os.Getenv("GOMEMLIMIT"), "3GiB")}
 	return c.Processes.Start(process.Member{Spec: process.Spec{Name: program, Path: c.Checkout.Program(program), Args: args, Env: env}})
 }
 

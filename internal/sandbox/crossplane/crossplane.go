@@ -35,7 +35,7 @@ const (
 // Install runs Crossplane and its RBAC manager with the rights that their chart
 // gives them. Unlike the chart it activates no managed kinds, so packages that
 // rely on a catch-all policy fail here.
-func Install(ctx context.Context, c *controlplane.ControlPlane) error {
+func Install(ctx context.Context, c *controlplane.ControlPlane, args ...string) error {
 	if err := c.Ensure(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func Install(ctx context.Context, c *controlplane.ControlPlane) error {
 	if err != nil {
 		return err
 	}
-	return startCore(ctx, c, coreKubeconfig)
+	return startCore(ctx, c, coreKubeconfig, args)
 }
 
 func applyRoles(ctx context.Context, c *controlplane.ControlPlane) error {
@@ -120,7 +120,7 @@ func racesItsCRDs(message string) bool {
 	return false
 }
 
-func startCore(ctx context.Context, c *controlplane.ControlPlane, kubeconfig string) error {
+func startCore(ctx context.Context, c *controlplane.ControlPlane, kubeconfig string, args []string) error {
 	var webhookPort, metricsPort, healthPort int
 	if err := process.FreePorts(&webhookPort, &metricsPort, &healthPort); err != nil {
 		return err
@@ -133,15 +133,17 @@ func startCore(ctx context.Context, c *controlplane.ControlPlane, kubeconfig str
 		Spec: process.Spec{
 			Name: Core,
 			Path: c.Checkout.Program(Program),
-			Args: []string{
+			Args: append([]string{
 				"core", "start",
 				"--namespace=" + Namespace,
 				"--package-runtime=External",
+				// As docs/install.md advises.
+				"--max-concurrent-reconciles=4",
 				"--xpkg-cache-dir=" + cache,
 				"--webhook-port=" + strconv.Itoa(webhookPort),
 				"--metrics-port=" + strconv.Itoa(metricsPort),
 				"--health-probe-port=" + strconv.Itoa(healthPort),
-			},
+			}, args...),
 			Env: []string{
 				"KUBECONFIG=" + kubeconfig,
 				"TLS_SERVER_CERTS_DIR=" + c.Certificates.Dir,

@@ -13,9 +13,10 @@ LONG_TESTS := ^TestAdopt$$|^TestCAPCTemplates$$|^TestChaos$$|^TestDisasters$$|^T
 INSTALL := cluster/tools/install.sh
 
 # Tests, the sandbox and the packages compile with the same settings, so Go's cache serves them all.
-# Leaving out debug data shortens compiling and linking.
+# Leaving out debug data shortens compiling and linking. internal/packaging/tools explains the tag.
+TAG := grpcnotrace
 export CGO_ENABLED := 0
-export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -ldflags=-w)
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -ldflags=-w -tags=$(TAG))
 
 .DEFAULT_GOAL := help
 .PHONY: help demo demo-real shell-real sandbox sandbox-down test test-fast test-race test-unit test-e2e test-long test-real test-real-short test-tools real-host real-tools soak bench bench-fleet lint generate check-generated plugin package publish tools
@@ -54,7 +55,7 @@ test-race: tools ## Run the life cycle's tests against a real API server, with t
 	go test -race -timeout 20m ./internal/controller/managed
 
 test-unit: test-tools ## Run all but the end-to-end tests. TAGS=interop adds those that need the cs client.
-	go test -timeout 20m -tags '$(TAGS)' $$(go list ./... | grep -v /internal/test/e2e)
+	go test -timeout 20m -tags '$(TAG),$(TAGS)' $$(go list ./... | grep -v /internal/test/e2e)
 
 test-e2e: test-tools ## Run the end-to-end tests but the long ones. RUN selects any by name.
 	go test -timeout 60m -count=1 -v $(if $(RUN),-run '$(RUN)',-skip '$(LONG_TESTS)') ./internal/test/e2e/...
@@ -64,10 +65,10 @@ test-long: test-tools ## Run the long end-to-end tests: disasters, chaos, adopti
 
 test-real: real-tools ## Run the tests with real nodes. Needs root. RUN selects some by name.
 	@$(INSTALL) node-kubernetes-previous helm
-	go test -timeout 90m -count=1 -v -tags real -run '$(or $(RUN),^TestReal)' ./internal/test/e2e
+	go test -timeout 90m -count=1 -v -tags $(TAG),real -run '$(or $(RUN),^TestReal)' ./internal/test/e2e
 
 test-real-short: real-tools ## Run those with one control-plane node and one worker at most.
-	go test -timeout 20m -count=1 -v -tags real -short -run '$(or $(RUN),^TestReal)' ./internal/test/e2e
+	go test -timeout 20m -count=1 -v -tags $(TAG),real -short -run '$(or $(RUN),^TestReal)' ./internal/test/e2e
 
 soak: tools ## Run the random test at length. SEED repeats a run; ROUNDS sets its length.
 	go test -timeout 0 -count=1 -v -run TestChaos/soak ./internal/test/e2e -args -soak.seed=$(SEED) -soak.rounds=$(ROUNDS)
@@ -83,8 +84,8 @@ bench-fleet: tools ## Measure 1,000 machines in 20 clusters, and 20 isolated net
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint: ## Run go vet and golangci-lint.
 	@$(INSTALL) lint
-	go vet -tags interop,real ./...
-	.tools/bin/golangci-lint run --build-tags interop,real ./...
+	go vet -tags $(TAG),interop,real ./...
+	.tools/bin/golangci-lint run --build-tags $(TAG),interop,real ./...
 
 generate: ## Rewrite the generated files from the Go types.
 	go run ./cmd/generate

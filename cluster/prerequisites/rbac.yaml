@@ -23,6 +23,14 @@ rules:
       - cloudstackmachines/status
       - cloudstackmachinetemplates/status
     verbs: [patch]
+  # To tell whether a new machine has the package's own Composition, which the provider can render itself.
+  - apiGroups: [apiextensions.crossplane.io]
+    resources: [compositeresourcedefinitions]
+    resourceNames: [cloudstackmachines.infrastructure.cluster.x-k8s.io]
+    verbs: [get]
+  - apiGroups: [apiextensions.crossplane.io]
+    resources: [compositionrevisions]
+    verbs: [list]
   - apiGroups: [platform.cloudstack.crossplane.io]
     resources: [machineindexes]
     verbs: [get, list, watch, patch]

@@ -45,7 +45,7 @@ func main() {
 	flags.IntSliceVar(&a.machines, "machines", []int{1, 100}, "machines in each cluster; each number is a workload")
 	flags.IntVar(&a.workload.Clusters, "clusters", 1, "number of clusters")
 	flags.BoolVar(&a.workload.Isolated, "isolated", false, "give each cluster an isolated network")
-	flags.DurationVar(&a.workload.Idle, "idle", time.Minute, "how long the clusters are left alone")
+	flags.DurationVar(&a.workload.Idle, "idle", time.Minute, "how long the clusters are left alone in the first run")
 	flags.IntVar(&a.runs, "runs", 1, "runs of each workload")
 	flags.BoolVar(&a.floor, "floor", true, "measure the floor too")
 	flags.StringVar(&a.dir, "dir", "", "folder that keeps the sandboxes' logs (default: a temporary one)")
@@ -106,10 +106,15 @@ func (a *app) side(ctx context.Context, name string, start func(context.Context,
 	defer func() { err = errors.Join(err, rig.Close()) }()
 	for i := range comparisons {
 		c := &comparisons[i]
-		for range a.runs {
-			result, err := rig.Measure(ctx, c.Workload)
+		workload := c.Workload
+		for run := range a.runs {
+			result, err := rig.Measure(ctx, workload)
 			if err != nil {
 				return fmt.Errorf("%s, %s: %w", name, c.Workload, err)
+			}
+			// The idle counts do not vary, so they are taken once.
+			if workload.Idle = 0; run > 0 {
+				result.Idle = (*results(c))[0].Idle
 			}
 			fmt.Fprintf(os.Stderr, "  %s: up in %.1f s, down in %.1f s\n", c.Workload, result.Up.Took.Seconds(), result.Down.Took.Seconds())
 			*results(c) = append(*results(c), result)

@@ -65,7 +65,7 @@ func writeReference(file string, content []byte) error {
 
 var crossplaneFields = []string{
 	"apiVersion", "kind", "metadata", "spec.managementPolicies", "spec.providerConfigRef", "spec.writeConnectionSecretToRef",
-	"spec.initProvider",
+	"spec.initProvider", "spec.crossplane",
 	"status.conditions", "status.observedGeneration", "status.lastHandledReconcileAt",
 }
 

@@ -98,7 +98,12 @@ data:
         return {status = "Degraded", message = c.reason .. ": " .. (c.message or "")}
       end
     end
-    if is.Paused.status == "True" or is.Synced.reason == "ReconcilePaused" then
+    -- A new machine is paused for Crossplane, and has its finalizer only after that.
+    local starting = obj.kind == "CloudStackMachine" and is.Synced.reason == "ReconcilePaused"
+    for _, finalizer in ipairs(obj.metadata.finalizers or {}) do
+      starting = starting and finalizer ~= "composite.apiextensions.crossplane.io"
+    end
+    if is.Paused.status == "True" or (is.Synced.reason == "ReconcilePaused" and not starting) then
       return {status = "Suspended", message = "paused"}
     end
     if is.Synced.reason == "ReconcileError" then

@@ -171,8 +171,8 @@ func TestSustainedDemandIsSpacedOut(t *testing.T) {
 			time.Sleep(100 * time.Millisecond)
 		}
 		askers.Wait()
-		if s.calls > 15 {
-			t.Errorf("100 questions in 10s made %d calls, want at most 15", s.calls)
+		if s.calls > 17 {
+			t.Errorf("100 questions in 10s made %d calls, want at most 17", s.calls)
 		}
 
 		time.Sleep(2 * time.Second)

@@ -6,10 +6,8 @@ const (
 	// A few calls in a row are one object's life cycle and go at full speed.
 	// More are a fleet's, and are slowed so that each serves more askers.
 	quickCalls   = 3
-	maxSlowdown  = 4
+	maxSlowdown  = 3
 	maxIntervals = 12
-	// A burst that has lasted this many calls loses little by a longer wait, and is slowed twice as much.
-	longStreak = 20
 	// itemsPerInterval stretches the spacing of a long list, which is dear for
 	// both sides.
 	itemsPerInterval = 250
@@ -38,9 +36,6 @@ func (t *listThrottle) record(started time.Time, took time.Duration, items int, 
 	gap := t.interval
 	if err == nil {
 		slowdown := min(max(t.streak-quickCalls+1, 1), maxSlowdown)
-		if t.streak > longStreak {
-			slowdown *= 2
-		}
 		gap = max(t.interval*time.Duration(max(slowdown, items/itemsPerInterval)), 2*took)
 	}
 	t.next = started.Add(min(gap, maxIntervals*t.interval))

@@ -2,7 +2,7 @@ package compose
 
 import (
 	"fmt"
-	"maps"
+	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	keyVM = "vm"
+	// KeyVM is the key of a machine's VM.
+	KeyVM = "vm"
 
 	// PartVM is the part that holds a machine's VM. Its other children are attachments.
 	PartVM          = "vm"
@@ -39,16 +40,9 @@ func Machine(xr *infrav1.CloudStackMachine, observed Children) Result {
 	}
 	p.cluster = binding.VM.Cluster
 
-	current := observedAs[cloudv1.VirtualMachine](p, keyVM)
-	p.want(PartVM, keyVM, virtualMachine(xr, current))
-	required := append([]string{keyVM}, wantAttachments(p, binding)...)
-
-	if xr.Spec.ProviderID == "" && !xr.Spec.Paused && isReady(current) && xr.Status.InstanceID == "" {
-		// The adapter is about to publish the ID, and one change of status can then tell all.
-		current = &cloudv1.VirtualMachine{ObjectMeta: current.ObjectMeta, Spec: current.Spec}
-		p.observed = maps.Clone(observed)
-		p.observed[keyVM] = current
-	}
+	current := observedAs[cloudv1.VirtualMachine](p, KeyVM)
+	p.want(PartVM, KeyVM, virtualMachine(xr, current))
+	required := append([]string{KeyVM}, wantAttachments(p, binding)...)
 
 	ready := xr.Spec.ProviderID != "" && p.ready(required...)
 	condition := p.resourcesReady(p.order)
@@ -67,7 +61,7 @@ func Machine(xr *infrav1.CloudStackMachine, observed Children) Result {
 	result := p.finish()
 	result.Status = status
 	// Once provisioned, only the VM counts: a rule that is being replaced is no fault of the machine.
-	result.Ready = status.Ready && p.ready(keyVM)
+	result.Ready = status.Ready && p.ready(KeyVM)
 	result.Conditions = append(result.Conditions, condition)
 	return result
 }
@@ -86,7 +80,11 @@ func virtualMachine(xr *infrav1.CloudStackMachine, current *cloudv1.VirtualMachi
 	vm.Spec.ManagedResourceSpec = managedSpec(xr.Spec.Binding.VM.ProviderConfig, manage)
 	if id := xr.Spec.PinnedVM(); id != "" {
 		// A new VM would have another ID and stale join data, and the first would run kubeadm init again.
-		vm.Spec.ManagementPolicies = NeverCreate
+		if current.Status.HasRun && slices.Equal(current.Spec.ManagementPolicies, manage) {
+			meta.AddAnnotations(vm, map[string]string{cloudv1.AnnotationPinned: "true"})
+		} else {
+			vm.Spec.ManagementPolicies = NeverCreate
+		}
 		meta.SetExternalName(vm, id)
 	} else {
 		// The machine may have been restored from a backup that was taken during its deploy.

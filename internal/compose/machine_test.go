@@ -35,14 +35,18 @@ func TestVMIsPinned(t *testing.T) {
 	}
 }
 
-// Each change of a composite's status costs Crossplane two more renderings.
-func TestOneStatusTellsOfAVMThatRuns(t *testing.T) {
-	w := newWorld(t, newWorker()).settle()
-	running := w.observed
-	before, meanwhile := compose.Machine(newWorker(), nil), compose.Machine(newWorker(), running)
-	equal(t, "status before the provider ID", before.Status, meanwhile.Status)
-	equal(t, "conditions before the provider ID", before.Conditions, meanwhile.Conditions)
-	equal(t, "state after it", "Running", w.machine().Status.InstanceState)
+func TestVMThatHasRunIsPinnedWithoutAChangeToItsSpec(t *testing.T) {
+	xr := newWorker()
+	observed := compose.Machine(xr, nil).Children
+	current := observed["vm"].(*cloudv1.VirtualMachine)
+	xr.Spec.ProviderID, current.Status.HasRun = "cloudstack:///ran", true
+	vm := vmOf(compose.Machine(xr, observed))
+	equal(t, "spec", current.Spec, vm.Spec)
+	equal(t, "annotations", map[string]string{cloudv1.AnnotationPinned: "true", meta.AnnotationKeyExternalName: "ran"}, vm.Annotations)
+
+	// As an earlier release has pinned it.
+	current.Spec.ManagementPolicies = compose.NeverCreate
+	equal(t, "spec", current.Spec, vmOf(compose.Machine(xr, observed)).Spec)
 }
 
 func TestVanishedVMIsNotRebuilt(t *testing.T) {

@@ -53,6 +53,9 @@ type Result struct {
 	Warnings   []Warning
 }
 
+// CompositeManager is the field manager under which Crossplane applies a composite's list of children and its status.
+const CompositeManager = "apiextensions.crossplane.io/composite"
+
 // managedFinalizer is the managed reconciler's own. With it from birth, a child that is deleted
 // before its first reconcile still looks for its resource, which matters after a restore.
 const managedFinalizer = "finalizer.managedresource.crossplane.io"

@@ -16,3 +16,7 @@ func MayExist(o metav1.Object) bool { return o.GetAnnotations()[AnnotationMayExi
 func SetMayExist(o metav1.Object) {
 	meta.AddAnnotations(o, map[string]string{AnnotationMayExist: "true"})
 }
+
+// AnnotationPinned narrows the management policy "*" to Observe and Delete. A change to the spec would do the
+// same, at the price of a new status and a new look at CloudStack.
+const AnnotationPinned = "cloudstack.crossplane.io/pinned"

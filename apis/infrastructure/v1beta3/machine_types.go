@@ -195,6 +195,10 @@ type CloudStackMachineSpec struct {
 	// Paused is written by the provider, and mirrors Cluster API's pause.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
+
+	// Crossplane is the part of the spec that Crossplane gives every composite, along with its schema.
+	// +optional
+	Crossplane *Machinery `json:"crossplane,omitempty"`
 }
 
 // PinnedVM returns the ID of the one VM that this machine can ever be, or "" while one may still

@@ -39,6 +39,7 @@ func (f *Function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) 
 }
 
 func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
+	composedBefore := hasAppliedSpec(req.GetObserved().GetComposite().GetResource())
 	xr, err := decode(req.GetObserved().GetComposite().GetResource())
 	if err != nil {
 		return fmt.Errorf("cannot read the composite: %w", err)
@@ -56,7 +57,7 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	if err := guard(observed, result); err != nil && !awaitsInput(req, rsp) {
 		return err
 	}
-	if err := encode(result, lockedVersion(xr, observed, result), rsp); err != nil {
+	if err := encode(result, lockedVersion(xr, composedBefore, observed, result), rsp); err != nil {
 		return err
 	}
 	rsp.Meta.Ttl = durationpb.New(ttl(xr, result, time.Now()))
@@ -85,8 +86,8 @@ func render(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr comp
 // applied, or "" for any. Crossplane applies a status together with the conditions that it read, so a
 // rendering from a stale cache would write old conditions back and then mend them, and each of those
 // changes can start another such rendering. With the lock it ends in a conflict instead.
-func lockedVersion(xr compose.Object, observed compose.Children, result compose.Result) string {
-	if !sets.KeySet(observed).Equal(sets.KeySet(result.Children)) {
+func lockedVersion(xr compose.Object, composedBefore bool, observed compose.Children, result compose.Result) string {
+	if !composedBefore || !sets.KeySet(observed).Equal(sets.KeySet(result.Children)) {
 		// Crossplane changes the version itself, by listing the children before it writes the status.
 		return ""
 	}

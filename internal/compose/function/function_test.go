@@ -80,7 +80,7 @@ func call(t *testing.T, xr string, children map[string]string) *fnv1.RunFunction
 }
 
 func TestStatusIsAppliedOnlyToTheVersionThatWasRendered(t *testing.T) {
-	xr := strings.Replace(machine, "name: one}", "name: one, uid: abc, resourceVersion: '41'}", 1)
+	xr := strings.Replace(machine, "name: one}", "name: one, uid: abc, resourceVersion: '41', managedFields: [{manager: "+compose.CompositeManager+"}]}", 1)
 	metadata := func(children map[string]string) any {
 		return call(t, xr, children).GetDesired().GetComposite().GetResource().AsMap()["metadata"]
 	}
@@ -89,6 +89,10 @@ func TestStatusIsAppliedOnlyToTheVersionThatWasRendered(t *testing.T) {
 	}
 	if got := metadata(nil); got != nil {
 		t.Errorf("a rendering that adds a child is locked with %v, so its status would never be written at once", got)
+	}
+	xr = strings.Replace(xr, "}]}", ", subresource: status}]}", 1)
+	if got := metadata(map[string]string{"vm": runningVM}); got != nil {
+		t.Errorf("the first rendering after a head start is locked with %v, although Crossplane has yet to list the children", got)
 	}
 }
 

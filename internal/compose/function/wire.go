@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
@@ -37,6 +38,15 @@ func decode(resource *structpb.Struct) (compose.Object, error) {
 		return nil, fmt.Errorf("%T has no metadata", object)
 	}
 	return typed, nil
+}
+
+// hasAppliedSpec reports whether Crossplane has ever listed a composite's children. The adapter's list is not its own.
+func hasAppliedSpec(composite *structpb.Struct) bool {
+	entries := composite.GetFields()["metadata"].GetStructValue().GetFields()["managedFields"].GetListValue().GetValues()
+	return slices.ContainsFunc(entries, func(entry *structpb.Value) bool {
+		fields := entry.GetStructValue().GetFields()
+		return fields["manager"].GetStringValue() == compose.CompositeManager && fields["subresource"] == nil
+	})
 }
 
 func decodeChildren(req *fnv1.RunFunctionRequest) (compose.Children, error) {

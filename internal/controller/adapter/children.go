@@ -3,6 +3,7 @@ package adapter
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -83,6 +84,10 @@ func compareNames[T client.Object](a, b T) int { return strings.Compare(a.GetNam
 func childrenOf(ctx context.Context, kube client.Reader, xr client.Object, kinds []childKind) ([]client.Object, error) {
 	children, err := childrenNamed(ctx, kube, client.ObjectKeyFromObject(xr), kinds)
 	return slices.DeleteFunc(children, func(child client.Object) bool { return !metav1.IsControlledBy(child, xr) }), err
+}
+
+func emptyLike(child compose.Object) client.Object {
+	return reflect.New(reflect.TypeOf(child).Elem()).Interface().(client.Object)
 }
 
 func byKey(children []client.Object) compose.Children {

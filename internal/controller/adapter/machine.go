@@ -1,13 +1,11 @@
 package adapter
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -25,9 +23,17 @@ import (
 const contendedRetry = 10 * time.Second
 
 type machineReconciler struct {
-	kube     client.Client
-	lister   *lister
-	teardown *teardown
+	kube      client.Client
+	lister    *lister
+	headStart *headStart
+	teardown  *teardown
+}
+
+func newMachineReconciler(kube client.Client, live client.Reader, lister *lister, pace *pace) *machineReconciler {
+	return &machineReconciler{
+		kube: kube, lister: lister, teardown: &teardown{kube: kube, live: live},
+		headStart: &headStart{kube: kube, live: live, composition: &stockComposition{live: live}, pace: pace},
+	}
 }
 
 // machineOwners is what a machine belongs to. Any of it may be nil.
@@ -71,14 +77,7 @@ func (r *machineReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 	}
 
 	next := xr.DeepCopy()
-	if !meta.FinalizerExists(xr, infrav1.FinalizerTeardown) {
-		// The template's CRD put the annotation there. A later one is the user's, and stays.
-		meta.RemoveAnnotations(next, meta.AnnotationKeyReconciliationPaused)
-		meta.AddFinalizer(next, infrav1.FinalizerTeardown)
-		// Crossplane would spend a write on each of these.
-		meta.AddFinalizer(next, crossplaneFinalizer)
-		meta.AddLabels(next, map[string]string{xcrd.LabelKeyNamePrefixForComposed: cmp.Or(xr.Labels[xcrd.LabelKeyNamePrefixForComposed], xr.Name)})
-	}
+	meta.AddFinalizer(next, infrav1.FinalizerTeardown)
 	next.Spec.Paused = paused
 	if err := guardMove(ctx, r.kube, next, machineChildKinds(), paused); err != nil {
 		return 0, err
@@ -97,10 +96,18 @@ func (r *machineReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 		}
 	}
 
-	rebound := !equality.Semantic.DeepEqual(xr.Spec.Binding, next.Spec.Binding)
-	if err := save(ctx, r.kube, xr, next, rebound); err != nil {
+	rendering, err := r.headStart.render(ctx, next)
+	if err == nil {
+		err = save(ctx, r.kube, xr, next, !equality.Semantic.DeepEqual(xr.Spec.Binding, next.Spec.Binding))
+	}
+	if err != nil {
 		r.lister.machines.forget(client.ObjectKeyFromObject(xr))
 		return 0, err
+	}
+	if rendering != nil {
+		if err := r.headStart.apply(ctx, next, rendering); err != nil {
+			return 0, err
+		}
 	}
 	if awaited != nil {
 		return 0, report(ctx, r.kube, next, *awaited)

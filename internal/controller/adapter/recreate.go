@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -91,7 +90,7 @@ func (t *teardown) create(ctx context.Context, d deletion, key string, child com
 // reown asks the API server for a child, and takes back one that a restore left without an owner. An
 // object of that name which is not a composed child is somebody's own, and stays so.
 func (t *teardown) reown(ctx context.Context, wanted compose.Object, owner metav1.OwnerReference) (ours bool, err error) {
-	existing := reflect.New(reflect.TypeOf(wanted).Elem()).Interface().(client.Object)
+	existing := emptyLike(wanted)
 	if found, err := get(ctx, t.live, wanted.GetNamespace(), wanted.GetName(), existing); !found {
 		return false, err
 	}

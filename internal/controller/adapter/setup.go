@@ -1,7 +1,7 @@
 // Package adapter connects the composites to Cluster API. A function can neither write a spec nor
 // run during a deletion, so the adapter does both: it binds each composite to its owner, publishes
-// the endpoint and the provider ID, mirrors pause, and tears down in order. It never calls
-// CloudStack, and never deletes a Machine.
+// the endpoint and the provider ID, mirrors pause, and tears down in order. It also renders a new
+// machine until that is provisioned. It never calls CloudStack, and never deletes a Machine.
 package adapter
 
 import (
@@ -40,7 +40,7 @@ func Kinds() []schema.GroupVersionKind {
 
 // Setup adds the adapter's controllers, each with the given number of workers.
 func Setup(ctx context.Context, mgr ctrl.Manager, workers int) error {
-	kube := mgr.GetClient()
+	kube, live := mgr.GetClient(), mgr.GetAPIReader()
 	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, workers int) error {
 	for _, kind := range clusterChildKinds() {
 		clusters.Owns(kind.object)
 	}
-	if err := clusters.Complete(&clusterReconciler{kube: kube, live: mgr.GetAPIReader(), lister: lister, teardown: &teardown{kube: kube, live: mgr.GetAPIReader()}}); err != nil {
+	if err := clusters.Complete(&clusterReconciler{kube: kube, live: live, lister: lister, teardown: &teardown{kube: kube, live: live}}); err != nil {
 		return fmt.Errorf("cannot set up the CloudStackCluster controller: %w", err)
 	}
 
@@ -67,10 +67,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, workers int) error {
 	for _, kind := range machineChildKinds() {
 		machines.Owns(kind.object)
 	}
-	if err := machines.Complete(&machineReconciler{kube: kube, lister: lister, teardown: &teardown{kube: kube, live: mgr.GetAPIReader()}}); err != nil {
+	pace := &pace{}
+	if err := machines.Complete(newMachineReconciler(kube, live, lister, pace)); err != nil {
 		return fmt.Errorf("cannot set up the CloudStackMachine controller: %w", err)
 	}
-	return nil
+	return setupHandOver(mgr, pace)
 }
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {

@@ -19,12 +19,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
-const (
-	crossplaneFinalizer = "composite.apiextensions.crossplane.io"
-
-	// quickDeletion is how long a deletion may take before its progress is worth a write.
-	quickDeletion = 10 * time.Second
-)
+// quickDeletion is how long a deletion may take before its progress is worth a write.
+const quickDeletion = 10 * time.Second
 
 // deletion is a deleted composite, and what its kind knows about tearing it down.
 type deletion struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
+	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -31,7 +32,7 @@ const testNamespace, testCluster = "team", "prod"
 
 type objects = []client.Object
 
-var scheme = apis.NewScheme()
+var scheme = apis.NewScheme(xpextv1.AddToScheme)
 
 // world runs both reconcilers over objects in memory.
 type world struct {
@@ -59,7 +60,7 @@ func newWorld(t *testing.T, all ...client.Object) *world {
 	w.kube = builder.Build()
 	w.lister = &lister{kube: w.kube}
 	w.clusters = &clusterReconciler{kube: w.kube, live: w.kube, lister: w.lister, teardown: &teardown{kube: w.kube, live: w.kube}}
-	w.machines = &machineReconciler{kube: w.kube, lister: w.lister, teardown: &teardown{kube: w.kube, live: w.kube}}
+	w.machines = newMachineReconciler(w.kube, w.kube, w.lister, &pace{})
 	return w
 }
 

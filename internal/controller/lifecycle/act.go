@@ -10,6 +10,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -117,8 +118,15 @@ func (s *scope[M, R]) create(ctx, cloudCtx context.Context) error {
 		meta.AddAnnotations(s.mg, map[string]string{AnnotationCreateJob: started.JobID})
 	}
 	meta.SetExternalCreateSucceeded(s.mg, time.Now())
-	s.record.Event(s.mg, event.Normal(eventCreated, "Asked CloudStack to create "+started.ID))
+	s.recordRoutine(event.Normal(eventCreated, "Asked CloudStack to create "+started.ID))
 	return s.saveAnnotations(ctx)
+}
+
+// recordRoutine records a create or a delete, but not a composed object's first try, which its composite's own story implies.
+func (s *scope[M, R]) recordRoutine(e event.Event) {
+	if metav1.GetControllerOfNoCopy(s.mg) == nil || s.state.attempts[s.state.lastStep] > 1 || s.stored.Observed().ID != "" && !s.deleting() {
+		s.record.Event(s.mg, e)
+	}
 }
 
 // announceCreate saves what a restarted provider needs to find the resource. It writes under an
@@ -177,7 +185,7 @@ func (s *scope[M, R]) delete(ctx, cloudCtx context.Context, next step) error {
 	case errors.Is(err, ErrKeep):
 		return s.release(ctx)
 	case err == nil:
-		s.record.Event(s.mg, event.Normal(eventDeleted, "Asked CloudStack to delete "+s.found.ID))
+		s.recordRoutine(event.Normal(eventDeleted, "Asked CloudStack to delete "+s.found.ID))
 	}
 	return err
 }

@@ -69,6 +69,7 @@ type controller[M v1alpha1.Managed, R any] struct {
 	kind     Kind[M, R]
 	record   xpevent.Recorder
 	bulkhead bulkhead
+	jobTimes jobTimes
 
 	mu     sync.Mutex
 	queue  queue
@@ -128,11 +129,13 @@ func (c *controller[M, R]) wake(key client.ObjectKey) {
 	c.queue.Add(reconcile.Request{NamespacedName: key})
 }
 
-// needsReconcile ignores our own writes, which would otherwise cut every back-off short.
+// needsReconcile ignores our own writes, which would otherwise cut every back-off short, and the annotations that only forbid.
 func needsReconcile(before, after v1alpha1.Managed) bool {
 	usersAnnotations := func(mg v1alpha1.Managed) map[string]string {
 		annotations := maps.Clone(mg.GetAnnotations())
-		maps.DeleteFunc(annotations, func(key, _ string) bool { return slices.Contains(ownAnnotations, key) })
+		maps.DeleteFunc(annotations, func(key, _ string) bool {
+			return slices.Contains(ownAnnotations, key) || key == v1alpha1.AnnotationMayExist || key == v1alpha1.AnnotationPinned
+		})
 		return annotations
 	}
 	name := meta.GetExternalName(after)

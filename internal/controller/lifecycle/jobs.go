@@ -58,7 +58,8 @@ func (s *scope[M, R]) start(do step, change func() (cloudstack.Started, error)) 
 	if started.JobID == "" {
 		s.changed = true
 	} else {
-		state.job, state.waitingSince, s.waiting = &job{id: started.JobID, step: do}, time.Time{}, true
+		state.job = &job{id: started.JobID, step: do, clock: s.jobTimes.start(jobClass{s.env.Cloud.URL(), do}, now)}
+		state.waitingSince, s.waiting = now, true
 	}
 	return nil
 }
@@ -92,8 +93,10 @@ func (s *scope[M, R]) findAfterJob(ctx context.Context) error {
 	}
 	switch found := s.found; {
 	case state.job.step == stepCreate && found != nil && found.Running:
+		s.jobTimes.succeeded(state.job.clock, time.Now())
 		state.job = nil
 	case state.job.step != stepCreate && found == nil:
+		s.jobTimes.succeeded(state.job.clock, time.Now())
 		state.job = nil
 		s.forgetResource()
 	case found == nil || !found.Busy:
@@ -118,6 +121,9 @@ func (s *scope[M, R]) pollJob(ctx context.Context) error {
 	}
 
 	do, now := state.job.step, time.Now()
+	if result.State == cloudstack.JobDone {
+		s.jobTimes.succeeded(state.job.clock, now)
+	}
 	state.job = nil
 	state.requireListsSince(now)
 	state.removed = do.removes() && (state.removed || result.State == cloudstack.JobDone || cloudstack.IsNotFound(result.Err))

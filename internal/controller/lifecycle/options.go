@@ -46,11 +46,6 @@ func (o Options) backoff(n int) time.Duration {
 	return min(o.MinBackoff<<min(max(n-1, 0), 16), o.MaxBackoff)
 }
 
-// jobDelay grows so that polling adds about a twentieth to a job's time.
-func (o Options) jobDelay(waited time.Duration) time.Duration {
-	return min(o.JobPoll+waited/20, 5*time.Second)
-}
-
 // untilTick brings all idle objects back at the same moment, so that one list serves them.
 func untilTick(interval time.Duration) time.Duration {
 	return time.Until(time.Now().Truncate(interval).Add(interval)) + time.Millisecond

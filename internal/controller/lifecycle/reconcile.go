@@ -153,8 +153,12 @@ func (s *scope[M, R]) releaseIfUntouched(ctx context.Context, err error) error {
 }
 
 // PolicyOf returns what an object's management policies allow.
-func PolicyOf(mg resource.Manageable) managed.ManagementPoliciesChecker {
-	return managed.NewManagementPoliciesResolver(true, mg.GetManagementPolicies())
+func PolicyOf(mg resource.Managed) managed.ManagementPoliciesChecker {
+	policies := mg.GetManagementPolicies()
+	if mg.GetAnnotations()[v1alpha1.AnnotationPinned] == "true" && slices.Contains(policies, xpv2.ManagementActionAll) {
+		policies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve, xpv2.ManagementActionDelete}
+	}
+	return managed.NewManagementPoliciesResolver(true, policies)
 }
 
 // held reports whether another finalizer defers the deletion of a deleted object.

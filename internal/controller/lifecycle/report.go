@@ -84,7 +84,7 @@ func (s *scope[M, R]) blocker(err error) error {
 }
 
 // statusCanWait reports whether a status about a create is not worth its write. The next reconcile
-// comes soon and says more, and each write has Crossplane render the object's composite again.
+// comes soon and says more, and each write is passed on to the object's composite.
 func (s *scope[M, R]) statusCanWait() bool {
 	if s.created && s.stored.Observed().ID == "" {
 		return true
@@ -170,7 +170,12 @@ func (s *scope[M, R]) nextReconcile(blocked bool) time.Duration {
 		if state.waitingSince.IsZero() {
 			state.waitingSince = now
 		}
-		return s.options.jobDelay(now.Sub(state.waitingSince))
+		clock := &jobClock{}
+		if state.job != nil {
+			clock = &state.job.clock
+			clock.seenRunning = s.started.Sub(state.waitingSince)
+		}
+		return clock.delay(s.options.JobPoll, now.Sub(state.waitingSince))
 	case !blocked && !state.retryAt.After(now):
 		state.matchedAt = now
 		if asked, ok := meta.GetPollInterval(s.mg); ok {

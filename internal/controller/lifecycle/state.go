@@ -12,8 +12,9 @@ import (
 
 // job is a change that CloudStack is carrying out.
 type job struct {
-	id   string
-	step step
+	id    string
+	step  step
+	clock jobClock
 }
 
 // failure is the last change that went wrong. It stays in view during retries.

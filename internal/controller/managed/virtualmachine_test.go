@@ -218,15 +218,21 @@ func TestVMBootsWhatItsTemplatesNameMeansNow(t *testing.T) {
 
 func TestVMThatHasRunIsOnlyReported(t *testing.T) {
 	t.Parallel()
-	for name, pin := range map[string]bool{"pinned by its policies": true, "pinned by its status": false} {
+	for name, pinAgain := range map[string]func(*v1alpha1.VirtualMachine){
+		"pinned by its policies": func(mg *v1alpha1.VirtualMachine) { mg.SetManagementPolicies(observeDelete) },
+		"pinned by its annotation": func(mg *v1alpha1.VirtualMachine) {
+			meta.AddAnnotations(mg, map[string]string{v1alpha1.AnnotationPinned: "true"})
+		},
+		"pinned by its status": nil,
+	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w, pin := newWorld(t), pinAgain != nil
 			mg := newVM()
 			id := w.owned(subject, mg)
 			if pin {
 				w.orphan(mg)
 				mg = newVM()
-				mg.SetManagementPolicies(observeDelete)
+				pinAgain(mg)
 				meta.SetExternalName(mg, id)
 				w.must(w.control.SetVMState(w.ctx, id, cloudstack.VMStopped))
 				w.create(subject, mg)

@@ -55,3 +55,7 @@ func (c Checkout) Require(programs ...string) error {
 	}
 	return nil
 }
+
+// BuildTags is the flag that the project's programs are built with. gRPC's trace pages use text/template, which
+// keeps the linker from dropping any exported method, and would make the provider half as large again.
+const BuildTags = "-tags=grpcnotrace"

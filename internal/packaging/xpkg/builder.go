@@ -13,6 +13,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/packaging/tools"
 )
 
 // The manifests that Build writes beside the packages.
@@ -168,7 +170,7 @@ func (b Builder) stage(p Package, to string) error {
 // buildRuntime compiles a package's program and returns the path of its image.
 func (b Builder) buildRuntime(ctx context.Context, p Package, architecture, work string) (string, error) {
 	program := filepath.Join(work, p.Program)
-	compile := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false",
+	compile := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", tools.BuildTags,
 		"-ldflags=-s -w -X main.version="+b.Version, "-o", program, "./cmd/"+p.Program)
 	compile.Dir = b.Checkout
 	compile.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+architecture)

@@ -86,6 +86,7 @@ func compositeSchema(crd *extv1.CustomResourceDefinition) (runtime.RawExtension,
 	for _, field := range []string{"apiVersion", "kind", "metadata"} {
 		delete(schema.Properties, field)
 	}
+	delete(schema.Properties["spec"].Properties, "crossplane")
 	delete(schema.Properties["status"].Properties, "conditions")
 	raw, err := json.Marshal(schema)
 	if err != nil {

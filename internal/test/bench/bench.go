@@ -47,7 +47,8 @@ func (w Workload) String() string {
 
 // A Result is one run of a workload.
 type Result struct {
-	Up, Idle, Down Phase
+	// Settle is the work that goes on after every machine is provisioned.
+	Up, Settle, Idle, Down Phase
 	// PeakMemory is each process's highest resident set since it started, in bytes.
 	PeakMemory map[string]int
 }
@@ -56,7 +57,7 @@ type Result struct {
 type Rig struct {
 	*sandbox.Sandbox
 	kube client.Client
-	// watched has the Machines and Clusters, so that waiting costs the API server next to nothing.
+	// watched has the objects that are awaited, so that waiting costs the API server next to nothing.
 	watched cache.Cache
 	stop    func() error
 }

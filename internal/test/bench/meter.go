@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path"
 	"slices"
 	"time"
 
@@ -46,7 +47,7 @@ type Phase struct {
 	Took time.Duration
 	// Calls to CloudStack are by command.
 	Calls Counts
-	// Writes are requests to Kubernetes other than reads, by resource, whether or not they changed anything.
+	// Writes are requests to Kubernetes other than reads, by resource and subresource, whether or not they changed anything.
 	Writes Counts
 	// CPU is in seconds, by process. Only Linux reports it.
 	CPU Counts
@@ -115,7 +116,7 @@ func (r *Rig) readAPIServer(ctx context.Context, into Phase) error {
 		if !slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, labels["verb"]) || labels["resource"] == "leases" {
 			continue
 		}
-		into.Writes[labels["resource"]] += n
+		into.Writes[path.Join(labels["resource"], labels["subresource"])] += n
 		switch {
 		case labels["code"] == "409":
 			into.Tallies[Conflicts] += n

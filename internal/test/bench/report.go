@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 )
 
 // A Comparison is the runs of one workload on both sides.
@@ -31,25 +32,26 @@ func (c Comparison) Print(out io.Writer) error {
 
 var phases = []func(Result) Phase{
 	func(r Result) Phase { return r.Up },
+	func(r Result) Phase { return r.Settle },
 	func(r Result) Phase { return r.Idle },
 	func(r Result) Phase { return r.Down },
 }
 
 func (c Comparison) times(t table) {
 	t.row("\nSeconds", "Project", "Floor", "Ratio", "Project's runs", "Floor's runs")
-	for i, name := range []string{"up", "", "down"} {
-		if name == "" {
-			continue
-		}
-		took := func(r Result) float64 { return phases[i](r).Took.Seconds() }
+	row := func(name string, of func(Result) time.Duration) {
+		took := func(r Result) float64 { return of(r).Seconds() }
 		project, floor := each(c.Project, took), each(c.Floor, took)
 		t.row("  "+name, number(median(project)), number(median(floor)), ratio(median(project), median(floor)), numbers(project), numbers(floor))
 	}
+	row("up", func(r Result) time.Duration { return r.Up.Took })
+	row("up and settled", func(r Result) time.Duration { return r.Up.Took + r.Settle.Took })
+	row("down", func(r Result) time.Duration { return r.Down.Took })
 }
 
 // counts prints a row for each name and, given a number of machines, the totals.
 func (c Comparison) counts(t table, title string, machines float64, of func(Phase) Counts) {
-	t.row("\n"+title, "Up", "Idle", "Down", "Floor up", "Floor idle", "Floor down")
+	t.row("\n"+title, "Up", "Settle", "Idle", "Down", "Floor up", "Floor settle", "Floor idle", "Floor down")
 	row := func(label string, value func(Counts) float64) {
 		cells := []string{"  " + label}
 		for _, side := range [][]Result{c.Project, c.Floor} {

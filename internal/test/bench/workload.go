@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,6 +29,8 @@ const (
 	resolution = 25 * time.Millisecond
 	// settling lets the work of setting up end before the clock starts.
 	settling = 5 * time.Second
+	// quiet is how long no machine must change for the work to count as ended.
+	quiet = 3 * time.Second
 )
 
 // run is a workload in its own namespace.
@@ -57,6 +60,10 @@ func (r run) measure(ctx context.Context) (result Result, err error) {
 	if result.Up, err = r.phase(ctx, r.scaleUp); err != nil {
 		return result, fmt.Errorf("cannot scale up: %w", err)
 	}
+	if result.Settle, err = r.phase(ctx, r.settle); err != nil {
+		return result, fmt.Errorf("the machines do not settle: %w", err)
+	}
+	result.Settle.Took -= quiet
 	if result.Idle, err = r.phase(ctx, func(ctx context.Context) error { return pause(ctx, r.Idle) }); err != nil {
 		return result, err
 	}
@@ -74,9 +81,14 @@ func (r run) measure(ctx context.Context) (result Result, err error) {
 	return result, err
 }
 
+func (r *Rig) isFloor() bool {
+	_, err := r.Processes.Get(sandbox.Provider)
+	return err != nil
+}
+
 func (r run) checkVMs(ctx context.Context) error {
-	if _, err := r.Processes.Get(sandbox.Provider); err != nil {
-		return nil //nolint:nilerr // The floor has no provider, and makes no VM.
+	if r.isFloor() {
+		return nil
 	}
 	inventory, err := r.Simulator.Control().Inventory(ctx)
 	if vms := len(inventory.OfKind(simulator.KindVirtualMachine)); err == nil && vms != r.Total() {
@@ -127,6 +139,7 @@ func (r run) setUp(ctx context.Context) error {
 		}),
 		r.await(ctx, sets, func() bool { return len(sets.Items) == r.Clusters }),
 		r.await(ctx, &clusterv1.MachineList{}, func() bool { return true }),
+		r.await(ctx, &infrav1.CloudStackMachineList{}, func() bool { return true }),
 		pause(ctx, settling))
 }
 
@@ -173,6 +186,28 @@ func (r run) scaleUp(ctx context.Context) error {
 	machines := &clusterv1.MachineList{}
 	return r.await(ctx, machines, func() bool {
 		return r.Total() == countFunc(machines.Items, func(m *clusterv1.Machine) *bool { return m.Status.Initialization.InfrastructureProvisioned })
+	})
+}
+
+// settle returns once Crossplane has every machine, and neither those nor their Machines have changed for the quiet period.
+func (r run) settle(ctx context.Context) error {
+	composites, machines := &infrav1.CloudStackMachineList{}, &clusterv1.MachineList{}
+	versions, changedAt := map[types.UID]string{}, time.Now()
+	note := func(o metav1.Object) {
+		if versions[o.GetUID()] != o.GetResourceVersion() {
+			versions[o.GetUID()], changedAt = o.GetResourceVersion(), time.Now()
+		}
+	}
+	return r.await(ctx, composites, func() bool {
+		synced := r.watched.List(ctx, machines, client.InNamespace(r.namespace), client.UnsafeDisableDeepCopy) == nil
+		for i := range machines.Items {
+			note(&machines.Items[i])
+		}
+		for i := range composites.Items {
+			note(&composites.Items[i])
+			synced = synced && composites.Items[i].GetCondition(xpv2.TypeSynced).Status == corev1.ConditionTrue
+		}
+		return (synced || r.isFloor()) && time.Since(changedAt) >= quiet
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox"
 )
 
-// TestCallCounts runs the benchmark's workload. It runs alone, because a list is made about once a
+// TestCallCounts bounds the calls and writes of the benchmark's workload. It runs alone, because a list is made about once a
 // second while machines come or go, however long a busy machine makes that.
 func TestCallCounts(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
@@ -29,16 +29,28 @@ func TestCallCounts(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Logf("calls up: %v; idle: %v; down: %v", result.Up.Calls, result.Idle.Calls, result.Down.Calls)
+	t.Logf("writes up: %v; until settled: %v; down: %v", result.Up.Writes.Sum(), result.Settle.Writes.Sum(), result.Down.Writes.Sum())
+	// The provider has now seen how long a deploy takes.
+	single, err := rig.Measure(ctx, bench.Workload{Clusters: 1, Machines: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct {
 		what             string
 		got, least, most float64
 	}{
-		{"calls up", result.Up.Calls.Sum(), machines, 2 * machines},
+		{"calls up", result.Up.Calls.Sum(), machines, 1.7 * machines},
 		{"deploys", result.Up.Calls["deployVirtualMachine"], machines, machines},
 		{"calls in the idle minute", result.Idle.Calls.Sum(), 1, 10},
 		{"lists of VMs in the idle minute", result.Idle.Calls["listVirtualMachines"], 1, 10},
-		{"calls down", result.Down.Calls.Sum(), machines, 2.5 * machines},
+		{"calls down", result.Down.Calls.Sum(), machines, 1.5 * machines},
 		{"destroys", result.Down.Calls["destroyVirtualMachine"], machines, machines},
+		{"calls for a single machine", single.Up.Calls.Sum(), 3, 13},
+		{"function calls up", result.Up.Tallies[bench.FunctionCalls], 0, 0.2 * machines},
+		{"writes up", result.Up.Writes.Sum(), 17 * machines, 48 * machines},
+		{"writes to VirtualMachines up", result.Up.Writes["virtualmachines"] + result.Up.Writes["virtualmachines/status"], 4 * machines, 4.5 * machines},
+		{"further writes until settled", result.Settle.Writes.Sum(), 4 * machines, 19 * machines},
+		{"writes down", result.Down.Writes.Sum(), 7 * machines, 27 * machines},
 		{"circuit breakers opened", result.Up.Tallies[bench.BreakersOpened], 0, 0},
 	} {
 		if c.got < c.least || c.got > c.most {

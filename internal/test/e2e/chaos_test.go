@@ -45,6 +45,7 @@ func TestChaos(t *testing.T) {
 		})
 	}
 	step("killed", func(e *env) { killedAtEachCreate(e, secrets) })
+	step("hand-over", killedAroundTheHandOver)
 	step("soak", func(e *env) { soak(e, secrets) })
 }
 
@@ -137,6 +138,7 @@ func soak(e *env, secrets *secretWatch) {
 	e.awaitPolicies("c1")
 	s.expectSameCluster("c1")
 	for range *soakRounds {
+		s.crashAtHandOver()
 		steps := slices.Concat([]func(){s.create, s.create, s.scale, s.scale, s.scale, s.scale, s.upgrade, s.delete, s.blunder, s.blunder, s.blunder}, slices.Repeat([]func(){func() {}}, idleSteps))
 		s.random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 		for _, step := range steps {
@@ -208,6 +210,18 @@ func (s *soaker) scale() {
 	c := s.anyClaim()
 	c.Spec.Workers[0].Replicas = new(s.random.Int32N(4))
 	s.store(c, "scalings")
+}
+
+// crashAtHandOver adds a machine to a settled cluster, and kills a process between its provisioning and its first rendering.
+func (s *soaker) crashAtHandOver() {
+	c, before := s.anyClaim(), len(list[infrav1.CloudStackMachineList](s.env).Items)
+	c.Spec.Workers[0].Replicas = new(*c.Spec.Workers[0].Replicas + 1)
+	s.store(c, "hand-overs")
+	s.eventually("a new machine", func() error {
+		return equal("the number of machines", len(list[infrav1.CloudStackMachineList](s.env).Items), before+1)
+	})
+	s.awaitEveryMachine("provisioned", func(m *infrav1.CloudStackMachine) bool { return m.Spec.ProviderID != "" })
+	s.must(s.Processes.Restart(pick(s, []string{sandbox.Provider, sandbox.Crossplane})))
 }
 
 func (s *soaker) upgrade() {

@@ -17,7 +17,8 @@ import (
 
 // A fixture is an object of generation 2, and the health that it should have.
 type fixture struct {
-	Name string `json:"name"`
+	Name       string   `json:"name"`
+	Finalizers []string `json:"finalizers"`
 	// Spec replaces the group's.
 	Spec   any `json:"spec"`
 	Status any `json:"status"`
@@ -66,7 +67,7 @@ func TestHealth(t *testing.T) {
 			t.Run(g.Kind+" "+f.Name, func(t *testing.T) {
 				t.Parallel()
 				object, err := yaml.Marshal(map[string]any{
-					"apiVersion": g.APIVersion, "kind": g.Kind, "metadata": map[string]any{"name": "example", "generation": 2},
+					"apiVersion": g.APIVersion, "kind": g.Kind, "metadata": map[string]any{"name": "example", "generation": 2, "finalizers": f.Finalizers},
 					"spec": cmp.Or(f.Spec, g.Spec), "status": f.Status,
 				})
 				must(t, err)

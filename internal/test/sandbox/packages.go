@@ -56,7 +56,7 @@ func compile(ctx context.Context, checkout tools.Checkout, packages []xpkg.Packa
 		return err
 	}
 	// Stamping the commit would link again after every edit to any file. GOGC speeds up the compiler.
-	args := []string{"build", "-C", checkout.Path(), "-buildvcs=false", "-o", bin, "./cmd/" + plugin}
+	args := []string{"build", "-C", checkout.Path(), "-buildvcs=false", tools.BuildTags, "-o", bin, "./cmd/" + plugin}
 	for _, p := range packages {
 		if p.Program != "" {
 			args = append(args, "./cmd/"+p.Program)

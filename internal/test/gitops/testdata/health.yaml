@@ -69,6 +69,11 @@
   kind: CloudStackMachine
   fixtures:
     - {name: waiting, status: {conditions: [{type: ResourcesReady, status: "False", reason: WaitingForBootstrapData}]}, want: Progressing}
+    - {name: starting, status: {conditions: [{type: Synced, status: "False", reason: ReconcilePaused}]}, want: Progressing}
+    - name: paused by its user
+      finalizers: [composite.apiextensions.crossplane.io]
+      status: {conditions: [{type: Synced, status: "False", reason: ReconcilePaused}]}
+      want: Suspended
 
 - apiVersion: cloudstack.m.crossplane.io/v1alpha1
   kind: LoadBalancerRule

@@ -137,8 +137,6 @@ func startCore(ctx context.Context, c *controlplane.ControlPlane, kubeconfig str
 				"core", "start",
 				"--namespace=" + Namespace,
 				"--package-runtime=External",
-				// As docs/install.md advises.
-				"--max-concurrent-reconciles=4",
 				"--xpkg-cache-dir=" + cache,
 				"--webhook-port=" + strconv.Itoa(webhookPort),
 				"--metrics-port=" + strconv.Itoa(metricsPort),

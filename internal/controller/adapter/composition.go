@@ -1,0 +1,76 @@
+package adapter
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+const (
+	// machineComposition names both the machines' XRD and the Composition that the package ships.
+	machineComposition = "cloudstackmachines.infrastructure.cluster.x-k8s.io"
+	// functionSuffix ends our function's name, whose beginning depends on the registry.
+	functionSuffix = "function-cloudstack"
+
+	// compositionAge is how long one look at the XRD serves.
+	compositionAge = 5 * time.Second
+)
+
+// stockComposition tells whether Crossplane would render a machine with our function alone. It asks the
+// API server, since a cache would hold every XRD and Composition of the management cluster.
+type stockComposition struct {
+	live client.Reader
+
+	mu       sync.Mutex
+	lookedAt time.Time
+	revision string
+}
+
+// revisionFor returns the revision that Crossplane would choose for a machine, or "" if that may be somebody's own.
+func (s *stockComposition) revisionFor(ctx context.Context, xr *infrav1.CloudStackMachine) string {
+	chosen := cmp.Or(xr.Spec.Crossplane, &infrav1.Machinery{})
+	if chosen.CompositionRef != nil && chosen.CompositionRef.Name != machineComposition || chosen.CompositionSelector != nil ||
+		chosen.CompositionRevisionSelector != nil || chosen.CompositionUpdatePolicy == xpv2.UpdateManual {
+		return ""
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.lookedAt) > compositionAge {
+		var err error
+		if s.revision, err = s.look(ctx); err != nil {
+			log.FromContext(ctx).Info("Leaving new machines to Crossplane, which is slower; check that prerequisites.yaml is this release's", "cause", err.Error())
+		}
+		s.lookedAt = time.Now()
+	}
+	return s.revision
+}
+
+func (s *stockComposition) look(ctx context.Context) (revision string, err error) {
+	xrd := &xpextv1.CompositeResourceDefinition{}
+	if err := s.live.Get(ctx, client.ObjectKey{Name: machineComposition}, xrd); err != nil {
+		return "", err
+	}
+	named := cmp.Or(xrd.Spec.EnforcedCompositionRef, xrd.Spec.DefaultCompositionRef)
+	if named == nil || named.Name != machineComposition || xrd.Spec.DefaultCompositionRevisionSelector != nil {
+		return "", nil
+	}
+	var revisions xpextv1.CompositionRevisionList
+	if err := s.live.List(ctx, &revisions, client.MatchingLabels{xpextv1.LabelCompositionName: machineComposition}); err != nil || len(revisions.Items) == 0 {
+		return "", err
+	}
+	latest := slices.MaxFunc(revisions.Items, func(a, b xpextv1.CompositionRevision) int { return cmp.Compare(a.Spec.Revision, b.Spec.Revision) })
+	if steps := latest.Spec.Pipeline; len(steps) != 1 || steps[0].FunctionRef == nil || !strings.HasSuffix(steps[0].FunctionRef.Name, functionSuffix) {
+		return "", nil
+	}
+	return latest.Name, nil
+}

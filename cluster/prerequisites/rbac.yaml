@@ -23,6 +23,10 @@ rules:
       - cloudstackmachines/status
       - cloudstackmachinetemplates/status
     verbs: [patch]
+  # For a child's owner reference, where the API server enforces that.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [cloudstackmachines/finalizers]
+    verbs: [update]
   # To tell whether a new machine has the package's own Composition, which the provider can render itself.
   - apiGroups: [apiextensions.crossplane.io]
     resources: [compositeresourcedefinitions]

@@ -194,7 +194,7 @@ func (p *plan) finish() Result {
 }
 
 func (p *plan) stamp(key string, child Object) Object {
-	child.GetObjectKind().SetGroupVersionKind(cloudv1.GroupVersion.WithKind(kindOf(child)))
+	child.GetObjectKind().SetGroupVersionKind(cloudv1.GroupVersion.WithKind(KindOf(child)))
 	child.SetNamespace(p.owner.GetNamespace())
 	if p.cluster != "" {
 		meta.AddLabels(child, map[string]string{clusterv1.ClusterNameLabel: p.cluster})
@@ -218,7 +218,8 @@ func (p *plan) stamp(key string, child Object) Object {
 	return child
 }
 
-func kindOf(child Object) string { return reflect.TypeOf(child).Elem().Name() }
+// KindOf returns the kind of a typed object.
+func KindOf(child Object) string { return reflect.TypeOf(child).Elem().Name() }
 
 // managedSpec is the part of a child's spec that all managed kinds share.
 func managedSpec(config string, policies xpv2.ManagementPolicies) xpv2.ManagedResourceSpec {

@@ -35,7 +35,7 @@ func (p *plan) spareReplaced() {
 func (p *plan) successors(child Object, old opening) []string {
 	var all, samePorts []string
 	for _, key := range p.keysOf(partOf(child)) {
-		if o, _ := openingOf(p.wanted[key]); kindOf(p.wanted[key]) == kindOf(child) && o.direction == old.direction {
+		if o, _ := openingOf(p.wanted[key]); KindOf(p.wanted[key]) == KindOf(child) && o.direction == old.direction {
 			all = append(all, key)
 			if o.Protocol == old.Protocol && o.StartPort == old.StartPort && o.EndPort == old.EndPort {
 				samePorts = append(samePorts, key)

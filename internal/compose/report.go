@@ -36,7 +36,7 @@ func Blocked(child Object) *xpv2.Condition {
 }
 
 // Describe names a child by kind and name.
-func Describe(child Object) string { return kindOf(child) + " " + child.GetName() }
+func Describe(child Object) string { return KindOf(child) + " " + child.GetName() }
 
 // LookedAt reports whether the provider has had its say on a child, whatever that was.
 func LookedAt(child Object) bool {

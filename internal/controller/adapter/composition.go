@@ -9,6 +9,7 @@ import (
 	"time"
 
 	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	xpextv2 "github.com/crossplane/crossplane/apis/v2/apiextensions/v2"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -56,7 +57,7 @@ func (s *stockComposition) revisionFor(ctx context.Context, xr *infrav1.CloudSta
 }
 
 func (s *stockComposition) look(ctx context.Context) (revision string, err error) {
-	xrd := &xpextv1.CompositeResourceDefinition{}
+	xrd := &xpextv2.CompositeResourceDefinition{}
 	if err := s.live.Get(ctx, client.ObjectKey{Name: machineComposition}, xrd); err != nil {
 		return "", err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,9 +50,9 @@ type pace struct{ lastBusy atomic.Int64 }
 
 func (p *pace) busy() { p.lastBusy.Store(time.Now().UnixNano()) }
 
-// allows reports whether it is time to hand over a machine that has been ready since a given time.
-func (p *pace) allows(readySince, now time.Time) bool {
-	return now.Sub(time.Unix(0, p.lastBusy.Load())) >= handOverLull || now.Sub(readySince) >= longestHandOverWait
+// wait returns how long it is at least until a machine that has been ready since a given time may be handed over.
+func (p *pace) wait(readySince, now time.Time) time.Duration {
+	return max(0, min(time.Unix(0, p.lastBusy.Load()).Add(handOverLull).Sub(now), readySince.Add(longestHandOverWait).Sub(now)))
 }
 
 func awaitsHandOver(o client.Object) bool {
@@ -78,14 +77,12 @@ type handOverReconciler struct {
 }
 
 func (r *handOverReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	var xr *infrav1.CloudStackMachine
-	err := wait.PollUntilContextCancel(ctx, handOverSpacing, true, func(ctx context.Context) (bool, error) {
-		xr = &infrav1.CloudStackMachine{}
-		_, err := get(ctx, r.kube, req.Namespace, req.Name, xr)
-		return !awaitsHandOver(xr) || r.pace.allows(xr.GetCondition(xpv2.TypeReady).LastTransitionTime.Time, time.Now()), err
-	})
-	if err != nil || !awaitsHandOver(xr) {
+	xr := &infrav1.CloudStackMachine{}
+	if _, err := get(ctx, r.kube, req.Namespace, req.Name, xr); err != nil || !awaitsHandOver(xr) {
 		return reconcile.Result{}, err
+	}
+	if wait := r.pace.wait(xr.GetCondition(xpv2.TypeReady).LastTransitionTime.Time, time.Now()); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
 	}
 	defer time.Sleep(handOverSpacing)
 	return reconcile.Result{}, ignoreStale(saveHandOver(ctx, r.kube, xr))

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
@@ -32,7 +33,7 @@ func childManager(xr *infrav1.CloudStackMachine) string {
 }
 
 // headStart renders a new machine in Crossplane's place while the clone is still paused, which spares three
-// writes for each change to the machine or its VM. It only creates children and writes the status. Whatever
+// writes for each change to the machine or its VM. It only creates children, pins the VM and writes the status. Whatever
 // needs more, such as a fault or a pause, has the machine handed over to Crossplane at once.
 type headStart struct {
 	kube        client.Client
@@ -66,14 +67,18 @@ func (h *headStart) render(ctx context.Context, xr *infrav1.CloudStackMachine) (
 	if err != nil {
 		return nil, err
 	}
-	if namesake || !r.ordinary() {
+	if namesake {
 		handOver(xr)
 		return nil, nil
 	}
 	xr.Spec.Crossplane = cmp.Or(xr.Spec.Crossplane, &infrav1.Machinery{})
 	xr.Spec.Crossplane.CompositionRef = &corev1.LocalObjectReference{Name: machineComposition}
 	xr.Spec.Crossplane.CompositionRevisionRef = &corev1.LocalObjectReference{Name: revision}
-	xr.Spec.Crossplane.ResourceRefs = referencesTo(r.Children)
+	xr.Spec.Crossplane.ResourceRefs = r.references()
+	if !r.ordinary() {
+		handOver(xr)
+		return nil, nil
+	}
 	return r, nil
 }
 
@@ -108,24 +113,25 @@ func (r *rendering) ordinary() bool {
 	return len(r.Retired) == 0 && len(r.Warnings) == 0
 }
 
-// referencesTo lists children in Crossplane's order.
-func referencesTo(children compose.Children) (refs []corev1.ObjectReference) {
-	for _, child := range children {
-		apiVersion, kind := child.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
-		refs = append(refs, corev1.ObjectReference{APIVersion: apiVersion, Kind: kind, Name: child.GetName()})
+// references lists the children in Crossplane's order. It has those that are to go, since Crossplane sees no others.
+func (r *rendering) references() (refs []corev1.ObjectReference) {
+	all := maps.Clone(r.observed)
+	maps.Copy(all, r.Children)
+	for _, child := range all {
+		refs = append(refs, corev1.ObjectReference{APIVersion: cloudv1.GroupVersion.String(), Kind: compose.KindOf(child), Name: child.GetName()})
 	}
 	slices.SortFunc(refs, func(a, b corev1.ObjectReference) int { return cmp.Compare(a.Kind+a.Name, b.Kind+b.Name) })
 	return refs
 }
 
-// apply creates the missing children of a saved machine, and writes its status.
+// apply creates the missing children of a saved machine, pins a VM that has run, and writes its status.
 func (h *headStart) apply(ctx context.Context, xr *infrav1.CloudStackMachine, r *rendering) error {
 	for _, key := range slices.Sorted(maps.Keys(r.Children)) {
-		if r.observed[key] != nil {
+		if present := r.observed[key]; present != nil && pinned(present) == pinned(r.Children[key]) {
 			continue
 		}
 		h.pace.busy()
-		if err := h.create(ctx, xr, key, r.Children[key]); err != nil {
+		if err := h.applyChild(ctx, xr, key, r.Children[key]); err != nil {
 			// Crossplane tries again, and shows a refusal on the machine.
 			log.FromContext(ctx).Info("Leaving a machine to Crossplane", "cause", err.Error())
 			return saveHandOver(ctx, h.kube, xr)
@@ -134,7 +140,9 @@ func (h *headStart) apply(ctx context.Context, xr *infrav1.CloudStackMachine, r 
 	return h.publish(ctx, xr, r)
 }
 
-func (h *headStart) create(ctx context.Context, xr *infrav1.CloudStackMachine, key string, child compose.Object) error {
+func pinned(child compose.Object) bool { return child.GetAnnotations()[cloudv1.AnnotationPinned] != "" }
+
+func (h *headStart) applyChild(ctx context.Context, xr *infrav1.CloudStackMachine, key string, child compose.Object) error {
 	xcrd.SetCompositionResourceName(child, key)
 	meta.AddLabels(child, map[string]string{xcrd.LabelKeyNamePrefixForComposed: xr.Labels[xcrd.LabelKeyNamePrefixForComposed]})
 	meta.AddOwnerReference(child, *metav1.NewControllerRef(xr, machineKind))
@@ -142,8 +150,8 @@ func (h *headStart) create(ctx context.Context, xr *infrav1.CloudStackMachine, k
 	if err != nil {
 		return err
 	}
-	if err := h.kube.Apply(ctx, applied, client.FieldOwner(childManager(xr))); err != nil {
-		return fmt.Errorf("cannot create %s: %w", compose.Describe(child), err)
+	if err := h.kube.Apply(ctx, applied, client.FieldOwner(childManager(xr)), client.ForceOwnership); err != nil {
+		return fmt.Errorf("cannot apply %s: %w", compose.Describe(child), err)
 	}
 	return nil
 }
@@ -170,12 +178,17 @@ func (h *headStart) publish(ctx context.Context, xr *infrav1.CloudStackMachine, 
 		}
 		status.Conditions = append(status.Conditions, condition)
 	}
-	if !changed {
+	// A save may have brought a newer status than the one that was rendered from.
+	if !changed || present.Initialization.Provisioned && !status.Initialization.Provisioned {
 		return nil
 	}
 
 	h.pace.busy()
 	published := &infrav1.CloudStackMachine{ObjectMeta: metav1.ObjectMeta{Namespace: xr.Namespace, Name: xr.Name, UID: xr.UID}, Status: status}
+	if !status.Initialization.Provisioned {
+		// Only this status could undo another. A lock on the last would often lose to Crossplane's note of the pause.
+		published.ResourceVersion = xr.ResourceVersion
+	}
 	published.SetGroupVersionKind(machineKind)
 	applied, err := applyConfiguration(published, "spec")
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	xpextv2 "github.com/crossplane/crossplane/apis/v2/apiextensions/v2"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,7 +28,7 @@ type newborn struct {
 	xr       *infrav1.CloudStackMachine
 	machine  *clusterv1.Machine
 	cluster  *clusterv1.Cluster
-	xrd      *xpextv1.CompositeResourceDefinition
+	xrd      *xpextv2.CompositeResourceDefinition
 	revision *xpextv1.CompositionRevision
 	others   objects
 }
@@ -46,12 +47,12 @@ func revisionOf(number int64, functions ...string) *xpextv1.CompositionRevision 
 func newNewborn() *newborn {
 	n := &newborn{
 		xr: &infrav1.CloudStackMachine{ObjectMeta: metadata("new")}, machine: &clusterv1.Machine{ObjectMeta: metadata("new")}, cluster: newCluster(),
-		xrd: &xpextv1.CompositeResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: machineComposition}}, revision: revisionOf(2, "acme-function-cloudstack"),
+		xrd: &xpextv2.CompositeResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: machineComposition}}, revision: revisionOf(2, "acme-function-cloudstack"),
 	}
 	n.xr.OwnerReferences = controlledBy(clusterv1.GroupVersion, "Machine", "new")
 	n.xr.Annotations = map[string]string{meta.AnnotationKeyReconciliationPaused: "true"}
 	n.machine.Spec.ClusterName, n.machine.Spec.Bootstrap.DataSecretName = testCluster, new("bootstrap")
-	n.xrd.Spec.DefaultCompositionRef = &xpextv1.CompositionReference{Name: machineComposition}
+	n.xrd.Spec.DefaultCompositionRef = &xpextv2.CompositionReference{Name: machineComposition}
 	return n
 }
 
@@ -98,7 +99,7 @@ func TestHeadStartProvisionsAPausedClone(t *testing.T) {
 	w.observeVM(runs)
 	w.reconcile(n.xr)
 	w.expect(infrav1.ProviderIDPrefix+"id", n.xr.Spec.ProviderID)
-	w.expect(true, awaitsHandOver(n.xr))
+	w.expect(true, awaitsHandOver(n.xr) && pinned(w.vms()[0]))
 	version := n.xr.ResourceVersion
 	w.reconcile(n.xr)
 	w.expect(version, n.xr.ResourceVersion)
@@ -115,7 +116,7 @@ func TestWhatCrossplaneGetsBeforeAnythingIsMade(t *testing.T) {
 			n.xr.Spec.Crossplane = &infrav1.Machinery{CompositionRevisionRef: own, CompositionUpdatePolicy: xpv2.UpdateManual}
 		},
 		"another default":         func(n *newborn) { n.xrd.Spec.DefaultCompositionRef.Name = "own" },
-		"an enforced Composition": func(n *newborn) { n.xrd.Spec.EnforcedCompositionRef = &xpextv1.CompositionReference{Name: "own"} },
+		"an enforced Composition": func(n *newborn) { n.xrd.Spec.EnforcedCompositionRef = &xpextv2.CompositionReference{Name: "own"} },
 		"a further step":          func(n *newborn) { n.revision = revisionOf(2, "acme-function-cloudstack", "function-labels") },
 		"an unreadable XRD":       func(n *newborn) { n.xrd.Name = "other" },
 		"a paused cluster":        func(n *newborn) { n.cluster.Spec.Paused = new(true) },
@@ -153,6 +154,16 @@ func TestWhatCrossplaneGetsAtOnce(t *testing.T) {
 	}
 }
 
+func TestCrossplaneIsToldOfAChildThatIsNoLongerWanted(t *testing.T) {
+	n := newNewborn()
+	n.others = objects{childOf(n.xr, "ssh-2200", &cloudv1.PortForwardRule{})}
+	n.others[0].SetLabels(map[string]string{infrav1.LabelPart: "attachments"})
+	w := n.world(t)
+	w.reconcile(n.xr)
+	w.expect(false, meta.IsPaused(n.xr))
+	w.expect("PortForwardRule", n.xr.Spec.Crossplane.ResourceRefs[0].Kind)
+}
+
 func TestAPauseAfterTheHandOverIsTheUsers(t *testing.T) {
 	n := newNewborn()
 	n.xr.Finalizers = []string{crossplaneFinalizer}
@@ -164,7 +175,7 @@ func TestAPauseAfterTheHandOverIsTheUsers(t *testing.T) {
 
 // TestACrashAfterEachWrite lets a process make some writes and no more, and then has a new one finish the work.
 func TestACrashAfterEachWrite(t *testing.T) {
-	const writes = 5 // The binding, the VirtualMachine, the provider ID, the status and the hand-over.
+	const writes = 6 // The binding, the VirtualMachine, the provider ID, the pin, the status and the hand-over.
 	for allowed := range writes + 1 {
 		t.Run(fmt.Sprint(allowed), func(t *testing.T) {
 			n := newNewborn()
@@ -220,7 +231,7 @@ func TestTheHandOverWaitsForALullButNotForEver(t *testing.T) {
 		want               bool
 	}{{time.Minute, 0, false}, {time.Minute, handOverLull, true}, {longestHandOverWait, 0, true}} {
 		at := now.Add(c.quietFor)
-		if got := p.allows(at.Add(-c.readyFor), at); got != c.want {
+		if got := p.wait(at.Add(-c.readyFor), at) == 0; got != c.want {
 			t.Errorf("ready for %s and quiet for %s: allowed is %t", c.readyFor, c.quietFor, got)
 		}
 	}

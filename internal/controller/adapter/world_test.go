@@ -11,6 +11,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
 	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	xpextv2 "github.com/crossplane/crossplane/apis/v2/apiextensions/v2"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -32,7 +33,7 @@ const testNamespace, testCluster = "team", "prod"
 
 type objects = []client.Object
 
-var scheme = apis.NewScheme(xpextv1.AddToScheme)
+var scheme = apis.NewScheme(xpextv1.AddToScheme, xpextv2.AddToScheme)
 
 // world runs both reconcilers over objects in memory.
 type world struct {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	xpextv2 "github.com/crossplane/crossplane/apis/v2/apiextensions/v2"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -20,7 +21,7 @@ import (
 
 // Run runs the provider until the context ends.
 func Run(ctx context.Context, kube *rest.Config, o manager.Options) error {
-	mgr, err := manager.New(kube, manager.Program{Name: "provider-cloudstack", Scheme: apis.NewScheme(xpextv1.AddToScheme), Trim: adapter.Trim, Role: clusterRole}, o)
+	mgr, err := manager.New(kube, manager.Program{Name: "provider-cloudstack", Scheme: apis.NewScheme(xpextv1.AddToScheme, xpextv2.AddToScheme), Trim: adapter.Trim, Role: clusterRole}, o)
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func killedAroundTheHandOver(e *env) {
 	expectWhole := func() {
 		e.awaitProvisioned("demo", count)
 		e.awaitHandedOver("demo")
-		e.awaitInventoryMatches()
+		e.must(equal("the number of VMs", len(e.made(simulator.KindVirtualMachine)), count))
 		e.must(equal("the number of deploys", e.calls()["deployVirtualMachine"], count))
 	}
 

@@ -18,8 +18,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 )
 
-// quickCreate is how long a composed object's create may take before its progress is worth a write.
-const quickCreate = 15 * time.Second
+// quickJob is how long a composed object's create or delete may take before its progress is worth a write.
+const quickJob = 15 * time.Second
 
 // report turns the end of a reconcile into the object's status, and the time of the next reconcile.
 func (s *scope[M, R]) report(ctx context.Context, err error) (reconcile.Result, error) {
@@ -83,16 +83,21 @@ func (s *scope[M, R]) blocker(err error) error {
 	return err
 }
 
-// statusCanWait reports whether a status about a create is not worth its write. The next reconcile
+// statusCanWait reports whether a status about a running job is not worth its write. The next reconcile
 // comes soon and says more, and each write is passed on to the object's composite.
 func (s *scope[M, R]) statusCanWait() bool {
 	if s.created && s.stored.Observed().ID == "" {
 		return true
 	}
 	job := s.state.job
-	return s.waiting && s.state.failure == nil && job != nil && job.step == stepCreate &&
-		len(*conditionsOf(s.stored)) == 0 && metav1.GetControllerOfNoCopy(s.stored) != nil &&
-		time.Since(meta.GetExternalCreatePending(s.stored)) < quickCreate
+	if !s.waiting || s.state.failure != nil || job == nil || metav1.GetControllerOfNoCopy(s.stored) == nil {
+		return false
+	}
+	if job.step == stepDelete {
+		// Only VMs go by the hundred. A stale Ready on another kind would let its composite count on it.
+		return s.kind.ListsJobs && s.stored.GetCondition(v1alpha1.TypeBlocked).Reason == "" && time.Since(s.stored.GetDeletionTimestamp().Time) < quickJob
+	}
+	return job.step == stepCreate && len(*conditionsOf(s.stored)) == 0 && time.Since(meta.GetExternalCreatePending(s.stored)) < quickJob
 }
 
 // notYet is the Ready condition of a resource that is not there.

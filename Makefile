@@ -73,11 +73,14 @@ test-real-short: real-tools ## Run those with one control-plane node and one wor
 soak: tools ## Run the random test at length. SEED repeats a run; ROUNDS sets its length.
 	go test -timeout 0 -count=1 -v -run TestChaos/soak ./internal/test/e2e -args -soak.seed=$(SEED) -soak.rounds=$(ROUNDS)
 
+# The sandbox's usual limit would make the API server collect garbage more often in the later runs.
+bench bench-fleet: export GOMEMLIMIT := 10GiB
+
 bench: tools ## Compare 1 and 100 machines with the floor. RUNS repeats each.
 	go run ./cmd/bench --runs $(RUNS)
 
 bench-fleet: tools ## Measure 1,000 machines in 20 clusters, and 20 isolated networks.
-	GOMEMLIMIT=10GiB go run ./cmd/bench --clusters 20 --machines 50
+	go run ./cmd/bench --clusters 20 --machines 50
 	go run ./cmd/bench --clusters 20 --machines 1 --isolated --floor=false
 
 # The linter's cache holds paths, so another clone would be shown findings in files that it does not have.

@@ -7,6 +7,8 @@ import (
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
+const burstAge = 3 * time.Second
+
 // ForgetLookups drops every remembered lookup. Call it when a create is refused,
 // in case a name has come to mean something else.
 func (c *Client) ForgetLookups() {
@@ -16,9 +18,14 @@ func (c *Client) ForgetLookups() {
 
 // ForgetNamesBefore drops the templates and the service and disk offerings that were looked up before
 // t. Their names pass on to new ones while the old ones stay valid, so no refusal would tell.
+// In a burst of new VMs it does so once in each burstAge.
 func (c *Client) ForgetNamesBefore(t time.Time) {
-	if generation := c.names.current.Load(); generation != nil && generation.began.Before(t) {
-		c.names.current.CompareAndSwap(generation, nil)
+	generation, now := c.names.current.Load(), time.Now()
+	if last := c.names.outdatedAt.Load(); generation == nil || !generation.began.Before(t) || last != nil && now.Sub(*last) < burstAge {
+		return
+	}
+	if c.names.current.CompareAndSwap(generation, nil) {
+		c.names.outdatedAt.Store(&now)
 	}
 }
 

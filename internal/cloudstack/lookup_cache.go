@@ -15,6 +15,8 @@ import (
 // is then in flight is neither kept nor joined.
 type lookupCache struct {
 	current atomic.Pointer[lookupGeneration]
+	// outdatedAt is when it was last replaced for being older than a VM.
+	outdatedAt atomic.Pointer[time.Time]
 }
 
 type lookupGeneration struct {

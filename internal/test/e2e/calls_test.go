@@ -39,7 +39,7 @@ func TestCallCounts(t *testing.T) {
 		what             string
 		got, least, most float64
 	}{
-		{"calls up", result.Up.Calls.Sum(), machines, 1.7 * machines},
+		{"calls up", result.Up.Calls.Sum(), machines, 1.6 * machines},
 		{"deploys", result.Up.Calls["deployVirtualMachine"], machines, machines},
 		{"calls in the idle minute", result.Idle.Calls.Sum(), 1, 10},
 		{"lists of VMs in the idle minute", result.Idle.Calls["listVirtualMachines"], 1, 10},

@@ -235,7 +235,7 @@ spec:
       messageExpression: request.kind.kind + ' ' + oldObject.metadata.name + ' is a part of a Machine; delete the Machine instead'
     - expression: >-
         variables.allowed || request.kind.kind != 'Secret' ||
-        !['ca', 'etcd', 'sa', 'proxy'].exists(use, oldObject.metadata.name == params.metadata.name + '-' + use)
+        !['ca', 'etcd', 'sa', 'proxy', 'encryption'].exists(use, oldObject.metadata.name == params.metadata.name + '-' + use)
       reason: Forbidden
       messageExpression: >-
         'Secret ' + oldObject.metadata.name + ' holds keys without which Cluster ' + params.metadata.name + ' cannot be managed; it goes with the cluster'

@@ -15,11 +15,18 @@ spec:
   scope: Cluster
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .spec.zones[*].name
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: READY
+      type: string
+    - jsonPath: .status.summary.zones
       name: ZONES
       type: string
     - jsonPath: .spec.allowedNamespaces
       name: NAMESPACES
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: MESSAGE
+      priority: 1
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: AGE
@@ -95,8 +102,11 @@ spec:
                     name:
                       description: Name tells the add-ons apart.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: may have only lower-case letters, digits and -, and
+                          must begin and end with a letter or a digit, such as gpu-large
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     secretName:
                       description: |-
                         SecretName names a Secret of type addons.cluster.x-k8s.io/resource-set that holds the
@@ -141,6 +151,37 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              allowedCIDRs:
+                description: AllowedCIDRs gives a default and an upper bound to each
+                  cluster's api.allowedCIDRs.
+                properties:
+                  default:
+                    description: Default is the allow-list of a cluster that gives
+                      none. It defaults to within.
+                    items:
+                      description: CIDR is an IPv4 range.
+                      maxLength: 18
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an IPv4 range, such as 192.0.2.0/24; write
+                          a single address as 192.0.2.7/32
+                        rule: isCIDR(self) && cidr(self).ip().family() == 4
+                    maxItems: 48
+                    type: array
+                  within:
+                    description: 'Within is the upper bound: each range of a cluster''s
+                      must lie in one of these.'
+                    items:
+                      description: CIDR is an IPv4 range.
+                      maxLength: 18
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an IPv4 range, such as 192.0.2.0/24; write
+                          a single address as 192.0.2.7/32
+                        rule: isCIDR(self) && cidr(self).ip().family() == 4
+                    maxItems: 48
+                    type: array
+                type: object
               allowedNamespaces:
                 description: |-
                   AllowedNamespaces lists the namespaces that may use the profile; "*" allows all. An empty
@@ -150,6 +191,144 @@ spec:
                   type: string
                 maxItems: 4096
                 type: array
+              apiServer:
+                description: APIServer has sign-in, auditing, encryption and further
+                  flags.
+                properties:
+                  audit:
+                    description: Audit writes a log of requests on each control-plane
+                      machine, in /var/log/kubernetes/audit.
+                    properties:
+                      maxAgeInDays:
+                        description: MaxAgeInDays is how long they are kept. It defaults
+                          to 30.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      maxBackups:
+                        description: MaxBackups is how many old logs are kept. It
+                          defaults to 10.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      maxSizeInMB:
+                        description: MaxSizeInMB is the size at which the log is rotated.
+                          It defaults to 100.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      policy:
+                        description: Policy is an audit Policy, as YAML. By default,
+                          who did what to which object is logged, but no object's
+                          content.
+                        maxLength: 10240
+                        type: string
+                    type: object
+                  encryptSecrets:
+                    description: EncryptSecrets encrypts Secrets in etcd, with a key
+                      that is made for each cluster.
+                    type: boolean
+                  extraArgs:
+                    additionalProperties:
+                      description: Argument is the value of a flag.
+                      maxLength: 1024
+                      type: string
+                    description: ExtraArgs are further flags, without their dashes.
+                      The API server sees the files in /etc/kubernetes/apiserver.
+                    maxProperties: 64
+                    type: object
+                  oidc:
+                    description: OIDC lets people sign in with their organisation's
+                      identity provider.
+                    properties:
+                      bindings:
+                        description: Bindings give groups their rights. A change reaches
+                          the clusters that have OIDC at once.
+                        items:
+                          description: GroupBinding gives a group a ClusterRole in
+                            the whole cluster.
+                          properties:
+                            clusterRole:
+                              description: ClusterRole is a role of the workload cluster,
+                                such as view or cluster-admin.
+                              maxLength: 200
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be the name of a ClusterRole
+                                rule: self.matches('^[A-Za-z0-9][A-Za-z0-9_.:-]*$')
+                            group:
+                              description: Group is the name that tokens have. It
+                                may use an add-on's variables, such as ${{ cluster.namespace
+                                }}.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                          required:
+                          - clusterRole
+                          - group
+                          type: object
+                        maxItems: 64
+                        type: array
+                      ca:
+                        description: CA is what the issuer's certificate is checked
+                          against, if it is not a public one.
+                        maxLength: 32768
+                        type: string
+                      clientID:
+                        description: ClientID is the audience of the tokens. It must
+                          be a public client, which has no secret.
+                        maxLength: 255
+                        minLength: 1
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'may have only letters, digits and _ . : / @ -'
+                          rule: self.matches('^[A-Za-z0-9_.:/@-]+$')
+                      groupsClaim:
+                        description: GroupsClaim defaults to groups.
+                        maxLength: 255
+                        minLength: 1
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'may have only letters, digits and _ . : / @ -'
+                          rule: self.matches('^[A-Za-z0-9_.:/@-]+$')
+                      issuerURL:
+                        description: IssuerURL is the issuer, exactly as its tokens
+                          name it.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must begin with https://
+                          rule: self.startsWith('https://')
+                        - message: must be a URL that begins with https:// or http://,
+                            and has no user, password or query
+                          rule: self.matches('^https?://[A-Za-z0-9.-]+(:[0-9]+)?(/[A-Za-z0-9._~/-]*)?$')
+                      scopes:
+                        description: Scopes are asked for beside openid, such as email
+                          and groups.
+                        items:
+                          description: Word is a name in a token.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                          x-kubernetes-validations:
+                          - message: 'may have only letters, digits and _ . : / @
+                              -'
+                            rule: self.matches('^[A-Za-z0-9_.:/@-]+$')
+                        maxItems: 16
+                        type: array
+                      usernameClaim:
+                        description: UsernameClaim defaults to sub.
+                        maxLength: 255
+                        minLength: 1
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'may have only letters, digits and _ . : / @ -'
+                          rule: self.matches('^[A-Za-z0-9_.:/@-]+$')
+                    required:
+                    - clientID
+                    - issuerURL
+                    type: object
+                type: object
               credentials:
                 description: |-
                   Credentials names the Secret with CloudStack's URL and keys. It must grant its use to the
@@ -192,10 +371,24 @@ spec:
                     format: int32
                     minimum: 1
                     type: integer
+                  minControlPlaneReplicas:
+                    description: MinControlPlaneReplicas is the fewest control-plane
+                      machines.
+                    format: int32
+                    maximum: 9
+                    minimum: 1
+                    type: integer
                   pools:
                     description: Pools is the most worker pools.
                     format: int32
                     minimum: 0
+                    type: integer
+                  userDataBytes:
+                    description: UserDataBytes repeats CloudStack's setting vm.userdata.max.length,
+                      which users cannot read. It defaults to 32768, as that does.
+                    format: int32
+                    maximum: 1048576
+                    minimum: 16384
                     type: integer
                   workers:
                     description: Workers is the most workers in all pools together.
@@ -218,6 +411,324 @@ spec:
                     rule: isCIDR(self) && cidr(self).ip().family() == 4
                 maxItems: 16
                 type: array
+              nodes:
+                description: Nodes has what each machine is set up with.
+                properties:
+                  files:
+                    description: Files are written before any command runs.
+                    items:
+                      description: File is a file on each machine, which belongs to
+                        root.
+                      properties:
+                        content:
+                          description: Content is written exactly as it is.
+                          maxLength: 10240
+                          minLength: 1
+                          type: string
+                        only:
+                          description: Only limits the file to the machines of one
+                            role.
+                          enum:
+                          - ControlPlane
+                          - Workers
+                          type: string
+                        path:
+                          description: Path is where it is written.
+                          maxLength: 255
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be an absolute path without spaces, such
+                              as /etc/example.conf
+                            rule: self.matches('^(/[A-Za-z0-9_.@+-]+)+$') && !self.contains('/../')
+                        permissions:
+                          description: Permissions default to "0644", and for the
+                            content of a Secret to "0600".
+                          maxLength: 4
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be four octal digits in quotes, such as
+                              '0644'
+                            rule: self.matches('^0[0-7]{3}$')
+                        secretRef:
+                          description: SecretRef names a key of at most 4 KiB that
+                            holds the content. Every team on the profile can read
+                            it.
+                          properties:
+                            key:
+                              description: Key is the key.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            name:
+                              description: Name is its name.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            namespace:
+                              description: Namespace is its namespace.
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                          required:
+                          - key
+                          - name
+                          - namespace
+                          type: object
+                      required:
+                      - path
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set either content or secretRef
+                        rule: has(self.content) != has(self.secretRef)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - path
+                    x-kubernetes-list-type: map
+                  imageRepository:
+                    description: ImageRepository is where kubeadm finds the images
+                      of the control plane, etcd, CoreDNS and kube-proxy.
+                    maxLength: 255
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a registry's host and a path, without https://,
+                        such as registry.example.com/kubernetes
+                      rule: self.matches('^[a-z0-9][a-z0-9._-]*(:[0-9]+)?(/[a-z0-9._-]+)*$')
+                  kubelet:
+                    description: Kubelet changes the configuration that kubeadm gives
+                      each kubelet.
+                    properties:
+                      containerLogMaxFiles:
+                        description: ContainerLogMaxFiles is how many logs are kept
+                          of a container.
+                        format: int32
+                        minimum: 2
+                        type: integer
+                      containerLogMaxSize:
+                        description: ContainerLogMaxSize is the size at which a container's
+                          log is rotated, such as 50Mi.
+                        maxLength: 16
+                        type: string
+                      evictionHard:
+                        additionalProperties:
+                          description: Amount is a quantity such as 500Mi, or for
+                            a threshold a percentage.
+                          maxLength: 16
+                          type: string
+                        description: EvictionHard has the thresholds below which Pods
+                          are evicted at once, by signal. It replaces all the kubelet's
+                          own.
+                        maxProperties: 8
+                        type: object
+                      featureGates:
+                        additionalProperties:
+                          type: boolean
+                        description: FeatureGates are the kubelet's. One that its
+                          version lacks keeps it from starting.
+                        maxProperties: 32
+                        type: object
+                      imageGCHighThresholdPercent:
+                        description: ImageGCHighThresholdPercent is the use of the
+                          disk at which unused images are removed.
+                        format: int32
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                      imageGCLowThresholdPercent:
+                        description: ImageGCLowThresholdPercent is the use of the
+                          disk at which that ends.
+                        format: int32
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                      kubeReserved:
+                        additionalProperties:
+                          description: Amount is a quantity such as 500Mi, or for
+                            a threshold a percentage.
+                          maxLength: 16
+                          type: string
+                        description: KubeReserved is kept from Pods for the kubelet
+                          and containerd, by resource.
+                        maxProperties: 4
+                        type: object
+                      maxPods:
+                        description: MaxPods is the most Pods on a Node.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      podPidsLimit:
+                        description: PodPidsLimit is the most processes in a Pod.
+                        format: int64
+                        minimum: 1
+                        type: integer
+                      seccompDefault:
+                        description: SeccompDefault gives every container the runtime's
+                          seccomp profile.
+                        type: boolean
+                      serializeImagePulls:
+                        description: SerializeImagePulls set to false pulls several
+                          images at once.
+                        type: boolean
+                      serverTLSBootstrap:
+                        description: ServerTLSBootstrap has each kubelet ask the cluster
+                          for its serving certificate. An add-on must approve the
+                          requests.
+                        type: boolean
+                      shutdownGracePeriod:
+                        description: ShutdownGracePeriod is how long Pods get when
+                          their machine shuts down, such as 60s.
+                        maxLength: 16
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration with a unit, such as 60s
+                          rule: self.matches('^([0-9]+[hms])+$')
+                      systemReserved:
+                        additionalProperties:
+                          description: Amount is a quantity such as 500Mi, or for
+                            a threshold a percentage.
+                          maxLength: 16
+                          type: string
+                        description: SystemReserved is kept from Pods for the operating
+                          system, by resource.
+                        maxProperties: 4
+                        type: object
+                    type: object
+                  ntpServers:
+                    description: NTPServers replace the image's time servers.
+                    items:
+                      description: Host is a host name or an IPv4 address.
+                      maxLength: 253
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a host name or an IPv4 address
+                        rule: self.matches('^[A-Za-z0-9][A-Za-z0-9.-]*$')
+                    maxItems: 8
+                    type: array
+                  postKubeadmCommands:
+                    description: PostKubeadmCommands are the lines of a Bash script
+                      that runs after kubeadm.
+                    items:
+                      maxLength: 4096
+                      type: string
+                    maxItems: 64
+                    type: array
+                  preKubeadmCommands:
+                    description: PreKubeadmCommands are the lines of a Bash script
+                      that runs before kubeadm. If one fails, the machine does not
+                      join.
+                    items:
+                      maxLength: 4096
+                      type: string
+                    maxItems: 64
+                    type: array
+                  proxy:
+                    description: Proxy is used by containerd, the kubelet and the
+                      control plane.
+                    properties:
+                      noProxy:
+                        description: NoProxy lists further hosts, domains and ranges
+                          that are reached directly. The cluster's own are always.
+                        items:
+                          maxLength: 253
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be one host, domain or range, such as .example.com
+                              or 10.0.0.0/8
+                            rule: self.matches('^[A-Za-z0-9.*:/_-]+$')
+                        maxItems: 64
+                        type: array
+                      secretRef:
+                        description: SecretRef names a Secret with the keys username
+                          and password. Every team on the profile can read them.
+                        properties:
+                          name:
+                            description: Name is its name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          namespace:
+                            description: Namespace is its namespace.
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        - namespace
+                        type: object
+                      url:
+                        description: URL is the proxy, for both HTTP and HTTPS.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a URL that begins with https:// or http://,
+                            and has no user, password or query
+                          rule: self.matches('^https?://[A-Za-z0-9.-]+(:[0-9]+)?(/[A-Za-z0-9._~/-]*)?$')
+                    required:
+                    - url
+                    type: object
+                  registryMirrors:
+                    description: RegistryMirrors are asked for images before the registries
+                      that they stand for.
+                    items:
+                      description: RegistryMirror stands in for one registry.
+                      properties:
+                        ca:
+                          description: CA is what the mirror's certificate is checked
+                            against, if the machines do not trust it anyway.
+                          maxLength: 32768
+                          type: string
+                        registry:
+                          description: Registry is the host in the names of images,
+                            with its port if they have one, or "*" for all that have
+                            no mirror of their own.
+                          maxLength: 253
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a registry's host, without https:// or
+                              a path, or *
+                            rule: self == '*' || self.matches('^[a-z0-9][a-z0-9.-]*(:[0-9]+)?$')
+                        secretRef:
+                          description: SecretRef names a Secret with the keys username
+                            and password. Every team on the profile can read them.
+                          properties:
+                            name:
+                              description: Name is its name.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            namespace:
+                              description: Namespace is its namespace.
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          - namespace
+                          type: object
+                        url:
+                          description: URL is the mirror. A path in it takes the place
+                            of /v2.
+                          maxLength: 512
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL that begins with https:// or http://,
+                              and has no user, password or query
+                            rule: self.matches('^https?://[A-Za-z0-9.-]+(:[0-9]+)?(/[A-Za-z0-9._~/-]*)?$')
+                      required:
+                      - registry
+                      - url
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - registry
+                    x-kubernetes-list-type: map
+                  trustedCAs:
+                    description: TrustedCAs are added to each machine's own certificate
+                      authorities.
+                    maxLength: 32768
+                    type: string
+                type: object
               podCIDR:
                 description: PodCIDR is each cluster's range for Pods. It defaults
                   to 192.168.0.0/16.
@@ -245,6 +756,49 @@ spec:
                 items:
                   description: Size is a named kind of machine.
                   properties:
+                    dataDisk:
+                      description: DataDisk gives each machine a second disk.
+                      properties:
+                        device:
+                          description: Device is what the machine calls the disk.
+                            It defaults to /dev/vdb, as on KVM; VMware has /dev/sdb,
+                            and XenServer /dev/xvdb.
+                          maxLength: 16
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a whole disk other than the first, such
+                              as /dev/vdb
+                            rule: self.matches('^/dev/[a-z]+[b-z]$')
+                        filesystem:
+                          description: Filesystem defaults to ext4.
+                          enum:
+                          - ext4
+                          - xfs
+                          type: string
+                        mountPath:
+                          description: MountPath is where it is mounted. It hides
+                            what the image has there.
+                          maxLength: 255
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be an absolute path of letters, digits and
+                              _, such as /var/lib/containerd
+                            rule: self.matches('^(/[A-Za-z0-9_]+)+$')
+                        offering:
+                          description: Offering is the name of the disk offering.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        sizeInGB:
+                          description: SizeInGB is needed by a custom offering, and
+                            refused by any other.
+                          format: int64
+                          minimum: 1
+                          type: integer
+                      required:
+                      - mountPath
+                      - offering
+                      type: object
                     details:
                       additionalProperties:
                         description: DetailValue is the value of one VM setting.
@@ -258,8 +812,20 @@ spec:
                     name:
                       description: Name is what a cluster's spec calls it.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: may have only lower-case letters, digits and -, and
+                          must begin and end with a letter or a digit, such as gpu-large
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                    networks:
+                      description: Networks gives each machine a further NIC in each
+                        of these networks, which every zone must have.
+                      items:
+                        maxLength: 255
+                        minLength: 1
+                        type: string
+                      maxItems: 7
+                      type: array
                     offering:
                       description: Offering is the name of the service offering. It
                         defaults to name.
@@ -285,6 +851,13 @@ spec:
                 items:
                   description: Image is the node image of one Kubernetes version.
                   properties:
+                    format:
+                      description: Format is what the image is configured by. It defaults
+                        to CloudInit; Flatcar needs Ignition.
+                      enum:
+                      - CloudInit
+                      - Ignition
+                      type: string
                     template:
                       description: Template is the name of the CloudStack template.
                       maxLength: 255
@@ -312,7 +885,7 @@ spec:
               virtualIP:
                 description: |-
                   VirtualIP is for shared and routed networks, which have no load balancer. Each cluster then
-                  names its own address, and kube-vip holds it.
+                  has an address of its own, and kube-vip holds it.
                 properties:
                   cidrs:
                     description: CIDRs are the ranges that are set aside for them.
@@ -336,6 +909,10 @@ spec:
                 - cidrs
                 - kubeVIPImage
                 type: object
+              withoutKubeProxy:
+                description: WithoutKubeProxy leaves kube-proxy out of new clusters,
+                  for a CNI that takes its place, such as Cilium.
+                type: boolean
               zones:
                 description: Zones are the failure domains of each cluster.
                 items:
@@ -344,8 +921,11 @@ spec:
                     name:
                       description: Name is what Machines call it.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: may have only lower-case letters, digits and -, and
+                          must begin and end with a letter or a digit, such as gpu-large
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     network:
                       description: Network is where its machines are.
                       properties:
@@ -419,9 +999,140 @@ spec:
               rule: has(self.virtualIP) || size(self.zones) == 1
             - message: domain is used only with account; set account or remove domain
               rule: '!has(self.domain) || has(self.account)'
+            - message: allowedCIDRs would lock the management cluster out; set managementCIDRs
+                too
+              rule: '!has(self.allowedCIDRs) || size(self.?managementCIDRs.orValue([]))
+                > 0'
+          status:
+            description: Status says whether CloudStack has it.
+            properties:
+              conditions:
+                description: Conditions of the resource.
+                items:
+                  description: A Condition that may apply to a resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        LastTransitionTime is the last time this condition transitioned from one
+                        status to another.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        A Message containing details about this condition's last transition from
+                        one status to another, if any.
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        ObservedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: A Reason for this condition's last transition from
+                        one status to another.
+                      type: string
+                    status:
+                      description: Status of this condition; is it currently True,
+                        False, or Unknown?
+                      type: string
+                    type:
+                      description: |-
+                        Type of this condition. At most one of each condition type may apply to
+                        a resource at any point in time.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              problems:
+                description: Problems are what would keep some cluster from working.
+                  The Ready condition repeats the first.
+                items:
+                  description: ProfileProblem is a mistake in a profile.
+                  properties:
+                    field:
+                      description: Field is where it is.
+                      type: string
+                    message:
+                      description: Message gives the cause.
+                      type: string
+                    reason:
+                      description: Reason is the reason that a cluster would show.
+                      type: string
+                  required:
+                  - field
+                  - message
+                  - reason
+                  type: object
+                type: array
+              sizes:
+                description: Sizes say what each size gives.
+                items:
+                  description: OfferedSize is what a size gives.
+                  properties:
+                    cpus:
+                      description: CPUs is the number of cores, once CloudStack has
+                        told it.
+                      format: int32
+                      type: integer
+                    dataDiskPath:
+                      description: DataDiskPath is where its data disk is mounted,
+                        if it has one.
+                      type: string
+                    memoryMiB:
+                      description: MemoryMiB is the memory, once CloudStack has told
+                        it.
+                      format: int32
+                      type: integer
+                    name:
+                      description: Name is what a cluster's spec calls it.
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: may have only lower-case letters, digits and -, and
+                          must begin and end with a letter or a digit, such as gpu-large
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                    networks:
+                      description: Networks are its further networks.
+                      items:
+                        type: string
+                      type: array
+                    rootDiskSizeInGB:
+                      description: RootDiskSizeInGB is the size of the root disk,
+                        unless that is the image's own.
+                      format: int64
+                      type: integer
+                  required:
+                  - name
+                  type: object
+                maxItems: 128
+                type: array
+              summary:
+                description: Summary has lists as text, for kubectl's columns.
+                properties:
+                  sizes:
+                    description: Sizes are the sizes' names.
+                    type: string
+                  versions:
+                    description: Versions are the versions.
+                    type: string
+                  zones:
+                    description: Zones are the zones' names.
+                    type: string
+                type: object
+            type: object
         required:
         - spec
         type: object
     served: true
     storage: true
-    subresources: {}
+    subresources:
+      status: {}

@@ -90,6 +90,37 @@ spec:
                   spec:
                     description: Spec is each machine's spec.
                     properties:
+                      additionalNetworks:
+                        description: AdditionalNetworks gives the machine one further
+                          NIC each, whichever failure domain it is in.
+                        items:
+                          description: MachineNetwork is one NIC. The ID wins over
+                            the name.
+                          properties:
+                            id:
+                              description: ID is its CloudStack ID.
+                              maxLength: 64
+                              type: string
+                            ip:
+                              description: IP is a fixed address in the network's
+                                range. It suits only a template with one replica.
+                              maxLength: 15
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be an IPv4 address
+                                rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                                  == 4)
+                            name:
+                              description: Name is its name in CloudStack.
+                              maxLength: 255
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set the network's name or id
+                            rule: size(self.?name.orValue("")) + size(self.?id.orValue(""))
+                              > 0
+                        maxItems: 15
+                        type: array
                       affinity:
                         description: |-
                           Affinity keeps the machines of one control plane or MachineSet together (pro) or apart
@@ -213,6 +244,14 @@ spec:
                           spread evenly, and a worker for which one domain has no room goes to another.
                         maxLength: 253
                         type: string
+                      failureDomainNames:
+                        description: FailureDomainNames limits the machine to some
+                          of the cluster's failure domains.
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 32
+                        type: array
                       id:
                         description: ID is unused.
                         maxLength: 64
@@ -375,6 +414,21 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              nodeInfo:
+                description: NodeInfo says which Pods such a machine could run.
+                properties:
+                  architecture:
+                    description: Architecture is that of the machine's template.
+                    enum:
+                    - amd64
+                    - arm64
+                    - s390x
+                    - ppc64le
+                    type: string
+                  operatingSystem:
+                    description: OperatingSystem is always linux.
+                    type: string
+                type: object
             type: object
         required:
         - spec

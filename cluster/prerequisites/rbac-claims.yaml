@@ -42,9 +42,9 @@ rules:
     resources: [kubernetesclusterclaims, kubernetesclusters]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [platform.cloudstack.crossplane.io]
-    resources: [machineindexes]
+    resources: [cloudoffers, machineindexes]
     verbs: [get, list, watch]
-  # For `crossplane resource trace`, which reads the add-ons too.
+  # For the kubeconfig that signs in, and for `crossplane resource trace`, which reads the add-ons too.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get]
@@ -62,5 +62,26 @@ rules:
       - infrastructure.cluster.x-k8s.io
       - addons.cluster.x-k8s.io
       - cloudstack.m.crossplane.io
+      - extras.cloudstack.m.crossplane.io
     resources: ["*"]
+    verbs: [get, list, watch]
+---
+# For a cluster autoscaler. Bind it with a RoleBinding, in the cluster's namespace only.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: provider-cloudstack:autoscaler
+rules:
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinedeployments, machinesets, machinepools, machines]
+    verbs: [get, list, watch]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinedeployments/scale]
+    verbs: [get, update, patch]
+  # It marks the Machine that is to go when it scales down.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines]
+    verbs: [update, patch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [cloudstackmachinetemplates]
     verbs: [get, list, watch]

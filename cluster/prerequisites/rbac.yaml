@@ -64,7 +64,14 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [get]
+    verbs: [get, list, watch]
+  # To report on each profile, and to show its offer in the namespaces that it admits.
+  - apiGroups: [platform.cloudstack.crossplane.io]
+    resources: [cloudprofiles/status]
+    verbs: [patch]
+  - apiGroups: [platform.cloudstack.crossplane.io]
+    resources: [cloudoffers]
+    verbs: [get, list, watch, create, update, delete]
   # To keep a provider config while the extras use it. A provider family would not do: Crossplane
   # does not revisit one member's role when another arrives.
   - apiGroups: [extras.cloudstack.m.crossplane.io]

@@ -78,7 +78,7 @@ func platformKinds() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(writePrerequisite(byKind[platformv1.ProfileKind]), writePrerequisite(byKind[platformv1.MachineIndexKind]),
+	return errors.Join(writePrerequisite(byKind[platformv1.ProfileKind]), writePrerequisite(byKind[platformv1.OfferKind]), writePrerequisite(byKind[platformv1.MachineIndexKind]),
 		writePrerequisite(byKind[platformv1.UninstallGuardKind]), writeDefinition(cluster, definition), writeDefinition(behindClaim, claim))
 }
 

@@ -70,14 +70,14 @@ data:
     end
 
     -- The other fields of the spec are Crossplane's.
-    local fields = {"profile", "version", "controlPlane", "workers", "api", "ssh", "revision", "deletionProtection"}
+    local fields = {"profile", "version", "controlPlane", "workers", "api", "ssh", "clusterLabels", "topologyLabels", "revision", "deletionProtection"}
     for _, field in ipairs(fields) do
-      if not same(obj.spec[field], (status.observedSpec or {})[field]) then
+      if not same(obj.spec[field], (status.observedSpec or {})[field], field == "clusterLabels") then
         return {status = "Progressing", message = "waiting for the spec to be taken up"}
       end
     end
 
-    local health = {Ready = "Healthy", Refused = "Degraded", Degraded = "Degraded"}
+    local health = {Ready = "Healthy", Refused = "Degraded", Degraded = "Degraded", Paused = "Suspended"}
     return {status = health[status.phase or ""] or "Progressing", message = status.message}
   resource.customizations.health.platform.cloudstack.crossplane.io_KubernetesCluster: *claim
   resource.customizations.health.platform.cloudstack.crossplane.io_XKubernetesCluster: *claim

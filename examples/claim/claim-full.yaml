@@ -10,13 +10,20 @@ spec:
   revision: "1"
   # Set it to false before you delete the claim.
   deletionProtection: true
+  clusterLabels:
+    environment: production
+  topologyLabels: true
   controlPlane:
     size: medium
     replicas: 3
+    antiAffinity: Strict
   workers:
     - name: general
       size: medium
       replicas: 2
+      zones: [zone1]
+      antiAffinity: Soft
+      rollout: {maxSurge: 2, maxUnavailable: 0, drainTimeoutSeconds: 600}
     - name: batch
       size: large
       autoscaling: {min: 1, max: 10}

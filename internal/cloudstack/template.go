@@ -14,6 +14,7 @@ type Template struct {
 	ZoneID     string `json:"zoneid"`
 	Ready      bool   `json:"isready"`
 	Hypervisor string `json:"hypervisor"`
+	Arch       string `json:"arch"`
 	SizeBytes  int64  `json:"size"`
 	Public     bool   `json:"ispublic"`
 	Featured   bool   `json:"isfeatured"`

@@ -125,13 +125,13 @@ func vmParameters(xr *infrav1.CloudStackMachine) cloudv1.VirtualMachineParameter
 		},
 	}
 	if bound.LiteralUserData {
-		vm.UserData.Hostname, vm.UserData.FailureDomain = "", ""
+		vm.UserData.Hostname, vm.UserData.FailureDomain, vm.UserData.ZoneLabel = "", "", bound.FailureDomain
 	}
 	if bound.SecurityGroupID != "" {
 		vm.SecurityGroupIDs = []string{bound.SecurityGroupID}
 	}
-	for i, network := range spec.Networks {
-		if i == 0 {
+	for i, network := range slices.Concat(spec.Networks, spec.AdditionalNetworks) {
+		if i == 0 && len(spec.Networks) > 0 {
 			vm.Networks[0].IP = network.IP
 			continue
 		}

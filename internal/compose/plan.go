@@ -37,6 +37,12 @@ type Warning struct {
 	Message string
 }
 
+// Event is a change in a composite's state, which its claim hears of too.
+type Event struct {
+	Warning         bool
+	Reason, Message string
+}
+
 // Result is one rendering of a composite.
 type Result struct {
 	// Children are the desired objects. Their status means nothing.
@@ -51,6 +57,7 @@ type Result struct {
 	Ready      bool
 	Conditions []xpv2.Condition
 	Warnings   []Warning
+	Events     []Event
 }
 
 // CompositeManager is the field manager under which Crossplane applies a composite's list of children and its status.

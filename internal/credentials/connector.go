@@ -132,15 +132,26 @@ func (c *Connector) open(ctx context.Context, namespace string, ref *xpv2.Provid
 	if !config.Admits(namespace) {
 		return nil, nil, nil, refuse(ReasonNotGranted, "%s %s does not list namespace %s in spec.allowedNamespaces", kind, key.Name, namespace)
 	}
+	secret, connection, err := c.connect(ctx, config, namespace)
+	return object, secret, connection, err
+}
+
+// ConnectWith connects for lookups with a config that is no object.
+func (c *Connector) ConnectWith(ctx context.Context, config Config) (*Connection, error) {
+	_, connection, err := c.connect(ctx, config, config.Namespace)
+	return connection, err
+}
+
+func (c *Connector) connect(ctx context.Context, config Config, namespace string) (*corev1.Secret, *Connection, error) {
 	secret, keys, err := c.keys(ctx, config)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, err
 	}
 	cloud, err := c.pool.Client(keys, cloudstack.Scope{Account: config.Spec.Account, Domain: config.Spec.Domain, Project: config.Spec.Project})
 	if err != nil {
-		return nil, nil, nil, refuse(ReasonInvalid, "the credentials Secret %s cannot be used: %v", config.Secret(), err)
+		return nil, nil, refuse(ReasonInvalid, "the credentials Secret %s cannot be used: %v", config.Secret(), err)
 	}
-	return object, secret, &Connection{
+	return secret, &Connection{
 		Client:       cloud,
 		Installation: InstallationOf(secret),
 		AllowImport:  config.mayImport(secret, namespace),

@@ -167,7 +167,15 @@ type UserData struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	FailureDomain string `json:"failureDomain,omitempty"`
+
+	// ZoneLabel replaces each occurrence of the text "~cloudstack-zone-label~".
+	// +optional
+	// +kubebuilder:validation:MaxLength=255
+	ZoneLabel string `json:"zoneLabel,omitempty"`
 }
+
+// ZoneLabelPlaceholder cannot be part of a label, a taint or an SSH key, and Ignition's encoding leaves it as it is.
+const ZoneLabelPlaceholder = "~cloudstack-zone-label~"
 
 // SecretKey names one key of a Secret in the same namespace.
 type SecretKey struct {

@@ -103,7 +103,7 @@ type ClusterProviderConfigSpec struct {
 // CloudStack.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:scope=Cluster,categories={crossplane,provider,cloudstack}
+// +kubebuilder:resource:scope=Cluster,categories={crossplane,provider}
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SECRET",type="string",JSONPath=".spec.secretRef.name"
 // +kubebuilder:printcolumn:name="PROJECT",type="string",JSONPath=".spec.project"

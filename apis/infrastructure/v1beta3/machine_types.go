@@ -1,6 +1,7 @@
 package v1beta3
 
 import (
+	"slices"
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -47,6 +48,11 @@ type MachineSettings struct {
 	// +kubebuilder:validation:MaxItems=16
 	Networks []MachineNetwork `json:"networks,omitempty"`
 
+	// AdditionalNetworks gives the machine one further NIC each, whichever failure domain it is in.
+	// +optional
+	// +kubebuilder:validation:MaxItems=15
+	AdditionalNetworks []MachineNetwork `json:"additionalNetworks,omitempty"`
+
 	// SSHKey names a key pair registered in CloudStack.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
@@ -83,9 +89,20 @@ type MachineSettings struct {
 	// +kubebuilder:validation:MaxLength=253
 	FailureDomainName string `json:"failureDomainName,omitempty"`
 
+	// FailureDomainNames limits the machine to some of the cluster's failure domains.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=253
+	FailureDomainNames []string `json:"failureDomainNames,omitempty"`
+
 	// UncompressedUserData turns gzip off. Unset, only what cloud-init reads is compressed.
 	// +optional
 	UncompressedUserData *bool `json:"uncompressedUserData,omitempty"`
+}
+
+// MayBeIn reports whether the settings allow a failure domain.
+func (s *MachineSettings) MayBeIn(domain string) bool {
+	return (s.FailureDomainName == "" || s.FailureDomainName == domain) && (len(s.FailureDomainNames) == 0 || slices.Contains(s.FailureDomainNames, domain))
 }
 
 // DetailValue is the value of one VM setting.
@@ -161,12 +178,14 @@ type MachineNetwork struct {
 // +kubebuilder:validation:XValidation:rule="has(self.diskOffering) == has(oldSelf.diskOffering) && (!has(self.diskOffering) || self.diskOffering == oldSelf.diskOffering)",message="diskOffering cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.rootDiskSizeInGB) == has(oldSelf.rootDiskSizeInGB) && (!has(self.rootDiskSizeInGB) || self.rootDiskSizeInGB == oldSelf.rootDiskSizeInGB)",message="rootDiskSizeInGB cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.networks) == has(oldSelf.networks) && (!has(self.networks) || self.networks == oldSelf.networks)",message="networks cannot be changed; roll the machine out from a new template"
+// +kubebuilder:validation:XValidation:rule="has(self.additionalNetworks) == has(oldSelf.additionalNetworks) && (!has(self.additionalNetworks) || self.additionalNetworks == oldSelf.additionalNetworks)",message="additionalNetworks cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.sshKey) == has(oldSelf.sshKey) && (!has(self.sshKey) || self.sshKey == oldSelf.sshKey)",message="sshKey cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.details) == has(oldSelf.details) && (!has(self.details) || self.details == oldSelf.details)",message="details cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.affinity) == has(oldSelf.affinity) && (!has(self.affinity) || self.affinity == oldSelf.affinity)",message="affinity cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.affinityGroupIDs) == has(oldSelf.affinityGroupIDs) && (!has(self.affinityGroupIDs) || self.affinityGroupIDs == oldSelf.affinityGroupIDs)",message="affinityGroupIDs cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.cloudstackAffinityRef) == has(oldSelf.cloudstackAffinityRef) && (!has(self.cloudstackAffinityRef) || self.cloudstackAffinityRef == oldSelf.cloudstackAffinityRef)",message="cloudstackAffinityRef cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.failureDomainName) == has(oldSelf.failureDomainName) && (!has(self.failureDomainName) || self.failureDomainName == oldSelf.failureDomainName)",message="failureDomainName cannot be changed; roll the machine out from a new template"
+// +kubebuilder:validation:XValidation:rule="has(self.failureDomainNames) == has(oldSelf.failureDomainNames) && (!has(self.failureDomainNames) || self.failureDomainNames == oldSelf.failureDomainNames)",message="failureDomainNames cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.uncompressedUserData) == has(oldSelf.uncompressedUserData) && (!has(self.uncompressedUserData) || self.uncompressedUserData == oldSelf.uncompressedUserData)",message="uncompressedUserData cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="has(self.instanceID) == has(oldSelf.instanceID) && (!has(self.instanceID) || self.instanceID == oldSelf.instanceID)",message="instanceID cannot be changed; roll the machine out from a new template"
 // +kubebuilder:validation:XValidation:rule="size(oldSelf.?providerID.orValue(\"\")) == 0 || (has(self.providerID) && self.providerID == oldSelf.providerID)",message="providerID cannot be changed once set"

@@ -40,6 +40,22 @@ type CloudStackMachineTemplateStatus struct {
 	// Capacity is the CPU and memory of one machine, for scaling from zero.
 	// +optional
 	Capacity corev1.ResourceList `json:"capacity,omitempty"`
+
+	// NodeInfo says which Pods such a machine could run.
+	// +optional
+	NodeInfo NodeInfo `json:"nodeInfo,omitzero"`
+}
+
+// NodeInfo has the values of a Node's labels kubernetes.io/arch and kubernetes.io/os.
+type NodeInfo struct {
+	// Architecture is that of the machine's template.
+	// +optional
+	// +kubebuilder:validation:Enum=amd64;arm64;s390x;ppc64le
+	Architecture string `json:"architecture,omitempty"`
+
+	// OperatingSystem is always linux.
+	// +optional
+	OperatingSystem string `json:"operatingSystem,omitempty"`
 }
 
 // A CloudStackMachineTemplate describes the machines of a control plane or MachineDeployment.

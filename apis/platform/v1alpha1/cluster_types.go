@@ -5,13 +5,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
 
 // Name is a DNS label.
 // +kubebuilder:validation:MaxLength=63
-// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",message="may have only lower-case letters, digits and -, and must begin and end with a letter or a digit, such as gpu-large"
 type Name string
 
 // Version is a Kubernetes release, such as v1.34.3.
@@ -48,7 +49,17 @@ type KubernetesClusterSpec struct {
 	// +optional
 	SSH *SSH `json:"ssh,omitempty"`
 
-	// Revision takes up the profile's current sizes, images, zones and add-ons whenever it is
+	// ClusterLabels are put on the Cluster, so that tools can select it.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	ClusterLabels map[string]LabelValue `json:"clusterLabels,omitempty"`
+
+	// TopologyLabels gives each Node its zone and its size as labels. A new cluster has them, unless a
+	// cloud controller sets them. Changing this replaces all machines.
+	// +optional
+	TopologyLabels *bool `json:"topologyLabels,omitempty"`
+
+	// Revision takes up the profile's current sizes, images, zones, add-ons and settings whenever it is
 	// given a new value, such as today's date. That may replace machines.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
@@ -71,6 +82,38 @@ type ControlPlane struct {
 	// +kubebuilder:validation:Maximum=9
 	// +kubebuilder:validation:XValidation:rule="self % 2 == 1",message="must be odd: with an even count etcd survives no more failures, and loses its quorum sooner"
 	Replicas int32 `json:"replicas,omitempty"`
+
+	// AntiAffinity says how firmly the machines are kept on different hosts. Changing it replaces them.
+	// +optional
+	AntiAffinity AntiAffinity `json:"antiAffinity,omitempty"`
+}
+
+// AntiAffinity defaults to Soft, which lets machines share a host if they must. With Strict, a machine waits for
+// a host of its own, so a zone needs one more host than machines for a rollout.
+// +kubebuilder:validation:Enum=Soft;Strict
+type AntiAffinity string
+
+// The kinds of anti-affinity.
+const (
+	AntiAffinitySoft   AntiAffinity = "Soft"
+	AntiAffinityStrict AntiAffinity = "Strict"
+)
+
+// Rollout says how a pool's machines are replaced. Changing it replaces none.
+type Rollout struct {
+	// MaxSurge is how many machines may be added meanwhile, as a number or a percentage. It defaults to 1.
+	// +optional
+	MaxSurge *intstr.IntOrString `json:"maxSurge,omitempty"`
+
+	// MaxUnavailable is how many may be missing meanwhile, as a number or a percentage. It defaults to 0.
+	// +optional
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+
+	// DrainTimeoutSeconds is how long a Node is drained before its machine is removed anyway. It defaults to 1800.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=604800
+	DrainTimeoutSeconds int32 `json:"drainTimeoutSeconds,omitempty"`
 }
 
 // Pool is a group of equal workers.
@@ -102,6 +145,20 @@ type Pool struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=32
 	Taints []Taint `json:"taints,omitempty"`
+
+	// Zones limits the pool to some of the profile's zones. Changing them replaces the machines.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=16
+	Zones []Name `json:"zones,omitempty"`
+
+	// AntiAffinity says how firmly the machines are kept on different hosts. Changing it replaces them.
+	// +optional
+	AntiAffinity AntiAffinity `json:"antiAffinity,omitempty"`
+
+	// Rollout says how the machines are replaced.
+	// +optional
+	Rollout Rollout `json:"rollout,omitzero"`
 }
 
 // LabelValue is the value of a label.
@@ -139,13 +196,13 @@ type Taint struct {
 
 // API says how a cluster's API is reached.
 type API struct {
-	// AllowedCIDRs limits who may connect; by default anybody may. The cluster's nodes and the
+	// AllowedCIDRs limits who may connect. It defaults to the profile's list, or to anybody. The cluster's nodes and the
 	// management cluster are always let in.
 	// +optional
 	// +kubebuilder:validation:MaxItems=48
 	AllowedCIDRs []infrav1.CIDR `json:"allowedCIDRs,omitempty"`
 
-	// VirtualIP is the API's address. Only a profile with virtualIP takes one, and then needs it.
+	// VirtualIP is the API's address. Only a profile with virtualIP takes one. By default a free one is picked.
 	// +optional
 	// +kubebuilder:validation:MaxLength=15
 	// +kubebuilder:validation:Format=ipv4
@@ -182,6 +239,8 @@ const (
 	PhaseRefused Phase = "Refused"
 	// PhaseDegraded means that a fault needs attention.
 	PhaseDegraded Phase = "Degraded"
+	// PhasePaused means that nothing is changed or repaired, until whoever paused the cluster ends that.
+	PhasePaused Phase = "Paused"
 	// PhaseDeleting lasts from the deletion until the last resource is gone.
 	PhaseDeleting Phase = "Deleting"
 )
@@ -226,11 +285,45 @@ func (s AddOnStatus) AtFault() bool {
 	return s.Reason != "" && s.Reason != ReasonReady && s.Reason != ReasonProgressing
 }
 
+// Supplies are what the provider makes for a cluster, beside its add-ons.
+type Supplies struct {
+	// VirtualIP is the address that was picked for it.
+	// +optional
+	VirtualIP string `json:"virtualIP,omitempty"`
+
+	// EncryptionKey names the Secret in this namespace with the key of the cluster's own Secrets.
+	// +optional
+	EncryptionKey string `json:"encryptionKey,omitempty"`
+
+	// SignIn names the ConfigMap in this namespace whose key "kubeconfig" signs in through OIDC. It holds no credential.
+	// +optional
+	SignIn string `json:"signIn,omitempty"`
+
+	// Reason is that of a fault, if there is one.
+	// +optional
+	Reason xpv2.ConditionReason `json:"reason,omitempty"`
+
+	// Message gives the fault's cause.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// Summary has ready and desired machines as text, such as 2/3.
+type Summary struct {
+	// ControlPlane counts the control-plane machines.
+	// +optional
+	ControlPlane string `json:"controlPlane,omitempty"`
+
+	// Workers counts the machines of all pools.
+	// +optional
+	Workers string `json:"workers,omitempty"`
+}
+
 // KubernetesClusterStatus is the observed state of a cluster.
 type KubernetesClusterStatus struct {
 	xpv2.ConditionedStatus `json:",inline"`
 
-	// Phase is Provisioning, Ready, Updating, Refused, Degraded or Deleting.
+	// Phase is Provisioning, Ready, Updating, Refused, Degraded, Paused or Deleting.
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
 
@@ -256,11 +349,21 @@ type KubernetesClusterStatus struct {
 
 	// Pools counts the machines of each pool.
 	// +optional
+	// +kubebuilder:validation:MaxItems=1024
 	Pools []PoolStatus `json:"pools,omitempty"`
 
 	// AddOns has the state of each add-on.
 	// +optional
+	// +kubebuilder:validation:MaxItems=64
 	AddOns []AddOnStatus `json:"addOns,omitempty"`
+
+	// Supplies has the virtual IP, the encryption key and the kubeconfig for signing in.
+	// +optional
+	Supplies Supplies `json:"supplies,omitzero"`
+
+	// Summary repeats the counts, for kubectl's columns.
+	// +optional
+	Summary Summary `json:"summary,omitzero"`
 
 	// KubeconfigSecret names the Secret in this namespace whose key "value" holds an
 	// administrator's kubeconfig.
@@ -294,8 +397,8 @@ type KubernetesClusterStatus struct {
 // +kubebuilder:resource:scope=Namespaced
 // +kubebuilder:printcolumn:name="PHASE",type="string",JSONPath=".status.phase"
 // +kubebuilder:printcolumn:name="VERSION",type="string",JSONPath=".status.version"
-// +kubebuilder:printcolumn:name="CONTROL-PLANE",type="integer",JSONPath=".status.controlPlane.ready"
-// +kubebuilder:printcolumn:name="WORKERS",type="integer",JSONPath=".status.workers.ready"
+// +kubebuilder:printcolumn:name="CONTROL-PLANE",type="string",JSONPath=".status.summary.controlPlane"
+// +kubebuilder:printcolumn:name="WORKERS",type="string",JSONPath=".status.summary.workers"
 // +kubebuilder:printcolumn:name="ENDPOINT",type="string",JSONPath=".status.endpoint"
 // +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.message",priority=1
 type KubernetesCluster struct {

@@ -24,6 +24,12 @@ const (
 
 	// ReasonProgressing means that machines are being made, replaced or removed.
 	ReasonProgressing xpv2.ConditionReason = "Progressing"
+
+	// ReasonApplyingAddOns means that only add-ons are changing. The cluster stays Ready meanwhile.
+	ReasonApplyingAddOns xpv2.ConditionReason = "ApplyingAddOns"
+
+	// ReasonPaused means that the platform team has paused the cluster, so nothing is changed or repaired.
+	ReasonPaused xpv2.ConditionReason = "Paused"
 )
 
 // Reasons that name a fault. Those of CloudStackCluster and the managed resources are passed on as they are.
@@ -63,6 +69,25 @@ const (
 	// ReasonSpecInvalid means that a setting cannot work, by itself or with this profile. Correct
 	// the field that the message names.
 	ReasonSpecInvalid xpv2.ConditionReason = "SpecInvalid"
+
+	// ReasonProfileInvalid means that a setting of the profile cannot work. Ask the platform team to
+	// correct the field that the message names.
+	ReasonProfileInvalid xpv2.ConditionReason = "ProfileInvalid"
+
+	// ReasonUserDataTooLarge means that a machine's settings would not fit CloudStack's limit on user
+	// data. Give fewer SSH keys, or ask the platform team to shorten its files or raise the limit.
+	ReasonUserDataTooLarge xpv2.ConditionReason = "UserDataTooLarge"
+
+	// ReasonNoVirtualIP means that every address in the profile's range is taken. Ask the platform team for more.
+	ReasonNoVirtualIP xpv2.ConditionReason = "NoVirtualIP"
+
+	// ReasonSecretUnusable means that a Secret which the profile names for its machines is missing, or lacks
+	// what it should hold. New machines use the last copy, if there is one. Ask the platform team to correct it.
+	ReasonSecretUnusable xpv2.ConditionReason = "SecretUnusable"
+
+	// ReasonEncryptionKeyLost means that the Secret with the cluster's encryption key is gone. No control-plane
+	// machine can be made until it is put back, from a backup or from a machine that runs.
+	ReasonEncryptionKeyLost xpv2.ConditionReason = "EncryptionKeyLost"
 
 	// ReasonAddOnNotFound means that an add-on's ConfigMap, Secret or key is missing. What was
 	// applied before runs on. Ask the platform team to put it back, or to correct the profile.

@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"slices"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -11,6 +12,7 @@ import (
 // CloudProfileSpec is what a platform team offers.
 // +kubebuilder:validation:XValidation:rule="has(self.virtualIP) || size(self.zones) == 1",message="a network behind NAT lies in one zone; to span zones, use shared or routed networks and set virtualIP"
 // +kubebuilder:validation:XValidation:rule="!has(self.domain) || has(self.account)",message="domain is used only with account; set account or remove domain"
+// +kubebuilder:validation:XValidation:rule="!has(self.allowedCIDRs) || size(self.?managementCIDRs.orValue([])) > 0",message="allowedCIDRs would lock the management cluster out; set managementCIDRs too"
 type CloudProfileSpec struct {
 	// AllowedNamespaces lists the namespaces that may use the profile; "*" allows all. An empty
 	// list allows none.
@@ -47,7 +49,7 @@ type CloudProfileSpec struct {
 	Zones []Zone `json:"zones"`
 
 	// VirtualIP is for shared and routed networks, which have no load balancer. Each cluster then
-	// names its own address, and kube-vip holds it.
+	// has an address of its own, and kube-vip holds it.
 	// +optional
 	VirtualIP *VirtualIP `json:"virtualIP,omitempty"`
 
@@ -56,6 +58,10 @@ type CloudProfileSpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=16
 	ManagementCIDRs []infrav1.CIDR `json:"managementCIDRs,omitempty"`
+
+	// AllowedCIDRs gives a default and an upper bound to each cluster's api.allowedCIDRs.
+	// +optional
+	AllowedCIDRs AllowListPolicy `json:"allowedCIDRs,omitzero"`
 
 	// PodCIDR is each cluster's range for Pods. It defaults to 192.168.0.0/16.
 	// +optional
@@ -68,6 +74,18 @@ type CloudProfileSpec struct {
 	// ExternalCloudProvider makes nodes wait for a cloud controller, which must be an add-on.
 	// +optional
 	ExternalCloudProvider bool `json:"externalCloudProvider,omitempty"`
+
+	// WithoutKubeProxy leaves kube-proxy out of new clusters, for a CNI that takes its place, such as Cilium.
+	// +optional
+	WithoutKubeProxy bool `json:"withoutKubeProxy,omitempty"`
+
+	// APIServer has sign-in, auditing, encryption and further flags.
+	// +optional
+	APIServer APIServerSettings `json:"apiServer,omitzero"`
+
+	// Nodes has what each machine is set up with.
+	// +optional
+	Nodes NodeSettings `json:"nodes,omitzero"`
 
 	// Sizes are the machines that may be asked for.
 	// +listType=map
@@ -165,6 +183,17 @@ type Size struct {
 	// +optional
 	// +kubebuilder:validation:MaxProperties=128
 	Details map[string]infrav1.DetailValue `json:"details,omitempty"`
+
+	// DataDisk gives each machine a second disk.
+	// +optional
+	DataDisk *DataDisk `json:"dataDisk,omitempty"`
+
+	// Networks gives each machine a further NIC in each of these networks, which every zone must have.
+	// +optional
+	// +kubebuilder:validation:MaxItems=7
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=255
+	Networks []string `json:"networks,omitempty"`
 }
 
 // Image is the node image of one Kubernetes version.
@@ -176,7 +205,21 @@ type Image struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=255
 	Template string `json:"template"`
+
+	// Format is what the image is configured by. It defaults to CloudInit; Flatcar needs Ignition.
+	// +optional
+	Format Format `json:"format,omitempty"`
 }
+
+// Format is the form of a machine's user data.
+// +kubebuilder:validation:Enum=CloudInit;Ignition
+type Format string
+
+// The formats.
+const (
+	FormatCloudInit Format = "CloudInit"
+	FormatIgnition  Format = "Ignition"
+)
 
 // AddOn is a set of objects for each cluster. The team that owns a cluster can read all of it. Its
 // text may use variables, such as ${{ cluster.podCIDR }}.
@@ -235,6 +278,12 @@ type Limits struct {
 	// +kubebuilder:validation:Minimum=1
 	ControlPlaneReplicas *int32 `json:"controlPlaneReplicas,omitempty"`
 
+	// MinControlPlaneReplicas is the fewest control-plane machines.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=9
+	MinControlPlaneReplicas *int32 `json:"minControlPlaneReplicas,omitempty"`
+
 	// Workers is the most workers in all pools together. An autoscaled pool counts as its maximum.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
@@ -244,14 +293,68 @@ type Limits struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	Pools *int32 `json:"pools,omitempty"`
+
+	// UserDataBytes repeats CloudStack's setting vm.userdata.max.length, which users cannot read. It defaults to 32768, as that does.
+	// +optional
+	// +kubebuilder:validation:Minimum=16384
+	// +kubebuilder:validation:Maximum=1048576
+	UserDataBytes *int32 `json:"userDataBytes,omitempty"`
+}
+
+// ProfileProblem is a mistake in a profile.
+type ProfileProblem struct {
+	// Field is where it is.
+	Field string `json:"field"`
+
+	// Reason is the reason that a cluster would show.
+	Reason xpv2.ConditionReason `json:"reason"`
+
+	// Message gives the cause.
+	Message string `json:"message"`
+}
+
+// ProfileSummary has a profile's lists as text.
+type ProfileSummary struct {
+	// Zones are the zones' names.
+	// +optional
+	Zones string `json:"zones,omitempty"`
+
+	// Sizes are the sizes' names.
+	// +optional
+	Sizes string `json:"sizes,omitempty"`
+
+	// Versions are the versions.
+	// +optional
+	Versions string `json:"versions,omitempty"`
+}
+
+// CloudProfileStatus is the result of checking a profile against CloudStack.
+type CloudProfileStatus struct {
+	xpv2.ConditionedStatus `json:",inline"`
+
+	// Problems are what would keep some cluster from working. The Ready condition repeats the first.
+	// +optional
+	Problems []ProfileProblem `json:"problems,omitempty"`
+
+	// Sizes say what each size gives.
+	// +optional
+	// +kubebuilder:validation:MaxItems=128
+	Sizes []OfferedSize `json:"sizes,omitempty"`
+
+	// Summary has lists as text, for kubectl's columns.
+	// +optional
+	Summary ProfileSummary `json:"summary,omitzero"`
 }
 
 // A CloudProfile says which clusters the namespaces it lists may ask for, and where in CloudStack
 // they go. Editing it changes no running cluster, until that cluster's spec asks for a change.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
-// +kubebuilder:printcolumn:name="ZONES",type="string",JSONPath=".spec.zones[*].name"
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="ZONES",type="string",JSONPath=".status.summary.zones"
 // +kubebuilder:printcolumn:name="NAMESPACES",type="string",JSONPath=".spec.allowedNamespaces"
+// +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].message",priority=1
 // +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
 type CloudProfile struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -259,6 +362,20 @@ type CloudProfile struct {
 
 	// Spec is what is offered.
 	Spec CloudProfileSpec `json:"spec"`
+
+	// Status says whether CloudStack has it.
+	// +optional
+	Status CloudProfileStatus `json:"status,omitzero"`
+}
+
+// GetCondition returns one condition.
+func (p *CloudProfile) GetCondition(t xpv2.ConditionType) xpv2.Condition {
+	return p.Status.GetCondition(t)
+}
+
+// SetConditions adds or replaces conditions.
+func (p *CloudProfile) SetConditions(conditions ...xpv2.Condition) {
+	p.Status.SetConditions(conditions...)
 }
 
 // Admits reports whether a namespace may use the profile.

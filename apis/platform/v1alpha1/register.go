@@ -17,6 +17,7 @@ var GroupVersion = schema.GroupVersion{Group: "platform.cloudstack.crossplane.io
 // The names of these kinds.
 const (
 	ProfileKind        = "CloudProfile"
+	OfferKind          = "CloudOffer"
 	ClusterKind        = "KubernetesCluster"
 	ClaimKind          = "KubernetesClusterClaim"
 	ClaimCompositeKind = "XKubernetesCluster"
@@ -28,6 +29,7 @@ const (
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&CloudProfile{}, &CloudProfileList{},
+		&CloudOffer{}, &CloudOfferList{},
 		&KubernetesCluster{}, &KubernetesClusterList{},
 		&KubernetesClusterClaim{}, &KubernetesClusterClaimList{},
 		&MachineIndex{}, &MachineIndexList{},

@@ -94,6 +94,15 @@ func encode(result compose.Result, version string, rsp *fnv1.RunFunctionResponse
 	for _, warning := range result.Warnings {
 		response.Warning(rsp, errors.New(warning.Message)).WithReason(warning.Reason)
 	}
+	for _, event := range result.Events {
+		severity := fnv1.Severity_SEVERITY_NORMAL
+		if event.Warning {
+			severity = fnv1.Severity_SEVERITY_WARNING
+		}
+		rsp.Results = append(rsp.Results, &fnv1.Result{
+			Severity: severity, Reason: &event.Reason, Message: event.Message, Target: fnv1.Target_TARGET_COMPOSITE_AND_CLAIM.Enum(),
+		})
+	}
 	return nil
 }
 

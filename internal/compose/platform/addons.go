@@ -43,6 +43,14 @@ func addOns(offered []platformv1.AddOn) []addOn {
 	return all
 }
 
+// allAddOns has the cluster's own after the profile's.
+func (b *blueprint) allAddOns() []addOn {
+	if b.Bindings == nil {
+		return b.AddOns
+	}
+	return append(slices.Clone(b.AddOns), bindingsAddOn)
+}
+
 // A Delivery is the way of one add-on into one cluster.
 type Delivery struct {
 	Name   platformv1.Name
@@ -62,9 +70,9 @@ func Deliveries(cluster *clusterv1.Cluster) ([]Delivery, error) {
 	if b == nil {
 		return nil, err
 	}
-	deliveries := make([]Delivery, len(b.AddOns))
-	for i, a := range b.AddOns {
-		deliveries[i] = a.delivery(cluster)
+	var deliveries []Delivery
+	for _, a := range b.allAddOns() {
+		deliveries = append(deliveries, a.delivery(cluster))
 	}
 	return deliveries, nil
 }
@@ -88,7 +96,7 @@ func (a addOn) delivery(cluster metav1.Object) Delivery {
 
 func (r *renderer) addAddOns() {
 	var resources []addonsv1.ResourceRef
-	for _, a := range r.AddOns {
+	for _, a := range r.allAddOns() {
 		d := a.delivery(r.xr)
 		resources = append(resources, addonsv1.ResourceRef{Kind: d.Applied.Kind, Name: d.Applied.Name})
 		if !d.Inline {
@@ -119,6 +127,9 @@ func (r *renderer) offered(name platformv1.Name) (platformv1.AddOn, bool) {
 
 // manifest takes an add-on from the profile while that has this very one, and else from its ConfigMap.
 func (r *renderer) manifest(a addOn, key string) string {
+	if a == bindingsAddOn {
+		return r.bindingsManifest()
+	}
 	if offered, ok := r.offered(a.Name); ok && digest(offered) == a.Digest {
 		return offered.Manifest
 	}
@@ -159,7 +170,7 @@ func (r *renderer) mendAddOns() {
 // awaitedAddOn names the first add-on that is still on its way, or returns "". Once a cluster has
 // been ready, it is not kept waiting by one that is at fault.
 func (r *renderer) awaitedAddOn() string {
-	for _, a := range r.AddOns {
+	for _, a := range r.allAddOns() {
 		switch state := r.stateOf(a); {
 		case state.Reason == platformv1.ReasonReady, state.AtFault() && r.xr.Status.Provisioned, state.Reason == "" && !a.Copied:
 		case state.Message != "":
@@ -175,7 +186,7 @@ func (r *renderer) awaitedAddOn() string {
 func (r *renderer) addOnFault() *refusal {
 	var fault *refusal
 	var messages []string
-	for _, a := range r.AddOns {
+	for _, a := range r.allAddOns() {
 		if state := r.stateOf(a); state.AtFault() {
 			if fault == nil {
 				fault = &refusal{reason: state.Reason}

@@ -28,6 +28,7 @@ type blueprint struct {
 	PodCIDR               infrav1.CIDR `json:"podCIDR"`
 	ServiceCIDR           infrav1.CIDR `json:"serviceCIDR"`
 	ExternalCloudProvider bool         `json:"externalCloudProvider,omitempty"`
+	WithoutKubeProxy      bool         `json:"withoutKubeProxy,omitempty"`
 	// NodeIP tells each kubelet its VM's address.
 	NodeIP bool `json:"nodeIP,omitempty"`
 
@@ -36,9 +37,20 @@ type blueprint struct {
 	// PatientNodeDeletion has Cluster API keep trying to delete a Node whose VM is gone.
 	PatientNodeDeletion bool `json:"patientNodeDeletion,omitempty"`
 
-	DeletionProtection bool `json:"deletionProtection,omitempty"`
+	DeletionProtection bool                             `json:"deletionProtection,omitempty"`
+	ClusterLabels      map[string]platformv1.LabelValue `json:"clusterLabels,omitempty"`
+	TopologyLabels     bool                             `json:"topologyLabels,omitempty"`
+
+	Nodes     platformv1.NodeSettings      `json:"nodes,omitzero"`
+	APIServer platformv1.APIServerSettings `json:"apiServer,omitzero"`
+	// Bindings has the groups of each ClusterRole that was ever bound.
+	Bindings          map[string][]string `json:"bindings,omitempty"`
+	Encryption        EncryptionStage     `json:"encryption,omitempty"`
+	EncryptionKeyMade bool                `json:"encryptionKeyMade,omitempty"`
 
 	Infrastructure infrav1.ClusterSettings `json:"infrastructure"`
+	// DefaultAllowList is true if the infrastructure's allow-list is the profile's.
+	DefaultAllowList bool `json:"defaultAllowList,omitempty"`
 	// ManagementCIDRs join the infrastructure's allow-list, if it has one.
 	ManagementCIDRs []infrav1.CIDR `json:"managementCIDRs,omitempty"`
 	KubeVIPImage    string         `json:"kubeVIPImage,omitempty"`
@@ -52,17 +64,27 @@ type blueprint struct {
 
 // pool is a set of equal machines. The control plane is one without a name.
 type pool struct {
-	Name        platformv1.Name                  `json:"name,omitempty"`
-	Size        platformv1.Size                  `json:"size"`
-	Image       platformv1.Image                 `json:"image"`
-	Replicas    int32                            `json:"replicas,omitempty"`
-	Autoscaling *platformv1.Autoscaling          `json:"autoscaling,omitempty"`
-	Labels      map[string]platformv1.LabelValue `json:"labels,omitempty"`
-	Taints      []platformv1.Taint               `json:"taints,omitempty"`
+	Name               platformv1.Name                  `json:"name,omitempty"`
+	Size               platformv1.Size                  `json:"size"`
+	Image              platformv1.Image                 `json:"image"`
+	Replicas           int32                            `json:"replicas,omitempty"`
+	Autoscaling        *platformv1.Autoscaling          `json:"autoscaling,omitempty"`
+	Labels             map[string]platformv1.LabelValue `json:"labels,omitempty"`
+	Taints             []platformv1.Taint               `json:"taints,omitempty"`
+	Zones              []string                         `json:"zones,omitempty"`
+	StrictAntiAffinity bool                             `json:"strictAntiAffinity,omitempty"`
+	Rollout            platformv1.Rollout               `json:"rollout,omitzero"`
 	// Removed pools have left the spec, and stay at no replicas until they are empty.
 	Removed bool `json:"removed,omitempty"`
 	// Successors came with the edit that removed the pool. It keeps its machines until they are ready.
 	Successors []platformv1.Name `json:"successors,omitempty"`
+}
+
+func (p pool) role() platformv1.Role {
+	if p.Name == "" {
+		return platformv1.RoleControlPlane
+	}
+	return platformv1.RoleWorkers
 }
 
 // most is the number of machines that the pool may grow to.
@@ -117,6 +139,12 @@ func storedBlueprint(cluster *clusterv1.Cluster) (*blueprint, error) {
 func encode(value any) []byte {
 	encoded, _ := json.Marshal(value)
 	return encoded
+}
+
+// asStored returns a copy as the annotation would give it back, in which an empty list is none.
+func asStored[T any](value T) (stored T) {
+	_ = json.Unmarshal(encode(value), &stored) // It has just been encoded.
+	return stored
 }
 
 // digest names an object after its content, so that new content is a new object.

@@ -3,11 +3,11 @@ package platform
 import (
 	"cmp"
 	"maps"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -62,6 +62,9 @@ func (r resolver) checkLimits(next *blueprint) *refusal {
 		return refuse(platformv1.ReasonLimitExceeded, "the spec asks for %d %s, and CloudProfile %s allows %d", asked, what, r.profile.Name, *limit)
 	}
 	limits := r.profile.Spec.Limits
+	if least, asked := limits.MinControlPlaneReplicas, next.ControlPlane.Replicas; least != nil && asked < *least && (r.isNew || asked < r.last.ControlPlane.Replicas) {
+		return refuse(platformv1.ReasonLimitExceeded, "the spec asks for %d control-plane machines, and CloudProfile %s wants at least %d", asked, r.profile.Name, *least)
+	}
 	workers, pools := totals(next)
 	hadWorkers, hadPools := totals(&r.last)
 	return cmp.Or(
@@ -74,27 +77,50 @@ func invalid(format string, args ...any) *refusal {
 	return refuse(platformv1.ReasonSpecInvalid, format, args...)
 }
 
-func (r resolver) checkEndpoint() *refusal {
-	spec, offer := r.xr.Spec, r.profile.Spec
-	address := spec.API.VirtualIP
-	switch {
-	case len(spec.API.AllowedCIDRs) > 0 && len(offer.ManagementCIDRs) == 0:
-		return invalid("api.allowedCIDRs would lock the management cluster out, because CloudProfile %s has no managementCIDRs", r.profile.Name)
-	case address != "" && spec.SSH != nil && len(spec.SSH.AllowedCIDRs) > 0:
-		return invalid("ssh.allowedCIDRs needs a network behind NAT; with api.virtualIP the machines are reached directly")
-	case !r.isNew && address != r.last.Infrastructure.ControlPlaneEndpoint.Host:
-		return invalid("api.virtualIP cannot be changed: it is in the cluster's certificates")
-	case !r.isNew, address == "" && offer.VirtualIP == nil:
-		return nil
-	case offer.VirtualIP == nil:
-		return invalid("CloudProfile %s puts clusters behind a load balancer; remove api.virtualIP", r.profile.Name)
+// checkZones goes by the cluster's own zones, which follow the profile's only with a revision.
+func checkZones(next *blueprint) *refusal {
+	domains := next.Infrastructure.FailureDomains
+	for _, p := range next.Workers {
+		for _, zone := range p.Zones {
+			if !p.Removed && !slices.ContainsFunc(domains, func(d infrav1.FailureDomain) bool { return d.Name == zone }) {
+				return invalid("pool %s names the zone %q, and the cluster has %s; a zone that the profile has gained comes with a new revision",
+					p.Name, zone, listOf(domains, func(d infrav1.FailureDomain) string { return d.Name }))
+			}
+		}
 	}
-	ip, _ := netip.ParseAddr(address)
-	if !slices.ContainsFunc(offer.VirtualIP.CIDRs, func(cidr infrav1.CIDR) bool {
-		prefix, _ := netip.ParsePrefix(string(cidr))
-		return prefix.Contains(ip)
-	}) {
-		return invalid("set api.virtualIP to an unused address in %s", listOf(offer.VirtualIP.CIDRs, func(cidr infrav1.CIDR) string { return string(cidr) }))
+	return nil
+}
+
+func checkRollout(pool platformv1.Pool) *refusal {
+	steps := 0
+	for _, setting := range []struct {
+		field string
+		value *intstr.IntOrString
+	}{
+		{"maxSurge", cmp.Or(pool.Rollout.MaxSurge, new(intstr.FromInt32(1)))},
+		{"maxUnavailable", cmp.Or(pool.Rollout.MaxUnavailable, new(intstr.FromInt32(0)))},
+	} {
+		ofHundred, err := intstr.GetScaledValueFromIntOrPercent(setting.value, 100, true)
+		if err != nil || ofHundred < 0 || setting.value.Type == intstr.String && ofHundred > 100 {
+			return invalid("rollout.%s of pool %s must be a number without quotes, such as 2, or a percentage up to 100%%", setting.field, pool.Name)
+		}
+		steps += ofHundred
+	}
+	if steps == 0 {
+		return invalid("rollout.maxSurge and rollout.maxUnavailable of pool %s are both 0, so no machine could be replaced", pool.Name)
+	}
+	return nil
+}
+
+// checkClusterLabels keeps out the labels by which controllers tell what is theirs. Argo CD would prune the Cluster for its own.
+func checkClusterLabels(labels map[string]platformv1.LabelValue) *refusal {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if problems := slices.Concat(validation.IsQualifiedName(key), validation.IsValidLabelValue(string(labels[key]))); len(problems) > 0 {
+			return invalid("clusterLabels has %q: %s", key, problems[0])
+		}
+		if key == "app.kubernetes.io/instance" || key == "app.kubernetes.io/managed-by" || isUnder(key, "x-k8s.io", "crossplane.io", "argoproj.io", "fluxcd.io") {
+			return invalid("clusterLabels has %q, which is reserved for a controller", key)
+		}
 	}
 	return nil
 }
@@ -127,6 +153,9 @@ func checkNodes(spec platformv1.KubernetesClusterSpec) *refusal {
 		}
 	}
 	for _, pool := range spec.Workers {
+		if refused := checkRollout(pool); refused != nil {
+			return refused
+		}
 		for _, key := range slices.Sorted(maps.Keys(pool.Labels)) {
 			if problems := slices.Concat(validation.IsQualifiedName(key), validation.IsValidLabelValue(string(pool.Labels[key]))); len(problems) > 0 {
 				return invalid("label %q of pool %s: %s", key, pool.Name, problems[0])

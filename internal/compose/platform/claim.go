@@ -12,6 +12,9 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
+// takingUp is the message for the moment between an edit and its first rendering.
+const takingUp = "checking the spec against the profile"
+
 // Claim renders the composite behind a claim. That one may write to any namespace, so it composes a
 // single KubernetesCluster, whose name and namespace come from Crossplane's reference alone.
 func Claim(xr *platformv1.XKubernetesCluster, observed compose.Children) (compose.Result, error) {
@@ -33,29 +36,48 @@ func Claim(xr *platformv1.XKubernetesCluster, observed compose.Children) (compos
 	status := *current.Status.DeepCopy()
 	status.Conditions = nil
 	clusterReady := current.GetCondition(platformv1.TypeClusterReady)
+	// Crossplane writes the Ready condition after the rest, so the phase is the first to say no.
+	serving := current.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue &&
+		(status.Phase != platformv1.PhaseUpdating || clusterReady.Reason == platformv1.ReasonApplyingAddOns)
 	switch synced := current.GetCondition(xpv2.TypeSynced); {
 	case synced.Reason == xpv2.ReasonReconcileError:
 		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonNotApplied, synced.Message)
 		status.Phase, status.Message = platformv1.PhaseDegraded, synced.Message
+	case synced.Reason == xpv2.ReasonReconcilePaused:
+		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonPaused, pausedMessage)
+		status.Phase, status.Message, result.Ready = platformv1.PhasePaused, pausedMessage, serving
 	case !describes(status, wanted.Spec) || clusterReady.Status == corev1.ConditionUnknown:
-		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonProgressing, "passing the spec on")
+		result.Ready = serving && differsOnlyInRevision(status, wanted.Spec)
+		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonProgressing, takingUp)
 		status.Phase, status.Message = platformv1.PhaseProvisioning, clusterReady.Message
 		if status.Provisioned {
 			status.Phase = platformv1.PhaseUpdating
 		}
 	default:
-		// Crossplane writes the Ready condition after the rest, so the phase is the first to say no.
-		result.Ready = current.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && status.Phase != platformv1.PhaseUpdating
+		result.Ready = serving
 	}
 	result.Status, result.Conditions = status, []xpv2.Condition{clusterReady}
 	if accepted := current.GetCondition(platformv1.TypeAccepted); accepted.Status != corev1.ConditionUnknown {
 		result.Conditions = append(result.Conditions, accepted)
 	}
+	result.Events = events(xr.Status, status, wanted.Spec.Version, result.Conditions)
 	return result, nil
+}
+
+func observedSpec(status platformv1.KubernetesClusterStatus) (spec platformv1.KubernetesClusterSpec, known bool) {
+	known = status.ObservedSpec != nil && json.Unmarshal(status.ObservedSpec.Raw, &spec) == nil
+	return spec, known
 }
 
 // describes reports whether a status was worked out for this very spec.
 func describes(status platformv1.KubernetesClusterStatus, spec platformv1.KubernetesClusterSpec) bool {
-	var observed platformv1.KubernetesClusterSpec
-	return status.ObservedSpec != nil && json.Unmarshal(status.ObservedSpec.Raw, &observed) == nil && digest(observed) == digest(spec)
+	observed, known := observedSpec(status)
+	return known && digest(observed) == digest(spec)
+}
+
+// differsOnlyInRevision is true of the edit by which a team takes new add-ons, which may well change no machine.
+func differsOnlyInRevision(status platformv1.KubernetesClusterStatus, spec platformv1.KubernetesClusterSpec) bool {
+	observed, _ := observedSpec(status)
+	spec.Revision = observed.Revision
+	return describes(status, spec)
 }

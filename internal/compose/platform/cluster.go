@@ -69,6 +69,8 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 	if r.blueprint != nil {
 		r.followManagement()
 		r.followProtection()
+		r.followBindings()
+		r.followEncryption()
 		r.followControlPlane()
 		r.emptyRemovedPools()
 		r.dropEmptyPools()

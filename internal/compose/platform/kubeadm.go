@@ -12,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/yaml"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
@@ -36,16 +37,18 @@ const (
 	byNobody
 )
 
-func setterOf(label string) setter {
+// isUnder reports whether a label's prefix is one of some domains, or below one.
+func isUnder(label string, domains ...string) bool {
 	prefix, _, prefixed := strings.Cut(label, "/")
-	under := func(domains ...string) bool {
-		return prefixed && slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix("."+prefix, "."+domain) })
-	}
+	return prefixed && slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix("."+prefix, "."+domain) })
+}
+
+func setterOf(label string) setter {
 	switch {
-	case prefixed && prefix == clusterv1.NodeRoleLabelPrefix,
-		under(clusterv1.NodeRestrictionLabelDomain, clusterv1.ManagedNodeLabelDomain):
+	case strings.HasPrefix(label, clusterv1.NodeRoleLabelPrefix+"/"),
+		isUnder(label, clusterv1.NodeRestrictionLabelDomain, clusterv1.ManagedNodeLabelDomain):
 		return byClusterAPI
-	case under("node.kubernetes.io", "kubelet.kubernetes.io"), !under("kubernetes.io", "k8s.io"):
+	case isUnder(label, "node.kubernetes.io", "kubelet.kubernetes.io"), !isUnder(label, "kubernetes.io", "k8s.io"):
 		return byKubelet
 	}
 	return byNobody
@@ -72,7 +75,8 @@ func joinLabels[V ~string](labels map[string]V) string {
 // registration names a Node after its VM and gives it the VM's provider ID, from CloudStack's
 // metadata. Cluster API and the cloud controller each find it by one of those.
 func (b *blueprint) registration(p pool) bootstrapv1.NodeRegistrationOptions {
-	options := bootstrapv1.NodeRegistrationOptions{Name: "{{ local_hostname }}"}
+	own := dialectOf(p.Image.Format)
+	options := bootstrapv1.NodeRegistrationOptions{Name: own.hostname}
 	arg := func(name, value string) {
 		options.KubeletExtraArgs = append(options.KubeletExtraArgs, bootstrapv1.Arg{Name: name, Value: &value})
 	}
@@ -81,16 +85,29 @@ func (b *blueprint) registration(p pool) bootstrapv1.NodeRegistrationOptions {
 	}
 	if b.NodeIP {
 		// Without it a Node has no address until a cloud controller runs, or may take the virtual IP for its own.
-		arg("node-ip", "{{ ds.meta_data.local_ipv4 }}")
+		arg("node-ip", own.address)
 	}
-	if labels := labelsSetBy(byKubelet, p.Labels); len(labels) > 0 {
+	if labels := b.withTopology(labelsSetBy(byKubelet, p.Labels), p, cloudv1.ZoneLabelPlaceholder); len(labels) > 0 {
 		arg("node-labels", joinLabels(labels))
 	}
-	arg("provider-id", infrav1.ProviderIDPrefix+"{{ ds.meta_data.instance_id }}")
+	arg("provider-id", infrav1.ProviderIDPrefix+own.instanceID)
 	if len(p.Taints) > 0 {
 		options.Taints = new(taints(p))
 	}
 	return options
+}
+
+// withTopology adds the labels that a cloud controller would. The zone may be unknown, and the pool's own labels win.
+func (b *blueprint) withTopology(labels map[string]string, p pool, zone string) map[string]string {
+	if !b.TopologyLabels {
+		return labels
+	}
+	all := map[string]string{corev1.LabelInstanceTypeStable: string(p.Size.Name)}
+	if zone != "" {
+		all[corev1.LabelTopologyZone] = zone
+	}
+	maps.Copy(all, labels)
+	return all
 }
 
 func taints(p pool) []corev1.Taint {
@@ -109,7 +126,8 @@ func joinTaints(p pool) string {
 	return strings.Join(all, ",")
 }
 
-func (b *blueprint) workerConfig(p pool) bootstrapv1.KubeadmConfigSpec {
+// machineConfig is all that a worker gets, and what a control-plane machine has in common with it.
+func (b *blueprint) machineConfig(cluster string, p pool) bootstrapv1.KubeadmConfigSpec {
 	config := bootstrapv1.KubeadmConfigSpec{
 		JoinConfiguration:  bootstrapv1.JoinConfiguration{NodeRegistration: b.registration(p)},
 		PreKubeadmCommands: []string{"swapoff -a"},
@@ -117,12 +135,21 @@ func (b *blueprint) workerConfig(p pool) bootstrapv1.KubeadmConfigSpec {
 	if len(b.AuthorizedKeys) > 0 {
 		config.Users = []bootstrapv1.User{{Name: sshUser, Shell: "/bin/bash", Sudo: "ALL=(ALL) NOPASSWD:ALL", SSHAuthorizedKeys: b.AuthorizedKeys}}
 	}
+	if p.Image.Format == platformv1.FormatIgnition {
+		useIgnition(&config)
+	}
+	b.addNodeSettings(&config, cluster, p)
 	return config
 }
 
-func (b *blueprint) controlPlaneConfig() bootstrapv1.KubeadmConfigSpec {
-	config := b.workerConfig(b.ControlPlane)
-	config.InitConfiguration.NodeRegistration = b.registration(b.ControlPlane)
+func (b *blueprint) controlPlaneConfig(cluster string) bootstrapv1.KubeadmConfigSpec {
+	config := b.machineConfig(cluster, b.ControlPlane)
+	config.InitConfiguration.NodeRegistration, config.InitConfiguration.Patches = b.registration(b.ControlPlane), config.JoinConfiguration.Patches
+	config.ClusterConfiguration.ImageRepository = b.Nodes.ImageRepository
+	b.addAPIServerSettings(&config, cluster)
+	if b.WithoutKubeProxy {
+		config.InitConfiguration.SkipPhases = []string{"addon/kube-proxy"}
+	}
 	if b.ExternalCloudProvider {
 		config.ClusterConfiguration.ControllerManager.ExtraArgs = []bootstrapv1.Arg{{Name: "cloud-provider", Value: new("external")}}
 	}
@@ -130,13 +157,13 @@ func (b *blueprint) controlPlaneConfig() bootstrapv1.KubeadmConfigSpec {
 	if address == "" {
 		return config
 	}
-	config.Files = []bootstrapv1.File{{Path: kubeVIPPod, Owner: "root:root", Permissions: "0600", Content: kubeVIP(b.KubeVIPImage, address)}}
+	config.Files = append(config.Files, bootstrapv1.File{Path: kubeVIPPod, Owner: "root:root", Permissions: private, Content: kubeVIP(b.KubeVIPImage, address)})
 	// Until kubeadm init has finished, only super-admin.conf lets kube-vip take its lease.
 	swap := func(from, to string) string {
 		return fmt.Sprintf("sed -i 's|path: %s|path: %s|' %s", from, to, kubeVIPPod)
 	}
-	config.PreKubeadmCommands = append(config.PreKubeadmCommands, "if [ -f /run/kubeadm/kubeadm.yaml ]; then "+swap(adminConf, superAdminConf)+"; fi")
-	config.PostKubeadmCommands = []string{swap(superAdminConf, adminConf)}
+	config.PreKubeadmCommands = append(config.PreKubeadmCommands, "if "+dialectOf(b.ControlPlane.Image.Format).isFirst+"; then "+swap(adminConf, superAdminConf)+"; fi")
+	config.PostKubeadmCommands = slices.Insert(config.PostKubeadmCommands, 0, swap(superAdminConf, adminConf))
 	return config
 }
 

@@ -39,8 +39,8 @@ const (
 	unhealthySeconds   = 5 * 60
 	nodeStartupSeconds = 20 * 60
 	drainSeconds       = 30 * 60
-	// nodeDeletionSeconds are counted from the Machine's deletion, so they include the drain.
-	nodeDeletionSeconds = drainSeconds + 5*60
+	// nodeDeletionSeconds come on top of the drain, since Cluster API counts from the Machine's deletion.
+	nodeDeletionSeconds = 5 * 60
 )
 
 var scheme = apis.NewScheme()
@@ -76,7 +76,7 @@ func reference(group, kind, name string) clusterv1.ContractVersionedObjectRefere
 func (r *renderer) render() {
 	name := r.xr.Name
 	r.add(partCluster, keyCluster, name, &clusterv1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{AnnotationBlueprint: string(encode(r.blueprint))}},
+		ObjectMeta: metav1.ObjectMeta{Labels: plainLabels(r.ClusterLabels), Annotations: map[string]string{AnnotationBlueprint: string(encode(r.blueprint))}},
 		Spec: clusterv1.ClusterSpec{
 			ClusterNetwork: clusterv1.ClusterNetwork{
 				Pods:     clusterv1.NetworkRanges{CIDRBlocks: []string{string(r.PodCIDR)}},
@@ -100,7 +100,7 @@ func (r *renderer) render() {
 		r.addMachineTemplate(part, p)
 		config := deployment.Spec.Template.Spec.Bootstrap.ConfigRef.Name
 		r.add(part, "bootstrap."+config, config, &bootstrapv1.KubeadmConfigTemplate{Spec: bootstrapv1.KubeadmConfigTemplateSpec{
-			Template: bootstrapv1.KubeadmConfigTemplateResource{Spec: r.workerConfig(p)},
+			Template: bootstrapv1.KubeadmConfigTemplateResource{Spec: r.machineConfig(r.xr.Name, p)},
 		}})
 		r.add(part, "health."+deploymentKey(p), deployment.Name, r.healthCheck(deployment.Spec.Selector.MatchLabels, p))
 	}
@@ -108,15 +108,34 @@ func (r *renderer) render() {
 	r.retire()
 }
 
+func plainLabels(labels map[string]platformv1.LabelValue) map[string]string {
+	plain := make(map[string]string, len(labels))
+	for key, value := range labels {
+		plain[key] = string(value)
+	}
+	return plain
+}
+
 func machineSettings(p pool) infrav1.MachineSettings {
-	return infrav1.MachineSettings{
+	settings := infrav1.MachineSettings{
 		Offering:         infrav1.Identifier{Name: cmp.Or(p.Size.Offering, string(p.Size.Name))},
 		Template:         infrav1.Identifier{Name: p.Image.Template},
 		RootDiskSizeInGB: p.Size.RootDiskSizeInGB,
 		Details:          p.Size.Details,
 		// One host's failure should take few machines, and a small cloud must still fit them all.
-		Affinity: infrav1.AffinitySoftAnti,
+		Affinity:           infrav1.AffinitySoftAnti,
+		FailureDomainNames: p.Zones,
 	}
+	if p.StrictAntiAffinity {
+		settings.Affinity = infrav1.AffinityAnti
+	}
+	if disk := p.Size.DataDisk; disk != nil {
+		settings.DiskOffering = infrav1.DiskOffering{Identifier: infrav1.Identifier{Name: disk.Offering}, CustomSizeInGB: disk.SizeInGB}
+	}
+	for _, network := range p.Size.Networks {
+		settings.AdditionalNetworks = append(settings.AdditionalNetworks, infrav1.MachineNetwork{Identifier: infrav1.Identifier{Name: network}})
+	}
+	return settings
 }
 
 // machineTemplate is named after its content: Cluster API replaces machines when the name changes.
@@ -134,11 +153,11 @@ func (r *renderer) addMachineTemplate(part string, p pool) {
 
 // nodeDeletionTimeout replaces Cluster API's 10 seconds. Its connection to the cluster may have ended in the
 // VM that has just gone, it takes longer than that to notice, and the Node would stay for good.
-func (r *renderer) nodeDeletionTimeout() *int32 {
+func (r *renderer) nodeDeletionTimeout(drain int32) *int32 {
 	if !r.PatientNodeDeletion {
 		return nil
 	}
-	return new(int32(nodeDeletionSeconds))
+	return new(drain + nodeDeletionSeconds)
 }
 
 func (r *renderer) kubeadmControlPlane() *controlplanev1.KubeadmControlPlane {
@@ -148,10 +167,13 @@ func (r *renderer) kubeadmControlPlane() *controlplanev1.KubeadmControlPlane {
 			InfrastructureRef: r.machineTemplate(r.ControlPlane),
 			Deletion:          controlplanev1.KubeadmControlPlaneMachineTemplateDeletionSpec{NodeDrainTimeoutSeconds: new(int32(drainSeconds))},
 		}},
-		KubeadmConfigSpec: r.controlPlaneConfig(),
+		KubeadmConfigSpec: r.controlPlaneConfig(r.xr.Name),
 	}
 	annotations := map[string]string{annotationRollout: digest(spec)}
-	spec.Replicas, spec.MachineTemplate.Spec.Deletion.NodeDeletionTimeoutSeconds = new(r.ControlPlane.Replicas), r.nodeDeletionTimeout()
+	spec.Replicas, spec.MachineTemplate.Spec.Deletion.NodeDeletionTimeoutSeconds = new(r.ControlPlane.Replicas), r.nodeDeletionTimeout(drainSeconds)
+	if r.WithoutKubeProxy {
+		annotations[controlplanev1.SkipKubeProxyAnnotation] = "true"
+	}
 	return &controlplanev1.KubeadmControlPlane{ObjectMeta: metav1.ObjectMeta{Annotations: annotations}, Spec: spec}
 }
 
@@ -160,7 +182,7 @@ func (r *renderer) machineDeployment(p pool) *clusterv1.MachineDeployment {
 	selector := map[string]string{clusterv1.ClusterNameLabel: r.xr.Name, clusterv1.MachineDeploymentNameLabel: name}
 	labels := labelsSetBy(byClusterAPI, p.Labels)
 	maps.Copy(labels, selector)
-	config := reference(bootstrapv1.GroupVersion.Group, "KubeadmConfigTemplate", r.name(string(p.Name), r.workerConfig(p)))
+	config := reference(bootstrapv1.GroupVersion.Group, "KubeadmConfigTemplate", r.name(string(p.Name), r.machineConfig(r.xr.Name, p)))
 
 	deployment := &clusterv1.MachineDeployment{Spec: clusterv1.MachineDeploymentSpec{
 		ClusterName: r.xr.Name,
@@ -178,7 +200,15 @@ func (r *renderer) machineDeployment(p pool) *clusterv1.MachineDeployment {
 	}}
 	deployment.Name = name
 	deployment.Annotations = map[string]string{annotationRollout: digest(deployment.Spec.Template)}
-	deployment.Spec.Template.Spec.Deletion.NodeDeletionTimeoutSeconds = r.nodeDeletionTimeout()
+	// These replace no machine, so they come after the digest.
+	drain := cmp.Or(p.Rollout.DrainTimeoutSeconds, drainSeconds)
+	deployment.Spec.Template.Spec.Deletion = clusterv1.MachineDeletionSpec{NodeDrainTimeoutSeconds: &drain, NodeDeletionTimeoutSeconds: r.nodeDeletionTimeout(drain)}
+	if p.Rollout.MaxSurge != nil || p.Rollout.MaxUnavailable != nil {
+		deployment.Spec.Rollout.Strategy = clusterv1.MachineDeploymentRolloutStrategy{
+			Type:          clusterv1.RollingUpdateMachineDeploymentStrategyType,
+			RollingUpdate: clusterv1.MachineDeploymentRolloutStrategyRollingUpdate{MaxSurge: p.Rollout.MaxSurge, MaxUnavailable: p.Rollout.MaxUnavailable},
+		}
+	}
 	if p.Autoscaling == nil {
 		deployment.Spec.Replicas = new(p.Replicas)
 		return deployment
@@ -192,11 +222,22 @@ func (r *renderer) machineDeployment(p pool) *clusterv1.MachineDeployment {
 	maps.Copy(deployment.Annotations, map[string]string{
 		clusterv1.AutoscalerMinSizeAnnotation: fmt.Sprint(p.Autoscaling.Min),
 		clusterv1.AutoscalerMaxSizeAnnotation: fmt.Sprint(p.Autoscaling.Max),
-		autoscalerCapacity + "labels":         joinLabels(p.Labels),
+		autoscalerCapacity + "labels":         joinLabels(r.withTopology(plainLabels(p.Labels), p, r.onlyZone(p))),
 		autoscalerCapacity + "taints":         joinTaints(p),
 	})
 	maps.DeleteFunc(deployment.Annotations, func(_, value string) bool { return value == "" })
 	return deployment
+}
+
+// onlyZone returns the zone of a pool that has just one, and otherwise "".
+func (r *renderer) onlyZone(p pool) string {
+	switch domains := r.Infrastructure.FailureDomains; {
+	case len(p.Zones) == 1:
+		return p.Zones[0]
+	case len(domains) == 1:
+		return domains[0].Name
+	}
+	return ""
 }
 
 // healthCheck replaces unhealthy machines, unless so many are that the cause must lie elsewhere.

@@ -24,6 +24,10 @@ func TestProfileEditWaitsForARevision(t *testing.T) {
 		"root disk": {func(o *offer) { o.Sizes[1].RootDiskSizeInGB = 80 }, true, true},
 		"details":   {func(o *offer) { o.Sizes[1].Details["memory"] = "32768" }, true, true},
 		"image":     {func(o *offer) { o.Versions[1].Template = "rebuilt" }, true, true},
+		"data disk": {func(o *offer) { o.Sizes[0].DataDisk = &platformv1.DataDisk{Offering: "disk", MountPath: "/data"} }, true, true},
+		"Ignition":  {func(o *offer) { o.Versions[1].Format = platformv1.FormatIgnition }, true, true},
+		"audit log": {func(o *offer) { o.APIServer.Audit = &platformv1.Audit{} }, true, true},
+		"NTP":       {func(o *offer) { o.Nodes.NTPServers = []platformv1.Host{"time"} }, true, true},
 		"kube-vip":  {func(o *offer) { o.VirtualIP.KubeVIPImage += ".1" }, true, true},
 
 		"add-on":         {func(o *offer) { o.AddOns[0].Manifest += "\n# v2" }, true, false},
@@ -37,6 +41,7 @@ func TestProfileEditWaitsForARevision(t *testing.T) {
 		"ranges that overlap": {func(o *offer) { o.PodCIDR = "10.0.0.0/8" }, false, false},
 		"cloud provider":      {func(o *offer) { o.ExternalCloudProvider = false }, false, false},
 		"unused version":      {func(o *offer) { o.Versions = o.Versions[1:] }, false, false},
+		"no files":            {func(o *offer) { o.Nodes.Files = []platformv1.File{} }, false, false},
 		"order of sizes":      {func(o *offer) { slices.Reverse(o.Sizes) }, false, false},
 		"empty details":       {func(o *offer) { o.Sizes[0].Details = map[string]infrav1.DetailValue{} }, false, false},
 	} {

@@ -6,6 +6,7 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -65,12 +66,39 @@ var refusals = map[string]struct {
 	},
 	"SSH sources without NAT": {change: func(w *world) { w.spec.SSH.AllowedCIDRs = []infrav1.CIDR{"198.51.100.0/24"} }, reason: invalid, words: "ssh.allowedCIDRs", acrossZones: true},
 	"virtual IP behind NAT":   {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.5" }, reason: invalid, words: "api.virtualIP"},
-	"no virtual IP":           {change: func(w *world) { w.spec.API.VirtualIP = "" }, reason: invalid, words: "api.virtualIP", acrossZones: true},
 	"virtual IP out of range": {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.16" }, reason: invalid, words: "203.0.113.0/28", acrossZones: true, onlyNew: true},
 	"another virtual IP":      {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.6" }, reason: invalid, words: "cannot be changed", acrossZones: true, onlyLive: true},
 
 	"Pods among the Services":       {change: func(w *world) { w.offer.PodCIDR = "10.0.0.0/8" }, reason: infrav1.ReasonRangesOverlap, words: "the Pod range 10.0.0.0/8 overlaps the Service range 10.96.0.0/12", onlyNew: true},
 	"virtual IP among the Services": {change: func(w *world) { w.offer.ServiceCIDR = "203.0.113.0/24" }, reason: infrav1.ReasonRangesOverlap, words: "holds the endpoint's address 203.0.113.5", acrossZones: true, onlyNew: true},
+
+	"too few control-plane machines": {
+		change: func(w *world) {
+			w.offer.Limits.MinControlPlaneReplicas, w.spec.ControlPlane.Replicas = new(int32(3)), 1
+		},
+		reason: platformv1.ReasonLimitExceeded, words: "at least 3",
+	},
+	"SSH from too far": {
+		change: func(w *world) {
+			w.offer.AllowedCIDRs.Within, w.spec.SSH = []infrav1.CIDR{"10.0.0.0/8"}, &platformv1.SSH{AuthorizedKeys: []string{publicKey}, AllowedCIDRs: []infrav1.CIDR{"10.0.0.0/7"}}
+		},
+		reason: platformv1.ReasonLimitExceeded, words: "ssh.allowedCIDRs has 10.0.0.0/7",
+	},
+	"too much user data": {
+		change: func(w *world) {
+			w.offer.Nodes.Files = []platformv1.File{{Path: "/a", Content: noise(10000)}, {Path: "/b", Content: noise(21000)[11000:]}, {Path: "/c", Content: noise(32000)[22000:]}}
+		},
+		reason: platformv1.ReasonUserDataTooLarge, words: "the control plane",
+	},
+	"unknown zone": {change: func(w *world) { w.spec.Workers[0].Zones = []platformv1.Name{"c"} }, reason: invalid, words: `"c", and the cluster has a, b`, acrossZones: true},
+	"no surge":     {change: func(w *world) { w.spec.Workers[0].Rollout.MaxSurge = new(intstr.FromString("0%")) }, reason: invalid, words: "both 0"},
+	"quoted surge": {change: func(w *world) { w.spec.Workers[0].Rollout.MaxSurge = new(intstr.FromString("2")) }, reason: invalid, words: "without quotes"},
+	"another cluster's label": {
+		change: func(w *world) {
+			w.spec.ClusterLabels = map[string]platformv1.LabelValue{"cluster.x-k8s.io/cluster-name": "other"}
+		},
+		reason: invalid, words: "reserved",
+	},
 
 	"empty key":        {change: withKey(""), reason: invalid, words: "authorizedKeys[1]"},
 	"key with options": {change: withKey("no-pty " + publicKey), reason: invalid, words: "authorizedKeys[1]"},

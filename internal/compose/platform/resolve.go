@@ -48,22 +48,25 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 	if !r.profile.Admits(r.xr.Namespace) {
 		return nil, refuse(platformv1.ReasonNamespaceNotAllowed, "CloudProfile %s is not open to namespace %s", r.profile.Name, r.xr.Namespace)
 	}
-	if refused := cmp.Or(r.checkUpgrade(), checkNodes(spec), r.checkEndpoint()); refused != nil {
+	if refused := cmp.Or(r.checkUpgrade(), checkNodes(spec), checkClusterLabels(spec.ClusterLabels), r.checkEndpoint()); refused != nil {
 		return nil, refused
 	}
 
 	next := r.last
-	next.Revision = spec.Revision
-	if r.isNew {
-		next.ExternalCloudProvider, next.NodeIP = offer.ExternalCloudProvider, true
+	next.Revision, next.ClusterLabels = spec.Revision, spec.ClusterLabels
+	if refused := r.takeSettings(&next); refused != nil {
+		return nil, refused
 	}
 	if r.isNew || r.rangesRefused {
-		if overlap := compose.Overlap(Ranges(offer), spec.API.VirtualIP); overlap != "" {
+		if overlap := compose.Overlap(Ranges(offer), r.virtualIP()); overlap != "" {
 			return nil, refuse(infrav1.ReasonRangesOverlap, "%s; see podCIDR and serviceCIDR of CloudProfile %s", overlap, r.profile.Name)
 		}
 		next.PodCIDR, next.ServiceCIDR = rangesOf(offer)
 	}
 	next.Infrastructure = r.infrastructure()
+	if refused := r.applyAllowListPolicy(&next); refused != nil {
+		return nil, refused
+	}
 	next.AuthorizedKeys = authorizedKeys(spec.SSH)
 
 	image := r.last.ControlPlane.Image
@@ -76,7 +79,7 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 		// What runs on the nodes goes with their image.
 		image, next.AddOns = offer.Versions[i], addOns(offer.AddOns)
 		next.PatientHealthCheck, next.PatientNodeDeletion = true, true
-		if offer.VirtualIP != nil && spec.API.VirtualIP != "" {
+		if offer.VirtualIP != nil && r.virtualIP() != "" {
 			next.KubeVIPImage = offer.VirtualIP.KubeVIPImage
 		}
 	}
@@ -86,16 +89,41 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 		return nil, refused
 	}
 	next.ControlPlane = pool{Size: size, Image: image, Replicas: cmp.Or(spec.ControlPlane.Replicas, defaultControlPlaneReplicas)}
+	next.ControlPlane.StrictAntiAffinity = spec.ControlPlane.AntiAffinity == platformv1.AntiAffinityStrict
 	if r.isNew || next.WorkerImage.Version == image.Version {
 		next.WorkerImage = image
 	}
 	if next.Workers, refused = r.workers(next.WorkerImage); refused != nil {
 		return nil, refused
 	}
-	if refused := r.checkLimits(&next); refused != nil {
+	if refused := cmp.Or(r.checkLimits(&next), checkZones(&next), r.checkSize(&next)); refused != nil {
 		return nil, refused
 	}
+	if r.lacksVirtualIP() {
+		return nil, awaitsVirtualIP
+	}
 	return &next, nil
+}
+
+// takeSettings takes what the profile says of nodes and API servers. An upgrade alone does not, since the
+// workers would be replaced for that while they still wait for the control plane, and then again.
+func (r resolver) takeSettings(next *blueprint) *refusal {
+	offer := r.profile.Spec
+	if r.refresh {
+		if found := CheckSettings(offer); len(found) > 0 {
+			return refuse(platformv1.ReasonProfileInvalid, "%s of CloudProfile %s: %s", found[0].Field, r.profile.Name, found[0].Message)
+		}
+		next.Nodes, next.APIServer = asStored(offer.Nodes), apiServerOf(offer)
+	}
+	if r.isNew {
+		next.ExternalCloudProvider, next.WithoutKubeProxy, next.NodeIP = offer.ExternalCloudProvider, offer.WithoutKubeProxy, true
+		next.TopologyLabels = !offer.ExternalCloudProvider
+		if offer.APIServer.EncryptSecrets {
+			next.Encryption = EncryptionWriting
+		}
+	}
+	next.TopologyLabels = *cmp.Or(r.xr.Spec.TopologyLabels, &next.TopologyLabels)
+	return nil
 }
 
 func rangesOf(offer platformv1.CloudProfileSpec) (pods, services infrav1.CIDR) {
@@ -134,6 +162,10 @@ func (r resolver) workers(image platformv1.Image) ([]pool, *refusal) {
 			return nil, refused
 		}
 		next := pool{Name: asked.Name, Size: size, Image: image, Autoscaling: asked.Autoscaling, Labels: asked.Labels, Taints: asked.Taints}
+		next.StrictAntiAffinity, next.Rollout = asked.AntiAffinity == platformv1.AntiAffinityStrict, asked.Rollout
+		for _, zone := range slices.Sorted(slices.Values(asked.Zones)) {
+			next.Zones = append(next.Zones, string(zone))
+		}
 		if asked.Replicas != nil {
 			next.Replicas = *asked.Replicas
 		}
@@ -151,20 +183,20 @@ func (r resolver) workers(image platformv1.Image) ([]pool, *refusal) {
 }
 
 func (r resolver) infrastructure() infrav1.ClusterSettings {
-	spec := r.xr.Spec
+	spec, address := r.xr.Spec, r.virtualIP()
 	settings := infrav1.ClusterSettings{
-		ControlPlaneEndpoint: infrav1.Endpoint{Host: spec.API.VirtualIP},
+		ControlPlaneEndpoint: infrav1.Endpoint{Host: address},
 		FailureDomains:       r.last.Infrastructure.FailureDomains,
 	}
 	// Only a cluster with a virtual IP can span zones, or leave one.
-	if r.isNew || r.refresh && spec.API.VirtualIP != "" && r.profile.Spec.VirtualIP != nil {
+	if r.isNew || r.refresh && address != "" && r.profile.Spec.VirtualIP != nil {
 		settings.FailureDomains = r.failureDomains()
 	}
 	settings.LoadBalancer.Type, settings.LoadBalancer.AllowedCIDRs = r.last.Infrastructure.LoadBalancer.Type, spec.API.AllowedCIDRs
-	if r.isNew && spec.API.VirtualIP != "" {
+	if r.isNew && address != "" {
 		settings.LoadBalancer.Type = infrav1.EndpointVirtualIP
 	}
-	if spec.SSH != nil && spec.API.VirtualIP == "" {
+	if spec.SSH != nil && address == "" {
 		settings.SSH = infrav1.SSH{Enabled: true, AllowedCIDRs: spec.SSH.AllowedCIDRs}
 	}
 	return settings

@@ -166,6 +166,11 @@ func TestWhatReplacesMachines(t *testing.T) {
 		"label":              {withLabel("a", "b"), []string{generalKey}},
 		"taint":              {withTaint("a", "b"), []string{generalKey}},
 		"another key":        {withKey("ssh-rsa AAAA"), []string{controlPlaneKey, generalKey, "pool.gpu"}},
+		"zones":              {func(w *world) { w.spec.Workers[0].Zones = []platformv1.Name{"b"} }, []string{generalKey}},
+		"anti-affinity":      {func(w *world) { w.spec.ControlPlane.AntiAffinity = platformv1.AntiAffinityStrict }, []string{controlPlaneKey}},
+		"the default":        {func(w *world) { w.spec.Workers[0].AntiAffinity = platformv1.AntiAffinitySoft }, nil},
+		"drain":              {func(w *world) { w.spec.Workers[0].Rollout.DrainTimeoutSeconds = 60 }, nil},
+		"Cluster's labels":   {func(w *world) { w.spec.ClusterLabels = map[string]platformv1.LabelValue{"a": "b"} }, nil},
 		"a key's comment":    {withKey(publicKey + " desktop\n"), nil},
 		"order of pools":     {func(w *world) { slices.Reverse(w.spec.Workers) }, nil},
 		"autoscaler bounds":  {func(w *world) { w.spec.Workers[1].Autoscaling.Max = 8 }, nil},
@@ -237,7 +242,7 @@ func TestStatusOfALiveCluster(t *testing.T) {
 			available := &w.observed["cluster"].(*clusterv1.Cluster).Status.Conditions[0]
 			available.Status, available.Message = "False", "* etcd:\n  no quorum"
 		}, false, updating, "waiting for the Cluster to be Available: * etcd: no quorum"},
-		"new allow-list":    {func(w *world) { w.spec.API.AllowedCIDRs = []infrav1.CIDR{"198.51.100.0/24"} }, false, updating, endpoint},
+		"new allow-list":    {func(w *world) { w.spec.API.AllowedCIDRs = []infrav1.CIDR{"198.51.100.0/24"} }, false, updating, "changing the network's rules"},
 		"endpoint is down":  {func(w *world) { w.infrastructure().SetConditions(xpv2.Unavailable()) }, false, updating, endpoint},
 		"resource at fault": {blame(infrav1.TypeResourcesReady), true, degraded, "CloudStack's own words"},
 		"machine at fault":  {blame(infrav1.TypeMachinesHealthy), true, degraded, "CloudStack's own words"},

@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -23,22 +24,38 @@ func condition(kind xpv2.ConditionType, holds bool, reason xpv2.ConditionReason,
 	return c
 }
 
+const (
+	awaitedNetwork = "waiting for the network and the endpoint"
+	awaitedRules   = "changing the network's rules"
+	pausedMessage  = "the cluster is paused, so nothing is changed or repaired; ask the platform team"
+)
+
 func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result {
 	status := platformv1.KubernetesClusterStatus{
 		ProfileChanged: profileChanged,
 		ObservedSpec:   &runtime.RawExtension{Raw: encode(r.xr.Spec)},
 	}
-	awaited := "the spec has not been accepted"
+	awaited, reason := "the spec has not been accepted", platformv1.ReasonProgressing
 	var fault *refusal
+	if refused == awaitsVirtualIP {
+		awaited, fault, refused = refused.message, r.supplyFault(), nil
+	}
 	if r.blueprint != nil {
 		r.describe(&status)
 		awaited, fault = r.withConfigDriveWarning(r.awaited(&status), &status), r.fault()
 	}
+	// Neither a fault in CloudStack, such as an outage of its API, nor a change to an add-on stops a cluster that runs.
+	serving := awaited == ""
+	if serving && r.awaitedAddOn() != "" {
+		awaited, reason = r.awaitedAddOn(), platformv1.ReasonApplyingAddOns
+	}
 	ready := awaited == "" && fault == nil
 	status.Provisioned = r.xr.Status.Provisioned || ready
 
-	clusterReady := condition(platformv1.TypeClusterReady, false, platformv1.ReasonProgressing, awaited)
+	clusterReady := condition(platformv1.TypeClusterReady, false, reason, awaited)
 	switch {
+	case r.paused():
+		status.Phase, clusterReady.Reason, clusterReady.Message = platformv1.PhasePaused, platformv1.ReasonPaused, pausedMessage
 	case ready:
 		status.Phase, clusterReady = platformv1.PhaseReady, condition(platformv1.TypeClusterReady, true, platformv1.ReasonReady, "")
 	case fault != nil:
@@ -55,8 +72,14 @@ func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result 
 		accepted = condition(platformv1.TypeAccepted, false, refused.reason, refused.message)
 		status.Phase, status.Message = platformv1.PhaseRefused, refused.message
 	}
-	// A fault in CloudStack, such as an outage of its API, does not stop a cluster that runs.
-	return compose.Result{Status: status, Ready: awaited == "", Conditions: []xpv2.Condition{accepted, clusterReady}}
+	conditions := []xpv2.Condition{accepted, clusterReady}
+	return compose.Result{Status: status, Ready: serving, Conditions: conditions, Events: events(r.xr.Status, status, r.xr.Spec.Version, conditions)}
+}
+
+func (r *renderer) paused() bool {
+	cluster := observedAs[clusterv1.Cluster](r, keyCluster)
+	_, annotated := cluster.Annotations[clusterv1.PausedAnnotation]
+	return annotated || cluster.Spec.Paused != nil && *cluster.Spec.Paused
 }
 
 func (r *renderer) describe(status *platformv1.KubernetesClusterStatus) {
@@ -76,22 +99,36 @@ func (r *renderer) describe(status *platformv1.KubernetesClusterStatus) {
 		status.Workers.Ready += replicas.Ready
 		status.Workers.Desired += replicas.Desired
 	}
+	inWords := func(n *platformv1.Replicas) string { return fmt.Sprintf("%d/%d", n.Ready, n.Desired) }
+	status.Summary = platformv1.Summary{ControlPlane: inWords(status.ControlPlane), Workers: inWords(status.Workers)}
 }
 
-// awaited returns the first thing that keeps the cluster from being as the blueprint has it, or "".
-func (r *renderer) awaited(status *platformv1.KubernetesClusterStatus) string {
+// awaitedInfrastructure says why the network is not as the blueprint has it, or returns "".
+func (r *renderer) awaitedInfrastructure() string {
 	infrastructure := observedAs[infrav1.CloudStackCluster](r, keyInfrastructure)
-	synced := infrastructure.GetCondition(xpv2.TypeSynced)
 	// The adapter fills in the endpoint; the rest is as it was rendered.
 	applied := infrastructure.Spec.ClusterSettings
 	applied.ControlPlaneEndpoint = r.Infrastructure.ControlPlaneEndpoint
-	if digest(applied) != digest(r.clusterSettings()) ||
-		synced.ObservedGeneration != infrastructure.Generation || infrastructure.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue ||
-		infrastructure.GetCondition(infrav1.TypeResourcesReady).Reason == infrav1.ReasonProvisioning && !r.xr.Status.Provisioned {
-		return "waiting for the network and the endpoint"
+	edited := digest(applied) != digest(r.clusterSettings())
+	behind := infrastructure.GetCondition(xpv2.TypeSynced).ObservedGeneration != infrastructure.Generation
+	provisioning := infrastructure.GetCondition(infrav1.TypeResourcesReady).Reason == infrav1.ReasonProvisioning
+	switch {
+	case infrastructure.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue, !r.xr.Status.Provisioned && (edited || behind || provisioning):
+		return awaitedNetwork
+	// The adapter changes the spec too, whenever machines come and go. Only an edit is worth waiting for.
+	case edited, behind && (r.xr.Status.Message == awaitedRules || !describes(r.xr.Status, r.xr.Spec)):
+		return awaitedRules
 	}
-	// Nodes wait for their CNI, so from the moment that add-ons can be applied they come first.
-	if awaited := r.awaitedAddOn(); awaited != "" && status.KubeconfigSecret != "" {
+	return ""
+}
+
+// awaited returns the first thing that keeps the cluster from serving as the blueprint has it, or "".
+func (r *renderer) awaited(status *platformv1.KubernetesClusterStatus) string {
+	if awaited := r.awaitedInfrastructure(); awaited != "" {
+		return awaited
+	}
+	// A new cluster's Nodes wait for their CNI, so from the moment that add-ons can be applied they come first.
+	if awaited := r.awaitedAddOn(); awaited != "" && status.KubeconfigSecret != "" && !r.xr.Status.Provisioned {
 		return awaited
 	}
 	progress := func(what string, replicas platformv1.Replicas, total *int32, rolledOut bool) string {
@@ -137,5 +174,12 @@ func (r *renderer) fault() *refusal {
 	if synced := r.xr.GetCondition(xpv2.TypeSynced); strings.HasPrefix(synced.Message, "Unsynced resources") {
 		return &refusal{platformv1.ReasonNotApplied, synced.Message}
 	}
-	return r.addOnFault()
+	return cmp.Or(r.supplyFault(), r.addOnFault())
+}
+
+func (r *renderer) supplyFault() *refusal {
+	if supplies := r.xr.Status.Supplies; supplies.Reason != "" {
+		return &refusal{supplies.Reason, supplies.Message}
+	}
+	return nil
 }

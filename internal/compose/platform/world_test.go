@@ -147,9 +147,9 @@ func (w *world) render() *world {
 		w.t.Fatal("rendering changed its inputs")
 	}
 	// The provider writes that part of the status.
-	addOns := w.xr.Status.AddOns
+	addOns, supplies := w.xr.Status.AddOns, w.xr.Status.Supplies
 	w.xr.Status = w.result.Status.(platformv1.KubernetesClusterStatus)
-	w.xr.Status.AddOns = addOns
+	w.xr.Status.AddOns, w.xr.Status.Supplies = addOns, supplies
 
 	for key := range w.observed {
 		if kept, retired := w.result.Children[key] != nil, slices.Contains(w.result.Retired, key); kept == retired {

@@ -25,6 +25,10 @@ func place(xr *infrav1.CloudStackMachine, owners machineOwners, pool string, oth
 		return infrav1.Placement{}, compose.NotReady(infrav1.ReasonFailureDomainUnknown,
 			"CloudStackCluster %s has no failure domain %q; it has %s", infrastructure.Name, asked, strings.Join(names, ", "))
 	}
+	if names = slices.DeleteFunc(names, func(name string) bool { return !xr.Spec.MayBeIn(name) }); len(names) == 0 || asked != "" && !slices.Contains(names, asked) {
+		return infrav1.Placement{}, compose.NotReady(infrav1.ReasonFailureDomainUnknown,
+			"failureDomainNames allows only %s, and the machine cannot be in any of those", strings.Join(xr.Spec.FailureDomainNames, ", "))
+	}
 	// The status may still list a domain that has just left the spec.
 	ready := slices.DeleteFunc(slices.Clone(infrastructure.Status.Placements), func(p infrav1.Placement) bool {
 		return !slices.Contains(names, p.FailureDomain) || asked != "" && p.FailureDomain != asked || eligible != nil && !eligible(p)

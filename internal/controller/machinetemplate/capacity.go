@@ -1,4 +1,4 @@
-// Package machinetemplate fills in status.capacity of machine templates, from which the cluster
+// Package machinetemplate fills in status.capacity and status.nodeInfo of machine templates, from which the cluster
 // autoscaler learns what a pool with no machines would bring.
 package machinetemplate
 
@@ -34,7 +34,8 @@ import (
 )
 
 const (
-	retryAfter = 30 * time.Second
+	retryAfter    = 30 * time.Second
+	nodeInfoRetry = 5 * time.Minute
 	// An offering cannot be resized, but an administrator can give its name to another.
 	refreshAfter = time.Hour
 )
@@ -104,6 +105,12 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if capacity, err := r.agreedCapacity(ctx, template, placements); err == nil {
 		template.Status.Capacity = capacity
 		template.SetConditions(xpv2.Available())
+		// A template that cannot be found is reported by its machines.
+		if info, err := r.nodeInfo(ctx, template, placements[0]); err == nil {
+			template.Status.NodeInfo = info
+		} else {
+			result.RequeueAfter = nodeInfoRetry
+		}
 	} else {
 		// A capacity that was once known stays, so that an outage does not stop the autoscaler.
 		result.RequeueAfter = retryAfter
@@ -134,10 +141,9 @@ func (r *reconciler) placementsOf(ctx context.Context, template *infrav1.CloudSt
 		return nil, fmt.Errorf("cannot list CloudStackClusters: %w", err)
 	}
 	var placements []infrav1.Placement
-	domain := template.Spec.Template.Spec.FailureDomainName
 	for _, cluster := range clusters.Items {
 		for _, placement := range cluster.Status.Placements {
-			if serves(template, &cluster) && (domain == "" || domain == placement.FailureDomain) {
+			if serves(template, &cluster) && template.Spec.Template.Spec.MayBeIn(placement.FailureDomain) {
 				placements = append(placements, placement)
 			}
 		}
@@ -168,9 +174,12 @@ func (r *reconciler) agreedCapacity(ctx context.Context, template *infrav1.Cloud
 	return agreed, nil
 }
 
+func (r *reconciler) connect(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placement infrav1.Placement) (*credentials.Connection, error) {
+	return r.connector.ConnectToRead(ctx, template.Namespace, &xpv2.ProviderConfigReference{Kind: configv1.ProviderConfigKind, Name: placement.ProviderConfig})
+}
+
 func (r *reconciler) capacity(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placement infrav1.Placement) (corev1.ResourceList, error) {
-	connection, err := r.connector.ConnectToRead(ctx, template.Namespace,
-		&xpv2.ProviderConfigReference{Kind: configv1.ProviderConfigKind, Name: placement.ProviderConfig})
+	connection, err := r.connect(ctx, template, placement)
 	if err != nil {
 		return nil, err
 	}
@@ -179,11 +188,7 @@ func (r *reconciler) capacity(ctx context.Context, template *infrav1.CloudStackM
 	if err != nil {
 		return nil, err
 	}
-	cpus, err := figure(offering.Name, offering.CPUs, spec.Details, "cpuNumber")
-	if err != nil {
-		return nil, err
-	}
-	memoryMiB, err := figure(offering.Name, offering.MemoryMiB, spec.Details, "memory")
+	cpus, memoryMiB, err := Size(offering, spec.Details)
 	if err != nil {
 		return nil, err
 	}
@@ -191,6 +196,26 @@ func (r *reconciler) capacity(ctx context.Context, template *infrav1.CloudStackM
 		corev1.ResourceCPU:    *resource.NewQuantity(cpus, resource.DecimalSI),
 		corev1.ResourceMemory: *resource.NewQuantity(memoryMiB<<20, resource.BinarySI),
 	}, nil
+}
+
+// architectures are Kubernetes' names for CloudStack's. Before 4.20 a template has none.
+var architectures = map[string]string{"": "amd64", "x86_64": "amd64", "aarch64": "arm64", "s390x": "s390x"}
+
+func (r *reconciler) nodeInfo(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placement infrav1.Placement) (infrav1.NodeInfo, error) {
+	connection, err := r.connect(ctx, template, placement)
+	if err != nil {
+		return infrav1.NodeInfo{}, err
+	}
+	ref := template.Spec.Template.Spec.Template
+	image, err := connection.Client.LookupTemplate(ctx, placement.ZoneID, cloudstack.Ref{ID: ref.ID, Name: ref.Name})
+	return infrav1.NodeInfo{Architecture: architectures[image.Arch], OperatingSystem: string(corev1.Linux)}, err
+}
+
+// Size returns what an offering gives a machine with some details.
+func Size(offering cloudstack.ServiceOffering, details map[string]infrav1.DetailValue) (cpus, memoryMiB int64, err error) {
+	cpus, err = figure(offering.Name, offering.CPUs, details, "cpuNumber")
+	memoryMiB, memoryErr := figure(offering.Name, offering.MemoryMiB, details, "memory")
+	return cpus, memoryMiB, cmp.Or(err, memoryErr)
 }
 
 // figure returns what an offering fixes, or else the detail that sizes a custom one.

@@ -16,6 +16,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/addondelivery"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/machinetemplate"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/manager"
 )
@@ -64,7 +66,13 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 		!c.awaitAccess(ctx, addondelivery.Rights, "Add-ons are not being delivered") {
 		return nil
 	}
-	return addondelivery.Setup(ctx, c.mgr, c.workers)
+	if err := errors.Join(addondelivery.Setup(ctx, c.mgr, c.workers), supplies.Setup(ctx, c.mgr, c.workers)); err != nil {
+		return err
+	}
+	if !c.awaitCRDs(ctx, profile.Kinds(), "Apply prerequisites.yaml") || !c.awaitAccess(ctx, profile.Rights, "Profiles are not being checked") {
+		return nil
+	}
+	return profile.Setup(c.mgr, c.connector, c.workers)
 }
 
 func (c *clusterAPI) awaitCRDs(ctx context.Context, kinds []schema.GroupVersionKind, hint string) bool {

@@ -124,6 +124,8 @@ var machineChanges = []change{
 	{"", `diskOffering: {name: small}`, "diskOffering" + rollOut},
 	{`rootDiskSizeInGB: 20`, `rootDiskSizeInGB: 40`, "rootDiskSizeInGB" + rollOut},
 	{"", `networks: [{name: net}]`, "networks" + rollOut},
+	{"", `additionalNetworks: [{name: net}]`, "additionalNetworks" + rollOut},
+	{"", `failureDomainNames: [b]`, "failureDomainNames" + rollOut},
 	{`sshKey: old`, `sshKey: null`, "sshKey" + rollOut},
 	{`details: {a: b}`, `details: {a: c}`, "details" + rollOut},
 	{`affinity: pro`, `affinity: anti`, "affinity" + rollOut},

@@ -83,6 +83,9 @@ func fill(v reflect.Value) {
 	case runtime.RawExtension:
 		v.Set(reflect.ValueOf(runtime.RawExtension{Raw: []byte(`{"any":{"field":"value"}}`)}))
 		return
+	case infrav1.NodeInfo:
+		v.Set(reflect.ValueOf(infrav1.NodeInfo{Architecture: "arm64", OperatingSystem: "linux"}))
+		return
 	case resource.Quantity:
 		v.Set(reflect.ValueOf(resource.MustParse("2")))
 		return

@@ -16,32 +16,11 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 )
 
 // ReasonTooLarge is that of an object which only a server-side apply can store.
 const ReasonTooLarge = "TooLargeForClientSideApply"
-
-// checkProfile checks what a profile in the manifests would give to any cluster.
-func (c *checker) checkProfile(ctx context.Context, d *Document) error {
-	profile := &platformv1.CloudProfile{}
-	if d.into(profile) != nil {
-		return nil //nolint:nilerr // The API server has said what is wrong.
-	}
-	if overlap := compose.Overlap(platform.Ranges(profile.Spec), ""); overlap != "" {
-		add(&c.Problems, d.at("spec.podCIDR"), infrav1.ReasonRangesOverlap, "%s", overlap)
-	}
-	for i, a := range profile.Spec.AddOns {
-		// Each team has a Secret of its own, which is checked with its claims.
-		if a.SecretName == "" {
-			if err := c.checkAddOn(ctx, d.at(fmt.Sprintf("spec.addOns[%d]", i)), profile, a, metav1.NamespaceDefault); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 // checkAddOnsOf checks what a claim's profile offers now, unless that is done with the profile itself.
 func (c *checker) checkAddOnsOf(ctx context.Context, claim *Document, profile *platformv1.CloudProfile) error {

@@ -47,6 +47,8 @@ type checker struct {
 	// stored has what has been listed in the management cluster.
 	stored map[objectKey]documentSet
 	needs  []*need
+	// addresses are the endpoints in use, once a claim has needed one picked.
+	addresses sets.Set[string]
 }
 
 // Run checks the documents together. Its error means that the check itself could not be made.

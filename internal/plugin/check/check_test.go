@@ -166,7 +166,11 @@ func TestClaimsAreBlamedByTheirOwnFields(t *testing.T) {
 		"its name must be free":         {stored: join(profile, cluster), manifests: claim, want: findings{at + "metadata.name NameTaken": "already exists"}},
 		"a profile in the manifests takes the place of the stored one": {
 			stored: profile, manifests: join(claim, edit(profile, "large", "larg", "template: kube", "template: kub")),
-			want: findings{at + "spec.workers[0].size NotFound": `nearest name is "large"`, at + "spec.version NotFound": `nearest name is "kube"`},
+			want: findings{
+				at + "spec.workers[0].size NotFound": `nearest name is "large"`, at + "spec.version NotFound": `nearest name is "kube"`,
+				"error CloudProfile/default spec.sizes[1].offering NotFound":    `nearest name is "large"`,
+				"error CloudProfile/default spec.versions[0].template NotFound": `nearest name is "kube"`,
+			},
 		},
 	})
 }

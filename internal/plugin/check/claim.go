@@ -25,6 +25,7 @@ var refusedFields = map[xpv2.ConditionReason]string{
 	platformv1.ReasonProfileNotFound:     "spec.profile",
 	platformv1.ReasonNamespaceNotAllowed: "spec.profile",
 	infrav1.ReasonRangesOverlap:          "spec.profile",
+	platformv1.ReasonProfileInvalid:      "spec.profile",
 	platformv1.ReasonNameTaken:           "metadata.name",
 	platformv1.ReasonVersionNotOffered:   "spec.version",
 	platformv1.ReasonDowngrade:           "spec.version",
@@ -37,7 +38,11 @@ func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
 	if claim.into(xr) != nil {
 		return nil //nolint:nilerr // The API server has said what is wrong.
 	}
-	inputs, err := c.inputsOf(ctx, xr)
+	profile, onlyOffer, err := c.profileOf(ctx, claim, xr)
+	if err != nil {
+		return fmt.Errorf("cannot read CloudProfile %s: %w", xr.Spec.Profile, err)
+	}
+	inputs, err := c.inputsOf(ctx, xr, profile)
 	if err != nil {
 		return err
 	}
@@ -52,7 +57,13 @@ func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
 			return nil
 		}
 	}
-
+	if supplied := xr.Status.Supplies; supplied.Reason != "" {
+		add(&c.Problems, claim.at("spec.profile"), supplied.Reason, "%s", supplied.Message)
+		return nil
+	}
+	if onlyOffer {
+		return nil
+	}
 	if err := c.checkAddOnsOf(ctx, claim, inputs.Profile); err != nil {
 		return err
 	}
@@ -80,8 +91,8 @@ func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
 			}
 			return claim.at(pool)
 		}
-		if child.is(kindInfrastructure) {
-			if err := c.keepBinding(ctx, child); err != nil {
+		if child.is(kindInfrastructure) || child.is(kindControlPlane) || child.is(kindDeployment) {
+			if err := c.keepStored(ctx, child); err != nil {
 				return err
 			}
 		}
@@ -90,12 +101,13 @@ func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
 	return nil
 }
 
-// keepBinding gives a rendered CloudStackCluster what the adapter wrote into the stored one.
-func (c *checker) keepBinding(ctx context.Context, d *Document) error {
-	stored, err := c.find(ctx, kindInfrastructure, d.Object.GetNamespace(), d.Object.GetName())
+// keepStored gives a rendered object the version of the stored one, and what the adapter wrote into that.
+func (c *checker) keepStored(ctx context.Context, d *Document) error {
+	stored, err := c.find(ctx, d.key().kind, d.Object.GetNamespace(), d.Object.GetName())
 	if stored == nil {
 		return err
 	}
+	d.Object.SetResourceVersion(stored.Object.GetResourceVersion())
 	for _, field := range []string{"binding", "controlPlaneEndpoint"} {
 		if value, found, _ := unstructured.NestedFieldNoCopy(stored.Object.Object, "spec", field); found {
 			if err := unstructured.SetNestedField(d.Object.Object, value, "spec", field); err != nil {
@@ -106,17 +118,8 @@ func (c *checker) keepBinding(ctx context.Context, d *Document) error {
 	return nil
 }
 
-func (c *checker) inputsOf(ctx context.Context, xr *platformv1.KubernetesCluster) (inputs platform.Inputs, err error) {
-	profile, err := c.find(ctx, kindProfile, "", xr.Spec.Profile)
-	if err != nil {
-		return inputs, fmt.Errorf("cannot read CloudProfile %s: %w", xr.Spec.Profile, err)
-	}
-	if profile != nil {
-		inputs.Profile = &platformv1.CloudProfile{}
-		if err := profile.into(inputs.Profile); err != nil {
-			inputs.Profile = nil
-		}
-	}
+func (c *checker) inputsOf(ctx context.Context, xr *platformv1.KubernetesCluster, profile *platformv1.CloudProfile) (inputs platform.Inputs, err error) {
+	inputs.Profile = profile
 	// A running cluster's objects belong to the stored composite, and one of them has its blueprint.
 	key, stored := client.ObjectKeyFromObject(xr), &platformv1.KubernetesCluster{}
 	if err := c.Kube.Get(ctx, key, stored); client.IgnoreNotFound(err) != nil {
@@ -134,7 +137,10 @@ func (c *checker) inputsOf(ctx context.Context, xr *platformv1.KubernetesCluster
 			return inputs, err
 		}
 	}
-	return inputs, nil
+	if profile != nil && profile.Spec.VirtualIP != nil && xr.Spec.API.VirtualIP == "" && len(inputs.Namesakes) == 0 {
+		err = c.pickVirtualIP(ctx, xr, profile.Spec.VirtualIP)
+	}
+	return inputs, err
 }
 
 func refusedField(xr *platformv1.KubernetesCluster, refusal xpv2.Condition) string {

@@ -30,8 +30,14 @@ func (k *clusterCheck) checkPool(ctx context.Context, p pool) error {
 	if domains[0] == "" {
 		domains = nil
 		for _, domain := range k.xr.Spec.FailureDomains {
-			domains = append(domains, domain.Name)
+			if sample.Spec.MayBeIn(domain.Name) {
+				domains = append(domains, domain.Name)
+			}
 		}
+	}
+
+	if len(domains) == 0 {
+		add(&k.Problems, at("failureDomainNames"), infrav1.ReasonFailureDomainUnknown, "the cluster has none of these failure domains")
 	}
 
 	// Cluster API makes the real one later.

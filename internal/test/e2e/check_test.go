@@ -47,6 +47,12 @@ func actionsOf(cluster check.Cluster) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(actions))), ", ")
 }
 
+const productionSecrets = `---
+{apiVersion: v1, kind: Secret, metadata: {namespace: crossplane-system, name: registry-login}, stringData: {username: a, password: b}}
+---
+{apiVersion: v1, kind: Secret, metadata: {namespace: crossplane-system, name: log-shipper}, stringData: {token: c}}
+`
+
 func TestCheckPassesEveryExample(t *testing.T) {
 	e := newEnv(t)
 	routedIP, mutations := e.createRoutedNetwork("routed"), e.mutations()
@@ -85,11 +91,14 @@ func TestCheckPassesEveryExample(t *testing.T) {
 	keys := get[corev1.Secret](e, credentialsName)
 	keys.APIVersion, keys.Kind, keys.Namespace = "v1", "Secret", "crossplane-system"
 	keys.Annotations = map[string]string{"cloudstack.crossplane.io/allowed-namespaces": "*"}
-	for folder, clusters := range map[string]int{"claim": 2, "argocd": 1, "managed": 0, "extras": 0} {
+	for folder, clusters := range map[string]int{"claim": 3, "argocd": 1, "managed": 0, "extras": 0} {
 		args := []string{"check", "-R", "-f", e.Checkout.Path("examples", folder), "-f", e.manifestOf(keys)}
 		if folder == "argocd" {
 			// Argo CD supplies the namespace of a team's folder, and the platform team its CNI.
 			args = append(args, "-n", "team-a", "-f", e.file(e.sourceOf("crossplane-system", addOnOf("cni", ""), "configmap", "cni")))
+		}
+		if folder == "claim" {
+			args = append(args, "-f", e.file(e.sourceOf("crossplane-system", addOnOf("cni", ""), "configmap", "cni")), "-f", e.file(productionSecrets))
 		}
 		got := report[check.Report](e, 0, "", args...)
 		e.must(equal("the clusters in "+folder, len(got.Clusters), clusters))

@@ -194,6 +194,7 @@ func TestClaim(t *testing.T) {
 		return equal("their version", version, "v1.34.3")
 	})
 	e.must(equal("the version", e.awaitClaim("demo", 2).Status.Version, "v1.34.3"))
+	e.awaitEvent("demo", "Normal Upgrading")
 
 	const placeholder = "ds.meta_data.failuredomain" // In a plain cluster's user data, this would be replaced.
 	wanted.Spec.Workers[0].Replicas, wanted.Spec.Workers[0].Size = new(int32(2)), "large"

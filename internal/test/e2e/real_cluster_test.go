@@ -32,8 +32,13 @@ func TestRealCluster(t *testing.T) {
 	}
 	e := newRealEnv(t)
 	versions := e.Datacenter.Versions
-	// Not the default range, so that the CNI works only if it is told.
-	profile := e.profile(func(p *platformv1.CloudProfile) { p.Spec.PodCIDR = "10.200.0.0/16" })
+	organisation := e.startOrganisation()
+	profile := e.profile(func(p *platformv1.CloudProfile) {
+		// Not the default range, so that the CNI works only if it is told.
+		p.Spec.PodCIDR = "10.200.0.0/16"
+		organisation.offer(&p.Spec)
+	})
+	e.createProductionSecrets()
 	wanted := e.smallClaim(profile)
 	wanted.Spec.API.AllowedCIDRs = []infrav1.CIDR{office + "/32"}
 	machines := 2
@@ -56,6 +61,9 @@ func TestRealCluster(t *testing.T) {
 		e.eventually("the office to connect", func() error { return equal("its access", reaches(office, endpoint.Host), true) })
 		e.must(equal("a stranger's access", reaches(stranger, endpoint.Host), false))
 	})
+	e.step("sign-in", func(e *env) { e.expectSignIn(organisation) })
+	e.step("encryption", (*env).expectEncryption)
+	e.step("node-settings", func(e *env) { e.expectNodeSettings(organisation) })
 	if !testing.Short() {
 		e.step("repair", func(e *env) { e.expectRepair(machines) })
 		e.step("upgrade", func(e *env) { e.expectUpgrade(platformv1.Version(versions[len(versions)-1]), machines) })

@@ -59,6 +59,36 @@ spec:
           spec:
             description: Spec is the desired state.
             properties:
+              additionalNetworks:
+                description: AdditionalNetworks gives the machine one further NIC
+                  each, whichever failure domain it is in.
+                items:
+                  description: MachineNetwork is one NIC. The ID wins over the name.
+                  properties:
+                    id:
+                      description: ID is its CloudStack ID.
+                      maxLength: 64
+                      type: string
+                    ip:
+                      description: IP is a fixed address in the network's range. It
+                        suits only a template with one replica.
+                      maxLength: 15
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an IPv4 address
+                        rule: size(self) == 0 || (isIP(self) && ip(self).family()
+                          == 4)
+                    name:
+                      description: Name is its name in CloudStack.
+                      maxLength: 255
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set the network's name or id
+                    rule: size(self.?name.orValue("")) + size(self.?id.orValue(""))
+                      > 0
+                maxItems: 15
+                type: array
               affinity:
                 description: |-
                   Affinity keeps the machines of one control plane or MachineSet together (pro) or apart
@@ -352,6 +382,14 @@ spec:
                   spread evenly, and a worker for which one domain has no room goes to another.
                 maxLength: 253
                 type: string
+              failureDomainNames:
+                description: FailureDomainNames limits the machine to some of the
+                  cluster's failure domains.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 32
+                type: array
               id:
                 description: ID is unused.
                 maxLength: 64
@@ -472,6 +510,10 @@ spec:
                 template
               rule: has(self.networks) == has(oldSelf.networks) && (!has(self.networks)
                 || self.networks == oldSelf.networks)
+            - message: additionalNetworks cannot be changed; roll the machine out
+                from a new template
+              rule: has(self.additionalNetworks) == has(oldSelf.additionalNetworks)
+                && (!has(self.additionalNetworks) || self.additionalNetworks == oldSelf.additionalNetworks)
             - message: sshKey cannot be changed; roll the machine out from a new template
               rule: has(self.sshKey) == has(oldSelf.sshKey) && (!has(self.sshKey)
                 || self.sshKey == oldSelf.sshKey)
@@ -496,6 +538,10 @@ spec:
                 a new template
               rule: has(self.failureDomainName) == has(oldSelf.failureDomainName)
                 && (!has(self.failureDomainName) || self.failureDomainName == oldSelf.failureDomainName)
+            - message: failureDomainNames cannot be changed; roll the machine out
+                from a new template
+              rule: has(self.failureDomainNames) == has(oldSelf.failureDomainNames)
+                && (!has(self.failureDomainNames) || self.failureDomainNames == oldSelf.failureDomainNames)
             - message: uncompressedUserData cannot be changed; roll the machine out
                 from a new template
               rule: has(self.uncompressedUserData) == has(oldSelf.uncompressedUserData)

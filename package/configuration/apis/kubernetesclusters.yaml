@@ -21,12 +21,12 @@ spec:
     - jsonPath: .status.version
       name: VERSION
       type: string
-    - jsonPath: .status.controlPlane.ready
+    - jsonPath: .status.summary.controlPlane
       name: CONTROL-PLANE
-      type: integer
-    - jsonPath: .status.workers.ready
+      type: string
+    - jsonPath: .status.summary.workers
       name: WORKERS
-      type: integer
+      type: string
     - jsonPath: .status.endpoint
       name: ENDPOINT
       type: string
@@ -50,7 +50,7 @@ spec:
                 properties:
                   allowedCIDRs:
                     description: |-
-                      AllowedCIDRs limits who may connect; by default anybody may. The cluster's nodes and the
+                      AllowedCIDRs limits who may connect. It defaults to the profile's list, or to anybody. The cluster's nodes and the
                       management cluster are always let in.
                     items:
                       description: CIDR is an IPv4 range.
@@ -64,14 +64,30 @@ spec:
                     type: array
                   virtualIP:
                     description: VirtualIP is the API's address. Only a profile with
-                      virtualIP takes one, and then needs it.
+                      virtualIP takes one. By default a free one is picked.
                     format: ipv4
                     maxLength: 15
                     type: string
                 type: object
+              clusterLabels:
+                additionalProperties:
+                  description: LabelValue is the value of a label.
+                  maxLength: 63
+                  type: string
+                description: ClusterLabels are put on the Cluster, so that tools can
+                  select it.
+                maxProperties: 64
+                type: object
               controlPlane:
                 description: ControlPlane describes the control-plane machines.
                 properties:
+                  antiAffinity:
+                    description: AntiAffinity says how firmly the machines are kept
+                      on different hosts. Changing it replaces them.
+                    enum:
+                    - Soft
+                    - Strict
+                    type: string
                   replicas:
                     description: Replicas is the number of machines. It defaults to
                       3.
@@ -87,8 +103,11 @@ spec:
                     description: Size is one of the profile's sizes. Changing it replaces
                       the machines one by one.
                     maxLength: 63
-                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
+                    x-kubernetes-validations:
+                    - message: may have only lower-case letters, digits and -, and
+                        must begin and end with a letter or a digit, such as gpu-large
+                      rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                 required:
                 - size
                 type: object
@@ -105,7 +124,7 @@ spec:
                 type: string
               revision:
                 description: |-
-                  Revision takes up the profile's current sizes, images, zones and add-ons whenever it is
+                  Revision takes up the profile's current sizes, images, zones, add-ons and settings whenever it is
                   given a new value, such as today's date. That may replace machines.
                 maxLength: 63
                 type: string
@@ -138,6 +157,11 @@ spec:
                 required:
                 - authorizedKeys
                 type: object
+              topologyLabels:
+                description: |-
+                  TopologyLabels gives each Node its zone and its size as labels. A new cluster has them, unless a
+                  cloud controller sets them. Changing this replaces all machines.
+                type: boolean
               version:
                 description: Version is the Kubernetes version. Raising it upgrades
                   the control plane, then the workers.
@@ -152,6 +176,13 @@ spec:
                 items:
                   description: Pool is a group of equal workers.
                   properties:
+                    antiAffinity:
+                      description: AntiAffinity says how firmly the machines are kept
+                        on different hosts. Changing it replaces them.
+                      enum:
+                      - Soft
+                      - Strict
+                      type: string
                     autoscaling:
                       description: Autoscaling leaves the number to the cluster autoscaler,
                         within bounds.
@@ -189,20 +220,52 @@ spec:
                         Name tells the pools apart. Renaming a pool adds another, and removes the old one once
                         that is ready.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: may have only lower-case letters, digits and -, and
+                          must begin and end with a letter or a digit, such as gpu-large
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     replicas:
                       description: Replicas is a fixed number of machines.
                       format: int32
                       maximum: 5000
                       minimum: 0
                       type: integer
+                    rollout:
+                      description: Rollout says how the machines are replaced.
+                      properties:
+                        drainTimeoutSeconds:
+                          description: DrainTimeoutSeconds is how long a Node is drained
+                            before its machine is removed anyway. It defaults to 1800.
+                          format: int32
+                          maximum: 604800
+                          minimum: 1
+                          type: integer
+                        maxSurge:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: MaxSurge is how many machines may be added
+                            meanwhile, as a number or a percentage. It defaults to
+                            1.
+                          x-kubernetes-int-or-string: true
+                        maxUnavailable:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: MaxUnavailable is how many may be missing meanwhile,
+                            as a number or a percentage. It defaults to 0.
+                          x-kubernetes-int-or-string: true
+                      type: object
                     size:
                       description: Size is one of the profile's sizes. Changing it
                         replaces the machines one by one.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: may have only lower-case letters, digits and -, and
+                          must begin and end with a letter or a digit, such as gpu-large
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     taints:
                       description: Taints are put on the pool's Nodes. Changing them
                         replaces the machines.
@@ -231,6 +294,21 @@ spec:
                         type: object
                       maxItems: 32
                       type: array
+                    zones:
+                      description: Zones limits the pool to some of the profile's
+                        zones. Changing them replaces the machines.
+                      items:
+                        description: Name is a DNS label.
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                        - message: may have only lower-case letters, digits and -,
+                            and must begin and end with a letter or a digit, such
+                            as gpu-large
+                          rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: set
                   required:
                   - name
                   - size
@@ -266,8 +344,11 @@ spec:
                     name:
                       description: Name is the add-on's name in the profile.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: may have only lower-case letters, digits and -, and
+                          must begin and end with a letter or a digit, such as gpu-large
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     reason:
                       description: Reason is Ready once it is applied, Progressing
                         until then, or the reason of its fault.
@@ -281,6 +362,7 @@ spec:
                   - reason
                   - resource
                   type: object
+                maxItems: 64
                 type: array
               controlPlane:
                 description: ControlPlane counts the control-plane machines.
@@ -317,8 +399,8 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               phase:
-                description: Phase is Provisioning, Ready, Updating, Refused, Degraded
-                  or Deleting.
+                description: Phase is Provisioning, Ready, Updating, Refused, Degraded,
+                  Paused or Deleting.
                 type: string
               pools:
                 description: Pools counts the machines of each pool.
@@ -332,8 +414,11 @@ spec:
                     name:
                       description: Name is the pool's name.
                       maxLength: 63
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                      x-kubernetes-validations:
+                      - message: may have only lower-case letters, digits and -, and
+                          must begin and end with a letter or a digit, such as gpu-large
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     ready:
                       description: Ready is how many run, with a Ready Node.
                       format: int32
@@ -341,6 +426,7 @@ spec:
                   required:
                   - name
                   type: object
+                maxItems: 1024
                 type: array
               profileChanged:
                 description: |-
@@ -350,6 +436,38 @@ spec:
               provisioned:
                 description: Provisioned is true once the cluster has been ready.
                 type: boolean
+              summary:
+                description: Summary repeats the counts, for kubectl's columns.
+                properties:
+                  controlPlane:
+                    description: ControlPlane counts the control-plane machines.
+                    type: string
+                  workers:
+                    description: Workers counts the machines of all pools.
+                    type: string
+                type: object
+              supplies:
+                description: Supplies has the virtual IP, the encryption key and the
+                  kubeconfig for signing in.
+                properties:
+                  encryptionKey:
+                    description: EncryptionKey names the Secret in this namespace
+                      with the key of the cluster's own Secrets.
+                    type: string
+                  message:
+                    description: Message gives the fault's cause.
+                    type: string
+                  reason:
+                    description: Reason is that of a fault, if there is one.
+                    type: string
+                  signIn:
+                    description: SignIn names the ConfigMap in this namespace whose
+                      key "kubeconfig" signs in through OIDC. It holds no credential.
+                    type: string
+                  virtualIP:
+                    description: VirtualIP is the address that was picked for it.
+                    type: string
+                type: object
               version:
                 description: Version is the oldest version that a machine of the cluster
                   runs.

@@ -11,7 +11,6 @@ spec:
     categories:
     - crossplane
     - provider
-    - cloudstack
     kind: ClusterProviderConfig
     listKind: ClusterProviderConfigList
     plural: clusterproviderconfigs

@@ -431,6 +431,11 @@ spec:
                         - key
                         - name
                         type: object
+                      zoneLabel:
+                        description: ZoneLabel replaces each occurrence of the text
+                          "~cloudstack-zone-label~".
+                        maxLength: 255
+                        type: string
                     required:
                     - secretRef
                     type: object

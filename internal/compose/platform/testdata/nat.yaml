@@ -31,7 +31,7 @@ children:
       - kind: Secret
         name: prod-storage-5a48e0ba
       strategy: Reconcile
-  bootstrap.prod-general-42321f82:
+  bootstrap.prod-general-467512f4:
     apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
     kind: KubeadmConfigTemplate
     metadata:
@@ -39,7 +39,7 @@ children:
       labels:
         cluster.x-k8s.io/cluster-name: prod
         platform.cloudstack.crossplane.io/part: pool-a6f2c660
-      name: prod-general-42321f82
+      name: prod-general-467512f4
       namespace: team
     spec:
       template:
@@ -49,6 +49,8 @@ children:
               kubeletExtraArgs:
               - name: node-ip
                 value: '{{ ds.meta_data.local_ipv4 }}'
+              - name: node-labels
+                value: node.kubernetes.io/instance-type=medium,topology.kubernetes.io/zone=~cloudstack-zone-label~
               - name: provider-id
                 value: cloudstack:///{{ ds.meta_data.instance_id }}
               name: '{{ local_hostname }}'
@@ -59,7 +61,7 @@ children:
     kind: Cluster
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/blueprint: '{"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","nodeIP":true,"patientHealthCheck":true,"patientNodeDeletion":true,"infrastructure":{"failureDomains":[{"name":"zone1","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"zone1","network":{"name":"team.prod"}}}],"loadBalancer":{"allowedCIDRs":["198.51.100.0/24"]}},"managementCIDRs":["192.0.2.1/32"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"}}'
+        platform.cloudstack.crossplane.io/blueprint: '{"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","nodeIP":true,"patientHealthCheck":true,"patientNodeDeletion":true,"topologyLabels":true,"infrastructure":{"failureDomains":[{"name":"zone1","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"zone1","network":{"name":"team.prod"}}}],"loadBalancer":{"allowedCIDRs":["198.51.100.0/24"]}},"managementCIDRs":["192.0.2.1/32"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"}}'
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -97,7 +99,7 @@ children:
     kind: KubeadmControlPlane
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/rollout: a8ac8556
+        platform.cloudstack.crossplane.io/rollout: "643426e1"
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -111,6 +113,8 @@ children:
             kubeletExtraArgs:
             - name: node-ip
               value: '{{ ds.meta_data.local_ipv4 }}'
+            - name: node-labels
+              value: node.kubernetes.io/instance-type=medium,topology.kubernetes.io/zone=~cloudstack-zone-label~
             - name: provider-id
               value: cloudstack:///{{ ds.meta_data.instance_id }}
             name: '{{ local_hostname }}'
@@ -119,6 +123,8 @@ children:
             kubeletExtraArgs:
             - name: node-ip
               value: '{{ ds.meta_data.local_ipv4 }}'
+            - name: node-labels
+              value: node.kubernetes.io/instance-type=medium,topology.kubernetes.io/zone=~cloudstack-zone-label~
             - name: provider-id
               value: cloudstack:///{{ ds.meta_data.instance_id }}
             name: '{{ local_hostname }}'
@@ -290,7 +296,7 @@ children:
     kind: MachineDeployment
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/rollout: 442a1a74
+        platform.cloudstack.crossplane.io/rollout: 71b45d66
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -314,7 +320,7 @@ children:
             configRef:
               apiGroup: bootstrap.cluster.x-k8s.io
               kind: KubeadmConfigTemplate
-              name: prod-general-42321f82
+              name: prod-general-467512f4
           clusterName: prod
           deletion:
             nodeDeletionTimeoutSeconds: 2100
@@ -382,6 +388,9 @@ composite:
       name: general
       ready: 2
     provisioned: true
+    summary:
+      controlPlane: 3/3
+      workers: 2/2
     version: v1.33.5
     workers:
       desired: 2

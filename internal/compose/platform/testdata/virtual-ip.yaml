@@ -639,6 +639,9 @@ composite:
       name: gpu
       ready: 1
     provisioned: true
+    summary:
+      controlPlane: 3/3
+      workers: 3/3
     version: v1.33.5
     workers:
       desired: 3

@@ -69,6 +69,9 @@ func fillIn(data []byte, settings v1alpha1.UserData) []byte {
 	if settings.FailureDomain != "" {
 		data = bytes.ReplaceAll(data, []byte(failureDomainPlaceholder), []byte(settings.FailureDomain))
 	}
+	if settings.ZoneLabel != "" {
+		data = bytes.ReplaceAll(data, []byte(v1alpha1.ZoneLabelPlaceholder), []byte(settings.ZoneLabel))
+	}
 	return data
 }
 

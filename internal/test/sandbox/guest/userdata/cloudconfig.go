@@ -94,7 +94,11 @@ func parseCloudConfig(data []byte, metadata Metadata) (*Bootstrap, error) {
 	for _, command := range config.RunCmd {
 		script = fmt.Appendln(script, command)
 	}
-	return findKubeadm(script, files)
+	bootstrap, err := findKubeadm(script, files)
+	if err == nil {
+		bootstrap.CloudConfig = data
+	}
+	return bootstrap, err
 }
 
 func (f cloudConfigFile) decode() ([]byte, error) {

@@ -38,6 +38,8 @@ type Bootstrap struct {
 	Config []byte
 	// Files holds the content of each file that the user data writes, by path.
 	Files map[string][]byte
+	// CloudConfig is the document that cloud-init acts on. An Ignition config has none.
+	CloudConfig []byte
 }
 
 var kubeadmCall = regexp.MustCompile(`\bkubeadm (init|join) --config[ =]([^\s'"]+)`)

@@ -1,0 +1,37 @@
+package platform
+
+import (
+	"cmp"
+	"fmt"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+)
+
+// events tells of a change of state, once. Crossplane would write the same event at every rendering.
+func events(before, now platformv1.KubernetesClusterStatus, asked platformv1.Version, conditions []xpv2.Condition) []compose.Event {
+	reasonOf := func(kind xpv2.ConditionType) string {
+		return string((&xpv2.ConditionedStatus{Conditions: conditions}).GetCondition(kind).Reason)
+	}
+	event := compose.Event{Reason: string(now.Phase), Message: now.Message}
+	changed := now.Phase != before.Phase
+	switch now.Phase {
+	case platformv1.PhaseRefused:
+		event.Warning, event.Reason, changed = true, reasonOf(platformv1.TypeAccepted), changed || now.Message != before.Message
+	case platformv1.PhaseDegraded:
+		event.Warning, event.Reason, changed = true, reasonOf(platformv1.TypeClusterReady), changed || now.Message != before.Message
+	case platformv1.PhaseReady:
+		event.Message = "the cluster is as it was asked for, at " + now.Version
+	case platformv1.PhaseProvisioning, platformv1.PhaseUpdating:
+		changed = now.Message != takingUp && (changed || before.Message == takingUp)
+		if running := cmp.Or(now.Version, string(asked)); running != string(asked) {
+			event.Reason, event.Message = "Upgrading", fmt.Sprintf("upgrading from %s to %s", running, asked)
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return []compose.Event{event}
+}

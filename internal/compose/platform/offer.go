@@ -1,0 +1,73 @@
+package platform
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+)
+
+// SummaryOf puts a profile's lists into words.
+func SummaryOf(offer platformv1.CloudProfileSpec) platformv1.ProfileSummary {
+	return platformv1.ProfileSummary{
+		Zones:    listOf(offer.Zones, func(zone platformv1.Zone) string { return string(zone.Name) }),
+		Sizes:    listOf(offer.Sizes, func(size platformv1.Size) string { return string(size.Name) }),
+		Versions: listOf(offer.Versions, func(image platformv1.Image) string { return string(image.Version) }),
+	}
+}
+
+// OfferOf returns what a team may know of a profile that has been checked. It names each field that it
+// passes on, so a new one stays private.
+func OfferOf(profile *platformv1.CloudProfile) platformv1.CloudOfferSpec {
+	spec := profile.Spec
+	offer := platformv1.CloudOfferSpec{
+		Sizes: profile.Status.Sizes, Limits: spec.Limits, AllowedCIDRs: spec.AllowedCIDRs, ManagementCIDRs: spec.ManagementCIDRs,
+		Summary: SummaryOf(spec), Ready: len(profile.Status.Problems) == 0,
+	}
+	offer.PodCIDR, offer.ServiceCIDR = rangesOf(spec)
+	for _, zone := range spec.Zones {
+		offer.Zones = append(offer.Zones, zone.Name)
+	}
+	for _, image := range spec.Versions {
+		offer.Versions = append(offer.Versions, image.Version)
+	}
+	for _, a := range spec.AddOns {
+		offer.AddOns = append(offer.AddOns, a.Name)
+	}
+	if spec.VirtualIP != nil {
+		offer.VirtualIPCIDRs = spec.VirtualIP.CIDRs
+	}
+	for feature, on := range map[string]bool{
+		"OIDC": spec.APIServer.OIDC != nil, "AuditLog": spec.APIServer.Audit != nil, "EncryptedSecrets": spec.APIServer.EncryptSecrets,
+		"RegistryMirrors": len(spec.Nodes.RegistryMirrors) > 0, "Proxy": spec.Nodes.Proxy != nil, "NoKubeProxy": spec.WithoutKubeProxy,
+		"ExternalCloudProvider": spec.ExternalCloudProvider, "DeletionProtection": spec.DeletionProtection,
+	} {
+		if on {
+			offer.Features = append(offer.Features, feature)
+		}
+	}
+	slices.Sort(offer.Features)
+	return offer
+}
+
+// ProfileOf returns a profile that refuses the same specs as the one behind an offer, but for the size of their user data.
+func ProfileOf(offer *platformv1.CloudOffer) *platformv1.CloudProfile {
+	spec := platformv1.CloudProfileSpec{
+		AllowedNamespaces: []string{offer.Namespace}, Limits: offer.Spec.Limits, AllowedCIDRs: offer.Spec.AllowedCIDRs,
+		ManagementCIDRs: offer.Spec.ManagementCIDRs, PodCIDR: offer.Spec.PodCIDR, ServiceCIDR: offer.Spec.ServiceCIDR,
+	}
+	for _, zone := range offer.Spec.Zones {
+		spec.Zones = append(spec.Zones, platformv1.Zone{Name: zone})
+	}
+	for _, size := range offer.Spec.Sizes {
+		spec.Sizes = append(spec.Sizes, platformv1.Size{Name: size.Name})
+	}
+	for _, version := range offer.Spec.Versions {
+		spec.Versions = append(spec.Versions, platformv1.Image{Version: version})
+	}
+	if len(offer.Spec.VirtualIPCIDRs) > 0 {
+		spec.VirtualIP = &platformv1.VirtualIP{CIDRs: offer.Spec.VirtualIPCIDRs}
+	}
+	return &platformv1.CloudProfile{ObjectMeta: metav1.ObjectMeta{Name: offer.Name}, Spec: spec}
+}

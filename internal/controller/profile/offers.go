@@ -1,0 +1,81 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+)
+
+func setupOffers(mgr ctrl.Manager) error {
+	kube := mgr.GetClient()
+	admits := func(profile *platformv1.CloudProfile, namespace client.Object) bool {
+		return profile.Admits(namespace.GetName())
+	}
+	return ctrl.NewControllerManagedBy(mgr).Named("cloudoffer").
+		For(&platformv1.CloudProfile{}).
+		Owns(&platformv1.CloudOffer{}).
+		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(profilesWhere(kube, admits)), builder.OnlyMetadata).
+		Complete(reconcile.AsReconciler(kube, offerReconciler{kube}))
+}
+
+// offerReconciler keeps a profile's offers. Those of a deleted profile are left to the garbage collector.
+type offerReconciler struct{ kube client.Client }
+
+func (r offerReconciler) Reconcile(ctx context.Context, profile *platformv1.CloudProfile) (reconcile.Result, error) {
+	namespaces := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NamespaceList"}}
+	if err := r.kube.List(ctx, namespaces); err != nil {
+		return reconcile.Result{}, fmt.Errorf("cannot list namespaces: %w", err)
+	}
+	var errs []error
+	for _, namespace := range namespaces.Items {
+		if !meta.WasDeleted(&namespace) && !meta.WasDeleted(profile) {
+			errs = append(errs, r.offer(ctx, profile, namespace.Name))
+		}
+	}
+	return reconcile.Result{}, errors.Join(errs...)
+}
+
+func (r offerReconciler) offer(ctx context.Context, profile *platformv1.CloudProfile, namespace string) error {
+	offer := &platformv1.CloudOffer{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: profile.Name}}
+	err := r.kube.Get(ctx, client.ObjectKeyFromObject(offer), offer)
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	exists, checked := err == nil, profile.GetCondition(xpv2.TypeReady).ObservedGeneration == profile.Generation
+	if !profile.Admits(namespace) && exists {
+		return client.IgnoreNotFound(r.kube.Delete(ctx, offer))
+	}
+	wanted := platform.OfferOf(profile)
+	if !profile.Admits(namespace) || !checked || metav1.IsControlledBy(offer, profile) && equality.Semantic.DeepEqual(offer.Spec, wanted) {
+		return nil
+	}
+	offer.Spec = wanted
+	offer.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: platformv1.GroupVersion.String(), Kind: platformv1.ProfileKind, Name: profile.Name, UID: profile.UID, Controller: new(true),
+	}}
+	if exists {
+		err = r.kube.Update(ctx, offer)
+	} else {
+		err = r.kube.Create(ctx, offer)
+	}
+	// The cache is behind, and the event that brings it up to date brings another reconcile.
+	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil
+	}
+	return err
+}

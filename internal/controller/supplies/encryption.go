@@ -1,0 +1,62 @@
+package supplies
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+)
+
+// supplyEncryptionKey makes a cluster's key, once. With another, a new API server could read none of the
+// cluster's Secrets, and the old ones none of those that it wrote.
+func (s *scope) supplyEncryptionKey(ctx context.Context) error {
+	name, secret := s.needs.EncryptionSecret, &corev1.Secret{}
+	if name == "" {
+		return nil
+	}
+	found, err := s.read(ctx, name, secret)
+	own := s.ownMeta(name)
+	isOwn := func(owner metav1.OwnerReference) bool { return owner.UID == s.cluster.UID }
+	switch {
+	case err != nil:
+		return err
+	case !found && (s.needs.EncryptionKeyMade || s.supplies.EncryptionKey != ""):
+		return faultf(platformv1.ReasonEncryptionKeyLost, "Secret %s, with the key of the cluster's Secrets, is gone; put it back before any control-plane machine is replaced", name)
+	case !found:
+		err = s.write(ctx, &corev1.Secret{ObjectMeta: own, Data: newEncryptionConfigs()})
+	case len(secret.Data[string(platform.EncryptionWriting)]) == 0:
+		return faultf(platformv1.ReasonSecretUnusable, "Secret %s is not this cluster's encryption key: it has nothing under the key %s", name, platform.EncryptionWriting)
+	case len(secret.OwnerReferences) == 0:
+		// Somebody has put it back.
+		meta.AddLabels(secret, own.Labels)
+		secret.OwnerReferences = own.OwnerReferences
+		err = s.write(ctx, secret)
+	case !slices.ContainsFunc(secret.OwnerReferences, isOwn):
+		// It is about to go after an earlier cluster of this name.
+		return nil
+	}
+	if err == nil {
+		s.supplies.EncryptionKey = name
+	}
+	return err
+}
+
+// newEncryptionConfigs returns the API server's configuration for each stage. It writes with the first provider, and reads with any.
+func newEncryptionConfigs() map[string][]byte {
+	const config = "apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\nresources:\n  - resources: [secrets]\n    providers:\n      - %s\n      - %s\n"
+	key := make([]byte, 32)
+	rand.Read(key)
+	encrypted, plain := fmt.Sprintf("secretbox: {keys: [{name: key1, secret: %q}]}", base64.StdEncoding.EncodeToString(key)), "identity: {}"
+	return map[string][]byte{
+		string(platform.EncryptionReading): fmt.Appendf(nil, config, plain, encrypted),
+		string(platform.EncryptionWriting): fmt.Appendf(nil, config, encrypted, plain),
+	}
+}

@@ -1,0 +1,119 @@
+package supplies
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+)
+
+func keyOf(ref platformv1.SecretReference) client.ObjectKey {
+	return client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}
+}
+
+// supplyNodeFiles keeps the Secret that machines' files are taken from. A file that cannot be made keeps its last content.
+func (s *scope) supplyNodeFiles(ctx context.Context) error {
+	name, secret := s.needs.NodeFilesSecret, &corev1.Secret{}
+	if len(s.needs.NodeFiles) == 0 && s.metadata.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}, credentials.SecretMetadata()) != nil {
+		return nil
+	}
+	if found, err := s.read(ctx, name, secret); err != nil {
+		return err
+	} else if !found {
+		secret.ObjectMeta = s.ownMeta(name)
+	}
+	addresses, err := s.addresses(ctx)
+	if err != nil {
+		return err
+	}
+
+	files := map[string][]byte{}
+	var problem error
+	for _, f := range s.needs.NodeFiles {
+		last, had := secret.Data[f.Key]
+		content, err := s.render(ctx, f, addresses, had)
+		if problem = cmp.Or(problem, err); content != nil {
+			files[f.Key] = content
+		} else if had {
+			files[f.Key] = last
+		}
+	}
+	if maps.EqualFunc(files, secret.Data, bytes.Equal) {
+		return problem
+	}
+	if err := s.needs.CheckSize(s.profile.Spec.Limits, files); err != nil {
+		return errors.Join(problem, faultf(platformv1.ReasonUserDataTooLarge, "%v", err))
+	}
+	secret.Data = files
+	return errors.Join(problem, s.write(ctx, secret))
+}
+
+// render returns nil for a file that is to stay as it is.
+func (s *scope) render(ctx context.Context, f platform.NodeFile, addresses []string, hasCopy bool) ([]byte, error) {
+	switch {
+	case f.NeedsAddresses && addresses == nil:
+		return nil, nil
+	case f.Source == nil || s.offers(*f.Source):
+		return Render(ctx, s.live, f, addresses)
+	case hasCopy:
+		return nil, nil
+	}
+	return nil, faultf(platformv1.ReasonSecretUnusable, "CloudProfile %s no longer offers Secret %s to this namespace; a new revision takes what it offers now", s.xr.Spec.Profile, keyOf(*f.Source))
+}
+
+// offers is the grant for reading in another namespace. The blueprint will not do for that: whoever
+// may write Clusters in the team's namespace could name any Secret there.
+func (s *scope) offers(source platformv1.SecretReference) bool {
+	return s.profile.Admits(s.xr.Namespace) &&
+		slices.ContainsFunc(platform.NodeFilesOf(s.profile.Spec), func(f platform.NodeFile) bool { return f.Source != nil && *f.Source == source })
+}
+
+// Render makes a machine's file from its source.
+func Render(ctx context.Context, secrets client.Reader, f platform.NodeFile, addresses []string) ([]byte, error) {
+	source := &corev1.Secret{}
+	if f.Source == nil {
+		return f.Render(nil, addresses)
+	}
+	if err := secrets.Get(ctx, keyOf(*f.Source), source); apierrors.IsNotFound(err) {
+		return nil, faultf(platformv1.ReasonSecretUnusable, "Secret %s was not found", keyOf(*f.Source))
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read Secret %s: %w", keyOf(*f.Source), err)
+	}
+	content, err := f.Render(source.Data, addresses)
+	if err != nil {
+		return nil, faultf(platformv1.ReasonSecretUnusable, "Secret %s cannot be used: %v", keyOf(*f.Source), err)
+	}
+	return content, nil
+}
+
+// addresses returns the endpoint and the ranges of the cluster's networks, or nil until they are known.
+func (s *scope) addresses(ctx context.Context) ([]string, error) {
+	endpoint := s.infrastructure.Spec.Endpoint().Host
+	if !s.infrastructure.Status.Initialization.Provisioned || endpoint == "" {
+		return nil, nil
+	}
+	networks := &cloudv1.NetworkList{}
+	if err := s.kube.List(ctx, networks, client.InNamespace(s.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name}); err != nil {
+		return nil, fmt.Errorf("cannot list the cluster's networks: %w", err)
+	}
+	var ranges []string
+	for _, network := range networks.Items {
+		ranges = append(ranges, strings.FieldsFunc(network.Status.AtProvider.CIDR, func(r rune) bool { return r == ',' || r == ' ' })...)
+	}
+	slices.Sort(ranges)
+	return append([]string{endpoint}, slices.Compact(ranges)...), nil
+}

@@ -1,0 +1,74 @@
+package supplies
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const kubeconfigKey = "kubeconfig"
+
+// authoritySecret is where Cluster API keeps a cluster's CA.
+func authoritySecret(cluster metav1.Object) string { return cluster.GetName() + "-ca" }
+
+// supplySignIn publishes a kubeconfig that has kubectl's plugin oidc-login fetch a token.
+func (s *scope) supplySignIn(ctx context.Context) error {
+	name, configMap := s.needs.SignInConfigMap, &corev1.ConfigMap{}
+	if name == "" && s.supplies.SignIn != "" {
+		if err := s.kube.Delete(ctx, &corev1.ConfigMap{ObjectMeta: s.ownMeta(s.supplies.SignIn)}); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		s.supplies.SignIn = ""
+	}
+	if name == "" || !s.cluster.Spec.ControlPlaneEndpoint.IsValid() {
+		return nil
+	}
+	authority := &corev1.Secret{}
+	if found, err := s.read(ctx, authoritySecret(&s.cluster), authority); !found {
+		return err
+	}
+	kubeconfig, err := clientcmd.Write(s.kubeconfig(authority.Data[corev1.TLSCertKey]))
+	if err != nil {
+		return fmt.Errorf("cannot encode the kubeconfig: %w", err)
+	}
+	if found, err := s.read(ctx, name, configMap); err != nil {
+		return err
+	} else if !found {
+		configMap.ObjectMeta = s.ownMeta(name)
+	}
+	if configMap.Data[kubeconfigKey] != string(kubeconfig) {
+		configMap.Data = map[string]string{kubeconfigKey: string(kubeconfig)}
+		if err := s.write(ctx, configMap); err != nil {
+			return err
+		}
+	}
+	s.supplies.SignIn = name
+	return nil
+}
+
+func (s *scope) kubeconfig(authority []byte) clientcmdapi.Config {
+	oidc := s.needs.OIDC
+	args := []string{"oidc-login", "get-token", "--oidc-issuer-url=" + string(oidc.IssuerURL), "--oidc-client-id=" + string(oidc.ClientID)}
+	for _, scope := range oidc.Scopes {
+		args = append(args, "--oidc-extra-scope="+string(scope))
+	}
+	if oidc.CA != "" {
+		args = append(args, "--certificate-authority-data="+base64.StdEncoding.EncodeToString([]byte(s.needs.IssuerCA)))
+	}
+	// With the namespace, it can be merged with another team's.
+	name := s.cluster.Namespace + "." + s.cluster.Name
+	return clientcmdapi.Config{
+		CurrentContext: name,
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + s.cluster.Spec.ControlPlaneEndpoint.String(), CertificateAuthorityData: authority}},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {Exec: &clientcmdapi.ExecConfig{
+			APIVersion: "client.authentication.k8s.io/v1", Command: "kubectl", Args: args, InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
+		}}},
+	}
+}

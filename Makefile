@@ -19,7 +19,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -ldflags=-w -tags=$(TAG))
 
 .DEFAULT_GOAL := help
-.PHONY: help demo demo-real shell-real sandbox sandbox-down test test-fast test-race test-unit test-e2e test-long test-real test-real-short test-tools real-host real-tools soak bench bench-fleet lint generate check-generated plugin package publish tools
+.PHONY: help demo demo-real shell-real sandbox sandbox-down test test-fast test-race test-unit test-e2e test-long test-real test-real-short test-tools real-host real-tools soak bench bench-fleet bench-services lint generate check-generated plugin package publish tools
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -74,7 +74,7 @@ soak: tools ## Run the random test at length. SEED repeats a run; ROUNDS sets it
 	go test -timeout 0 -count=1 -v -run TestChaos/soak ./internal/test/e2e -args -soak.seed=$(SEED) -soak.rounds=$(ROUNDS)
 
 # The sandbox's usual limit would make the API server collect garbage more often in the later runs.
-bench bench-fleet: export GOMEMLIMIT := 10GiB
+bench bench-fleet bench-services: export GOMEMLIMIT := 10GiB
 
 bench: tools ## Compare 1 and 100 machines with the floor. RUNS repeats each.
 	go run ./cmd/bench --runs $(RUNS)
@@ -82,6 +82,9 @@ bench: tools ## Compare 1 and 100 machines with the floor. RUNS repeats each.
 bench-fleet: tools ## Measure 1,000 machines in 20 clusters, and 20 isolated networks.
 	go run ./cmd/bench --clusters 20 --machines 50
 	go run ./cmd/bench --clusters 20 --machines 1 --isolated --floor=false
+
+bench-services: tools ## Measure 50 clusters with 5 Services of type LoadBalancer each.
+	go run ./cmd/bench --clusters 50 --machines 2 --services 5
 
 # The linter's cache holds paths, so another clone would be shown findings in files that it does not have.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache

@@ -371,6 +371,20 @@ spec:
                     format: int32
                     minimum: 1
                     type: integer
+                  loadBalancerPorts:
+                    description: LoadBalancerPorts is the most ports of one such Service.
+                      It defaults to 10.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  loadBalancers:
+                    description: LoadBalancers is the most Services that get an address.
+                      It defaults to 10.
+                    format: int32
+                    maximum: 1000
+                    minimum: 0
+                    type: integer
                   minControlPlaneReplicas:
                     description: MinControlPlaneReplicas is the fewest control-plane
                       machines.

@@ -309,6 +309,30 @@ spec:
                             - External
                             type: string
                         type: object
+                      services:
+                        description: Services gives the cluster's Services of type
+                          LoadBalancer their addresses. It can be changed on a live
+                          cluster.
+                        properties:
+                          loadBalancers:
+                            description: LoadBalancers needs a network behind NAT.
+                              Turning it off releases the Services' addresses.
+                            type: boolean
+                          maxLoadBalancers:
+                            description: MaxLoadBalancers is the most Services that
+                              get an address. It defaults to 10.
+                            format: int32
+                            maximum: 1000
+                            minimum: 0
+                            type: integer
+                          maxPorts:
+                            description: MaxPorts is the most ports of one such Service.
+                              It defaults to 10.
+                            format: int32
+                            maximum: 100
+                            minimum: 1
+                            type: integer
+                        type: object
                       ssh:
                         description: SSH forwards one public port to each machine.
                           It can be changed on a live cluster.
@@ -354,6 +378,13 @@ spec:
                         description: SyncWithACS lists the cluster and its VMs in
                           CloudStack's Kubernetes service.
                         type: boolean
+                      volumes:
+                        description: Volumes says what becomes of the CSI driver's
+                          volumes when the cluster is deleted. It defaults to Keep.
+                        enum:
+                        - Keep
+                        - Delete
+                        type: string
                     required:
                     - failureDomains
                     type: object

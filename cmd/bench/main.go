@@ -24,6 +24,7 @@ import (
 type app struct {
 	machines []int
 	workload bench.Workload
+	services int
 	runs     int
 	floor    bool
 	dir      string
@@ -46,6 +47,7 @@ func main() {
 	flags.IntVar(&a.workload.Clusters, "clusters", 1, "number of clusters")
 	flags.BoolVar(&a.workload.Isolated, "isolated", false, "give each cluster an isolated network")
 	flags.DurationVar(&a.workload.Idle, "idle", time.Minute, "how long the clusters are left alone in the first run")
+	flags.IntVar(&a.services, "services", 0, "measure this many Services of type LoadBalancer in each cluster instead")
 	flags.IntVar(&a.runs, "runs", 1, "runs of each workload")
 	flags.BoolVar(&a.floor, "floor", true, "measure the floor too")
 	flags.StringVar(&a.dir, "dir", "", "folder that keeps the sandboxes' logs (default: a temporary one)")
@@ -72,6 +74,9 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), a.timeout)
 	defer cancel()
+	if a.services > 0 {
+		return a.measureServices(ctx)
+	}
 	if a.floor {
 		if err := a.side(ctx, "floor", bench.StartFloor, comparisons, func(c *bench.Comparison) *[]bench.Result { return &c.Floor }); err != nil {
 			return err
@@ -88,6 +93,20 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 		}
 	}
 	return nil
+}
+
+func (a *app) measureServices(ctx context.Context) (err error) {
+	a.sandbox.Dir = a.dir
+	rig, err := bench.StartProject(ctx, a.sandbox)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, rig.Close()) }()
+	result, err := rig.MeasureServices(ctx, a.workload, a.services)
+	if err != nil {
+		return err
+	}
+	return result.Print(os.Stdout)
 }
 
 // side runs every workload on one rig. The other is not running meanwhile.

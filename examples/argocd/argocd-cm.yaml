@@ -70,7 +70,7 @@ data:
     end
 
     -- The other fields of the spec are Crossplane's.
-    local fields = {"profile", "version", "controlPlane", "workers", "api", "ssh", "clusterLabels", "topologyLabels", "revision", "deletionProtection"}
+    local fields = {"profile", "version", "controlPlane", "workers", "api", "ssh", "loadBalancers", "volumes", "clusterLabels", "topologyLabels", "revision", "deletionProtection"}
     for _, field in ipairs(fields) do
       if not same(obj.spec[field], (status.observedSpec or {})[field], field == "clusterLabels") then
         return {status = "Progressing", message = "waiting for the spec to be taken up"}

@@ -10,6 +10,8 @@ spec:
   revision: "1"
   # Set it to false before you delete the claim.
   deletionProtection: true
+  loadBalancers: true
+  volumes: Keep
   clusterLabels:
     environment: production
   topologyLabels: true

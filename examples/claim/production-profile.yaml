@@ -18,7 +18,7 @@ spec:
     default: [198.51.100.0/24]
     within: [198.51.100.0/24, 203.0.113.0/24]
   deletionProtection: true
-  limits: {minControlPlaneReplicas: 3, controlPlaneReplicas: 5, workers: 100, pools: 8}
+  limits: {minControlPlaneReplicas: 3, controlPlaneReplicas: 5, workers: 100, pools: 8, loadBalancers: 5}
   sizes:
     - name: medium
     - name: large

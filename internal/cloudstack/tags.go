@@ -33,6 +33,7 @@ type ResourceType string
 // routing firewall rules too.
 const (
 	ResourceVM               ResourceType = "UserVm"
+	ResourceVolume           ResourceType = "Volume"
 	ResourceNetwork          ResourceType = "Network"
 	ResourceVPC              ResourceType = "Vpc"
 	ResourceACLItem          ResourceType = "NetworkACL"

@@ -60,6 +60,16 @@ func (c *Client) VolumesOf(ctx context.Context, vmID string) ([]Volume, error) {
 	return slices.DeleteFunc(volumes, func(v Volume) bool { return vmID == "" || v.VMID != vmID }), nil
 }
 
+// DataVolumes lists the scope's data disks, less those that have been destroyed. It is never cached.
+func (c *Client) DataVolumes(ctx context.Context) ([]Volume, error) {
+	volumes, err := listAll[Volume](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Volume.NewListVolumesParams()
+		p.SetType(VolumeData)
+		return cs.Volume.ListVolumes(p)
+	})
+	return slices.DeleteFunc(volumes, func(v Volume) bool { return v.Type != VolumeData || !v.Live() }), err
+}
+
 // Volume returns a disk, unless it has been destroyed. It is never cached.
 func (c *Client) Volume(ctx context.Context, id string) (volume Volume, found bool, err error) {
 	volumes, err := listAll[Volume](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {

@@ -30,7 +30,7 @@ type LoadBalancerRuleParameters struct {
 	// +kubebuilder:validation:Maximum=65535
 	PrivatePort int32 `json:"privatePort"`
 
-	// Protocol is the transport protocol.
+	// Protocol is the transport protocol. CloudStack's own router refuses udp.
 	// +optional
 	// +kubebuilder:validation:Enum=tcp;udp
 	// +kubebuilder:default=tcp
@@ -48,6 +48,20 @@ type LoadBalancerRuleParameters struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=128
 	CIDRs []CIDR `json:"cidrs,omitempty"`
+
+	// Members are all of the rule's members, so any other is removed. Leave it out to use LoadBalancerMembers instead.
+	// +optional
+	Members *Members `json:"members,omitempty"`
+}
+
+// Members are the VMs behind a rule.
+type Members struct {
+	// VirtualMachineIDs are their CloudStack IDs.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=5000
+	// +kubebuilder:validation:items:MaxLength=64
+	VirtualMachineIDs []string `json:"virtualMachineIDs,omitempty"`
 }
 
 // LoadBalancerRuleFree is the state that a rule which may not be created reports while no rule has its port.
@@ -68,6 +82,10 @@ type LoadBalancerRuleObservation struct {
 	// Algorithm is the algorithm in use.
 	// +optional
 	Algorithm string `json:"algorithm,omitempty"`
+
+	// MemberIDs are the IDs of its VMs, if the spec has members.
+	// +optional
+	MemberIDs []string `json:"memberIDs,omitempty"`
 }
 
 // LoadBalancerRuleSpec is the desired state of a LoadBalancerRule.

@@ -25,6 +25,10 @@ type PublicIPParameters struct {
 	// +kubebuilder:validation:Format=ipv4
 	// +kubebuilder:validation:MaxLength=15
 	Beside string `json:"beside,omitempty"`
+
+	// Exclusive takes only a free address. One that is in use, or reserved for the account, is neither shared nor borrowed.
+	// +optional
+	Exclusive bool `json:"exclusive,omitempty"`
 }
 
 // PublicIPFree is the state that a PublicIP reports while its address is there to be acquired.

@@ -45,6 +45,14 @@ type ClusterSettings struct {
 	// +optional
 	SSH SSH `json:"ssh,omitzero"`
 
+	// Services gives the cluster's Services of type LoadBalancer their addresses. It can be changed on a live cluster.
+	// +optional
+	Services Services `json:"services,omitzero"`
+
+	// Volumes says what becomes of the CSI driver's volumes when the cluster is deleted. It defaults to Keep.
+	// +optional
+	Volumes VolumePolicy `json:"volumes,omitempty"`
+
 	// DeletionProtection refuses the deletion of this object, its Cluster, the Cluster's machines and
 	// pools, and their namespace. Scaling, repairs and rollouts go on.
 	// +optional

@@ -23,6 +23,12 @@ const (
 	// absent if there has never been anything to say.
 	TypeRulesAsAsked xpv2.ConditionType = "RulesAsAsked"
 
+	// TypeServicesWatched is True while the provider follows a CloudStackCluster's Services. It is absent if it has never done so.
+	TypeServicesWatched xpv2.ConditionType = "ServicesWatched"
+
+	// TypeSwept is False while a deleted cluster waits for the removal of what its own software has made in CloudStack.
+	TypeSwept xpv2.ConditionType = "Swept"
+
 	// TypePaused is True while Cluster API has the object paused.
 	TypePaused xpv2.ConditionType = "Paused"
 )
@@ -53,6 +59,9 @@ const (
 	// ReasonPaused means that nothing is created, changed or deleted until the Cluster is
 	// unpaused and the object has no cluster.x-k8s.io/paused annotation.
 	ReasonPaused xpv2.ConditionReason = "Paused"
+
+	// ReasonTurnedOff means that the cluster's Services get no load balancers any more, and have none left.
+	ReasonTurnedOff xpv2.ConditionReason = "TurnedOff"
 
 	// ReasonNotPaused means that the object is being reconciled.
 	ReasonNotPaused xpv2.ConditionReason = "NotPaused"
@@ -109,6 +118,10 @@ const (
 	// Widen the range.
 	ReasonSSHPortsExhausted xpv2.ConditionReason = "SSHPortsExhausted"
 
+	// ReasonUnreachable means that the provider gets no answer from the cluster's API. Its load balancers stay as
+	// they are. Check the control plane, and that the allow-list admits the management cluster.
+	ReasonUnreachable xpv2.ConditionReason = "Unreachable"
+
 	// ReasonManagedByCAPC means that the object carries CAPC's finalizer, so its resources are
 	// CAPC's and are left alone. The two providers cannot share a management cluster.
 	ReasonManagedByCAPC xpv2.ConditionReason = "ManagedByCAPC"
@@ -125,7 +138,7 @@ const (
 func IsFault(reason xpv2.ConditionReason) bool {
 	switch reason {
 	case "", ReasonReady, ReasonWaitingForOwner, ReasonWaitingForCluster, ReasonWaitingForBootstrapData,
-		ReasonProvisioning, ReasonDeleting, ReasonPaused, ReasonNotPaused, ReasonConfigDrive:
+		ReasonProvisioning, ReasonDeleting, ReasonPaused, ReasonNotPaused, ReasonTurnedOff, ReasonConfigDrive:
 		return false
 	}
 	return true

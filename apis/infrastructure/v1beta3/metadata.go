@@ -13,6 +13,16 @@ const (
 	// something still needs it.
 	FinalizerHold = "cloudstack.crossplane.io/hold"
 
+	// FinalizerSurvey is on a CloudStackCluster and its kubeconfig. It keeps a deleted cluster's VMs until the
+	// provider has asked the cluster what its software has made in CloudStack.
+	FinalizerSurvey = "cloudstack.crossplane.io/survey"
+
+	// FinalizerSweep keeps a CloudStackCluster's keys until the volumes that go with it are gone.
+	FinalizerSweep = "cloudstack.crossplane.io/sweep"
+
+	// PartService is the part of the resources that serve a cluster's Services. The provider makes those, and no function.
+	PartService = "service"
+
 	// LabelPart says which part of its composite a composed resource belongs to.
 	LabelPart = "cloudstack.crossplane.io/part"
 
@@ -41,3 +51,6 @@ const AnnotationRestoring = "cloudstack.crossplane.io/restoring"
 
 // AnnotationAllowDeletion lets somebody delete one part of a living cluster, which is otherwise refused.
 const AnnotationAllowDeletion = "cloudstack.crossplane.io/allow-deletion"
+
+// AnnotationLeaveLoadBalancers has Cluster API wait with draining a Machine until it has left its Services' load balancers.
+const AnnotationLeaveLoadBalancers = clusterv1.PreDrainDeleteHookAnnotationPrefix + "/cloudstack-load-balancers"

@@ -49,6 +49,15 @@ type KubernetesClusterSpec struct {
 	// +optional
 	SSH *SSH `json:"ssh,omitempty"`
 
+	// LoadBalancers gives Services of type LoadBalancer their addresses, with no CloudStack key in the cluster. A new
+	// cluster behind NAT has them, unless its profile has a cloud controller. Setting false releases the addresses.
+	// +optional
+	LoadBalancers *bool `json:"loadBalancers,omitempty"`
+
+	// Volumes says what becomes of the CSI driver's volumes when the cluster is deleted. It defaults to Keep.
+	// +optional
+	Volumes infrav1.VolumePolicy `json:"volumes,omitempty"`
+
 	// ClusterLabels are put on the Cluster, so that tools can select it.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64

@@ -294,6 +294,18 @@ type Limits struct {
 	// +kubebuilder:validation:Minimum=0
 	Pools *int32 `json:"pools,omitempty"`
 
+	// LoadBalancers is the most Services that get an address. It defaults to 10.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000
+	LoadBalancers *int32 `json:"loadBalancers,omitempty"`
+
+	// LoadBalancerPorts is the most ports of one such Service. It defaults to 10.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
+	LoadBalancerPorts int32 `json:"loadBalancerPorts,omitempty"`
+
 	// UserDataBytes repeats CloudStack's setting vm.userdata.max.length, which users cannot read. It defaults to 32768, as that does.
 	// +optional
 	// +kubebuilder:validation:Minimum=16384

@@ -716,6 +716,11 @@ func (in *KubernetesClusterSpec) DeepCopyInto(out *KubernetesClusterSpec) {
 		*out = new(SSH)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.LoadBalancers != nil {
+		in, out := &in.LoadBalancers, &out.LoadBalancers
+		*out = new(bool)
+		**out = **in
+	}
 	if in.ClusterLabels != nil {
 		in, out := &in.ClusterLabels, &out.ClusterLabels
 		*out = make(map[string]LabelValue, len(*in))
@@ -808,6 +813,11 @@ func (in *Limits) DeepCopyInto(out *Limits) {
 	}
 	if in.Pools != nil {
 		in, out := &in.Pools, &out.Pools
+		*out = new(int32)
+		**out = **in
+	}
+	if in.LoadBalancers != nil {
+		in, out := &in.LoadBalancers, &out.LoadBalancers
 		*out = new(int32)
 		**out = **in
 	}

@@ -17,9 +17,14 @@ const (
 	User Role = "user"
 	// Left says that the owner has gone, and left the resource to its users.
 	Left Role = "left"
+
+	// From and Discard are on what a deleted cluster's own software made, and make it nobody's. Their value names the
+	// cluster. Discard's scope is the UID of that cluster's CloudStackCluster, so a later one of its name does not obey it.
+	From    Role = "from"
+	Discard Role = "discard"
 )
 
-// TagValue is the value of every tag. CloudStack refuses an empty one.
+// TagValue is the value of every other tag. CloudStack refuses an empty one.
 const TagValue = "true"
 
 // TagKey returns the key of the tag that gives m a role. The scope is empty,
@@ -31,6 +36,17 @@ func (m Marker) TagKey(role Role, scope string) string {
 		key += ":" + scope
 	}
 	return key
+}
+
+// Origins returns the deleted clusters that a resource came from, by their markers.
+func Origins(tags map[string]string) map[Marker]string {
+	origins := map[Marker]string{}
+	for key, cluster := range tags {
+		if m, ok := Parse(key); ok && key == m.TagKey(From, "") {
+			origins[m] = cluster
+		}
+	}
+	return origins
 }
 
 // Marks is what the marks on one resource say.

@@ -63,6 +63,8 @@ func (r resolver) checkEndpoint() *refusal {
 		return invalid("api.allowedCIDRs would lock the management cluster out, because CloudProfile %s has no managementCIDRs", r.profile.Name)
 	case (address != "" || r.lacksVirtualIP()) && spec.SSH != nil && len(spec.SSH.AllowedCIDRs) > 0:
 		return invalid("ssh.allowedCIDRs needs a network behind NAT; with a virtual IP the machines are reached directly")
+	case (address != "" || r.lacksVirtualIP()) && spec.LoadBalancers != nil && *spec.LoadBalancers:
+		return invalid("loadBalancers needs a network behind NAT; with a virtual IP, announce Services from within the cluster, as kube-vip can")
 	case !r.isNew && address != r.last.Infrastructure.ControlPlaneEndpoint.Host:
 		return invalid("api.virtualIP cannot be changed: it is in the cluster's certificates")
 	case !r.isNew, address == "":

@@ -41,6 +41,9 @@ type blueprint struct {
 	ClusterLabels      map[string]platformv1.LabelValue `json:"clusterLabels,omitempty"`
 	TopologyLabels     bool                             `json:"topologyLabels,omitempty"`
 
+	Services infrav1.Services     `json:"services,omitzero"`
+	Volumes  infrav1.VolumePolicy `json:"volumes,omitempty"`
+
 	Nodes     platformv1.NodeSettings      `json:"nodes,omitzero"`
 	APIServer platformv1.APIServerSettings `json:"apiServer,omitzero"`
 	// Bindings has the groups of each ClusterRole that was ever bound.
@@ -101,7 +104,7 @@ func (p pool) withinBounds(n int32) int32 { return min(max(n, p.Autoscaling.Min)
 func (b *blueprint) clusterSettings() infrav1.ClusterSettings {
 	settings := b.Infrastructure
 	settings.LoadBalancer.AllowedCIDRs = slices.Concat(settings.LoadBalancer.AllowedCIDRs, b.ManagementCIDRs)
-	settings.DeletionProtection = b.DeletionProtection
+	settings.DeletionProtection, settings.Services, settings.Volumes = b.DeletionProtection, b.Services, b.Volumes
 	return settings
 }
 

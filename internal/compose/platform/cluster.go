@@ -69,6 +69,7 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 	if r.blueprint != nil {
 		r.followManagement()
 		r.followProtection()
+		r.followWorkload()
 		r.followBindings()
 		r.followEncryption()
 		r.followControlPlane()
@@ -127,6 +128,15 @@ func (r *renderer) followProtection() {
 		r.DeletionProtection = *r.xr.Spec.DeletionProtection
 	case r.profile != nil:
 		r.DeletionProtection = r.profile.Spec.DeletionProtection
+	}
+}
+
+// followWorkload does not wait for an accepted spec either: a limit is the platform team's to set, and
+// a team must always be able to save its volumes.
+func (r *renderer) followWorkload() {
+	r.Volumes = r.xr.Spec.Volumes
+	if r.profile != nil && r.Services.LoadBalancers {
+		r.Services.MaxLoadBalancers, r.Services.MaxPorts = r.profile.Spec.Limits.LoadBalancers, r.profile.Spec.Limits.LoadBalancerPorts
 	}
 }
 

@@ -42,6 +42,7 @@ func OfferOf(profile *platformv1.CloudProfile) platformv1.CloudOfferSpec {
 		"OIDC": spec.APIServer.OIDC != nil, "AuditLog": spec.APIServer.Audit != nil, "EncryptedSecrets": spec.APIServer.EncryptSecrets,
 		"RegistryMirrors": len(spec.Nodes.RegistryMirrors) > 0, "Proxy": spec.Nodes.Proxy != nil, "NoKubeProxy": spec.WithoutKubeProxy,
 		"ExternalCloudProvider": spec.ExternalCloudProvider, "DeletionProtection": spec.DeletionProtection,
+		"LoadBalancers": !spec.ExternalCloudProvider && spec.VirtualIP == nil,
 	} {
 		if on {
 			offer.Features = append(offer.Features, feature)

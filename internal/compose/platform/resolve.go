@@ -118,11 +118,13 @@ func (r resolver) takeSettings(next *blueprint) *refusal {
 	if r.isNew {
 		next.ExternalCloudProvider, next.WithoutKubeProxy, next.NodeIP = offer.ExternalCloudProvider, offer.WithoutKubeProxy, true
 		next.TopologyLabels = !offer.ExternalCloudProvider
+		next.Services.LoadBalancers = !offer.ExternalCloudProvider && offer.VirtualIP == nil
 		if offer.APIServer.EncryptSecrets {
 			next.Encryption = EncryptionWriting
 		}
 	}
 	next.TopologyLabels = *cmp.Or(r.xr.Spec.TopologyLabels, &next.TopologyLabels)
+	next.Services.LoadBalancers = *cmp.Or(r.xr.Spec.LoadBalancers, &next.Services.LoadBalancers)
 	return nil
 }
 

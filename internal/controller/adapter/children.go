@@ -19,8 +19,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
-// byComposite indexes children by the name of their composite. Each kind of child has one kind of
-// composite.
+// byComposite indexes children by the name of their composite.
 const byComposite = "composite"
 
 type childKind struct {
@@ -48,8 +47,14 @@ func managedKinds(machine bool) []childKind {
 
 func machineChildKinds() []childKind { return managedKinds(true) }
 
+func allChildKinds() []childKind {
+	return slices.Concat(managedKinds(true), managedKinds(false), []childKind{{&configv1.ProviderConfig{}, &configv1.ProviderConfigList{}}})
+}
+
+// clusterChildKinds has PortForwardRule for the cluster's Services.
 func clusterChildKinds() []childKind {
-	return append(managedKinds(false), childKind{&configv1.ProviderConfig{}, &configv1.ProviderConfigList{}})
+	return append(managedKinds(false),
+		childKind{&cloudv1.PortForwardRule{}, &cloudv1.PortForwardRuleList{}}, childKind{&configv1.ProviderConfig{}, &configv1.ProviderConfigList{}})
 }
 
 func compositeOf(child client.Object) []string {
@@ -90,10 +95,13 @@ func emptyLike(child compose.Object) client.Object {
 	return reflect.New(reflect.TypeOf(child).Elem()).Interface().(client.Object)
 }
 
+// byKey returns the children that the function renders.
 func byKey(children []client.Object) compose.Children {
 	keyed := compose.Children{}
 	for _, child := range children {
-		keyed[xcrd.GetCompositionResourceName(child)] = child
+		if partOf(child) != infrav1.PartService {
+			keyed[xcrd.GetCompositionResourceName(child)] = child
+		}
 	}
 	return keyed
 }

@@ -80,6 +80,8 @@ func describeDeletion(status *platformv1.KubernetesClusterStatus, infrastructure
 	condition := *compose.NotReady(platformv1.ReasonProgressing, "waiting for the machines and the network to be deleted")
 	if fault := faultOf(infrastructure); fault != nil {
 		condition = *fault
+	} else if swept := infrastructure.GetCondition(infrav1.TypeSwept); swept.Status == corev1.ConditionFalse {
+		condition.Reason, condition.Message = swept.Reason, swept.Message
 	} else if machines := infrastructure.GetCondition(infrav1.TypeMachinesHealthy); machines.Status == corev1.ConditionFalse && !meta.WasDeleted(infrastructure) {
 		condition.Reason, condition.Message = machines.Reason, machines.Message
 	}

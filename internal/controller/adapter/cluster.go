@@ -59,8 +59,11 @@ func (r *clusterReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 		return 0, err
 	}
 	paused := isPaused(xr, cluster, xr.Spec.Paused)
-	if err := releaseHolds(ctx, r.kube, client.ObjectKeyFromObject(xr), machines, !meta.WasDeleted(xr)); err != nil {
-		return 0, err
+	// The keys last only as long as some child uses them.
+	if !sweeping(xr) {
+		if err := releaseHolds(ctx, r.kube, client.ObjectKeyFromObject(xr), machines, !meta.WasDeleted(xr)); err != nil {
+			return 0, err
+		}
 	}
 	if meta.WasDeleted(xr) {
 		return r.teardown.run(ctx, clusterDeletion(xr, machines, paused, cluster != nil))
@@ -154,5 +157,12 @@ func clusterDeletion(xr *infrav1.CloudStackCluster, machines []*infrav1.CloudSta
 	for _, machine := range machines {
 		d.users = append(d.users, machine)
 	}
+	if sweeping(xr) {
+		d.awaited = "the cluster's volumes to be dealt with"
+	}
 	return d
+}
+
+func sweeping(xr *infrav1.CloudStackCluster) bool {
+	return meta.WasDeleted(xr) && meta.FinalizerExists(xr, infrav1.FinalizerSweep)
 }

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"context"
 	"fmt"
 	"slices"
@@ -184,6 +185,7 @@ var mattersToCluster = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) boo
 var mattersToMachines = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*infrav1.CloudStackCluster), e.ObjectNew.(*infrav1.CloudStackCluster)
 	return before.Status.Initialization != after.Status.Initialization ||
+		meta.FinalizerExists(before, infrav1.FinalizerSurvey) && !meta.FinalizerExists(after, infrav1.FinalizerSurvey) ||
 		!slices.Equal(before.Status.Placements, after.Status.Placements) ||
 		!equality.Semantic.DeepEqual(before.Status.PublicEndpoint, after.Status.PublicEndpoint) ||
 		!equality.Semantic.DeepEqual(before.Spec.ClusterSettings, after.Spec.ClusterSettings)

@@ -181,6 +181,9 @@ func machineDeletion(xr *infrav1.CloudStackMachine, owners machineOwners, paused
 	if xr.Spec.Binding != nil && owners.machine != nil && !meta.WasDeleted(owners.machine) {
 		d.users = []client.Object{owners.machine}
 	}
+	if owners.infrastructure != nil && meta.WasDeleted(owners.cluster) && meta.FinalizerExists(owners.infrastructure, infrav1.FinalizerSurvey) {
+		d.awaited = "the cluster's load balancers and volumes to be looked for"
+	}
 	return d
 }
 

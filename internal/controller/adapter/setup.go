@@ -75,7 +75,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, workers int) error {
 }
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
-	for _, kind := range append(clusterChildKinds(), machineChildKinds()...) {
+	for _, kind := range allChildKinds() {
 		if err := indexer.IndexField(ctx, kind.object, byComposite, compositeOf); err != nil {
 			return fmt.Errorf("cannot index %T: %w", kind.object, err)
 		}
@@ -90,10 +90,11 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 func Trim(object any) {
 	switch o := object.(type) {
 	case *clusterv1.Machine:
-		o.Annotations, o.Status = nil, clusterv1.MachineStatus{}
+		maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != infrav1.AnnotationLeaveLoadBalancers })
+		o.Status = clusterv1.MachineStatus{}
 	case *clusterv1.Cluster:
 		maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != platform.AnnotationBlueprint })
-		o.Spec.Topology, o.Status = clusterv1.Topology{}, clusterv1.ClusterStatus{}
+		o.Spec.Topology, o.Status = clusterv1.Topology{}, clusterv1.ClusterStatus{Initialization: o.Status.Initialization}
 	case *platformv1.CloudProfile:
 		o.Annotations = nil
 		for i := range o.Spec.AddOns {

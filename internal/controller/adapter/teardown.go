@@ -31,6 +31,8 @@ type deletion struct {
 	paused, clusterExists bool
 	// users must be gone before any child goes.
 	users []client.Object
+	// awaited names what else must happen before that, if anything.
+	awaited string
 	// render gives the children that may have a resource in CloudStack.
 	render func(observed compose.Children) compose.Result
 	// chained is true if what one child finds decides which others are needed.
@@ -119,8 +121,8 @@ func (t *teardown) run(ctx context.Context, d deletion) (retry time.Duration, er
 			return time.Second, nil
 		}
 	}
-	if len(d.users) > 0 {
-		return t.await(ctx, d.xr, "", d.users)
+	if len(d.users) > 0 || d.awaited != "" {
+		return t.await(ctx, d.xr, d.awaited, d.users)
 	}
 	p.deleting = true
 	if len(children) == 0 {
@@ -140,6 +142,12 @@ func (t *teardown) run(ctx context.Context, d deletion) (retry time.Duration, er
 func (t *teardown) delete(ctx context.Context, child client.Object) error {
 	if meta.WasDeleted(child) {
 		return nil
+	}
+	// A pause may have ended only after the cluster was deleted.
+	if partOf(child) == infrav1.PartService && compose.ObserveOnly(child) {
+		if err := t.setPolicies(ctx, child, compose.NeverCreate); err != nil {
+			return err
+		}
 	}
 	if err := t.kube.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())}); err != nil {
 		return fmt.Errorf("cannot delete %s: %w", compose.Describe(child), err)

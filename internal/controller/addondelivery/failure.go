@@ -2,19 +2,17 @@ package addondelivery
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 )
 
 const (
@@ -25,7 +23,6 @@ const (
 
 	waitingRetry   = 5 * time.Second
 	refusedRetry   = 30 * time.Second
-	requestTimeout = 10 * time.Second
 	trialTimeout   = time.Minute
 
 	// annotationRetry wakes a ClusterResourceSet, whose own back-off grows to a quarter of an hour.
@@ -85,16 +82,16 @@ func (s *scope) try(ctx context.Context, d platform.Delivery) (addon.Refusal, er
 		}
 	}
 	kubeconfig := &corev1.Secret{}
-	if err := s.live.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: s.cluster.Name + "-kubeconfig"}, kubeconfig); err != nil {
+	if err := s.live.Get(ctx, workload.KubeconfigOf(client.ObjectKeyFromObject(&s.cluster)), kubeconfig); err != nil {
 		return addon.Refusal{}, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
-	workload, err := s.connect(kubeconfig.Data["value"])
+	inside, err := s.connect(kubeconfig.Data["value"])
 	if err != nil {
 		return addon.Refusal{}, err
 	}
 	trial, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
-	if refusal := content.Try(trial, workload); refusal != nil {
+	if refusal := content.Try(trial, inside); refusal != nil {
 		return *refusal, nil
 	}
 	woken := s.set.DeepCopy()
@@ -103,19 +100,11 @@ func (s *scope) try(ctx context.Context, d platform.Delivery) (addon.Refusal, er
 		s.kube.Patch(ctx, woken, client.MergeFrom(&s.set))
 }
 
-// connect takes only the address and the keys from a kubeconfig, which could also name files and programs.
 func connect(kubeconfig []byte) (client.Client, error) {
-	config, err := clientcmd.Load(kubeconfig)
-	if err != nil || config.Contexts[config.CurrentContext] == nil {
-		return nil, errors.New("the cluster's kubeconfig cannot be read")
+	config, err := workload.Config(kubeconfig)
+	if err != nil {
+		return nil, err
 	}
-	current := config.Contexts[config.CurrentContext]
-	server, user := config.Clusters[current.Cluster], config.AuthInfos[current.AuthInfo]
-	if server == nil || user == nil {
-		return nil, errors.New("the cluster's kubeconfig lacks its server or its user")
-	}
-	return client.New(&rest.Config{
-		Host: server.Server, Timeout: requestTimeout, QPS: -1, WarningHandlerWithContext: rest.NoWarnings{},
-		TLSClientConfig: rest.TLSClientConfig{CAData: server.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData},
-	}, client.Options{})
+	config.Timeout = workload.RequestTimeout
+	return client.New(config, client.Options{})
 }

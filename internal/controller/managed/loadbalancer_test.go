@@ -2,6 +2,7 @@ package managed_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -80,4 +81,41 @@ func (w *world) awaitSources(mg *v1alpha1.LoadBalancerRule) {
 		w.must(err)
 		return len(all.Items) == 1 && fmt.Sprint(all.Items[0].CIDRs) == fmt.Sprint(mg.Spec.ForProvider.CIDRs) && all.Items[0].ID == mg.Observed().ID
 	})
+}
+
+func TestMembersJoinInOneCallAndAMissingOneHoldsUpNoOther(t *testing.T) {
+	w := newWorld(t)
+	networkID := w.foreignIsolated("net")
+	rule := newBalancer(w.foreignIP(networkID, ""))
+	vms := []string{w.foreignVM(networkID, "a"), w.foreignVM(networkID, "b"), w.foreignVM(networkID, "c")}
+	gone := w.foreignVM(networkID, "gone")
+	w.expunge(gone)
+	rule.Spec.ForProvider.Members = &v1alpha1.Members{VirtualMachineIDs: append([]string{gone}, vms...)}
+	w.create("rule", rule)
+	w.blocked(rule, v1alpha1.ReasonNotFound, gone)
+	w.equal("members", slices.Sorted(slices.Values(vms)), rule.Status.AtProvider.MemberIDs)
+	w.equal("calls that add members", 1, w.calls()["assignToLoadBalancerRule"])
+
+	w.edit(rule, func() { rule.Spec.ForProvider.Members = &v1alpha1.Members{} })
+	w.await(rule, "empty", func() bool { return isReady(rule) && len(rule.Status.AtProvider.MemberIDs) == 0 })
+	w.equal("calls that remove members", 1, w.calls()["removeFromLoadBalancerRule"])
+	w.delete(rule)
+}
+
+func TestAnExclusiveAddressIsNeitherBorrowedNorShared(t *testing.T) {
+	w := newWorld(t)
+	networkID := w.foreignIsolated("net")
+	theirs, ours := current(w, w.outside.PublicIPs(), w.foreignIP(networkID, "")).Address, newIP(networkID, "")
+	w.owned("ours", ours)
+	changes := w.changes()
+	for i, address := range []string{theirs, ours.Status.AtProvider.Address} {
+		ip := newIP(networkID, address)
+		ip.Spec.ForProvider.Exclusive = true
+		w.create(fmt.Sprint("exclusive-", i), ip)
+		w.blocked(ip, v1alpha1.ReasonAddressUnavailable, address, "in use")
+		w.equal("ID", "", ip.Status.AtProvider.ID)
+		w.delete(ip)
+	}
+	w.equal("mutating calls", changes, w.changes())
+	w.delete(ours)
 }

@@ -59,6 +59,7 @@ func script(k kindCase) []scene {
 var ownScenes = map[string][]scene{
 	"Network":           {{"move a tier to another ACL list", []string{"replaceNetworkACLList"}, (*trial).moveTier}},
 	"PublicIP":          {{"unmark a source NAT address", []string{"deleteTags"}, (*trial).unmarkSourceNAT}},
+	"LoadBalancerRule":  {{"replace a member", []string{"assignToLoadBalancerRule", "removeFromLoadBalancerRule"}, (*trial).replaceMember}},
 	"NodeSecurityGroup": {{"move an opening", []string{"authorizeSecurityGroupIngress", "revokeSecurityGroupIngress"}, (*trial).moveOpening}},
 	"VirtualMachine": {
 		{"delete the disk that a destroy has left", []string{"deleteVolume"}, (*trial).deleteLeftDisk},
@@ -159,4 +160,20 @@ func (t *trial) moveOpening() {
 	t.edit(group, func() { group.Spec.ForProvider.Ingress[0].Port = 80 })
 	t.await(group, "open on port 80 alone", func() bool { return slices.Equal(t.openPorts(id), []int{0, 80}) && isSettled(group) })
 	t.delete(group)
+}
+
+func (t *trial) replaceMember() {
+	rule := t.object().(*v1alpha1.LoadBalancerRule)
+	networkID := current(t.world, t.outside.PublicIPs(), rule.Spec.ForProvider.PublicIPID).NetworkID
+	vms := []string{t.foreignVM(networkID, "first"), t.foreignVM(networkID, "second")}
+	rule.Spec.ForProvider.Members = &v1alpha1.Members{}
+	t.add("with-members", rule, v1alpha1.Owned)
+	for _, vm := range vms {
+		t.edit(rule, func() { rule.Spec.ForProvider.Members = &v1alpha1.Members{VirtualMachineIDs: []string{vm}} })
+		t.await(rule, "with that member alone", func() bool { return slices.Equal(rule.Status.AtProvider.MemberIDs, []string{vm}) && isSettled(rule) })
+	}
+	t.delete(rule)
+	for _, vm := range vms {
+		t.expunge(vm)
+	}
 }

@@ -15,6 +15,8 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/addondelivery"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/departure"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/services"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/machinetemplate"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
@@ -59,7 +61,7 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if !c.awaitCRDs(ctx, adapter.ClaimKinds(), "Claims need configuration-cloudstack") {
 		return nil
 	}
-	if err := adapter.SetupClaims(c.mgr); err != nil {
+	if err := errors.Join(adapter.SetupClaims(c.mgr), departure.Setup(c.mgr, c.connector)); err != nil {
 		return err
 	}
 	if !c.awaitCRDs(ctx, addondelivery.Kinds(), "Add-ons need Cluster API's ClusterResourceSet, and prerequisites.yaml") ||
@@ -72,7 +74,13 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if !c.awaitCRDs(ctx, profile.Kinds(), "Apply prerequisites.yaml") || !c.awaitAccess(ctx, profile.Rights, "Profiles are not being checked") {
 		return nil
 	}
-	return profile.Setup(c.mgr, c.connector, c.workers)
+	if err := profile.Setup(c.mgr, c.connector, c.workers); err != nil {
+		return err
+	}
+	if !c.awaitAccess(ctx, services.Rights, "Services get no load balancers") {
+		return nil
+	}
+	return services.Setup(ctx, c.mgr)
 }
 
 func (c *clusterAPI) awaitCRDs(ctx context.Context, kinds []schema.GroupVersionKind, hint string) bool {

@@ -23,6 +23,9 @@ type item struct {
 	tags           cloudstack.Tags
 	// vms is the number of VMs that depend on it.
 	vms int
+	// left says why it seems to have been left by software in a cluster, and maybeInUse that it may only be idle.
+	left       string
+	maybeInUse bool
 }
 
 type inventory struct {
@@ -112,6 +115,7 @@ func takeInventory(ctx context.Context, cloud *cloudstack.Client) (*inventory, e
 			return item{id: k.ID, name: k.Name, created: k.Created.Time, marks: lifecycle.MarksOf(k.Description, nil)}
 		})
 	}
+	inv.addLeftovers(ctx, cloud)
 	inv.items = slices.DeleteFunc(inv.items, func(it item) bool { return it.id == "" })
 	return inv, nil
 }

@@ -1,4 +1,4 @@
-// Package orphans finds what carries our marker, or CAPC's tags, and has no living owner. It only reports.
+// Package orphans finds what we, CAPC or a cluster's own software made, and what has no living owner. It only reports.
 package orphans
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/capc"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 )
 
 // Options say where to look.
@@ -128,7 +129,14 @@ func (s *search) judge(it item, l markerIndex) (verdict, string) {
 	switch {
 	case it.marks.Marked():
 		return s.judgeMarked(it, l)
-	case capc.Made(it.tags) && !l.inUse.Has(it.id):
+	case l.inUse.Has(it.id):
+	case len(marker.Origins(it.tags)) > 0:
+		return judgeKept(it, l)
+	case it.left != "" && it.maybeInUse:
+		return unjudged, it.left
+	case it.left != "":
+		return orphan, it.left
+	case capc.Made(it.tags):
 		return s.judgeCAPC(it)
 	}
 	return owned, ""

@@ -42,11 +42,19 @@ type run struct {
 
 // Measure runs a workload. It fails if a machine has no VM to show, or if anything is left in the end.
 func (r *Rig) Measure(ctx context.Context, w Workload) (Result, error) {
+	run, err := r.newRun(ctx, w)
+	if err != nil {
+		return Result{}, err
+	}
+	return run.measure(ctx)
+}
+
+func (r *Rig) newRun(ctx context.Context, w Workload) (run, error) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "bench-"}}
 	if err := r.Client.Create(ctx, namespace); err != nil {
-		return Result{}, fmt.Errorf("cannot create a namespace: %w", err)
+		return run{}, fmt.Errorf("cannot create a namespace: %w", err)
 	}
-	return run{Rig: r, Workload: w, namespace: namespace.Name}.measure(ctx)
+	return run{Rig: r, Workload: w, namespace: namespace.Name}, nil
 }
 
 func (r run) measure(ctx context.Context) (result Result, err error) {

@@ -46,6 +46,7 @@ func TestChaos(t *testing.T) {
 	}
 	step("killed", func(e *env) { killedAtEachCreate(e, secrets) })
 	step("hand-over", killedAroundTheHandOver)
+	step("services", killedAtEachStepOfAService)
 	step("soak", func(e *env) { soak(e, secrets) })
 }
 

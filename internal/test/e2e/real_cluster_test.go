@@ -64,6 +64,7 @@ func TestRealCluster(t *testing.T) {
 	e.step("sign-in", func(e *env) { e.expectSignIn(organisation) })
 	e.step("encryption", (*env).expectEncryption)
 	e.step("node-settings", func(e *env) { e.expectNodeSettings(organisation) })
+	e.step("services", func(e *env) { e.expectServiceThroughARoll(machines) })
 	if !testing.Short() {
 		e.step("repair", func(e *env) { e.expectRepair(machines) })
 		e.step("upgrade", func(e *env) { e.expectUpgrade(platformv1.Version(versions[len(versions)-1]), machines) })

@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const statisticsPort = 8081
+
 // balancer is a load balancer rule.
 type balancer struct {
 	record
@@ -72,6 +74,10 @@ func (c *cloud) createLoadBalancerRule(r *request) (*task, error) {
 	}
 	if b.exposure, err = c.expose(r, "publicipid", serviceBalancer, b.transport(), public); err != nil {
 		return nil, err
+	}
+	// The router's HAProxy knows no UDP, and has its statistics on one port.
+	if !b.ip.zone.nsx && (b.protocol == protocolUDP || public.start == statisticsPort) {
+		return nil, invalid("LB service provider cannot support this rule")
 	}
 	b.record = c.newRecord(kindRule, r.text("name"), b.ip.owner)
 	b.ip.balancers = append(b.ip.balancers, c.balancers.add(b))

@@ -124,6 +124,11 @@ spec:
                   DeletionProtection refuses the deletion of this object, its machines and its namespace.
                   Scaling, repairs and rollouts go on. It defaults to the profile's setting.
                 type: boolean
+              loadBalancers:
+                description: |-
+                  LoadBalancers gives Services of type LoadBalancer their addresses, with no CloudStack key in the cluster. A new
+                  cluster behind NAT has them, unless its profile has a cloud controller. Setting false releases the addresses.
+                type: boolean
               profile:
                 description: Profile is the name of the CloudProfile to build the
                   cluster from.
@@ -179,6 +184,13 @@ spec:
                 - message: must be a whole Kubernetes version with a leading v, such
                     as v1.34.3
                   rule: self.matches('^v1[.](0|[1-9][0-9]*)[.](0|[1-9][0-9]*)$')
+              volumes:
+                description: Volumes says what becomes of the CSI driver's volumes
+                  when the cluster is deleted. It defaults to Keep.
+                enum:
+                - Keep
+                - Delete
+                type: string
               workers:
                 description: Workers are the pools of worker machines.
                 items:

@@ -97,6 +97,19 @@ spec:
                       type: string
                     maxItems: 128
                     type: array
+                  members:
+                    description: Members are all of the rule's members, so any other
+                      is removed. Leave it out to use LoadBalancerMembers instead.
+                    properties:
+                      virtualMachineIDs:
+                        description: VirtualMachineIDs are their CloudStack IDs.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 5000
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                   name:
                     description: Name is the rule's name in CloudStack. It defaults
                       to the object's name.
@@ -190,7 +203,8 @@ spec:
                     type: integer
                   protocol:
                     default: tcp
-                    description: Protocol is the transport protocol.
+                    description: Protocol is the transport protocol. CloudStack's
+                      own router refuses udp.
                     enum:
                     - tcp
                     - udp
@@ -386,6 +400,12 @@ spec:
                     description: ID is its CloudStack ID. It is empty while the resource
                       does not exist.
                     type: string
+                  memberIDs:
+                    description: MemberIDs are the IDs of its VMs, if the spec has
+                      members.
+                    items:
+                      type: string
+                    type: array
                   name:
                     description: Name is its name in CloudStack.
                     type: string

@@ -87,6 +87,10 @@ spec:
                     format: ipv4
                     maxLength: 15
                     type: string
+                  exclusive:
+                    description: Exclusive takes only a free address. One that is
+                      in use, or reserved for the account, is neither shared nor borrowed.
+                    type: boolean
                   networkID:
                     description: NetworkID is the CloudStack ID of a network.
                     maxLength: 64

@@ -30,6 +30,8 @@ type external struct {
 	env  *lifecycle.Env
 	mg   *v1alpha1.LoadBalancerRule
 	spec *v1alpha1.LoadBalancerRuleParameters
+	// joining and leaving are the VMs that Observe found on the wrong side.
+	joining, leaving []string
 }
 
 type candidate = lifecycle.Candidate[cloudstack.LoadBalancerRule]
@@ -95,13 +97,17 @@ func (e *external) sourcesDiffer(r cloudstack.LoadBalancerRule) bool {
 	return rules.Describe(cloudstack.Traffic{}, r.CIDRs) != rules.Describe(cloudstack.Traffic{}, rules.CIDRs(e.spec.CIDRs))
 }
 
+func (e *external) settingsDiffer(r cloudstack.LoadBalancerRule) bool {
+	return r.Algorithm != e.spec.Algorithm || e.name().Drifted(r.Name, r.Description)
+}
+
 func (e *external) Observe(ctx context.Context, r cloudstack.LoadBalancerRule) (lifecycle.Health, error) {
 	at := &e.mg.Status.AtProvider
 	at.State, at.Address, at.Name, at.Algorithm = r.State, r.PublicIP, r.Name, r.Algorithm
 	health := rules.Health(e.env, r.State)
-	health.Drifted = r.Algorithm != e.spec.Algorithm || e.name().Drifted(r.Name, r.Description)
+	health.Drifted = e.settingsDiffer(r)
 	if !e.sourcesDiffer(r) {
-		return health, nil
+		return e.observeMembers(ctx, r, health)
 	}
 	capabilities, err := e.env.Cloud.Capabilities(ctx)
 	if capabilities.AtLeast(cloudstack.Release422) && len(rules.FarSide(e.spec.CIDRs)) == 1 {
@@ -131,6 +137,13 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 }
 
 func (e *external) Update(ctx context.Context, r cloudstack.LoadBalancerRule) (cloudstack.Started, error) {
+	switch {
+	case e.settingsDiffer(r) || e.sourcesDiffer(r):
+	case len(e.joining) > 0:
+		return e.env.Cloud.AssignToLoadBalancer(ctx, r.ID, e.joining...)
+	default:
+		return e.env.Cloud.RemoveFromLoadBalancer(ctx, r.ID, e.leaving...)
+	}
 	update := cloudstack.LoadBalancerRuleUpdate{Algorithm: e.spec.Algorithm}
 	if e.name().Drifted(r.Name, r.Description) {
 		update.Name = e.name().New()

@@ -32,6 +32,9 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 	if err != nil {
 		return err
 	}
+	if len(ours) > 0 && e.spec.Exclusive {
+		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is in use", address)
+	}
 	if len(ours) > 0 {
 		e.describe(ours[0])
 		noun := "network"
@@ -45,7 +48,7 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 		return ip.Address == address && (zoneID == "" || ip.ZoneID == zoneID)
 	}
 	free, err := e.env.Cloud.FreePublicIPs(ctx, zoneID)
-	if err == nil && !slices.ContainsFunc(free, isIt) {
+	if err == nil && !slices.ContainsFunc(free, isIt) && !e.spec.Exclusive {
 		free, err = e.env.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPReserved)
 	}
 	if err != nil {
@@ -53,6 +56,9 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 	}
 	if !slices.ContainsFunc(free, isIt) {
 		e.describe(cloudstack.PublicIP{})
+		if e.spec.Exclusive {
+			return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is not a free public address of the zone", address)
+		}
 		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is neither this account's nor a free public address of the zone", address)
 	}
 	e.describe(cloudstack.PublicIP{Address: address, State: v1alpha1.PublicIPFree})

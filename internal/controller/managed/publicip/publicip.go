@@ -103,7 +103,7 @@ func (e *external) Observe(ctx context.Context, ip cloudstack.PublicIP) (lifecyc
 }
 
 func (e *external) reportForeignRules(ctx context.Context, ip cloudstack.PublicIP) error {
-	if !e.env.ForCluster(e.mg) || ip.VPCID != "" {
+	if !e.env.ForCluster(e.mg) || e.spec.Exclusive || ip.VPCID != "" {
 		return nil
 	}
 	found, err := e.env.Cloud.FirewallRules().Find(ctx, e.env.Fresh, func(r cloudstack.FirewallRule) bool { return r.PublicIPID == ip.ID })
@@ -122,7 +122,12 @@ func (e *external) reportForeignRules(ctx context.Context, ip cloudstack.PublicI
 }
 
 // Vet keeps the object from an address of another namespace's network or VPC.
-func (e *external) Vet(ctx context.Context, _ candidate) error {
+func (e *external) Vet(ctx context.Context, c candidate) error {
+	if e.spec.Exclusive {
+		// An address that was free when it was chosen has gone to somebody else, so the next choice starts afresh.
+		e.mg.Status.AtProvider.Claiming = ""
+		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is in use", c.Resource.Address)
+	}
 	if !e.env.MayCreate {
 		return nil
 	}

@@ -166,7 +166,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, port int) error {
 		"--secure-port="+strconv.Itoa(port),
 		// The reconciler refuses to publish a loopback address.
 		"--endpoint-reconciler-type=none",
-		"--service-cluster-ip-range=127.255.0.0/24",
+		"--service-cluster-ip-range=127.255.0.0/20",
 		"--authorization-mode=RBAC",
 		"--client-ca-file="+file("ca.crt"),
 		"--tls-cert-file="+file("tls.crt"),

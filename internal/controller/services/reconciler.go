@@ -1,0 +1,238 @@
+package services
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
+)
+
+// quietOutage is how long a cluster may be away, as during a roll of its control plane, before that is reported.
+const quietOutage = 20 * time.Second
+
+type reconciler struct {
+	kube    client.Client
+	live    client.Reader
+	watches *watches
+}
+
+// scope is one reconcile of one cluster. What it has read is shared with the caches.
+type scope struct {
+	*reconciler
+	xr       *infrav1.CloudStackCluster
+	machines []clusterv1.Machine
+	// network is the one behind NAT, or nil.
+	network *cloudv1.Network
+	// services has those that concern us, or that have managed resources, by namespace and name.
+	services map[string]*service
+
+	watch *watch
+	nodes map[string]*node
+	retry time.Duration
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	s := &scope{reconciler: r, xr: &infrav1.CloudStackCluster{}, services: map[string]*service{}}
+	if err := r.kube.Get(ctx, req.NamespacedName, s.xr); err != nil || !watched(s.xr) {
+		r.watches.stop(req.NamespacedName)
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	// A growing back-off could outlast a drain's patience.
+	err := s.reconcile(ctx)
+	if err != nil {
+		log.FromContext(ctx).Info("Cannot serve all Services", "cause", err.Error())
+		s.comeBack(reconnectAfter)
+	}
+	return reconcile.Result{RequeueAfter: s.retry}, nil
+}
+
+func (s *scope) comeBack(after time.Duration) {
+	if after > 0 && (s.retry == 0 || after < s.retry) {
+		s.retry = after
+	}
+}
+
+func (s *scope) reconcile(ctx context.Context) error {
+	cluster := &clusterv1.Cluster{}
+	if err := s.kube.Get(ctx, client.ObjectKey{Namespace: s.xr.Namespace, Name: s.xr.Spec.Binding.Cluster}, cluster); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if err := s.read(ctx); err != nil {
+		return err
+	}
+	var err error
+	serving := sets.New[string]()
+	switch deleted := meta.WasDeleted(s.xr) || meta.WasDeleted(cluster); {
+	case s.xr.Spec.Paused && !meta.WasDeleted(s.xr):
+		_, err := s.followPause(ctx)
+		return err
+	case deleted:
+		// The adapter deletes the managed resources with the cluster's others.
+		s.watches.stop(client.ObjectKeyFromObject(s.xr))
+	default:
+		var changed bool
+		if changed, err = s.followPause(ctx); !changed && workload.Started(cluster) {
+			err = s.serveAll(ctx)
+		}
+		for _, service := range s.services {
+			for _, rule := range service.rules {
+				serving.Insert(vmsOf(rule)...)
+			}
+		}
+	}
+	retry, hookErr := s.holdDrains(ctx, serving)
+	s.comeBack(retry)
+	return errors.Join(err, hookErr)
+}
+
+func (s *scope) service(key string) *service {
+	if s.services[key] == nil {
+		s.services[key] = &service{scope: s, key: key}
+	}
+	return s.services[key]
+}
+
+func (s *scope) read(ctx context.Context) error {
+	list := func(into client.ObjectList) error {
+		if err := s.kube.List(ctx, into, client.InNamespace(s.xr.Namespace), client.UnsafeDisableDeepCopy,
+			client.MatchingLabels{clusterv1.ClusterNameLabel: s.xr.Spec.Binding.Cluster}); err != nil {
+			return fmt.Errorf("cannot list the cluster's objects: %w", err)
+		}
+		return nil
+	}
+	machines, networks := &clusterv1.MachineList{}, &cloudv1.NetworkList{}
+	err := errors.Join(list(machines), list(networks))
+	s.machines = machines.Items
+	for i, network := range networks.Items {
+		if at := network.Status.AtProvider; metav1.IsControlledBy(&network, s.xr) && at.ID != "" && at.Type.BehindNAT() {
+			s.network = &networks.Items[i]
+		}
+	}
+	for _, kind := range kinds {
+		all := kind.list.DeepCopyObject().(client.ObjectList)
+		err = errors.Join(err, list(all), apimeta.EachListItem(all, func(item runtime.Object) error {
+			mg := item.(cloudv1.Managed)
+			if serviceOf(mg) == "" || !metav1.IsControlledBy(mg, s.xr) {
+				return nil
+			}
+			service := s.service(serviceOf(mg))
+			if address, ok := mg.(*cloudv1.PublicIP); ok {
+				service.address = address
+			} else {
+				service.rules = append(service.rules, mg)
+			}
+			return nil
+		}))
+	}
+	return err
+}
+
+// followPause lets a paused cluster's objects be deleted without their resources, as a move does. One that is
+// going already must finish, since nothing would make it again.
+func (s *scope) followPause(ctx context.Context) (changed bool, err error) {
+	for _, service := range s.services {
+		for _, mg := range service.objects() {
+			if meta.WasDeleted(mg) || compose.ObserveOnly(mg) == s.xr.Spec.Paused {
+				continue
+			}
+			next := mg.DeepCopyObject().(cloudv1.Managed)
+			switch {
+			case s.xr.Spec.Paused:
+				next.SetManagementPolicies(compose.LeaveAlone)
+			case cloudv1.MayExist(mg):
+				next.SetManagementPolicies(compose.NeverCreate)
+			default:
+				next.SetManagementPolicies(manage)
+			}
+			changed, err = true, errors.Join(err, s.save(ctx, mg, next))
+		}
+	}
+	return changed, err
+}
+
+func (s *scope) serveAll(ctx context.Context) (err error) {
+	if s.watch = s.watches.of(ctx, s.xr); !s.watch.ready() {
+		return errors.Join(s.dropLeavers(ctx), s.reportOutage(ctx))
+	}
+	s.nodes = s.candidates()
+	for _, object := range s.watch.services.GetStore().List() {
+		if found, ok := object.(*corev1.Service); ok {
+			s.service(found.Namespace + "/" + found.Name).Service = found
+		}
+	}
+
+	// Those that have an address keep it, whatever the limit has become. The oldest of the others come next.
+	ordered := slices.SortedFunc(maps.Values(s.services), func(a, b *service) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), a.created().Compare(b.created()), strings.Compare(a.key, b.key))
+	})
+	room, untouched := int(*cmp.Or(s.xr.Spec.Services.MaxLoadBalancers, new(int32(infrav1.DefaultMaxLoadBalancers)))), true
+	for _, service := range ordered {
+		if s.watch.ctx.Err() != nil {
+			return errors.Join(err, context.Cause(s.watch.ctx))
+		}
+		untouched = untouched && len(service.objects()) == 0 && !service.marked()
+		if service.address != nil {
+			room--
+		}
+		if failure := service.reconcile(ctx, &room); !isStale(failure) {
+			err = errors.Join(err, fmt.Errorf("%s: %w", service.key, failure))
+		}
+	}
+	condition := xpv2.Condition{Type: infrav1.TypeServicesWatched, Status: corev1.ConditionTrue, Reason: infrav1.ReasonReady}
+	if !s.xr.Spec.Services.LoadBalancers && untouched {
+		condition.Status, condition.Reason = corev1.ConditionFalse, infrav1.ReasonTurnedOff
+	}
+	if failure := workload.Report(ctx, s.kube, s.xr, condition); !isStale(failure) {
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// isStale is true for no error, and for one that only says that a cache is behind.
+func isStale(err error) bool {
+	return err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)
+}
+
+// dropLeavers is all that is done without an answer from the cluster.
+func (s *scope) dropLeavers(ctx context.Context) (err error) {
+	staying := s.staying()
+	for _, service := range s.services {
+		err = errors.Join(err, service.setMembers(ctx, func(members []string) []string {
+			return slices.DeleteFunc(slices.Clone(members), func(vm string) bool { return !staying.Has(vm) })
+		}))
+	}
+	return err
+}
+
+func (s *scope) reportOutage(ctx context.Context) error {
+	s.comeBack(reconnectAfter)
+	// The cause names a new port of ours at each try, and the first will do.
+	if s.watch.cause == nil || time.Since(s.watch.downSince) < quietOutage || s.xr.GetCondition(infrav1.TypeServicesWatched).Reason == infrav1.ReasonUnreachable {
+		return nil
+	}
+	return workload.Report(ctx, s.kube, s.xr, xpv2.Condition{
+		Type: infrav1.TypeServicesWatched, Status: corev1.ConditionFalse, Reason: infrav1.ReasonUnreachable, Message: s.watch.cause.Error(),
+	})
+}

@@ -1,0 +1,112 @@
+package services
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
+)
+
+const (
+	// Finalizer is on a Service from before it has anything in CloudStack.
+	Finalizer = "cloudstack.crossplane.io/load-balancer"
+	// Condition is the type of a Service's condition that says how its load balancer is.
+	Condition = "cloudstack.crossplane.io/LoadBalancerReady"
+)
+
+func conditionOf(service *corev1.Service) *metav1.Condition {
+	return apimeta.FindStatusCondition(service.Status.Conditions, Condition)
+}
+
+func (s *service) hasPublished() bool { return s.marked() && len(s.Status.LoadBalancer.Ingress) > 0 }
+
+func (s *service) mark(ctx context.Context) error {
+	return s.change(ctx, func(next *corev1.Service) { meta.AddFinalizer(next, Finalizer) })
+}
+
+// release leaves a Service as if it had never been served.
+func (s *service) release(ctx context.Context) error {
+	if s.Service == nil {
+		return nil
+	}
+	marked := s.marked()
+	if err := s.change(ctx, func(next *corev1.Service) {
+		if apimeta.RemoveStatusCondition(&next.Status.Conditions, Condition); marked {
+			next.Status.LoadBalancer.Ingress = nil
+		}
+	}, "status"); err != nil {
+		return err
+	}
+	return s.change(ctx, func(next *corev1.Service) { meta.RemoveFinalizer(next, Finalizer) })
+}
+
+// tell puts a verdict, if there is one, in the Service's status. A new one is an event too.
+func (s *service) tell(ctx context.Context, v *verdict) error {
+	if v == nil || s.Service == nil {
+		return nil
+	}
+	before := conditionOf(s.Service)
+	condition := metav1.Condition{Type: Condition, Status: metav1.ConditionFalse, Reason: string(v.reason), Message: v.message, ObservedGeneration: s.Generation}
+	if v.reason == reasonReady {
+		condition.Status = metav1.ConditionTrue
+	}
+	// The event comes first, so that a crash repeats it and does not lose it.
+	if before == nil || before.Reason != condition.Reason || before.Message != condition.Message {
+		s.record(ctx, v)
+	}
+	return s.change(ctx, func(next *corev1.Service) {
+		apimeta.SetStatusCondition(&next.Status.Conditions, condition)
+		if v.reason == reasonReady || v.reason == reasonNoNodes {
+			next.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: s.address.Status.AtProvider.Address, IPMode: new(corev1.LoadBalancerIPModeProxy)}}
+		}
+	}, "status")
+}
+
+// record does its best, since a namespace that is being deleted takes no events.
+func (s *service) record(ctx context.Context, v *verdict) {
+	if v.reason == reasonProvisioning {
+		return
+	}
+	now := metav1.Now()
+	event := &corev1.Event{
+		// The name keeps a reconcile from a cache that is behind from recording it twice.
+		ObjectMeta:     metav1.ObjectMeta{Name: s.Name + "." + digest(s.UID, s.ResourceVersion, v.reason, v.message)},
+		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Service", Namespace: s.Namespace, Name: s.Name, UID: s.UID},
+		Source:         corev1.EventSource{Component: "provider-cloudstack"},
+		Type:           corev1.EventTypeWarning, Reason: string(v.reason), Message: v.message,
+		FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	}
+	if v.reason == reasonReady {
+		event.Type = corev1.EventTypeNormal
+	}
+	ctx, cancel := context.WithTimeout(ctx, workload.RequestTimeout)
+	defer cancel()
+	_, _ = s.watch.Core.Events(s.Namespace).Create(ctx, event, metav1.CreateOptions{})
+}
+
+// change patches the Service, unless it has changed since it was read.
+func (s *service) change(ctx context.Context, edit func(*corev1.Service), subresource ...string) error {
+	next := s.Service.DeepCopy()
+	if edit(next); equality.Semantic.DeepEqual(s.Service, next) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(s.Service, client.MergeFromWithOptimisticLock{})
+	data, err := patch.Data(next)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, workload.RequestTimeout)
+	defer cancel()
+	if next, err = s.watch.Core.Services(s.Namespace).Patch(ctx, s.Name, patch.Type(), data, metav1.PatchOptions{}, subresource...); err != nil {
+		return fmt.Errorf("cannot update the Service: %w", err)
+	}
+	s.Service = next
+	return nil
+}

@@ -1,0 +1,145 @@
+package services
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+const (
+	// Class may be given as a Service's loadBalancerClass, which keeps other controllers off it.
+	Class = "cloudstack.crossplane.io/load-balancer"
+
+	// maxOpenings bounds a Service's ports times its ranges, since each pair is a firewall rule.
+	maxOpenings = 100
+)
+
+// The reasons that a Service shows, beside those of managed resources.
+const (
+	reasonReady         xpv2.ConditionReason = "Ready"
+	reasonProvisioning  xpv2.ConditionReason = "Provisioning"
+	reasonNoNodes       xpv2.ConditionReason = "NoNodes"
+	reasonUnsupported   xpv2.ConditionReason = "Unsupported"
+	reasonLimitExceeded xpv2.ConditionReason = "LimitExceeded"
+)
+
+// verdict is what a Service is told.
+type verdict struct {
+	reason  xpv2.ConditionReason
+	message string
+}
+
+func say(reason xpv2.ConditionReason, format string, args ...any) *verdict {
+	return &verdict{reason, fmt.Sprintf(format, args...)}
+}
+
+func isOurs(service *corev1.Service) bool {
+	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && *cmp.Or(service.Spec.LoadBalancerClass, new(Class)) == Class
+}
+
+// asks reports whether a Service is to have an address of ours. One that has another controller's keeps that.
+func asks(service *corev1.Service) bool {
+	return service != nil && isOurs(service) && !meta.WasDeleted(service) &&
+		(meta.FinalizerExists(service, Finalizer) || conditionOf(service) != nil || len(service.Status.LoadBalancer.Ingress) == 0)
+}
+
+// request is a Service that has been found possible.
+type request struct {
+	address string
+	ports   []port
+	sources []cloudv1.CIDR
+	sticky  bool
+	// forwarded is true for a Service with UDP, which CloudStack's router cannot balance. All its ports are then
+	// forwarded to one node, since a balanced port can share neither its number nor, on some networks, its address.
+	forwarded bool
+}
+
+type port struct {
+	protocol     string
+	public, node int32
+}
+
+func requestOf(service *corev1.Service, limits infrav1.Services, network *cloudv1.NetworkObservation) (request, *verdict) {
+	spec := service.Spec
+	r := request{address: strings.TrimSpace(spec.LoadBalancerIP), sticky: spec.SessionAffinity == corev1.ServiceAffinityClientIP}
+	if most := int(cmp.Or(limits.MaxPorts, infrav1.DefaultMaxPorts)); len(spec.Ports) > most {
+		return r, say(reasonLimitExceeded, "it has %d ports, and may have %d", len(spec.Ports), most)
+	}
+	if len(spec.IPFamilies) > 0 && !slices.Contains(spec.IPFamilies, corev1.IPv4Protocol) {
+		return r, say(reasonUnsupported, "CloudStack balances only IPv4")
+	}
+	if address, err := netip.ParseAddr(r.address); r.address != "" && (err != nil || !address.Is4()) {
+		return r, say(reasonUnsupported, "loadBalancerIP %.64q is not an IPv4 address", r.address)
+	}
+	for _, p := range spec.Ports {
+		switch {
+		case p.Protocol != corev1.ProtocolTCP && p.Protocol != corev1.ProtocolUDP:
+			return r, say(reasonUnsupported, "port %d is for %.8s, and CloudStack passes on only TCP and UDP", p.Port, p.Protocol)
+		case p.NodePort == 0:
+			return r, say(reasonUnsupported, "port %d has no node port, through which CloudStack would reach it; remove allocateLoadBalancerNodePorts", p.Port)
+		}
+		r.ports = append(r.ports, port{strings.ToLower(string(p.Protocol)), p.Port, p.NodePort})
+		r.forwarded = r.forwarded || p.Protocol == corev1.ProtocolUDP
+	}
+	var refused *verdict
+	if r.sources, refused = sourcesOf(service); refused != nil {
+		return r, refused
+	}
+	if len(r.ports)*len(r.sources) > maxOpenings {
+		return r, say(reasonLimitExceeded, "its %d ports and %d source ranges would need more than %d rules", len(r.ports), len(r.sources), maxOpenings)
+	}
+	return r, r.checkTier(network)
+}
+
+// sourcesOf spells a Service's ranges in one way. Those for IPv6 admit nobody who could connect.
+func sourcesOf(service *corev1.Service) (sources []cloudv1.CIDR, _ *verdict) {
+	given := service.Spec.LoadBalancerSourceRanges
+	if older := strings.TrimSpace(service.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]); len(given) == 0 && older != "" {
+		given = strings.Split(older, ",")
+	}
+	for _, text := range given {
+		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
+		if err != nil {
+			return nil, say(reasonUnsupported, "the source range %.64q is not a range, such as 192.0.2.0/24", text)
+		}
+		if prefix.Addr().Is4() {
+			sources = append(sources, cloudv1.CIDR(prefix.Masked().String()))
+		}
+	}
+	switch {
+	case len(given) == 0, slices.Contains(sources, cloudv1.Anywhere):
+		return []cloudv1.CIDR{cloudv1.Anywhere}, nil
+	case len(sources) == 0:
+		return nil, say(reasonUnsupported, "its source ranges are all for IPv6, and CloudStack balances only IPv4")
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources), nil
+}
+
+func (r request) restricted() bool { return r.sources[0] != cloudv1.Anywhere }
+
+// checkTier is for forwarded ports in a VPC, which only the tier's ACL list opens or restricts.
+func (r request) checkTier(network *cloudv1.NetworkObservation) *verdict {
+	switch {
+	case !r.forwarded || network.VPCID == "" || network.Ownership != cloudv1.Borrowed:
+		return nil
+	case r.restricted():
+		return say(reasonUnsupported, "source ranges for UDP would depend on the ACL list of tier %s, which is not the cluster's own", network.Name)
+	case !takesEntries(network) && network.ACLName != cloudv1.ACLDefaultAllow:
+		return say(reasonUnsupported, "UDP needs an entry in the ACL list of tier %s, which has no list that takes one", network.Name)
+	}
+	return nil
+}
+
+func takesEntries(tier *cloudv1.NetworkObservation) bool {
+	return tier.ACLID != "" && !tier.ACLGlobal && tier.ACLName != cloudv1.ACLDefaultAllow && tier.ACLName != cloudv1.ACLDefaultDeny
+}

@@ -1,0 +1,233 @@
+package services
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
+)
+
+// service is one Service with its managed resources. Either may be missing.
+type service struct {
+	*scope
+	key string
+	*corev1.Service
+	address *cloudv1.PublicIP
+	rules   []cloudv1.Managed
+}
+
+func (s *service) objects() []cloudv1.Managed {
+	if s.address == nil {
+		return s.rules
+	}
+	return append([]cloudv1.Managed{s.address}, s.rules...)
+}
+
+// marked reports whether the Service may have resources, with or without objects for them.
+func (s *service) marked() bool {
+	return s.Service != nil && meta.FinalizerExists(s.Service, Finalizer)
+}
+
+func (s *service) rank() int { return slices.Index([]bool{s.address != nil, s.marked(), true}, true) }
+
+func (s *service) created() time.Time {
+	if s.Service == nil {
+		return time.Time{}
+	}
+	return s.CreationTimestamp.Time
+}
+
+// reconcile takes from the room for addresses if it makes one.
+func (s *service) reconcile(ctx context.Context, room *int) error {
+	if !s.xr.Spec.Services.LoadBalancers || !asks(s.Service) {
+		return s.retire(ctx, room)
+	}
+	if s.network == nil && len(s.objects()) == 0 && !s.marked() && len(s.xr.Status.Placements) > 0 && !s.xr.Status.Placements[0].BehindNAT {
+		return s.tell(ctx, say(reasonUnsupported, "the cluster is not behind NAT, so CloudStack has no load balancer for it"))
+	}
+	vms, known := s.targets()
+	if s.network == nil || !known {
+		return nil
+	}
+	r, refused := requestOf(s.Service, s.xr.Spec.Services, &s.network.Status.AtProvider)
+	var err error
+	if refused == nil {
+		refused, err = s.acquire(ctx, r, room)
+	}
+	if refused == nil && err == nil {
+		return s.serve(ctx, r, vms)
+	}
+	// What it has goes on as it was, and follows the nodes.
+	return errors.Join(err, s.setMembers(ctx, func([]string) []string { return vms }), s.tell(ctx, refused))
+}
+
+// acquire returns no verdict once the Service's address is ready.
+func (s *service) acquire(ctx context.Context, r request, room *int) (*verdict, error) {
+	acquiring := say(reasonProvisioning, "waiting for a public address")
+	if s.address == nil {
+		if *room <= 0 {
+			return say(reasonLimitExceeded, "the cluster has as many load balancers as it may have; delete another, or share one through an Ingress"), nil
+		}
+		requested := r.address
+		if s.hasPublished() && s.Status.LoadBalancer.Ingress[0].IP != requested {
+			requested = "" // Its marker finds the one that it has.
+		}
+		if refused, err := s.checkRequested(ctx, requested); refused != nil || err != nil {
+			return refused, err
+		}
+		*room--
+		if err := s.mark(ctx); err != nil {
+			return nil, err
+		}
+		return s.create(ctx, s.newAddress(requested), acquiring)
+	}
+
+	held := s.address.Status.AtProvider
+	switch {
+	case meta.WasDeleted(s.address):
+		return acquiring, nil
+	case cloudv1.MayExist(s.address):
+		// A Service of this name was being removed.
+		next := s.address.DeepCopy()
+		meta.RemoveAnnotations(next, cloudv1.AnnotationMayExist)
+		next.SetManagementPolicies(manage)
+		return acquiring, s.save(ctx, s.address, next)
+	case held.ID != "" && r.address != "" && r.address != held.Address:
+		return say(reasonUnsupported, "it has the address %s, which cannot be changed to %s; create the Service again", held.Address, r.address), nil
+	case held.ID == "" && r.address != s.address.Spec.ForProvider.Address && compose.Blocked(s.address) != nil && (r.address != "" || !s.hasPublished()):
+		return acquiring, s.delete(ctx, s.address)
+	case !isReady(s.address):
+		return faultOr(acquiring, s.address), nil
+	}
+	return nil, s.mark(ctx)
+}
+
+// checkRequested keeps a Service from an address that is free in CloudStack only until some cluster takes it.
+func (s *service) checkRequested(ctx context.Context, address string) (*verdict, error) {
+	if address == "" {
+		return nil, nil
+	}
+	endpoints, err := supplies.AddressesInUse(ctx, s.kube)
+	if endpoints.Has(address) {
+		return say(cloudv1.ReasonAddressUnavailable, "address %s is in use", address), nil
+	}
+	return nil, err
+}
+
+// serve brings the rules of a Service that has its address to what it asks for.
+func (s *service) serve(ctx context.Context, r request, vms []string) (err error) {
+	wanted := s.wantedRules(r, vms)
+	var kept, missing []cloudv1.Managed
+	unwanted, settled := slices.Clone(s.rules), true
+	for _, want := range wanted {
+		i := slices.IndexFunc(unwanted, func(have cloudv1.Managed) bool {
+			return have.GetName() == want.GetName() && reflect.TypeOf(have) == reflect.TypeOf(want)
+		})
+		if i < 0 {
+			missing, settled = append(missing, want), settled && !isOpening(want)
+		} else if have, next := unwanted[i], updated(unwanted[i], want); next != nil && !meta.WasDeleted(have) {
+			err = errors.Join(err, s.save(ctx, have, next))
+			kept, unwanted = append(kept, next), slices.Delete(unwanted, i, i+1)
+			settled = settled && (!isOpening(have) || isReady(have) || compose.Blocked(have) != nil)
+		}
+	}
+	// An opening stays until its successors are in force. A port has room for one rule that leads to VMs, so that one goes first.
+	for _, rule := range unwanted {
+		if settled || !isOpening(rule) {
+			err = errors.Join(err, s.delete(ctx, rule))
+		}
+	}
+	state := say(reasonProvisioning, "waiting for the rules on %s", s.address.Status.AtProvider.Address)
+	for _, rule := range missing {
+		if isOpening(rule) || !slices.ContainsFunc(unwanted, func(old cloudv1.Managed) bool { return !isOpening(old) }) {
+			var failure error
+			state, failure = s.create(ctx, rule, state)
+			err = errors.Join(err, failure)
+		}
+	}
+
+	switch {
+	case len(kept) < len(wanted) || slices.ContainsFunc(kept, func(rule cloudv1.Managed) bool { return !s.inForce(rule) }):
+	case len(vms) == 0:
+		state = say(reasonNoNodes, "no node can serve it; those of the control plane have the label %s", corev1.LabelNodeExcludeBalancers)
+	case r.forwarded:
+		state = say(reasonReady, "%s is forwarded to one node, since CloudStack cannot balance UDP", s.address.Status.AtProvider.Address)
+	default:
+		state = say(reasonReady, "%s is balanced over the nodes", s.address.Status.AtProvider.Address)
+	}
+	return errors.Join(err, s.tell(ctx, faultOr(state, slices.Concat(kept, unwanted)...)))
+}
+
+// inForce wants the members only at first. Later they come and go, which is no news for the Service.
+func (s *service) inForce(rule cloudv1.Managed) bool {
+	balancer, ok := rule.(*cloudv1.LoadBalancerRule)
+	return isReady(rule) && (!ok || s.hasPublished() || slices.Equal(membersOf(balancer), balancer.Status.AtProvider.MemberIDs))
+}
+
+func (s *service) setMembers(ctx context.Context, change func([]string) []string) (err error) {
+	for _, rule := range s.rules {
+		if balancer, ok := rule.(*cloudv1.LoadBalancerRule); ok && !meta.WasDeleted(rule) {
+			next := balancer.DeepCopy()
+			next.Spec.ForProvider.Members = &cloudv1.Members{VirtualMachineIDs: change(membersOf(balancer))}
+			err = errors.Join(err, s.save(ctx, balancer, next))
+		}
+	}
+	return err
+}
+
+func isReady(mg cloudv1.Managed) bool {
+	return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
+}
+
+// faultOr returns the fault of the first blocked object, in CloudStack's words, or else the given verdict.
+func faultOr(otherwise *verdict, objects ...cloudv1.Managed) *verdict {
+	for _, mg := range objects {
+		if blocked := mg.GetCondition(cloudv1.TypeBlocked); blocked.Status == corev1.ConditionTrue {
+			return &verdict{blocked.Reason, blocked.Message}
+		}
+	}
+	return otherwise
+}
+
+// create returns the given verdict, unless the management cluster refuses the object, as a quota does.
+func (s *scope) create(ctx context.Context, mg cloudv1.Managed, otherwise *verdict) (*verdict, error) {
+	err := client.IgnoreAlreadyExists(s.kube.Create(ctx, mg))
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+		return say(cloudv1.ReasonKubernetesError, "the management cluster refuses its resources: %v", err), err
+	}
+	return otherwise, err
+}
+
+// save needs no lock: this controller alone writes the fields that it changes.
+func (s *scope) save(ctx context.Context, before, after cloudv1.Managed) error {
+	if equality.Semantic.DeepEqual(before, after) {
+		return nil
+	}
+	if err := s.kube.Patch(ctx, after, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("cannot update %s: %w", compose.Describe(after), err)
+	}
+	return nil
+}
+
+func (s *scope) delete(ctx context.Context, mg cloudv1.Managed) error {
+	if meta.WasDeleted(mg) {
+		return nil
+	}
+	if err := s.kube.Delete(ctx, mg.DeepCopyObject().(client.Object), client.Preconditions{UID: new(mg.GetUID())}); !isStale(err) {
+		return fmt.Errorf("cannot delete %s: %w", compose.Describe(mg), err)
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package services
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+// leavePatience is how long a Machine's drain waits for CloudStack to take it out of its rules.
+const leavePatience = 2 * time.Minute
+
+func vmOf(machine *clusterv1.Machine) string {
+	return strings.TrimPrefix(machine.Spec.ProviderID, infrav1.ProviderIDPrefix)
+}
+
+// staying returns the VMs of the cluster's Machines that are not being deleted. Only these can serve: a Node's own
+// word on its VM is the team's input, and could name another cluster's.
+func (s *scope) staying() sets.Set[string] {
+	vms := sets.New[string]()
+	for i := range s.machines {
+		if machine := &s.machines[i]; machine.Spec.ProviderID != "" && !meta.WasDeleted(machine) {
+			vms.Insert(vmOf(machine))
+		}
+	}
+	return vms
+}
+
+// candidates returns the Nodes that may serve, by their VM.
+func (s *scope) candidates() map[string]*node {
+	staying, found := s.staying(), map[string]*node{}
+	for _, object := range s.watch.nodes.GetStore().List() {
+		n := object.(*node)
+		if vm := strings.TrimPrefix(n.ProviderID, infrav1.ProviderIDPrefix); staying.Has(vm) && !n.Excluded {
+			found[vm] = n
+		}
+	}
+	return found
+}
+
+// targets returns the VMs that are to serve a Service, in order. It narrows the candidates only while some are
+// left, since a node in doubt is better than none. It reports false until it can tell.
+func (s *service) targets() (vms []string, known bool) {
+	vms = sets.List(sets.KeySet(s.nodes))
+	prefer := func(good func(*node) bool) {
+		if better := slices.DeleteFunc(slices.Clone(vms), func(vm string) bool { return !good(s.nodes[vm]) }); len(better) > 0 {
+			vms = better
+		}
+	}
+	if s.Service.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
+		if !s.watch.followEndpoints() {
+			return nil, false
+		}
+		withPod := sets.New[string]()
+		for _, object := range s.watch.endpoints.GetStore().List() {
+			if e := object.(*endpoints); e.Service == s.key {
+				withPod.Insert(e.Nodes...)
+			}
+		}
+		prefer(func(n *node) bool { return withPod.Has(n.Name) })
+	}
+	prefer(func(n *node) bool { return !n.Unfit })
+	return vms, true
+}
+
+// holdDrains keeps each Machine that serves from being drained, and returns when the next one's patience ends.
+func (s *scope) holdDrains(ctx context.Context, serving sets.Set[string]) (retry time.Duration, err error) {
+	for i := range s.machines {
+		machine := &s.machines[i]
+		_, held := machine.Annotations[infrav1.AnnotationLeaveLoadBalancers]
+		// A Machine that has served once keeps the hook while any does, or every move of a Pod would cost a write.
+		hold := serving.Has(vmOf(machine)) || held && len(serving) > 0
+		if meta.WasDeleted(machine) {
+			left := leavePatience - time.Since(machine.DeletionTimestamp.Time)
+			if hold = held && serving.Has(vmOf(machine)) && left > 0; hold && (retry == 0 || left < retry) {
+				retry = left
+			}
+		}
+		if hold == held {
+			continue
+		}
+		value := "null"
+		if hold {
+			value = `"provider-cloudstack"`
+		}
+		// The cache has no other annotation, so a computed patch could remove them all.
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, infrav1.AnnotationLeaveLoadBalancers, value)
+		err = errors.Join(err, client.IgnoreNotFound(s.kube.Patch(ctx, machine.DeepCopy(), client.RawPatch(types.MergePatchType, patch))))
+	}
+	return retry, err
+}

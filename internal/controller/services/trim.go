@@ -1,0 +1,76 @@
+package services
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// A watch keeps only what matters here, so that it takes little memory, and other changes wake nobody.
+
+// taintScalingDown is the cluster autoscaler's, on a Node that it is about to drain.
+const taintScalingDown = "ToBeDeletedByClusterAutoscaler"
+
+type node struct {
+	metav1.ObjectMeta
+	ProviderID string
+	// Excluded Nodes never serve, and Unfit ones only if no other can.
+	Excluded, Unfit bool
+}
+
+// endpoints says where some of a Service's Pods are ready.
+type endpoints struct {
+	metav1.ObjectMeta
+	Service string
+	Nodes   []string
+}
+
+func nameOf(o metav1.Object) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName()}
+}
+
+func trimService(object any) (any, error) {
+	service, ok := object.(*corev1.Service)
+	if !ok {
+		return object, nil
+	}
+	if !isOurs(service) && !meta.FinalizerExists(service, Finalizer) && conditionOf(service) == nil {
+		return new(nameOf(service)), nil
+	}
+	service.ManagedFields, service.Labels, service.OwnerReferences, service.Spec.Selector = nil, nil, nil, nil
+	maps.DeleteFunc(service.Annotations, func(key, _ string) bool { return key != corev1.AnnotationLoadBalancerSourceRangesKey })
+	return service, nil
+}
+
+func trimNode(object any) (any, error) {
+	n, ok := object.(*corev1.Node)
+	if !ok {
+		return object, nil
+	}
+	_, excluded := n.Labels[corev1.LabelNodeExcludeBalancers]
+	ready := slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+	leaving := n.Spec.Unschedulable || slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == taintScalingDown })
+	return &node{ObjectMeta: nameOf(n), ProviderID: n.Spec.ProviderID, Excluded: excluded, Unfit: !ready || leaving}, nil
+}
+
+func trimEndpoints(object any) (any, error) {
+	slice, ok := object.(*discoveryv1.EndpointSlice)
+	if !ok {
+		return object, nil
+	}
+	trimmed := &endpoints{ObjectMeta: nameOf(slice), Service: slice.Namespace + "/" + slice.Labels[discoveryv1.LabelServiceName]}
+	for _, e := range slice.Endpoints {
+		if e.NodeName != nil && (e.Conditions.Ready == nil || *e.Conditions.Ready) {
+			trimmed.Nodes = append(trimmed.Nodes, *e.NodeName)
+		}
+	}
+	slices.Sort(trimmed.Nodes)
+	trimmed.Nodes = slices.Compact(trimmed.Nodes)
+	return trimmed, nil
+}

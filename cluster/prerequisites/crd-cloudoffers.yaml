@@ -100,7 +100,9 @@ spec:
                 description: Features name the other settings that each cluster gets,
                   such as OIDC and AuditLog.
                 items:
+                  maxLength: 63
                   type: string
+                maxItems: 32
                 type: array
               limits:
                 description: Limits bound each cluster.
@@ -196,6 +198,7 @@ spec:
                     dataDiskPath:
                       description: DataDiskPath is where its data disk is mounted,
                         if it has one.
+                      maxLength: 255
                       type: string
                     memoryMiB:
                       description: MemoryMiB is the memory, once CloudStack has told
@@ -213,7 +216,9 @@ spec:
                     networks:
                       description: Networks are its further networks.
                       items:
+                        maxLength: 255
                         type: string
+                      maxItems: 7
                       type: array
                     rootDiskSizeInGB:
                       description: RootDiskSizeInGB is the size of the root disk,
@@ -230,12 +235,15 @@ spec:
                 properties:
                   sizes:
                     description: Sizes are the sizes' names.
+                    maxLength: 16384
                     type: string
                   versions:
                     description: Versions are the versions.
+                    maxLength: 16384
                     type: string
                   zones:
                     description: Zones are the zones' names.
+                    maxLength: 16384
                     type: string
                 type: object
               versions:

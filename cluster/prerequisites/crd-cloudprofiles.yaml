@@ -464,9 +464,8 @@ spec:
                               '0644'
                             rule: self.matches('^0[0-7]{3}$')
                         secretRef:
-                          description: SecretRef names a key of at most 4 KiB that
-                            holds the content. Every team on the profile can read
-                            it.
+                          description: SecretRef names a key that holds the content.
+                            Every team on the profile can read it.
                           properties:
                             key:
                               description: Key is the key.
@@ -595,7 +594,7 @@ spec:
                         type: string
                         x-kubernetes-validations:
                         - message: must be a duration with a unit, such as 60s
-                          rule: self.matches('^([0-9]+[hms])+$')
+                          rule: self.matches('^([0-9]{1,5}[hms])+$')
                       systemReserved:
                         additionalProperties:
                           description: Amount is a quantity such as 500Mi, or for
@@ -1100,6 +1099,7 @@ spec:
                     dataDiskPath:
                       description: DataDiskPath is where its data disk is mounted,
                         if it has one.
+                      maxLength: 255
                       type: string
                     memoryMiB:
                       description: MemoryMiB is the memory, once CloudStack has told
@@ -1117,7 +1117,9 @@ spec:
                     networks:
                       description: Networks are its further networks.
                       items:
+                        maxLength: 255
                         type: string
+                      maxItems: 7
                       type: array
                     rootDiskSizeInGB:
                       description: RootDiskSizeInGB is the size of the root disk,
@@ -1134,12 +1136,15 @@ spec:
                 properties:
                   sizes:
                     description: Sizes are the sizes' names.
+                    maxLength: 16384
                     type: string
                   versions:
                     description: Versions are the versions.
+                    maxLength: 16384
                     type: string
                   zones:
                     description: Zones are the zones' names.
+                    maxLength: 16384
                     type: string
                 type: object
             type: object

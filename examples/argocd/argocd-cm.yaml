@@ -86,7 +86,7 @@ data:
     -- These need only time. Every other reason is a fault.
     local waits = {
       Ready = true, WaitingForOwner = true, WaitingForCluster = true, WaitingForBootstrapData = true,
-      Provisioning = true, Deleting = true, Paused = true, NotPaused = true, ConfigDrive = true,
+      Provisioning = true, Deleting = true, Paused = true, NotPaused = true, ConfigDrive = true, TurnedOff = true,
     }
     local is = {Synced = {}, Ready = {}, Paused = {}, ResourcesReady = {}, MachinesHealthy = {}, RulesAsAsked = {}}
     for _, c in ipairs((obj.status or {}).conditions or {}) do

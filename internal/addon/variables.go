@@ -30,6 +30,14 @@ func VariablesOf(cluster *clusterv1.Cluster) Variables {
 // variable matches nothing that a shell would accept, so scripts in a manifest stay as they are.
 var variable = regexp.MustCompile(`\$\{\{[ \t]*(cluster\.[^{}\n]*?)[ \t]*\}\}`)
 
+// CheckVariables finds a name that is no variable's.
+func CheckVariables(text string) error {
+	if _, fault := VariablesOf(&clusterv1.Cluster{}).expand([]byte(text)); fault != nil {
+		return fault
+	}
+	return nil
+}
+
 func (v Variables) expand(text []byte) ([]byte, *Fault) {
 	var expanded []byte
 	done := 0

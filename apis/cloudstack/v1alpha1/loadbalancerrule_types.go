@@ -64,6 +64,14 @@ type Members struct {
 	VirtualMachineIDs []string `json:"virtualMachineIDs,omitempty"`
 }
 
+// IDs returns the VMs' IDs. Members that are nil have none.
+func (m *Members) IDs() []string {
+	if m == nil {
+		return nil
+	}
+	return m.VirtualMachineIDs
+}
+
 // LoadBalancerRuleFree is the state that a rule which may not be created reports while no rule has its port.
 const LoadBalancerRuleFree = "Free"
 
@@ -83,9 +91,9 @@ type LoadBalancerRuleObservation struct {
 	// +optional
 	Algorithm string `json:"algorithm,omitempty"`
 
-	// MemberIDs are the IDs of its VMs, if the spec has members.
+	// Members are its VMs, if the spec has members.
 	// +optional
-	MemberIDs []string `json:"memberIDs,omitempty"`
+	Members *Members `json:"members,omitempty"`
 }
 
 // LoadBalancerRuleSpec is the desired state of a LoadBalancerRule.

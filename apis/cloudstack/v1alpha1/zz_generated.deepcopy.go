@@ -952,10 +952,10 @@ func (in *LoadBalancerRuleList) DeepCopyObject() runtime.Object {
 func (in *LoadBalancerRuleObservation) DeepCopyInto(out *LoadBalancerRuleObservation) {
 	*out = *in
 	out.Observation = in.Observation
-	if in.MemberIDs != nil {
-		in, out := &in.MemberIDs, &out.MemberIDs
-		*out = make([]string, len(*in))
-		copy(*out, *in)
+	if in.Members != nil {
+		in, out := &in.Members, &out.Members
+		*out = new(Members)
+		(*in).DeepCopyInto(*out)
 	}
 }
 

@@ -112,10 +112,12 @@ const (
 type Rollout struct {
 	// MaxSurge is how many machines may be added meanwhile, as a number or a percentage. It defaults to 1.
 	// +optional
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 10000",message="must be from 0 to 10000"
 	MaxSurge *intstr.IntOrString `json:"maxSurge,omitempty"`
 
 	// MaxUnavailable is how many may be missing meanwhile, as a number or a percentage. It defaults to 0.
 	// +optional
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 10000",message="must be from 0 to 10000"
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 
 	// DrainTimeoutSeconds is how long a Node is drained before its machine is removed anyway. It defaults to 1800.

@@ -86,7 +86,7 @@ const (
 	ReasonSecretUnusable xpv2.ConditionReason = "SecretUnusable"
 
 	// ReasonEncryptionKeyLost means that the Secret with the cluster's encryption key is gone. No control-plane
-	// machine can be made until it is put back, from a backup or from a machine that runs.
+	// machine can be made until it is put back from a backup.
 	ReasonEncryptionKeyLost xpv2.ConditionReason = "EncryptionKeyLost"
 
 	// ReasonAddOnNotFound means that an add-on's ConfigMap, Secret or key is missing. What was

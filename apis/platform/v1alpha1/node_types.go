@@ -156,7 +156,7 @@ type File struct {
 	// +kubebuilder:validation:MaxLength=10240
 	Content string `json:"content,omitempty"`
 
-	// SecretRef names a key of at most 4 KiB that holds the content. Every team on the profile can read it.
+	// SecretRef names a key that holds the content. Every team on the profile can read it.
 	// +optional
 	SecretRef *SecretKeyReference `json:"secretRef,omitempty"`
 
@@ -227,7 +227,7 @@ type Kubelet struct {
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=16
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+[hms])+$')",message="must be a duration with a unit, such as 60s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}[hms])+$')",message="must be a duration with a unit, such as 60s"
 	ShutdownGracePeriod *metav1.Duration `json:"shutdownGracePeriod,omitempty"`
 
 	// SeccompDefault gives every container the runtime's seccomp profile.

@@ -30,6 +30,8 @@ type CloudOfferSpec struct {
 
 	// Features name the other settings that each cluster gets, such as OIDC and AuditLog.
 	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=63
 	Features []string `json:"features,omitempty"`
 
 	// Limits bound each cluster.
@@ -83,10 +85,13 @@ type OfferedSize struct {
 
 	// DataDiskPath is where its data disk is mounted, if it has one.
 	// +optional
+	// +kubebuilder:validation:MaxLength=255
 	DataDiskPath string `json:"dataDiskPath,omitempty"`
 
 	// Networks are its further networks.
 	// +optional
+	// +kubebuilder:validation:MaxItems=7
+	// +kubebuilder:validation:items:MaxLength=255
 	Networks []string `json:"networks,omitempty"`
 }
 

@@ -329,14 +329,17 @@ type ProfileProblem struct {
 type ProfileSummary struct {
 	// Zones are the zones' names.
 	// +optional
+	// +kubebuilder:validation:MaxLength=16384
 	Zones string `json:"zones,omitempty"`
 
 	// Sizes are the sizes' names.
 	// +optional
+	// +kubebuilder:validation:MaxLength=16384
 	Sizes string `json:"sizes,omitempty"`
 
 	// Versions are the versions.
 	// +optional
+	// +kubebuilder:validation:MaxLength=16384
 	Versions string `json:"versions,omitempty"`
 }
 

@@ -7,6 +7,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 )
 
 // bindingsAddOn delivers the groups' rights. Its names never change, so Cluster API applies each new content.
@@ -26,7 +28,8 @@ func (r *renderer) followBindings() {
 		for _, binding := range offered.Bindings {
 			// Another issuer's groups are other people, and a profile that is closed to the namespace gives it no more.
 			sameOffer := offered.IssuerURL == r.APIServer.OIDC.IssuerURL && r.profile.Admits(r.xr.Namespace)
-			if sameOffer || slices.Contains(r.Bindings[binding.ClusterRole], binding.Group) {
+			// One misspelt group must not hold up the withdrawal of another's rights.
+			if sameOffer && addon.CheckVariables(binding.Group) == nil || slices.Contains(r.Bindings[binding.ClusterRole], binding.Group) {
 				bindings[binding.ClusterRole] = append(bindings[binding.ClusterRole], binding.Group)
 			}
 		}

@@ -62,7 +62,7 @@ func (r resolver) checkLimits(next *blueprint) *refusal {
 		return refuse(platformv1.ReasonLimitExceeded, "the spec asks for %d %s, and CloudProfile %s allows %d", asked, what, r.profile.Name, *limit)
 	}
 	limits := r.profile.Spec.Limits
-	if least, asked := limits.MinControlPlaneReplicas, next.ControlPlane.Replicas; least != nil && asked < *least && (r.isNew || asked < r.last.ControlPlane.Replicas) {
+	if least, asked := limits.MinControlPlaneReplicas, next.ControlPlane.Replicas; least != nil && asked < *least && (r.refresh || asked < r.last.ControlPlane.Replicas) {
 		return refuse(platformv1.ReasonLimitExceeded, "the spec asks for %d control-plane machines, and CloudProfile %s wants at least %d", asked, r.profile.Name, *least)
 	}
 	workers, pools := totals(next)

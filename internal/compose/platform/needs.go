@@ -3,7 +3,6 @@ package platform
 import (
 	"encoding/base64"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -44,6 +43,8 @@ type NodeFile struct {
 	Key string
 	// Source is the platform team's Secret that it is made of, if any.
 	Source *platformv1.SecretReference
+	// SourceKey is the one key that it takes from there. It is empty for a login.
+	SourceKey string
 	// NeedsAddresses is true if it holds the cluster's endpoint and the ranges of its networks.
 	NeedsAddresses bool
 	// Render makes the content. Its error quotes nothing of the source.
@@ -93,7 +94,7 @@ func (b *blueprint) nodeFiles() (files []NodeFile) {
 
 func valueOf(source map[string][]byte, key string) ([]byte, error) {
 	if len(source[key]) == 0 {
-		return nil, fmt.Errorf("it has nothing under the key %s; its keys are [%s]", key, strings.Join(slices.Sorted(maps.Keys(source)), ", "))
+		return nil, fmt.Errorf("it has nothing under the key %s", key)
 	}
 	return source[key], nil
 }
@@ -109,7 +110,7 @@ func loginOf(source map[string][]byte) (username, password string, err error) {
 }
 
 func secretFile(ref platformv1.SecretKeyReference) NodeFile {
-	return NodeFile{Key: "file-" + digest(ref), Source: &ref.SecretReference, Render: func(source map[string][]byte, _ []string) ([]byte, error) {
+	return NodeFile{Key: "file-" + digest(ref), Source: &ref.SecretReference, SourceKey: ref.Key, Render: func(source map[string][]byte, _ []string) ([]byte, error) {
 		content, err := valueOf(source, ref.Key)
 		return base64.StdEncoding.AppendEncode(nil, content), err
 	}}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 )
 
 // problems collects the mistakes in a profile's settings.
@@ -38,6 +39,9 @@ func CheckSettings(offer platformv1.CloudProfileSpec) []platformv1.ProfileProble
 	}
 	if oidc := offer.APIServer.OIDC; oidc != nil {
 		checkCA("apiServer.oidc.ca", oidc.CA)
+		for i, binding := range oidc.Bindings {
+			p.add(fmt.Sprintf("apiServer.oidc.bindings[%d].group", i), addon.CheckVariables(binding.Group))
+		}
 	}
 	if audit := offer.APIServer.Audit; audit != nil && audit.Policy != "" {
 		p.add("apiServer.audit.policy", checkAuditPolicy(audit.Policy))
@@ -80,7 +84,7 @@ func CheckUserData(offer platformv1.CloudProfileSpec, files map[string][]byte) (
 		sample := sampleOf(offer)
 		sample.ControlPlane.Image, sample.Workers = image, []pool{{Name: "any", Image: image}}
 		if refused := sample.checkUserData("sample", offer.Limits, files); refused != nil {
-			found = append(found, platformv1.ProfileProblem{Field: fmt.Sprintf("spec.versions[%d]", i), Reason: refused.reason, Message: refused.message})
+			found = append(found, platformv1.ProfileProblem{Field: versionField(i), Reason: refused.reason, Message: refused.message})
 		}
 	}
 	return found

@@ -78,6 +78,13 @@ var refusals = map[string]struct {
 		},
 		reason: platformv1.ReasonLimitExceeded, words: "at least 3",
 	},
+	"Secrets too large": {
+		change: func(w *world) {
+			w.offer.Nodes.Files = []platformv1.File{{Path: "/etc/large", SecretRef: &platformv1.SecretKeyReference{Key: "large"}}}
+			w.Profile.Status.Problems = []platformv1.ProfileProblem{{Field: "spec.versions[0]", Reason: platformv1.ReasonUserDataTooLarge, Message: "it is 40000 bytes"}}
+		},
+		reason: platformv1.ReasonUserDataTooLarge, words: "40000",
+	},
 	"SSH from too far": {
 		change: func(w *world) {
 			w.offer.AllowedCIDRs.Within, w.spec.SSH = []infrav1.CIDR{"10.0.0.0/8"}, &platformv1.SSH{AuthorizedKeys: []string{publicKey}, AllowedCIDRs: []infrav1.CIDR{"10.0.0.0/7"}}

@@ -64,6 +64,8 @@ func TestAReleasedClusterTakesSettingsOnlyWhenItAsks(t *testing.T) {
 	w.spec.Version = newer
 	equal(t, "flags after an upgrade", nil, w.ready().controlPlane().Spec.KubeadmConfigSpec.ClusterConfiguration.APIServer.ExtraArgs)
 	w.spec.Revision = "2"
+	w.settle().wantRefusal(platformv1.ReasonLimitExceeded, "wants at least 5")
+	w.offer.Limits.MinControlPlaneReplicas = nil
 	config := w.ready().controlPlane().Spec.KubeadmConfigSpec
 	equal(t, "profileChanged after a revision", false, w.xr.Status.ProfileChanged)
 	equal(t, "the patches", "/etc/kubernetes/patches", config.InitConfiguration.Patches.Directory)
@@ -160,8 +162,9 @@ func TestMistakesInSettings(t *testing.T) {
 		"apiServer.audit.policy": {func(o *offer) {
 			o.APIServer.Audit = &platformv1.Audit{Policy: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: metadata}]}"}
 		}, `"metadata"`},
-		"apiServer.extraArgs.--v": {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Argument{"--v": "2"} }, "without dashes"},
-		"apiServer.extraArgs.v":   {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Argument{"v": "{{ x }}"} }, "template"},
+		"apiServer.oidc.bindings[0].group": {func(o *offer) { withOIDC(o, "${{ cluster.namspace }}") }, "cluster.namespace"},
+		"apiServer.extraArgs.--v":          {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Argument{"--v": "2"} }, "without dashes"},
+		"apiServer.extraArgs.v":            {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Argument{"v": "{{ x }}"} }, "template"},
 		"apiServer.extraArgs.oidc-groups-prefix": {func(o *offer) {
 			withOIDC(o)
 			o.APIServer.ExtraArgs = map[string]platformv1.Argument{"oidc-groups-prefix": ""}

@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"compress/gzip"
 	"encoding/base64"
+	"fmt"
 	"net/url"
+	"slices"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -22,7 +25,7 @@ const (
 // clusterAPIsShare is what Cluster API adds to a config before it is encoded: mostly the cluster's keys.
 // The end-to-end tests hold these figures against real user data.
 var clusterAPIsShare = map[platformv1.Role]struct{ gzipped, ignition int }{
-	platformv1.RoleControlPlane: {gzipped: 8900, ignition: 15500},
+	platformv1.RoleControlPlane: {gzipped: 8900, ignition: 16500},
 	platformv1.RoleWorkers:      {gzipped: 700, ignition: 2200},
 }
 
@@ -97,5 +100,21 @@ func (r resolver) checkSize(next *blueprint) *refusal {
 	if size := len(encode(next)); size > maxBlueprintBytes {
 		return refuse(platformv1.ReasonLimitExceeded, "the spec and the settings of CloudProfile %s have %d bytes together, and a cluster can keep %d", r.profile.Name, size, maxBlueprintBytes)
 	}
-	return next.checkUserData(r.xr.Name, r.profile.Spec.Limits, nil)
+	return cmp.Or(next.checkUserData(r.xr.Name, r.profile.Spec.Limits, nil), r.checkSizeWithSecrets(next))
 }
+
+// checkSizeWithSecrets takes the word of the provider, which has checked the profile with its Secrets' content.
+func (r resolver) checkSizeWithSecrets(next *blueprint) *refusal {
+	if !r.refresh || r.profile.GetCondition(xpv2.TypeReady).ObservedGeneration != r.profile.Generation {
+		return nil
+	}
+	i := slices.IndexFunc(r.profile.Spec.Versions, func(image platformv1.Image) bool { return image.Format == next.ControlPlane.Image.Format })
+	for _, problem := range r.profile.Status.Problems {
+		if problem.Reason == platformv1.ReasonUserDataTooLarge && problem.Field == versionField(i) {
+			return refuse(problem.Reason, "with the Secrets of CloudProfile %s, %s", r.profile.Name, problem.Message)
+		}
+	}
+	return nil
+}
+
+func versionField(i int) string { return fmt.Sprintf("spec.versions[%d]", i) }

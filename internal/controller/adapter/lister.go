@@ -1,12 +1,12 @@
 package adapter
 
 import (
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/api/equality"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"

@@ -97,7 +97,7 @@ func (w *world) reconcile(xr composite) (exists bool) {
 func (w *world) children(match func(client.Object) bool) objects {
 	w.Helper()
 	var all objects
-	for _, kind := range slices.Concat(clusterChildKinds(), machineChildKinds()) {
+	for _, kind := range allChildKinds() {
 		w.must(w.kube.List(w.Context(), kind.list))
 		w.must(apimeta.EachListItem(kind.list, func(item runtime.Object) error {
 			if child := item.(client.Object); match(child) {

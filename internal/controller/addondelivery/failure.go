@@ -21,9 +21,9 @@ const (
 	// An add-on's own webhook refuses everything until its image has been pulled.
 	transientPatience = 10 * time.Minute
 
-	waitingRetry   = 5 * time.Second
-	refusedRetry   = 30 * time.Second
-	trialTimeout   = time.Minute
+	waitingRetry = 5 * time.Second
+	refusedRetry = 30 * time.Second
+	trialTimeout = time.Minute
 
 	// annotationRetry wakes a ClusterResourceSet, whose own back-off grows to a quarter of an hour.
 	annotationRetry = "cloudstack.crossplane.io/retried-at"

@@ -32,7 +32,7 @@ func (w *sweeper) addresses(ctx context.Context) (found []address, err error) {
 	for _, ip := range ips.Items {
 		a := address{PublicIP: ip, shared: ip.SourceNAT || ip.StaticNAT || lifecycle.AddressMarks(ip).Marked()}
 		for _, rule := range balancers.Filter(func(r cloudstack.LoadBalancerRule) bool { return r.PublicIPID == ip.ID }) {
-			if ours, err := w.madeByCloudController(ctx, rule); err != nil {
+			if ours, err := w.madeByCloudController(ctx, rule, ip); err != nil {
 				return nil, err
 			} else if ours {
 				a.rules = append(a.rules, rule)
@@ -58,7 +58,7 @@ func (w *sweeper) isAbandoned(ip cloudstack.PublicIP) bool {
 }
 
 // madeByCloudController goes by a rule's members, which the cluster cannot forge, and which tell even if it does not answer.
-func (w *sweeper) madeByCloudController(ctx context.Context, rule cloudstack.LoadBalancerRule) (bool, error) {
+func (w *sweeper) madeByCloudController(ctx context.Context, rule cloudstack.LoadBalancerRule, ip cloudstack.PublicIP) (bool, error) {
 	name := incluster.BalancerOf(rule.Name)
 	if name == "" || !w.networks.Has(rule.NetworkID) || lifecycle.MarksOf(rule.Description, rule.Tags).Marked() {
 		return false, nil
@@ -67,8 +67,9 @@ func (w *sweeper) madeByCloudController(ctx context.Context, rule cloudstack.Loa
 	if err != nil {
 		return false, err
 	}
+	// After a restart the Service may be gone, and the tag is what remembers it.
 	if _, named := w.balancers[name]; len(members.Items) == 0 {
-		return named, nil
+		return named || ip.Tags[w.discard()] != "", nil
 	}
 	return !slices.ContainsFunc(members.Items, func(vm cloudstack.LoadBalancerMember) bool { return !w.vms.Has(vm.ID) }), nil
 }

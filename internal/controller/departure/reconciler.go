@@ -203,6 +203,10 @@ func (s *scope) holdKubeconfig(ctx context.Context) error {
 	secret.TypeMeta = credentials.SecretMetadata().TypeMeta
 	needed := meta.FinalizerExists(&s.xr, infrav1.FinalizerSurvey)
 	if needed && !meta.WasDeleted(secret) {
+		if s.xr.Spec.Paused {
+			// A move takes the finalizer off just before it deletes the Secret.
+			return nil
+		}
 		return s.patchFinalizers(ctx, secret, meta.AddFinalizer, infrav1.FinalizerSurvey)
 	}
 	if needed {

@@ -26,7 +26,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 )
 
-// patience is how long after its deletion a cluster is waited for, to answer and to remove its own load balancers.
+// patience is how long a deleted cluster is waited for to answer, and again to remove its own load balancers.
 const patience = time.Minute
 
 type errUnreachable struct{ error }
@@ -38,6 +38,16 @@ type progress struct {
 	answers *answers
 	// jobs are by provider config.
 	jobs map[string]*jobs
+	// answering, looking and removing are waits for the cluster, its Networks and its cloud controller.
+	answering, looking, removing grace
+}
+
+// grace begins with the first try, since the provider may have been away when the cluster was deleted.
+type grace struct{ began time.Time }
+
+func (g *grace) goesOn() bool {
+	g.began = cmp.Or(g.began, time.Now())
+	return time.Since(g.began) < patience
 }
 
 // answers are what a cluster says that it has. They are its team's input.
@@ -59,16 +69,13 @@ func (s *scope) progress() *progress {
 	return p
 }
 
-func (s *scope) patient() bool {
-	return time.Since(cmp.Or(s.cluster.DeletionTimestamp, s.xr.DeletionTimestamp).Time) < patience
-}
-
 func (s *scope) survey(ctx context.Context) (done bool, err error) {
 	p := s.progress()
 	if p.answers == nil {
+		patient := p.answering.goesOn()
 		found, err := s.ask(ctx)
 		// Without a kubeconfig, or a machine to run the API on, there is nothing to wait for.
-		if hopeless := apierrors.IsNotFound(err) || len(s.machines) == 0; err != nil && !hopeless && s.patient() {
+		if hopeless := apierrors.IsNotFound(err) || len(s.machines) == 0; err != nil && !hopeless && patient {
 			return false, errUnreachable{fmt.Errorf("waiting up to %s for the cluster to name its load balancers and volumes: %w", patience, err)}
 		} else if err != nil {
 			log.FromContext(ctx).Info("The cluster has not named its load balancers and volumes", "cause", err.Error())
@@ -80,11 +87,15 @@ func (s *scope) survey(ctx context.Context) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	// After a move or a restore, the Networks have yet to be made and to look.
+	if len(sweepers) == 0 && len(s.xr.Spec.Binding.OccupiedParts) > 0 && p.looking.goesOn() {
+		return false, nil
+	}
 	for _, w := range sweepers {
 		if done, err := w.advance(ctx, w.tags); !done {
 			return false, err
 		}
-		if s.patient() && !s.deleteServices(ctx, w.serving) {
+		if len(w.serving) > 0 && p.removing.goesOn() && !s.deleteServices(ctx, w.serving) {
 			return false, nil
 		}
 		if done, err := w.advance(ctx, w.balancerRemovals); !done {
@@ -147,9 +158,6 @@ func (s *scope) ask(ctx context.Context) (*answers, error) {
 // deleteServices keeps the cloud controller from making their rules again, and lets it remove all that it knows of.
 // It reports whether they are gone.
 func (s *scope) deleteServices(ctx context.Context, all []corev1.Service) (gone bool) {
-	if len(all) == 0 {
-		return true
-	}
 	inside, err := workload.Connect(ctx, s.live, s.key, nil)
 	if err != nil {
 		return true

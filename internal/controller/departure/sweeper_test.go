@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -89,7 +90,7 @@ func (s *site) done(started cloudstack.Started, err error) string {
 
 func (s *site) until(done wait.ConditionWithContextFunc) {
 	s.Helper()
-	if err := wait.PollUntilContextTimeout(s.Context(), time.Millisecond, time.Minute, true, done); err != nil {
+	if err := wait.PollUntilContextTimeout(s.Context(), 15*time.Millisecond, time.Minute, true, done); err != nil {
 		s.Fatal(err)
 	}
 }
@@ -238,7 +239,9 @@ func TestFaultMatrix(t *testing.T) {
 	before := must(clean.sim.Control().Calls(t.Context()))
 	clean.depart(true, false)
 	effects := []simulator.Effect{simulator.EffectError, simulator.EffectErrorAfter, simulator.EffectDropReply, simulator.EffectFailJob, simulator.EffectCancelJob}
-	cases := 0
+	// A case mostly waits for jobs, so more run at once than there are cores.
+	cases, running := 0, errgroup.Group{}
+	running.SetLimit(8)
 	for command, calls := range must(clean.sim.Control().Calls(t.Context())) {
 		if !simulator.IsMutating(command) || command == "destroyVirtualMachine" {
 			continue
@@ -250,17 +253,21 @@ func TestFaultMatrix(t *testing.T) {
 				}
 				for _, crashing := range []bool{false, true} {
 					cases++
-					t.Run(fmt.Sprint(command, "/", skip, "/", effect, "/", crashing), func(t *testing.T) {
-						s := newSite(t)
-						must(0, s.sim.Control().AddFault(t.Context(), simulator.Fault{Command: command, Effect: effect, Skip: skip, Times: 1}))
-						if s.depart(true, crashing) == 0 && !crashing {
-							t.Error("the fault was not reported")
-						}
+					running.Go(func() error {
+						t.Run(fmt.Sprint(command, "/", skip, "/", effect, "/", crashing), func(t *testing.T) {
+							s := newSite(t)
+							must(0, s.sim.Control().AddFault(t.Context(), simulator.Fault{Command: command, Effect: effect, Skip: skip, Times: 1}))
+							if s.depart(true, crashing) == 0 && !crashing {
+								t.Error("the fault was not reported")
+							}
+						})
+						return nil
 					})
 				}
 			}
 		}
 	}
+	must(0, running.Wait())
 	if cases != 142 {
 		t.Errorf("the matrix has %d cases; say so in docs/reliability.md, and here", cases)
 	}

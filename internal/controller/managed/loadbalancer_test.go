@@ -5,7 +5,10 @@ import (
 	"slices"
 	"testing"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
@@ -93,11 +96,11 @@ func TestMembersJoinInOneCallAndAMissingOneHoldsUpNoOther(t *testing.T) {
 	rule.Spec.ForProvider.Members = &v1alpha1.Members{VirtualMachineIDs: append([]string{gone}, vms...)}
 	w.create("rule", rule)
 	w.blocked(rule, v1alpha1.ReasonNotFound, gone)
-	w.equal("members", slices.Sorted(slices.Values(vms)), rule.Status.AtProvider.MemberIDs)
+	w.equal("members", slices.Sorted(slices.Values(vms)), rule.Status.AtProvider.Members.IDs())
 	w.equal("calls that add members", 1, w.calls()["assignToLoadBalancerRule"])
 
 	w.edit(rule, func() { rule.Spec.ForProvider.Members = &v1alpha1.Members{} })
-	w.await(rule, "empty", func() bool { return isReady(rule) && len(rule.Status.AtProvider.MemberIDs) == 0 })
+	w.await(rule, "empty", func() bool { return isReady(rule) && len(rule.Status.AtProvider.Members.IDs()) == 0 })
 	w.equal("calls that remove members", 1, w.calls()["removeFromLoadBalancerRule"])
 	w.delete(rule)
 }
@@ -108,6 +111,16 @@ func TestAnExclusiveAddressIsNeitherBorrowedNorShared(t *testing.T) {
 	theirs, ours := current(w, w.outside.PublicIPs(), w.foreignIP(networkID, "")).Address, newIP(networkID, "")
 	w.owned("ours", ours)
 	changes := w.changes()
+	free, err := w.outside.FreePublicIPs(t.Context(), "")
+	w.must(err)
+	endpoint, early := newIP("", free[0].Address), newIP(networkID, free[0].Address)
+	endpoint.Labels, endpoint.Spec.ManagementPolicies = map[string]string{infrav1.LabelPart: infrav1.PartEndpoint}, xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
+	early.Spec.ForProvider.Exclusive = true
+	w.create("endpoint", endpoint)
+	w.create("early", early)
+	w.blocked(early, v1alpha1.ReasonAddressUnavailable, free[0].Address)
+	w.delete(early)
+	w.delete(endpoint)
 	for i, address := range []string{theirs, ours.Status.AtProvider.Address} {
 		ip := newIP(networkID, address)
 		ip.Spec.ForProvider.Exclusive = true

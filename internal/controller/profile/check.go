@@ -138,16 +138,18 @@ func (k *check) checkZone(ctx context.Context, field string, zone platformv1.Zon
 		return k.passes(field, err)
 	}
 	named := func(name string) cloudstack.Ref { return cloudstack.Ref{Name: name} }
-	checkNetwork := func(field, name string) {
-		_, err := k.cloud.LookupNetwork(ctx, cloudstack.Cached(networkAge), found.ID, named(name))
-		inZone(field, err)
+	checkNetwork := func(field, name string) (shared bool) {
+		network, err := k.cloud.LookupNetwork(ctx, cloudstack.Cached(networkAge), found.ID, named(name))
+		return inZone(field, err) && network.Type == cloudstack.NetworkShared
 	}
 	// A network that is missing is made, which for a virtual IP takes an offering.
 	if network := zone.Network; network.Offering != "" {
 		_, err := k.cloud.LookupNetworkOffering(ctx, found.ID, named(network.Offering))
 		inZone(field+".network.offering", err)
 	} else if network.Name != "" && k.spec.VirtualIP != nil {
-		checkNetwork(field+".network.name", network.Name)
+		if policy := k.spec.AllowedCIDRs; checkNetwork(field+".network.name", network.Name) && len(policy.Default)+len(policy.Within) > 0 {
+			k.add("allowedCIDRs", infrav1.ReasonUnsupportedOnNetwork, fmt.Sprintf("network %q is shared, so nothing could enforce an allow-list", network.Name))
+		}
 	}
 
 	for i, image := range k.spec.Versions {

@@ -5,6 +5,7 @@ package providerconfig
 import (
 	"context"
 	"fmt"
+	"time"
 
 	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -27,7 +28,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, gate xpcontroller.Gate, connec
 	secretOf := func(_ context.Context, o client.Object) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: credentials.ConfigOf(o).Secret()}}
 	}
-	users := &users{cache: mgr.GetCache(), live: mgr.GetAPIReader()}
+	users := &users{cache: mgr.GetCache(), live: mgr.GetAPIReader(), recounts: map[reconcile.Request]*time.Timer{}}
 	secrets := &secretReconciler{kube: mgr.GetClient(), cache: mgr.GetCache(), users: users}
 
 	configBuilder := ctrl.NewControllerManagedBy(mgr).Named("provider-config").

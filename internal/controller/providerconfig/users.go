@@ -27,7 +27,8 @@ import (
 const (
 	byConfig = "providerConfig"
 
-	// recountDelay folds the arrival of many machines into one status write.
+	// recountDelay is how long a config's users must stay the same before they are counted. Each new count has
+	// Crossplane render the config's cluster, so a burst of machines should bring only one.
 	recountDelay = 15 * time.Second
 
 	accessInterval = 10 * time.Second
@@ -44,6 +45,8 @@ type users struct {
 
 	mu      sync.Mutex
 	watched []userKind
+	// recounts are the timers of the configs whose users are changing.
+	recounts map[reconcile.Request]*time.Timer
 }
 
 // awaitAccess returns once a kind can be listed. An informer that never syncs would hold up every controller.
@@ -87,7 +90,18 @@ func (u *users) recount(ctx context.Context, user client.Object, q queue) {
 		q.Add(request)
 		return
 	}
-	q.AddAfter(request, recountDelay)
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if timer := u.recounts[request]; timer != nil {
+		timer.Reset(recountDelay)
+		return
+	}
+	u.recounts[request] = time.AfterFunc(recountDelay, func() {
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		delete(u.recounts, request)
+		q.Add(request)
+	})
 }
 
 // of lists a config's users by kind and name. Unless it finds one in the cache, it asks the API

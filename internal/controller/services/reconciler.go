@@ -51,6 +51,8 @@ type scope struct {
 	watch *watch
 	nodes map[string]*node
 	retry time.Duration
+	// finished is true once load balancers are off, and no Service has anything left.
+	finished bool
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -103,8 +105,21 @@ func (s *scope) reconcile(ctx context.Context) error {
 		}
 	}
 	retry, hookErr := s.holdDrains(ctx, serving)
-	s.comeBack(retry)
+	if s.comeBack(retry); s.finished && hookErr == nil {
+		hookErr = s.noteServed(ctx, false)
+	}
 	return errors.Join(err, hookErr)
+}
+
+func (s *scope) noteServed(ctx context.Context, served bool) error {
+	if _, noted := s.xr.Annotations[annotationServed]; noted == served {
+		return nil
+	}
+	before := s.xr.DeepCopy()
+	if meta.RemoveAnnotations(s.xr, annotationServed); served {
+		meta.AddAnnotations(s.xr, map[string]string{annotationServed: "true"})
+	}
+	return s.kube.Patch(ctx, s.xr, client.MergeFrom(before))
 }
 
 func (s *scope) service(key string) *service {
@@ -183,31 +198,40 @@ func (s *scope) serveAll(ctx context.Context) (err error) {
 		}
 	}
 
+	if s.xr.Spec.Services.LoadBalancers {
+		if err := s.noteServed(ctx, true); err != nil {
+			return err
+		}
+	}
+
 	// Those that have an address keep it, whatever the limit has become. The oldest of the others come next.
 	ordered := slices.SortedFunc(maps.Values(s.services), func(a, b *service) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), a.created().Compare(b.created()), strings.Compare(a.key, b.key))
 	})
 	room, untouched := int(*cmp.Or(s.xr.Spec.Services.MaxLoadBalancers, new(int32(infrav1.DefaultMaxLoadBalancers)))), true
 	for _, service := range ordered {
+		if service.address != nil {
+			room--
+		}
+	}
+	for _, service := range ordered {
 		if s.watch.ctx.Err() != nil {
 			return errors.Join(err, context.Cause(s.watch.ctx))
 		}
 		untouched = untouched && len(service.objects()) == 0 && !service.marked()
-		if service.address != nil {
-			room--
-		}
 		if failure := service.reconcile(ctx, &room); !isStale(failure) {
 			err = errors.Join(err, fmt.Errorf("%s: %w", service.key, failure))
 		}
 	}
 	condition := xpv2.Condition{Type: infrav1.TypeServicesWatched, Status: corev1.ConditionTrue, Reason: infrav1.ReasonReady}
-	if !s.xr.Spec.Services.LoadBalancers && untouched {
+	if s.finished = !s.xr.Spec.Services.LoadBalancers && untouched; s.finished {
 		condition.Status, condition.Reason = corev1.ConditionFalse, infrav1.ReasonTurnedOff
 	}
-	if failure := workload.Report(ctx, s.kube, s.xr, condition); !isStale(failure) {
-		err = errors.Join(err, failure)
+	failure := workload.Report(ctx, s.kube, s.xr, condition)
+	if s.finished = s.finished && failure == nil; isStale(failure) {
+		return err
 	}
-	return err
+	return errors.Join(err, failure)
 }
 
 // isStale is true for no error, and for one that only says that a cache is behind.
@@ -219,9 +243,7 @@ func isStale(err error) bool {
 func (s *scope) dropLeavers(ctx context.Context) (err error) {
 	staying := s.staying()
 	for _, service := range s.services {
-		err = errors.Join(err, service.setMembers(ctx, func(members []string) []string {
-			return slices.DeleteFunc(slices.Clone(members), func(vm string) bool { return !staying.Has(vm) })
-		}))
+		err = errors.Join(err, service.keepMembers(ctx, staying))
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -72,7 +73,7 @@ func newWorld(t *testing.T, nodes int) *world {
 		w.must(errors.Join(w.kube.Create(t.Context(), machine), w.nodes.Add(&node{ObjectMeta: nameOf(machine), ProviderID: machine.Spec.ProviderID})))
 	}
 
-	following := &watch{uid: xr.UID, ctx: t.Context(), services: w.seen, nodes: w.nodes, started: time.Now(), Client: &workload.Client{Core: core{world: w}}}
+	following := &watch{uid: xr.UID, ctx: t.Context(), fail: func(error) {}, services: w.seen, nodes: w.nodes, started: time.Now(), Client: &workload.Client{Core: core{world: w}}}
 	w.reconciler = &reconciler{watches: &watches{all: map[client.ObjectKey]*watch{demo: following}}, kube: interceptor.NewClient(w.kube, interceptor.Funcs{
 		Create: func(ctx context.Context, c client.WithWatch, o client.Object, opts ...client.CreateOption) error {
 			return w.write(func() error { return c.Create(ctx, o, opts...) })
@@ -172,7 +173,7 @@ func (w *world) run() {
 			case *cloudv1.PublicIP:
 				mg.Status.AtProvider.ID, mg.Status.AtProvider.Address = "ip", "192.0.2.1"
 			case *cloudv1.LoadBalancerRule:
-				mg.Status.AtProvider.MemberIDs = membersOf(mg)
+				mg.Status.AtProvider.Members = mg.Spec.ForProvider.Members
 			}
 			w.must(w.kube.Update(w.Context(), mg))
 		}
@@ -237,7 +238,7 @@ func TestObjectsAndWritesGrowWithRulesPlusNodes(t *testing.T) {
 		return len(w.objects()), w.writes
 	}
 	objects, writes := cost(10, 50)
-	if objects != 3*10 || writes > 8*10+50 {
+	if objects != 3*10 || writes > 8*10+50+1 {
 		t.Errorf("10 Services on 50 nodes take %d objects and %d writes", objects, writes)
 	}
 }
@@ -251,5 +252,50 @@ func TestForgedFinalizersDoNotLiftTheLimit(t *testing.T) {
 	}
 	if w.run(); len(w.objects()) != 3*infrav1.DefaultMaxLoadBalancers {
 		t.Errorf("there are %d objects", len(w.objects()))
+	}
+}
+
+func (w *world) editCluster(change func(*infrav1.CloudStackCluster)) {
+	xr := &infrav1.CloudStackCluster{}
+	w.must(w.kube.Get(w.Context(), demo, xr))
+	change(xr)
+	w.must(w.kube.Update(w.Context(), xr))
+}
+
+func TestARefusedServiceGoesOnFollowingTheNodes(t *testing.T) {
+	w, service := newWorld(t, 2), newService("game")
+	service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Protocol: corev1.ProtocolUDP, Port: 443, NodePort: 30443})
+	w.must(w.inside.Create(t.Context(), service))
+	w.run()
+	targets := func() (vms []string) {
+		for _, mg := range w.objects() {
+			vms = append(vms, vmsOf(mg)...)
+		}
+		return vms
+	}
+	first := targets()[0]
+	w.editCluster(func(xr *infrav1.CloudStackCluster) { xr.Spec.Services.MaxPorts = 1 })
+	w.must(w.kube.Delete(t.Context(), &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: demo.Namespace, Name: first[1:]}}))
+	w.run()
+	if vms := targets(); len(vms) != 2 || slices.Contains(vms, first) {
+		t.Errorf("after %s has gone, its ports lead to %v", first, vms)
+	}
+	if w.must(w.inside.Get(t.Context(), client.ObjectKeyFromObject(service), service)); conditionOf(service).Reason != string(reasonLimitExceeded) {
+		t.Errorf("its condition is %v", conditionOf(service))
+	}
+}
+
+func TestTurningOffDoesNotDependOnTheStatus(t *testing.T) {
+	w := newWorld(t, 1)
+	w.must(w.inside.Create(t.Context(), newService("web")))
+	w.run()
+	w.editCluster(func(xr *infrav1.CloudStackCluster) { xr.Spec.Services.LoadBalancers = false })
+	xr := &infrav1.CloudStackCluster{}
+	w.must(w.kube.Get(t.Context(), demo, xr))
+	xr.Status.Conditions = nil
+	w.must(w.kube.Status().Update(t.Context(), xr))
+	w.run()
+	if w.must(w.kube.Get(t.Context(), demo, xr)); len(w.objects()) > 0 || w.published("web") || watched(xr) {
+		t.Errorf("%d objects are left, and the cluster has %v", len(w.objects()), xr.Annotations)
 	}
 }

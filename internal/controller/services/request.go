@@ -21,6 +21,8 @@ const (
 
 	// maxOpenings bounds a Service's ports times its ranges, since each pair is a firewall rule.
 	maxOpenings = 100
+
+	firstNodePort, lastNodePort = 30000, 32767
 )
 
 // The reasons that a Service shows, beside those of managed resources.
@@ -52,25 +54,26 @@ func asks(service *corev1.Service) bool {
 		(meta.FinalizerExists(service, Finalizer) || conditionOf(service) != nil || len(service.Status.LoadBalancer.Ingress) == 0)
 }
 
-// request is a Service that has been found possible.
+// request is a Service that has been found possible. Its JSON is a stored format.
 type request struct {
 	address string
-	ports   []port
-	sources []cloudv1.CIDR
-	sticky  bool
-	// forwarded is true for a Service with UDP, which CloudStack's router cannot balance. All its ports are then
+	Ports   []port         `json:"ports"`
+	Sources []cloudv1.CIDR `json:"sources"`
+	Sticky  bool           `json:"sticky,omitempty"`
+	// Forwarded is true for a Service with UDP, which CloudStack's router cannot balance. All its ports are then
 	// forwarded to one node, since a balanced port can share neither its number nor, on some networks, its address.
-	forwarded bool
+	Forwarded bool `json:"forwarded,omitempty"`
 }
 
 type port struct {
-	protocol     string
-	public, node int32
+	Protocol string `json:"protocol"`
+	Public   int32  `json:"public"`
+	Node     int32  `json:"node"`
 }
 
 func requestOf(service *corev1.Service, limits infrav1.Services, network *cloudv1.NetworkObservation) (request, *verdict) {
 	spec := service.Spec
-	r := request{address: strings.TrimSpace(spec.LoadBalancerIP), sticky: spec.SessionAffinity == corev1.ServiceAffinityClientIP}
+	r := request{address: strings.TrimSpace(spec.LoadBalancerIP), Sticky: spec.SessionAffinity == corev1.ServiceAffinityClientIP}
 	if most := int(cmp.Or(limits.MaxPorts, infrav1.DefaultMaxPorts)); len(spec.Ports) > most {
 		return r, say(reasonLimitExceeded, "it has %d ports, and may have %d", len(spec.Ports), most)
 	}
@@ -87,15 +90,15 @@ func requestOf(service *corev1.Service, limits infrav1.Services, network *cloudv
 		case p.NodePort == 0:
 			return r, say(reasonUnsupported, "port %d has no node port, through which CloudStack would reach it; remove allocateLoadBalancerNodePorts", p.Port)
 		}
-		r.ports = append(r.ports, port{strings.ToLower(string(p.Protocol)), p.Port, p.NodePort})
-		r.forwarded = r.forwarded || p.Protocol == corev1.ProtocolUDP
+		r.Ports = append(r.Ports, port{strings.ToLower(string(p.Protocol)), p.Port, p.NodePort})
+		r.Forwarded = r.Forwarded || p.Protocol == corev1.ProtocolUDP
 	}
 	var refused *verdict
-	if r.sources, refused = sourcesOf(service); refused != nil {
+	if r.Sources, refused = sourcesOf(service); refused != nil {
 		return r, refused
 	}
-	if len(r.ports)*len(r.sources) > maxOpenings {
-		return r, say(reasonLimitExceeded, "its %d ports and %d source ranges would need more than %d rules", len(r.ports), len(r.sources), maxOpenings)
+	if len(r.Ports)*len(r.Sources) > maxOpenings {
+		return r, say(reasonLimitExceeded, "its %d ports and %d source ranges would need more than %d rules", len(r.Ports), len(r.Sources), maxOpenings)
 	}
 	return r, r.checkTier(network)
 }
@@ -125,12 +128,17 @@ func sourcesOf(service *corev1.Service) (sources []cloudv1.CIDR, _ *verdict) {
 	return slices.Compact(sources), nil
 }
 
-func (r request) restricted() bool { return r.sources[0] != cloudv1.Anywhere }
+func (r request) restricted() bool { return r.Sources[0] != cloudv1.Anywhere }
 
 // checkTier is for forwarded ports in a VPC, which only the tier's ACL list opens or restricts.
 func (r request) checkTier(network *cloudv1.NetworkObservation) *verdict {
 	switch {
-	case !r.forwarded || network.VPCID == "" || network.Ownership != cloudv1.Borrowed:
+	case !r.Forwarded || network.VPCID == "":
+		return nil
+	case slices.ContainsFunc(r.Ports, func(p port) bool { return p.Node < firstNodePort || p.Node > lastNodePort }):
+		// The entry opens its port on the whole tier, and the team could make any port a node port, such as SSH's.
+		return say(reasonUnsupported, "in a VPC, a Service with UDP needs node ports from %d to %d", firstNodePort, lastNodePort)
+	case network.Ownership != cloudv1.Borrowed:
 		return nil
 	case r.restricted():
 		return say(reasonUnsupported, "source ranges for UDP would depend on the ACL list of tier %s, which is not the cluster's own", network.Name)

@@ -43,6 +43,7 @@ func TestRequests(t *testing.T) {
 		"no node port":                      {func(s *service) { s.Spec.Ports[0].NodePort = 0 }, "", "Unsupported: port 443 has no node port"},
 		"TCP on a closed tier":              {ranges("192.0.2.0/24"), cloudv1.ACLDefaultDeny, "[192.0.2.0/24]"},
 		"UDP on a closed tier":              {udp(), cloudv1.ACLDefaultDeny, "Unsupported: UDP needs an entry"},
+		"a tier's port for SSH":             {func(s *service) { udp()(s); s.Spec.Ports[0].NodePort = 22 }, "theirs", "Unsupported: in a VPC"},
 		"UDP on an open tier":               {udp(), cloudv1.ACLDefaultAllow, "[0.0.0.0/0]"},
 		"UDP with ranges on another's list": {udp("192.0.2.0/24"), "theirs", "Unsupported: source ranges for UDP"},
 	} {
@@ -52,7 +53,7 @@ func TestRequests(t *testing.T) {
 				network.VPCID, network.ACLID, network.ACLName, network.Ownership = "vpc", "list", c.list, cloudv1.Borrowed
 			}
 			r, refused := requestOf(s, infrav1.Services{}, network)
-			got := fmt.Sprint(r.sources)
+			got := fmt.Sprint(r.Sources)
 			if refused != nil {
 				got = fmt.Sprint(refused.reason, ": ", refused.message)
 			}

@@ -15,8 +15,14 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
 
-// annotationService has the namespace and name of the Service that a managed resource serves.
-const annotationService = "cloudstack.crossplane.io/service"
+const (
+	// annotationService has the namespace and name of the Service that a managed resource serves.
+	annotationService = "cloudstack.crossplane.io/service"
+	// annotationAccepted, on a Service's PublicIP, has the last request that was not refused.
+	annotationAccepted = "cloudstack.crossplane.io/accepted"
+	// annotationServed is on a CloudStackCluster for as long as any of its Services may have something. A move would lose a status.
+	annotationServed = "cloudstack.crossplane.io/services-served"
+)
 
 var manage = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
 
@@ -76,33 +82,33 @@ func (s *service) wantedRules(r request, vms []string) (rules []cloudv1.Managed)
 	if network.VPCID != "" {
 		tier.NetworkID = network.ID
 	}
-	for _, p := range r.ports {
+	for _, p := range r.Ports {
 		// An address that somebody has released comes back with another ID.
 		address := cloudv1.PublicIPLink{PublicIPRef: &xpv2.Reference{Name: s.address.Name, Policy: &xpv2.Policy{Resolve: new(xpv2.ResolvePolicyAlways)}}}
 		add := func(mg cloudv1.Managed, fixed ...any) {
-			suffix := fmt.Sprintf("-%s-%d", p.protocol, p.public)
+			suffix := fmt.Sprintf("-%s-%d", p.Protocol, p.Public)
 			if len(fixed) > 0 {
 				suffix += "-" + digest(fixed...)
 			}
 			rules = append(rules, s.stamp(mg.DeepCopyObject().(cloudv1.Managed), suffix))
 		}
 
-		if vm := s.forwardTarget(vms); r.forwarded && vm != "" {
+		if vm := s.forwardTarget(vms); r.Forwarded && vm != "" {
 			add(&cloudv1.PortForwardRule{Spec: cloudv1.PortForwardRuleSpec{ForProvider: cloudv1.PortForwardRuleParameters{
 				PublicIPLink: address, NetworkLink: tier, VirtualMachineLink: cloudv1.VirtualMachineLink{VirtualMachineID: vm},
-				Protocol: p.protocol, PublicPort: p.public, PrivatePort: p.node,
+				Protocol: p.Protocol, PublicPort: p.Public, PrivatePort: p.Node,
 			}}})
-		} else if !r.forwarded {
+		} else if !r.Forwarded {
 			balancer := cloudv1.LoadBalancerRuleParameters{
 				PublicIPLink: address, NetworkLink: tier, Members: &cloudv1.Members{VirtualMachineIDs: vms},
-				Protocol: p.protocol, PublicPort: p.public, PrivatePort: p.node, Algorithm: "roundrobin",
+				Protocol: p.Protocol, PublicPort: p.Public, PrivatePort: p.Node, Algorithm: "roundrobin",
 			}
-			if r.sticky {
+			if r.Sticky {
 				balancer.Algorithm = "source"
 			}
 			// A VPC has no firewall, and its router accepts a balanced connection before any ACL sees it.
 			if network.VPCID != "" && r.restricted() {
-				balancer.CIDRs = r.sources
+				balancer.CIDRs = r.Sources
 			}
 			add(&cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{ForProvider: balancer}})
 		}
@@ -110,16 +116,16 @@ func (s *service) wantedRules(r request, vms []string) (rules []cloudv1.Managed)
 		switch {
 		case network.VPCID == "":
 			// CloudStack refuses two rules that share a port and a range, so a list could not be changed without a gap.
-			for _, source := range r.sources {
+			for _, source := range r.Sources {
 				add(&cloudv1.FirewallRule{Spec: cloudv1.FirewallRuleSpec{ForProvider: cloudv1.FirewallRuleParameters{
-					PublicIPLink: address, Traffic: cloudv1.Traffic{Protocol: p.protocol, StartPort: p.public, CIDRs: []cloudv1.CIDR{source}},
+					PublicIPLink: address, Traffic: cloudv1.Traffic{Protocol: p.Protocol, StartPort: p.Public, CIDRs: []cloudv1.CIDR{source}},
 				}}}, source)
 			}
-		case r.forwarded && takesEntries(network):
+		case r.Forwarded && takesEntries(network):
 			add(&cloudv1.NetworkACLRule{Spec: cloudv1.NetworkACLRuleSpec{ForProvider: cloudv1.NetworkACLRuleParameters{
 				ACLLink: cloudv1.ACLLink{ACLID: network.ACLID}, Direction: cloudv1.Ingress, Action: "Allow",
-				Traffic: cloudv1.Traffic{Protocol: p.protocol, StartPort: p.node, CIDRs: r.sources},
-			}}}, network.ACLID, p.node, r.sources)
+				Traffic: cloudv1.Traffic{Protocol: p.Protocol, StartPort: p.Node, CIDRs: r.Sources},
+			}}}, network.ACLID, p.Node, r.Sources)
 		}
 	}
 	return rules
@@ -171,16 +177,9 @@ func isOpening(rule cloudv1.Managed) bool {
 func vmsOf(rule cloudv1.Managed) []string {
 	switch rule := rule.(type) {
 	case *cloudv1.LoadBalancerRule:
-		return slices.Concat(membersOf(rule), rule.Status.AtProvider.MemberIDs)
+		return slices.Concat(rule.Spec.ForProvider.Members.IDs(), rule.Status.AtProvider.Members.IDs())
 	case *cloudv1.PortForwardRule:
 		return []string{rule.Spec.ForProvider.VirtualMachineID}
 	}
 	return nil
-}
-
-func membersOf(rule *cloudv1.LoadBalancerRule) []string {
-	if rule.Spec.ForProvider.Members == nil {
-		return nil
-	}
-	return rule.Spec.ForProvider.Members.VirtualMachineIDs
 }

@@ -2,6 +2,7 @@ package services
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -68,18 +70,31 @@ func (s *service) reconcile(ctx context.Context, room *int) error {
 		refused, err = s.acquire(ctx, r, room)
 	}
 	if refused == nil && err == nil {
-		return s.serve(ctx, r, vms)
+		state, err := s.serve(ctx, r, vms)
+		return errors.Join(err, s.tell(ctx, state))
 	}
 	// What it has goes on as it was, and follows the nodes.
-	return errors.Join(err, s.setMembers(ctx, func([]string) []string { return vms }), s.tell(ctx, refused))
+	if last, served := s.lastAccepted(); served && err == nil {
+		_, err = s.serve(ctx, last, vms)
+	}
+	return errors.Join(err, s.tell(ctx, refused))
+}
+
+func (s *service) lastAccepted() (r request, served bool) {
+	if s.address == nil || meta.WasDeleted(s.address) || s.address.Status.AtProvider.ID == "" {
+		return r, false
+	}
+	err := json.Unmarshal([]byte(s.address.Annotations[annotationAccepted]), &r)
+	return r, err == nil && len(r.Sources) > 0
 }
 
 // acquire returns no verdict once the Service's address is ready.
 func (s *service) acquire(ctx context.Context, r request, room *int) (*verdict, error) {
 	acquiring := say(reasonProvisioning, "waiting for a public address")
+	noRoom := say(reasonLimitExceeded, "the cluster has as many load balancers as it may have; delete another, or share one through an Ingress")
 	if s.address == nil {
 		if *room <= 0 {
-			return say(reasonLimitExceeded, "the cluster has as many load balancers as it may have; delete another, or share one through an Ingress"), nil
+			return noRoom, nil
 		}
 		requested := r.address
 		if s.hasPublished() && s.Status.LoadBalancer.Ingress[0].IP != requested {
@@ -92,13 +107,15 @@ func (s *service) acquire(ctx context.Context, r request, room *int) (*verdict, 
 		if err := s.mark(ctx); err != nil {
 			return nil, err
 		}
-		return s.create(ctx, s.newAddress(requested), acquiring)
+		return s.create(ctx, accepting(s.newAddress(requested), r), acquiring)
 	}
 
 	held := s.address.Status.AtProvider
 	switch {
 	case meta.WasDeleted(s.address):
 		return acquiring, nil
+	case cloudv1.MayExist(s.address) && held.ID == "" && *room < 0:
+		return noRoom, nil
 	case cloudv1.MayExist(s.address):
 		// A Service of this name was being removed.
 		next := s.address.DeepCopy()
@@ -112,7 +129,13 @@ func (s *service) acquire(ctx context.Context, r request, room *int) (*verdict, 
 	case !isReady(s.address):
 		return faultOr(acquiring, s.address), nil
 	}
-	return nil, s.mark(ctx)
+	return nil, errors.Join(s.mark(ctx), s.save(ctx, s.address, accepting(s.address.DeepCopy(), r)))
+}
+
+func accepting(address cloudv1.Managed, r request) cloudv1.Managed {
+	encoded, _ := json.Marshal(r) // It has only strings and numbers.
+	meta.AddAnnotations(address, map[string]string{annotationAccepted: string(encoded)})
+	return address
 }
 
 // checkRequested keeps a Service from an address that is free in CloudStack only until some cluster takes it.
@@ -128,7 +151,7 @@ func (s *service) checkRequested(ctx context.Context, address string) (*verdict,
 }
 
 // serve brings the rules of a Service that has its address to what it asks for.
-func (s *service) serve(ctx context.Context, r request, vms []string) (err error) {
+func (s *service) serve(ctx context.Context, r request, vms []string) (state *verdict, err error) {
 	wanted := s.wantedRules(r, vms)
 	var kept, missing []cloudv1.Managed
 	unwanted, settled := slices.Clone(s.rules), true
@@ -150,7 +173,7 @@ func (s *service) serve(ctx context.Context, r request, vms []string) (err error
 			err = errors.Join(err, s.delete(ctx, rule))
 		}
 	}
-	state := say(reasonProvisioning, "waiting for the rules on %s", s.address.Status.AtProvider.Address)
+	state = say(reasonProvisioning, "waiting for the rules on %s", s.address.Status.AtProvider.Address)
 	for _, rule := range missing {
 		if isOpening(rule) || !slices.ContainsFunc(unwanted, func(old cloudv1.Managed) bool { return !isOpening(old) }) {
 			var failure error
@@ -163,25 +186,26 @@ func (s *service) serve(ctx context.Context, r request, vms []string) (err error
 	case len(kept) < len(wanted) || slices.ContainsFunc(kept, func(rule cloudv1.Managed) bool { return !s.inForce(rule) }):
 	case len(vms) == 0:
 		state = say(reasonNoNodes, "no node can serve it; those of the control plane have the label %s", corev1.LabelNodeExcludeBalancers)
-	case r.forwarded:
+	case r.Forwarded:
 		state = say(reasonReady, "%s is forwarded to one node, since CloudStack cannot balance UDP", s.address.Status.AtProvider.Address)
 	default:
 		state = say(reasonReady, "%s is balanced over the nodes", s.address.Status.AtProvider.Address)
 	}
-	return errors.Join(err, s.tell(ctx, faultOr(state, slices.Concat(kept, unwanted)...)))
+	return faultOr(state, slices.Concat(kept, unwanted)...), err
 }
 
 // inForce wants the members only at first. Later they come and go, which is no news for the Service.
 func (s *service) inForce(rule cloudv1.Managed) bool {
 	balancer, ok := rule.(*cloudv1.LoadBalancerRule)
-	return isReady(rule) && (!ok || s.hasPublished() || slices.Equal(membersOf(balancer), balancer.Status.AtProvider.MemberIDs))
+	return isReady(rule) && (!ok || s.hasPublished() || slices.Equal(balancer.Spec.ForProvider.Members.IDs(), balancer.Status.AtProvider.Members.IDs()))
 }
 
-func (s *service) setMembers(ctx context.Context, change func([]string) []string) (err error) {
+// keepMembers takes all other VMs out of its load balancer rules.
+func (s *service) keepMembers(ctx context.Context, staying sets.Set[string]) (err error) {
 	for _, rule := range s.rules {
 		if balancer, ok := rule.(*cloudv1.LoadBalancerRule); ok && !meta.WasDeleted(rule) {
 			next := balancer.DeepCopy()
-			next.Spec.ForProvider.Members = &cloudv1.Members{VirtualMachineIDs: change(membersOf(balancer))}
+			next.Spec.ForProvider.Members = &cloudv1.Members{VirtualMachineIDs: sets.List(staying.Intersection(sets.New(balancer.Spec.ForProvider.Members.IDs()...)))}
 			err = errors.Join(err, s.save(ctx, balancer, next))
 		}
 	}

@@ -69,6 +69,5 @@ func Setup(ctx context.Context, mgr ctrl.Manager) error {
 
 // watched is true for a cluster that wants load balancers, and until one that has had them is rid of them.
 func watched(xr *infrav1.CloudStackCluster) bool {
-	reason := xr.GetCondition(infrav1.TypeServicesWatched).Reason
-	return xr.Spec.Binding != nil && (xr.Spec.Services.LoadBalancers || reason == infrav1.ReasonReady || reason == infrav1.ReasonUnreachable)
+	return xr.Spec.Binding != nil && (xr.Spec.Services.LoadBalancers || xr.Annotations[annotationServed] != "")
 }

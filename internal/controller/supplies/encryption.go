@@ -32,8 +32,8 @@ func (s *scope) supplyEncryptionKey(ctx context.Context) error {
 		return faultf(platformv1.ReasonEncryptionKeyLost, "Secret %s, with the key of the cluster's Secrets, is gone; put it back before any control-plane machine is replaced", name)
 	case !found:
 		err = s.write(ctx, &corev1.Secret{ObjectMeta: own, Data: newEncryptionConfigs()})
-	case len(secret.Data[string(platform.EncryptionWriting)]) == 0:
-		return faultf(platformv1.ReasonSecretUnusable, "Secret %s is not this cluster's encryption key: it has nothing under the key %s", name, platform.EncryptionWriting)
+	case len(secret.Data[string(platform.EncryptionReading)]) == 0 || len(secret.Data[string(platform.EncryptionWriting)]) == 0:
+		return faultf(platformv1.ReasonSecretUnusable, "Secret %s is not this cluster's encryption key, which has the keys %s and %s", name, platform.EncryptionReading, platform.EncryptionWriting)
 	case len(secret.OwnerReferences) == 0:
 		// Somebody has put it back.
 		meta.AddLabels(secret, own.Labels)

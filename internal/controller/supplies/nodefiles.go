@@ -42,6 +42,10 @@ func (s *scope) supplyNodeFiles(ctx context.Context) error {
 	}
 
 	files := map[string][]byte{}
+	if s.xr.Status.Phase != platformv1.PhaseReady {
+		// A Machine with earlier settings may still lack its bootstrap data.
+		maps.Copy(files, secret.Data)
+	}
 	var problem error
 	for _, f := range s.needs.NodeFiles {
 		last, had := secret.Data[f.Key]
@@ -67,7 +71,7 @@ func (s *scope) render(ctx context.Context, f platform.NodeFile, addresses []str
 	switch {
 	case f.NeedsAddresses && addresses == nil:
 		return nil, nil
-	case f.Source == nil || s.offers(*f.Source):
+	case f.Source == nil || s.offers(f):
 		return Render(ctx, s.live, f, addresses)
 	case hasCopy:
 		return nil, nil
@@ -77,9 +81,10 @@ func (s *scope) render(ctx context.Context, f platform.NodeFile, addresses []str
 
 // offers is the grant for reading in another namespace. The blueprint will not do for that: whoever
 // may write Clusters in the team's namespace could name any Secret there.
-func (s *scope) offers(source platformv1.SecretReference) bool {
-	return s.profile.Admits(s.xr.Namespace) &&
-		slices.ContainsFunc(platform.NodeFilesOf(s.profile.Spec), func(f platform.NodeFile) bool { return f.Source != nil && *f.Source == source })
+func (s *scope) offers(f platform.NodeFile) bool {
+	return s.profile.Admits(s.xr.Namespace) && slices.ContainsFunc(platform.NodeFilesOf(s.profile.Spec), func(offered platform.NodeFile) bool {
+		return offered.Source != nil && *offered.Source == *f.Source && offered.SourceKey == f.SourceKey
+	})
 }
 
 // Render makes a machine's file from its source.

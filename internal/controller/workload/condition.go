@@ -3,7 +3,9 @@ package workload
 import (
 	"context"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,7 +20,8 @@ func Report(ctx context.Context, kube client.Client, xr *infrav1.CloudStackClust
 	condition.Message, condition.LastTransitionTime = condition.Message[:min(len(condition.Message), maxMessage)], metav1.Now()
 	current := xr.GetCondition(condition.Type)
 	// Crossplane blanks the condition for as long as the function fails, and each write of ours would bring it back.
-	if current.Status == condition.Status && current.Reason == condition.Reason && current.Message == condition.Message || current.Reason == "FatalError" {
+	blanked := current.Reason == "FatalError" && !meta.WasDeleted(xr) && xr.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionFalse
+	if blanked || current.Status == condition.Status && current.Reason == condition.Reason && current.Message == condition.Message {
 		return nil
 	}
 	before := xr.DeepCopy()

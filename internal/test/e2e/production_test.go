@@ -114,9 +114,9 @@ func TestProductionExample(t *testing.T) {
 	e.must(equal("whether a worker has the encryption key", worker.Files["/etc/kubernetes/apiserver/encryption.yaml"] != nil, false))
 	e.expectWords("the worker's cloud-config", string(worker.CloudConfig), "time.example.com", "device: /dev/vdb1", "- /var/lib/containerd")
 	e.expectWords("kubeadm's configuration", string(first.Config), "imageRepository: mirror.example.com/kubernetes", "name: profiling", "name: audit-log-maxage")
-	key := string(get[corev1.Secret](e, status.Supplies.EncryptionKey).Data["writing"])
+	key := get[corev1.Secret](e, status.Supplies.EncryptionKey).Data
 	for _, machine := range machines[:3] {
-		e.expectFiles(machine, map[string]string{"/etc/kubernetes/apiserver/encryption.yaml": key})
+		e.expectFiles(machine, map[string]string{"/etc/kubernetes/apiserver/encryption.yaml": string(key["writing"])})
 	}
 	if blueprint := get[clusterv1.Cluster](e, "shop").Annotations; strings.Contains(fmt.Sprint(blueprint), "robot") {
 		t.Errorf("the Cluster shows a Secret: %v", blueprint)
@@ -140,7 +140,7 @@ func TestProductionExample(t *testing.T) {
 	}
 	force[corev1.Secret](e, "shop-encryption")
 	awaitReason[claim](e, "shop", platformv1.TypeClusterReady, platformv1.ReasonEncryptionKeyLost, "shop-encryption")
-	e.create(&corev1.Secret{ObjectMeta: e.meta("shop-encryption"), StringData: map[string]string{"writing": key}})
+	e.create(&corev1.Secret{ObjectMeta: e.meta("shop-encryption"), Data: key})
 	e.awaitClaim("shop", 4)
 	e.must(equal("the number of deploys", e.calls()["deployVirtualMachine"], 4))
 
@@ -186,10 +186,13 @@ func TestIgnitionAcrossZones(t *testing.T) {
 	profile := e.productionProfile(func(p *platformv1.CloudProfileSpec) {
 		p.Zones = []platformv1.Zone{{Name: "a", Zone: "zone1", Network: platformv1.Network{Name: "shared1"}}, {Name: "b", Zone: "zone2", Network: platformv1.Network{Name: "shared2"}}}
 		p.VirtualIP = &platformv1.VirtualIP{CIDRs: []infrav1.CIDR{infrav1.CIDR(only + "/32")}, KubeVIPImage: "kube-vip"}
-		p.AllowedCIDRs, p.Limits, p.DeletionProtection, p.WithoutKubeProxy = platformv1.AllowListPolicy{}, platformv1.Limits{}, false, true
-		p.Versions[1].Format = platformv1.FormatIgnition
+		p.Limits, p.DeletionProtection, p.WithoutKubeProxy = platformv1.Limits{}, false, true
 	})
 	e.createProductionSecrets()
+	awaitReason[platformv1.CloudProfile](e, profile, xpv2.TypeReady, infrav1.ReasonUnsupportedOnNetwork, "spec.allowedCIDRs", "shared1")
+	edit(e, profile, func(p *platformv1.CloudProfile) {
+		p.Spec.AllowedCIDRs, p.Spec.Versions[1].Format = platformv1.AllowListPolicy{}, platformv1.FormatIgnition
+	})
 	team, wanted := e.tenant(), e.productionClaim(profile)
 	wanted.Spec.ControlPlane.Replicas, wanted.Spec.Workers[0].Zones = 1, []platformv1.Name{"b"}
 	wanted.Spec.Workers[0].Autoscaling.Min = 2

@@ -218,6 +218,7 @@ func TestServices(t *testing.T) {
 	})
 	e.must(e.control.ClearFaults(e.ctx))
 	awaitGone[clusterv1.Machine](e, machines[0].Name)
+	e.awaitMachines("demo", 3, "Running", running)
 	e.awaitClaim("demo", 3)
 	_, vms = x.workers()
 	serves(vms...)
@@ -325,7 +326,7 @@ func (e *env) expectNoKeyInside(in *env) {
 func TestServicesInAVPC(t *testing.T) {
 	e := newEnv(t)
 	x := e.exposedCluster("tier", 1, func(p *platformv1.CloudProfile, c *claim) {
-		p.Spec.Zones[0].Network.VPC = &infrav1.VPC{Identifier: infrav1.Identifier{Name: "vpc"}, CIDR: "10.10.0.0/16"}
+		p.Spec.Zones[0].Network.VPC = infrav1.VPC{Identifier: infrav1.Identifier{Name: "vpc"}, CIDR: "10.10.0.0/16"}
 		c.Spec.LoadBalancers = new(false)
 	})
 	_, vms := x.workers()

@@ -37,7 +37,6 @@ func TestTeamsPage(t *testing.T) {
 	})
 	team, wanted, dir := e.tenant(), e.exampleClaim(profile), t.TempDir()
 	wanted.Spec.Workers[0].Replicas = new(int32(1))
-	team.do("config", "set-context", "--current", "--namespace", e.ns)
 	e.must(os.MkdirAll(filepath.Join(dir, "examples", "claim"), 0o700))
 	e.must(os.Rename(e.manifestOf(wanted), filepath.Join(dir, "examples", "claim", "claim.yaml")))
 	e.eventually("the offer", func() error {

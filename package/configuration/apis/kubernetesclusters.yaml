@@ -261,6 +261,9 @@ spec:
                             meanwhile, as a number or a percentage. It defaults to
                             1.
                           x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: must be from 0 to 10000
+                            rule: type(self) in [string] || self >= 0 && self <= 10000
                         maxUnavailable:
                           anyOf:
                           - type: integer
@@ -268,6 +271,9 @@ spec:
                           description: MaxUnavailable is how many may be missing meanwhile,
                             as a number or a percentage. It defaults to 0.
                           x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: must be from 0 to 10000
+                            rule: type(self) in [string] || self >= 0 && self <= 10000
                       type: object
                     size:
                       description: Size is one of the profile's sizes. Changing it

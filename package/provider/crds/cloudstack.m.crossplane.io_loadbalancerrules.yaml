@@ -400,12 +400,18 @@ spec:
                     description: ID is its CloudStack ID. It is empty while the resource
                       does not exist.
                     type: string
-                  memberIDs:
-                    description: MemberIDs are the IDs of its VMs, if the spec has
-                      members.
-                    items:
-                      type: string
-                    type: array
+                  members:
+                    description: Members are its VMs, if the spec has members.
+                    properties:
+                      virtualMachineIDs:
+                        description: VirtualMachineIDs are their CloudStack IDs.
+                        items:
+                          maxLength: 64
+                          type: string
+                        maxItems: 5000
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
                   name:
                     description: Name is its name in CloudStack.
                     type: string

@@ -61,7 +61,7 @@ children:
     kind: Cluster
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/blueprint: '{"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","nodeIP":true,"patientHealthCheck":true,"patientNodeDeletion":true,"topologyLabels":true,"infrastructure":{"failureDomains":[{"name":"zone1","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"zone1","network":{"name":"team.prod"}}}],"loadBalancer":{"allowedCIDRs":["198.51.100.0/24"]}},"managementCIDRs":["192.0.2.1/32"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"}}'
+        platform.cloudstack.crossplane.io/blueprint: '{"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","nodeIP":true,"patientHealthCheck":true,"patientNodeDeletion":true,"topologyLabels":true,"services":{"loadBalancers":true},"infrastructure":{"failureDomains":[{"name":"zone1","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"zone1","network":{"name":"team.prod"}}}],"loadBalancer":{"allowedCIDRs":["198.51.100.0/24"]}},"managementCIDRs":["192.0.2.1/32"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"}}'
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -234,6 +234,8 @@ children:
         allowedCIDRs:
         - 198.51.100.0/24
         - 192.0.2.1/32
+      services:
+        loadBalancers: true
     status:
       conditions:
       - lastTransitionTime: null

@@ -16,7 +16,7 @@ import (
 func (e *external) observeMembers(ctx context.Context, r cloudstack.LoadBalancerRule, health lifecycle.Health) (lifecycle.Health, error) {
 	at := &e.mg.Status.AtProvider
 	if e.spec.Members == nil || health.Waiting || health.Problem != nil {
-		at.MemberIDs = nil
+		at.Members = nil
 		return health, nil
 	}
 	members, err := e.env.Cloud.LoadBalancerMembers(r.ID).List(ctx, e.env.Fresh)
@@ -27,7 +27,8 @@ func (e *external) observeMembers(ctx context.Context, r cloudstack.LoadBalancer
 	for _, member := range members.Items {
 		have.Insert(member.ID)
 	}
-	at.MemberIDs, e.leaving = sets.List(have), sets.List(have.Difference(want))
+	at.Members = &v1alpha1.Members{VirtualMachineIDs: sets.List(have)}
+	e.joining, e.leaving = nil, sets.List(have.Difference(want))
 
 	var problem error
 	for _, id := range sets.List(want.Difference(have)) {

@@ -1,16 +1,20 @@
 package publicip
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"math/bits"
 	"net/netip"
 	"slices"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
@@ -47,7 +51,7 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 	isIt := func(ip cloudstack.PublicIP) bool {
 		return ip.Address == address && (zoneID == "" || ip.ZoneID == zoneID)
 	}
-	free, err := e.env.Cloud.FreePublicIPs(ctx, zoneID)
+	free, err := e.free(ctx, zoneID)
 	if err == nil && !slices.ContainsFunc(free, isIt) && !e.spec.Exclusive {
 		free, err = e.env.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPReserved)
 	}
@@ -85,6 +89,23 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	return func(ctx context.Context) (cloudstack.Started, error) { return e.env.Cloud.AssociatePublicIP(ctx, spec) }, nil
 }
 
+// free leaves out, for an exclusive address, those that a cluster has yet to acquire or to get back.
+func (e *external) free(ctx context.Context, zoneID string) ([]cloudstack.PublicIP, error) {
+	free, err := e.env.Cloud.FreePublicIPs(ctx, zoneID)
+	if err != nil || !e.spec.Exclusive {
+		return free, err
+	}
+	others := &v1alpha1.PublicIPList{}
+	if err := e.env.Kube.List(ctx, others, client.MatchingLabels{infrav1.LabelPart: infrav1.PartEndpoint}); err != nil {
+		return nil, fmt.Errorf("cannot list the clusters' endpoints: %w", err)
+	}
+	return slices.DeleteFunc(free, func(ip cloudstack.PublicIP) bool {
+		return slices.ContainsFunc(others.Items, func(other v1alpha1.PublicIP) bool {
+			return ip.Address == cmp.Or(other.Spec.ForProvider.Address, other.Status.AtProvider.Address)
+		})
+	}), nil
+}
+
 // firstKey stands for a network's first address, which can be found again as its source NAT address.
 func (e *external) firstKey() string { return "the first address of " + e.parent() }
 
@@ -92,7 +113,7 @@ func (e *external) firstKey() string { return "the first address of " + e.parent
 // range, as CloudStack does, but users are not told which that is. So CloudStack picks a network's first address.
 // Any further one must be named, to be found again after a crash, and is the nearest to the first.
 func (e *external) choose(ctx context.Context, zoneID string) error {
-	free, err := e.env.Cloud.FreePublicIPs(ctx, zoneID)
+	free, err := e.free(ctx, zoneID)
 	if err != nil {
 		return err
 	}

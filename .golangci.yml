@@ -122,6 +122,7 @@ linters:
             - github.com/provider-cloudstack/provider-cloudstack/internal/addon
             - github.com/provider-cloudstack/provider-cloudstack/internal/compose
             - github.com/provider-cloudstack/provider-cloudstack/apis
+            - k8s.io/client-go/util/cert # It only parses.
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack
               desc: see the import table in docs/development.md

@@ -82,6 +82,14 @@ data:
   resource.customizations.health.platform.cloudstack.crossplane.io_KubernetesCluster: *claim
   resource.customizations.health.platform.cloudstack.crossplane.io_XKubernetesCluster: *claim
 
+  resource.customizations.health.platform.cloudstack.crossplane.io_CloudProfile: |
+    for _, c in ipairs((obj.status or {}).conditions or {}) do
+      if c.type == "Ready" and c.observedGeneration == obj.metadata.generation then
+        return {status = c.status == "True" and "Healthy" or "Degraded", message = c.message}
+      end
+    end
+    return {status = "Progressing", message = "waiting for the check against CloudStack"}
+
   resource.customizations.health.infrastructure.cluster.x-k8s.io_CloudStackCluster: &infrastructure |
     -- These need only time. Every other reason is a fault.
     local waits = {

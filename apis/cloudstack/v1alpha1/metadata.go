@@ -20,3 +20,11 @@ func SetMayExist(o metav1.Object) {
 // AnnotationPinned narrows the management policy "*" to Observe and Delete. A change to the spec would do the
 // same, at the price of a new status and a new look at CloudStack.
 const AnnotationPinned = "cloudstack.crossplane.io/pinned"
+
+const (
+	// LabelPart says which part of its composite a composed resource belongs to.
+	LabelPart = "cloudstack.crossplane.io/part"
+
+	// PartEndpoint is the part that holds a cluster's public address and the rules on it.
+	PartEndpoint = "endpoint"
+)

@@ -12,16 +12,18 @@ import (
 
 // events tells of a change of state, once. Crossplane would write the same event at every rendering.
 func events(before, now platformv1.KubernetesClusterStatus, asked platformv1.Version, conditions []xpv2.Condition) []compose.Event {
-	reasonOf := func(kind xpv2.ConditionType) string {
-		return string((&xpv2.ConditionedStatus{Conditions: conditions}).GetCondition(kind).Reason)
-	}
 	event := compose.Event{Reason: string(now.Phase), Message: now.Message}
 	changed := now.Phase != before.Phase
 	switch now.Phase {
-	case platformv1.PhaseRefused:
-		event.Warning, event.Reason, changed = true, reasonOf(platformv1.TypeAccepted), changed || now.Message != before.Message
-	case platformv1.PhaseDegraded:
-		event.Warning, event.Reason, changed = true, reasonOf(platformv1.TypeClusterReady), changed || now.Message != before.Message
+	case platformv1.PhaseRefused, platformv1.PhaseDegraded:
+		kind := platformv1.TypeClusterReady
+		if now.Phase == platformv1.PhaseRefused {
+			kind = platformv1.TypeAccepted
+		}
+		// Crossplane writes conditions after the phase, so a claim may see the reason a rendering later.
+		cause := (&xpv2.ConditionedStatus{Conditions: conditions}).GetCondition(kind)
+		event.Warning, event.Reason = true, string(cause.Reason)
+		changed = cause.Message == now.Message && (changed || cause.Message != before.GetCondition(kind).Message)
 	case platformv1.PhaseReady:
 		event.Message = "the cluster is as it was asked for, at " + now.Version
 	case platformv1.PhaseProvisioning, platformv1.PhaseUpdating:

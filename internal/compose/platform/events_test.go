@@ -28,14 +28,20 @@ func watchClaim(w *world) *claimWatch {
 }
 
 func (c *claimWatch) look() {
-	cluster, ready := c.xr.DeepCopy(), xpv2.Creating()
+	ready := xpv2.Creating()
 	if c.result.Ready {
 		ready = xpv2.Available()
 	}
-	cluster.SetConditions(append(c.result.Conditions, ready)...)
+	c.lookAt(append(c.result.Conditions, ready))
+}
+
+func (c *claimWatch) lookAt(conditions []xpv2.Condition) {
+	cluster := c.xr.DeepCopy()
+	cluster.Status.Conditions = conditions
 	c.above.Spec.KubernetesClusterSpec = *c.spec
 	result := must(platform.Claim(c.above, compose.Children{"cluster": cluster}))
 	c.above.Status, c.unready = result.Status.(platformv1.KubernetesClusterStatus), c.unready || !result.Ready
+	c.above.SetConditions(result.Conditions...)
 	for _, event := range result.Events {
 		c.events = append(c.events, fmt.Sprint(event.Warning, " ", event.Reason))
 	}
@@ -56,6 +62,16 @@ func TestEachChangeOfStateIsOneEvent(t *testing.T) {
 	c.addOns = func(platform.Delivery) xpv2.ConditionReason { return platformv1.ReasonAddOnInvalid }
 	c.follow()
 	equal(t, "events", []string{"true Downgrade", "false Upgrading", "false Ready", "true AddOnInvalid"}, c.events)
+}
+
+func TestAWarningWaitsForItsReason(t *testing.T) {
+	c := watchClaim(newWorld(t))
+	earlier := c.result.Conditions
+	c.spec.Version = older
+	c.render()
+	c.lookAt(earlier)
+	c.follow()
+	equal(t, "events", []string{"true Downgrade"}, c.events)
 }
 
 func TestAChangeToAnAddOnLeavesAClaimReady(t *testing.T) {

@@ -130,20 +130,25 @@ func (r *machineReconciler) ownersOf(ctx context.Context, xr *infrav1.CloudStack
 		clusterName = xr.Spec.Binding.VM.Cluster
 	}
 
+	err := owners.readCluster(ctx, r.kube, xr.Namespace, clusterName)
+	return owners, err
+}
+
+func (o *machineOwners) readCluster(ctx context.Context, kube client.Reader, namespace, name string) error {
 	cluster := &clusterv1.Cluster{}
-	if found, err := get(ctx, r.kube, xr.Namespace, clusterName, cluster); !found {
-		return owners, err
+	if found, err := get(ctx, kube, namespace, name, cluster); !found {
+		return err
 	}
-	owners.cluster = cluster
+	o.cluster = cluster
 	if !references(cluster.Spec.InfrastructureRef, infrav1.ClusterKind) {
-		return owners, nil
+		return nil
 	}
 	infrastructure := &infrav1.CloudStackCluster{}
-	found, err := get(ctx, r.kube, xr.Namespace, cluster.Spec.InfrastructureRef.Name, infrastructure)
+	found, err := get(ctx, kube, namespace, cluster.Spec.InfrastructureRef.Name, infrastructure)
 	if found {
-		owners.infrastructure = infrastructure
+		o.infrastructure = infrastructure
 	}
-	return owners, err
+	return err
 }
 
 // unpublishedVM returns a machine's VirtualMachine for as long as it may still be replaced, and otherwise nil.
@@ -168,6 +173,7 @@ func publishProviderID(xr *infrav1.CloudStackMachine, vm *cloudv1.VirtualMachine
 func machineDeletion(xr *infrav1.CloudStackMachine, owners machineOwners, paused bool) deletion {
 	d := deletion{
 		xr: xr, kind: infrav1.MachineKind, kinds: machineChildKinds(), paused: paused, clusterExists: owners.cluster != nil,
+		awaited: owners.awaitedSurvey(),
 		// What is attached to a VM goes with it, so only the VM is worth finding again.
 		render: func(observed compose.Children) compose.Result {
 			live := xr.DeepCopy()
@@ -180,9 +186,6 @@ func machineDeletion(xr *infrav1.CloudStackMachine, owners machineOwners, paused
 	// Only the deletion of its Machine removes a VM.
 	if xr.Spec.Binding != nil && owners.machine != nil && !meta.WasDeleted(owners.machine) {
 		d.users = []client.Object{owners.machine}
-	}
-	if owners.infrastructure != nil && meta.WasDeleted(owners.cluster) && meta.FinalizerExists(owners.infrastructure, infrav1.FinalizerSurvey) {
-		d.awaited = "the cluster's load balancers and volumes to be looked for"
 	}
 	return d
 }

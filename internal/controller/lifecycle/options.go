@@ -2,10 +2,12 @@ package lifecycle
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
@@ -19,6 +21,9 @@ type Options struct {
 
 	// Connector gives each object its CloudStack client.
 	Connector *credentials.Connector
+
+	// DeletionAwaits names what must happen before a deleted object's resource may go, or returns "". It may be nil.
+	DeletionAwaits func(ctx context.Context, mg metav1.Object) string
 
 	// Metrics receives the histograms of every kind. It may be nil.
 	Metrics prometheus.Registerer

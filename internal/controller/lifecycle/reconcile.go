@@ -45,6 +45,8 @@ type scope[M v1alpha1.Managed, R any] struct {
 	ready *xpv2.Condition
 	// waiting is true while CloudStack, or another object's lock, is awaited.
 	waiting bool
+	// deferred is true while a deletion awaits something outside the object.
+	deferred bool
 	// changed is true if a change is complete, and created if a create was accepted.
 	changed, created bool
 }
@@ -59,6 +61,12 @@ func (s *scope[M, R]) reconcile(ctx context.Context) (reconcile.Result, error) {
 	}
 	if meta.WasDeleted(s.mg) && !s.policy.ShouldDelete() {
 		return s.report(ctx, s.release(ctx))
+	}
+	if s.deleting() && s.options.DeletionAwaits != nil {
+		if what := s.options.DeletionAwaits(ctx, s.mg); what != "" {
+			s.deferred, s.waiting = true, true
+			return s.report(ctx, Awaiting(what))
+		}
 	}
 	return s.report(ctx, s.converge(ctx))
 }
@@ -166,7 +174,7 @@ func held(mg client.Object) bool {
 	return meta.WasDeleted(mg) && slices.ContainsFunc(meta.NonGCFinalizers(mg), func(f string) bool { return f != managed.FinalizerName })
 }
 
-func (s *scope[M, R]) deleting() bool { return meta.WasDeleted(s.mg) && !held(s.mg) }
+func (s *scope[M, R]) deleting() bool { return meta.WasDeleted(s.mg) && !held(s.mg) && !s.deferred }
 
 func (s *scope[M, R]) key() string {
 	if keyed, ok := s.external.(Keyed); ok {

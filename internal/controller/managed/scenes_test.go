@@ -170,7 +170,9 @@ func (t *trial) replaceMember() {
 	t.add("with-members", rule, v1alpha1.Owned)
 	for _, vm := range vms {
 		t.edit(rule, func() { rule.Spec.ForProvider.Members = &v1alpha1.Members{VirtualMachineIDs: []string{vm}} })
-		t.await(rule, "with that member alone", func() bool { return slices.Equal(rule.Status.AtProvider.Members.IDs(), []string{vm}) && isSettled(rule) })
+		t.await(rule, "with that member alone", func() bool {
+			return slices.Equal(rule.Status.AtProvider.Members.IDs(), []string{vm}) && isSettled(rule)
+		})
 	}
 	t.delete(rule)
 	for _, vm := range vms {

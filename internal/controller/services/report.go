@@ -93,7 +93,7 @@ func (s *service) record(ctx context.Context, v *verdict) {
 
 // change patches the Service, unless it has changed since it was read.
 func (s *service) change(ctx context.Context, edit func(*corev1.Service), subresource ...string) error {
-	next := s.Service.DeepCopy()
+	next := s.DeepCopy()
 	if edit(next); equality.Semantic.DeepEqual(s.Service, next) {
 		return nil
 	}

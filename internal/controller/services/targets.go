@@ -58,7 +58,7 @@ func (s *service) targets() (vms []string, known bool) {
 			vms = better
 		}
 	}
-	if s.Service.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
+	if s.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
 		if !s.watch.followEndpoints() {
 			return nil, false
 		}

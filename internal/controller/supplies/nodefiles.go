@@ -28,8 +28,10 @@ func keyOf(ref platformv1.SecretReference) client.ObjectKey {
 // supplyNodeFiles keeps the Secret that machines' files are taken from. A file that cannot be made keeps its last content.
 func (s *scope) supplyNodeFiles(ctx context.Context) error {
 	name, secret := s.needs.NodeFilesSecret, &corev1.Secret{}
-	if len(s.needs.NodeFiles) == 0 && s.metadata.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}, credentials.SecretMetadata()) != nil {
-		return nil
+	if len(s.needs.NodeFiles) == 0 {
+		if err := s.metadata.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}, credentials.SecretMetadata()); err != nil {
+			return client.IgnoreNotFound(err)
+		}
 	}
 	if found, err := s.read(ctx, name, secret); err != nil {
 		return err

@@ -28,7 +28,10 @@ func Run(ctx context.Context, kube *rest.Config, o manager.Options) error {
 	serving := newServingGauge()
 	if err := errors.Join(
 		providerconfig.Setup(ctx, mgr, mgr.CRDs, mgr.Connector),
-		managed.Setup(mgr, lifecycle.Options{Options: mgr.Controllers, Connector: mgr.Connector, Metrics: metrics.Registry, SettlePeriod: o.SettlePeriod}),
+		managed.Setup(mgr, lifecycle.Options{
+			Options: mgr.Controllers, Connector: mgr.Connector, Metrics: metrics.Registry, SettlePeriod: o.SettlePeriod,
+			DeletionAwaits: adapter.DeletionAwaits(mgr.GetClient()),
+		}),
 		mgr.Add(&clusterAPI{mgr: mgr, crds: mgr.CRDs, connector: mgr.Connector, workers: o.Workers, serving: serving}),
 		metrics.Registry.Register(serving),
 		metrics.Registry.Register(newResourceCollector(mgr.GetCache(), mgr.CRDs, mgr.GetLogger())),

@@ -49,11 +49,12 @@ func testClaimInGit(g *gitOps) {
 	// The platform Application creates this namespace.
 	g.ns = "team-" + g.ns
 	a := g.watch(g.ns)
+	profile := g.profile(nil)
 	g.syncPlatform()
 	a.await("generated", a.healthy)
 
 	file := "teams/" + g.ns + "/web.yaml"
-	profile := g.profile(func(p *platformv1.CloudProfile) {
+	edit(g.env, profile, func(p *platformv1.CloudProfile) {
 		p.Spec.AddOns = get[platformv1.CloudProfile](g.env, "production").Spec.AddOns
 	})
 	manifest := g.kit("teams/team-a/web.yaml", "production", profile, "replicas: 3", "replicas: 1")
@@ -99,7 +100,8 @@ func (g *gitOps) syncPlatform() {
 	}
 	for _, name := range []string{"packages", "profile", "team-a", "teams"} {
 		name = "platform/" + name + ".yaml"
-		files[name] = g.kit(name, "team-a", g.ns, xpkg.Source.Registry, release.Registry, ":v0.1.0", ":"+release.Version)
+		files[name] = g.kit(name, "team-a", g.ns, xpkg.Source.Registry, release.Registry, ":v0.1.0", ":"+release.Version, "kube-v1.33.5", "kube", "kube-v1.34.3", "kube",
+			"crossplane-system\n    name: "+credentialsName, g.ns+"-platform\n    name: "+credentialsName)
 	}
 	g.commit(files)
 

@@ -7,12 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/incluster"
@@ -90,6 +92,11 @@ func TestWhatTheClustersSoftwareMade(t *testing.T) {
 		message := get[claim](e, "demo").Status.Message
 		return equal("whether "+message+" does", strings.Contains(message, "the router is away"), true)
 	})
+	// The garbage collector may or may not have come this far by itself.
+	for _, vm := range list[cloudv1.VirtualMachineList](e).Items {
+		force[cloudv1.VirtualMachine](e, vm.Name)
+		awaitReason[cloudv1.VirtualMachine](e, vm.Name, xpv2.TypeReady, xpv2.ReasonUnavailable, "to be looked for")
+	}
 	e.must(equal("the number of VMs", len(e.made(simulator.KindVirtualMachine)), 2))
 	e.must(equal("the number of Services", len(list[corev1.ServiceList](x.in).Items), 1))
 	e.must(e.control.ClearFaults(e.ctx))

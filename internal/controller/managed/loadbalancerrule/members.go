@@ -17,7 +17,7 @@ func (e *external) observeMembers(ctx context.Context, r cloudstack.LoadBalancer
 	at := &e.mg.Status.AtProvider
 	if e.spec.Members == nil || health.Waiting || health.Problem != nil {
 		at.Members = nil
-		return health, nil
+		return health, nil //nolint:nilerr // The problem is returned in the health.
 	}
 	members, err := e.env.Cloud.LoadBalancerMembers(r.ID).List(ctx, e.env.Fresh)
 	if err != nil {

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
-	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
@@ -96,7 +95,7 @@ func (e *external) free(ctx context.Context, zoneID string) ([]cloudstack.Public
 		return free, err
 	}
 	others := &v1alpha1.PublicIPList{}
-	if err := e.env.Kube.List(ctx, others, client.MatchingLabels{infrav1.LabelPart: infrav1.PartEndpoint}); err != nil {
+	if err := e.env.Kube.List(ctx, others, client.MatchingLabels{v1alpha1.LabelPart: v1alpha1.PartEndpoint}); err != nil {
 		return nil, fmt.Errorf("cannot list the clusters' endpoints: %w", err)
 	}
 	return slices.DeleteFunc(free, func(ip cloudstack.PublicIP) bool {

@@ -149,3 +149,18 @@
   kind: Provider
   fixtures:
     - {name: starting, status: {conditions: [*installed, {type: Healthy, status: "False", message: no Pod}]}, want: "Progressing: no Pod"}
+
+- apiVersion: platform.cloudstack.crossplane.io/v1alpha1
+  kind: CloudProfile
+  fixtures:
+    - name: unchecked
+      want: Progressing
+    - name: checked before an edit
+      status: {conditions: [{type: Ready, status: "True", observedGeneration: 1}]}
+      want: Progressing
+    - name: checked
+      status: {conditions: [{type: Ready, status: "True", observedGeneration: 2}]}
+      want: Healthy
+    - name: with a misspelt template
+      status: {conditions: [{type: Ready, status: "False", observedGeneration: 2, message: "spec.versions[0].template"}]}
+      want: "Degraded: spec.versions[0].template"

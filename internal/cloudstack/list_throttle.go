@@ -10,7 +10,7 @@ const (
 	maxIntervals = 12
 	// itemsPerInterval stretches the spacing of a long list, which is dear for
 	// both sides.
-	itemsPerInterval = 250
+	itemsPerInterval = 125
 )
 
 // listThrottle spaces the calls of one collection, so that bursts of questions batch.

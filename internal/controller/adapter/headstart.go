@@ -124,8 +124,12 @@ func (r *rendering) references() (refs []corev1.ObjectReference) {
 	return refs
 }
 
-// apply creates the missing children of a saved machine, pins a VM that has run, and writes its status.
+// apply creates the missing children of a saved machine, writes its status, and pins a VM that has run. The
+// status follows the provider ID at once, so that Cluster API takes both in one reconcile.
 func (h *headStart) apply(ctx context.Context, xr *infrav1.CloudStackMachine, r *rendering) error {
+	if err := h.publish(ctx, xr, r); ignoreStale(err) != nil {
+		return err
+	}
 	for _, key := range slices.Sorted(maps.Keys(r.Children)) {
 		if present := r.observed[key]; present != nil && pinned(present) == pinned(r.Children[key]) {
 			continue
@@ -137,7 +141,7 @@ func (h *headStart) apply(ctx context.Context, xr *infrav1.CloudStackMachine, r 
 			return saveHandOver(ctx, h.kube, xr)
 		}
 	}
-	return h.publish(ctx, xr, r)
+	return nil
 }
 
 func pinned(child compose.Object) bool { return child.GetAnnotations()[cloudv1.AnnotationPinned] != "" }

@@ -236,3 +236,23 @@ func TestTheHandOverWaitsForALullButNotForEver(t *testing.T) {
 		}
 	}
 }
+
+func TestANewCloneWaitsForItsMachinesFirstStatus(t *testing.T) {
+	for name, tc := range map[string]struct {
+		age      time.Duration
+		observed int64
+		want     []string
+	}{
+		"without one":  {},
+		"with one":     {observed: 1, want: []string{"new"}},
+		"none in time": {age: firstStatusPatience + time.Second, want: []string{"new"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNewborn()
+			n.machine.CreationTimestamp, n.machine.Status.ObservedGeneration = metav1.NewTime(time.Now().Add(-tc.age)), tc.observed
+			w := n.world(t)
+			w.reconcile(n.xr)
+			w.expect(tc.want, namesOf(w.vms()))
+		})
+	}
+}

@@ -177,6 +177,11 @@ func (l *lister) machinesOfCluster(ctx context.Context, o client.Object) []recon
 	return requests
 }
 
+var mattersToInfrastructure = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(*clusterv1.Machine), e.ObjectNew.(*clusterv1.Machine)
+	return before.Generation != after.Generation || hasStatus(before) != hasStatus(after)
+}}
+
 var mattersToCluster = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*infrav1.CloudStackMachine), e.ObjectNew.(*infrav1.CloudStackMachine)
 	return !equality.Semantic.DeepEqual(before.Spec.Binding, after.Spec.Binding) || !equality.Semantic.DeepEqual(faultOf(before), faultOf(after))

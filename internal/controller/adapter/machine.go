@@ -19,8 +19,12 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
-// contendedRetry is how often to ask again for a port or an endpoint that somebody else has.
-const contendedRetry = 10 * time.Second
+const (
+	// contendedRetry is how often to ask again for a port or an endpoint that somebody else has.
+	contendedRetry = 10 * time.Second
+	// firstStatusPatience is for a Machine that Cluster API fails to report on, whose cause may show only on our side.
+	firstStatusPatience = time.Minute
+)
 
 type machineReconciler struct {
 	kube      client.Client
@@ -75,6 +79,9 @@ func (r *machineReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 		// Any write now could make Cluster API lose its optimistic lock, and discard the clone.
 		return 0, nil
 	}
+	if wait := firstStatusWait(xr, owners.machine); wait > 0 && !paused {
+		return wait, nil
+	}
 
 	next := xr.DeepCopy()
 	meta.AddFinalizer(next, infrav1.FinalizerTeardown)
@@ -116,6 +123,17 @@ func (r *machineReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 		return contendedRetry, nil
 	}
 	return 0, r.deleteMisplaced(ctx, next, vm)
+}
+
+func hasStatus(machine *clusterv1.Machine) bool { return machine.Status.ObservedGeneration > 0 }
+
+// firstStatusWait holds a new clone back until its Machine's first status is in the caches. Each write of ours has Cluster
+// API reconcile the Machine, and from a cache that is behind it would make all its writes again.
+func firstStatusWait(xr *infrav1.CloudStackMachine, machine *clusterv1.Machine) time.Duration {
+	if !starting(xr) || xr.Spec.Binding != nil || hasStatus(machine) {
+		return 0
+	}
+	return time.Until(machine.CreationTimestamp.Add(firstStatusPatience))
 }
 
 func (r *machineReconciler) ownersOf(ctx context.Context, xr *infrav1.CloudStackMachine) (machineOwners, error) {

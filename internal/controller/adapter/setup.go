@@ -61,7 +61,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, workers int) error {
 
 	machines := ctrl.NewControllerManagedBy(mgr).Named("cloudstackmachine").WithOptions(options).
 		For(&infrav1.CloudStackMachine{}).
-		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(infrastructureOfMachine), specChanged).
+		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(infrastructureOfMachine), builder.WithPredicates(mattersToInfrastructure)).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(lister.machinesOfCluster), specChanged).
 		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(lister.machinesOfCluster), builder.WithPredicates(mattersToMachines))
 	for _, kind := range machineChildKinds() {
@@ -91,7 +91,7 @@ func Trim(object any) {
 	switch o := object.(type) {
 	case *clusterv1.Machine:
 		maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != infrav1.AnnotationLeaveLoadBalancers })
-		o.Status = clusterv1.MachineStatus{}
+		o.Status = clusterv1.MachineStatus{ObservedGeneration: o.Status.ObservedGeneration, CertificatesExpiryDate: o.Status.CertificatesExpiryDate}
 	case *clusterv1.Cluster:
 		maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != platform.AnnotationBlueprint })
 		o.Spec.Topology, o.Status = clusterv1.Topology{}, clusterv1.ClusterStatus{Initialization: o.Status.Initialization}

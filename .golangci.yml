@@ -7,6 +7,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - misspell
     - nilerr
@@ -18,7 +19,14 @@ linters:
     generated: strict
     presets:
       - std-error-handling
+    rules:
+      - linters: [forbidigo]
+        path-except: ^internal/compose/((calendar|platform)/)?[^/]+$
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^(time|metav1)\.(Now|Since|Until)$
+          msg: rendering is told the time
     # Each rule lists the project packages that a folder may import.
     depguard:
       rules:
@@ -132,8 +140,6 @@ linters:
               desc: rendering has no client
             - pkg: net/http
               desc: rendering has no client
-            - pkg: time
-              desc: rendering has no clock
             - pkg: math/rand
               desc: rendering is deterministic
             - pkg: crypto/rand

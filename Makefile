@@ -9,7 +9,7 @@ RUNS ?= 1
 SANDBOX_TOOLS := kubernetes etcd crossplane cluster-api crossplane-cli
 NODE_TOOLS := node-system node-kubernetes node-add-ons
 # With these, CI would not keep to its time.
-LONG_TESTS := ^TestAdopt$$|^TestCAPCTemplates$$|^TestChaos$$|^TestDisasters$$|^TestLifecycle$$/capc
+LONG_TESTS := ^TestAdopt$$|^TestCAPCTemplates$$|^TestCertificatesAreRenewed$$|^TestChaos$$|^TestDisasters$$|^TestRollout$$|^TestLifecycle$$/capc
 INSTALL := cluster/tools/install.sh
 
 # Tests, the sandbox and the packages compile with the same settings, so Go's cache serves them all.
@@ -19,7 +19,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -ldflags=-w -tags=$(TAG))
 
 .DEFAULT_GOAL := help
-.PHONY: help demo demo-real shell-real sandbox sandbox-down test test-fast test-race test-unit test-e2e test-long test-real test-real-short test-tools real-host real-tools soak bench bench-fleet bench-services lint generate check-generated plugin package publish tools
+.PHONY: help demo demo-real shell-real sandbox sandbox-down test test-fast test-race test-unit test-e2e test-long test-real test-real-short test-tools real-host real-tools soak bench bench-fleet bench-services bench-claims lint generate check-generated plugin package publish tools
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -60,7 +60,7 @@ test-unit: test-tools ## Run all but the end-to-end tests. TAGS=interop adds tho
 test-e2e: test-tools ## Run the end-to-end tests but the long ones. RUN selects any by name.
 	go test -timeout 60m -count=1 -v $(if $(RUN),-run '$(RUN)',-skip '$(LONG_TESTS)') ./internal/test/e2e/...
 
-test-long: test-tools ## Run the long end-to-end tests: disasters, chaos, adoption and CAPC's templates.
+test-long: test-tools ## Run the long end-to-end tests: rollouts, certificates, disasters, chaos, adoption and CAPC's templates.
 	go test -timeout 60m -count=1 -v -run '$(LONG_TESTS)' ./internal/test/e2e/...
 
 test-real: real-tools ## Run the tests with real nodes. Needs root. RUN selects some by name.
@@ -74,7 +74,7 @@ soak: tools ## Run the random test at length. SEED repeats a run; ROUNDS sets it
 	go test -timeout 0 -count=1 -v -run TestChaos/soak ./internal/test/e2e -args -soak.seed=$(SEED) -soak.rounds=$(ROUNDS)
 
 # The sandbox's usual limit would make the API server collect garbage more often in the later runs.
-bench bench-fleet bench-services: export GOMEMLIMIT := 10GiB
+bench bench-fleet bench-services bench-claims: export GOMEMLIMIT := 10GiB
 
 bench: tools ## Compare 1 and 100 machines with the floor. RUNS repeats each.
 	go run ./cmd/bench --runs $(RUNS)
@@ -85,6 +85,9 @@ bench-fleet: tools ## Measure 1,000 machines in 20 clusters, and 20 isolated net
 
 bench-services: tools ## Measure 50 clusters with 5 Services of type LoadBalancer each.
 	go run ./cmd/bench --clusters 50 --machines 2 --services 5
+
+bench-claims: tools ## Measure 50 idle claims with maintenance windows and hibernation schedules.
+	go run ./cmd/bench --clusters 50 --claims --idle 3m
 
 # The linter's cache holds paths, so another clone would be shown findings in files that it does not have.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
@@ -117,7 +120,7 @@ tools: ## Build the outside programs that the sandbox runs.
 	@$(INSTALL) $(SANDBOX_TOOLS)
 
 test-tools: tools
-	@$(INSTALL) argocd
+	@$(INSTALL) argocd promtool
 
 real-host:
 	@cluster/tools/real-host.sh

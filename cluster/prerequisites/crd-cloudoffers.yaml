@@ -230,6 +230,44 @@ spec:
                   type: object
                 maxItems: 128
                 type: array
+              stages:
+                description: Stages has the life of each version that is not simply
+                  supported.
+                items:
+                  description: OfferedStage is the life of one version.
+                  properties:
+                    expires:
+                      description: Expires is when a Deprecated version becomes Expired.
+                      maxLength: 35
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a date, such as 2027-03-01, or a time, such
+                          as 2027-03-01T06:00:00Z
+                        rule: 'timestamp(size(self) == 10 ? self + ''T00:00:00Z''
+                          : self) > timestamp(''2000-01-01T00:00:00Z'')'
+                    stage:
+                      description: Stage defaults to Supported. No cluster is taken
+                        to a Preview unless it names it, and no new one can have an
+                        Expired version.
+                      enum:
+                      - Preview
+                      - Supported
+                      - Deprecated
+                      - Expired
+                      type: string
+                    version:
+                      description: Version is the Kubernetes version.
+                      maxLength: 16
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a whole Kubernetes version with a leading
+                          v, such as v1.34.3
+                        rule: self.matches('^v1[.](0|[1-9][0-9]*)[.](0|[1-9][0-9]*)$')
+                  required:
+                  - version
+                  type: object
+                maxItems: 256
+                type: array
               summary:
                 description: Summary has lists as text, for kubectl's columns.
                 properties:

@@ -36,7 +36,7 @@ spec:
       openAPIV3Schema:
         description: |-
           A CloudProfile says which clusters the namespaces it lists may ask for, and where in CloudStack
-          they go. Editing it changes no running cluster, until that cluster's spec asks for a change.
+          they go. Editing it changes no running cluster, until that cluster's spec asks for a change or a FleetRollout brings it.
         properties:
           apiVersion:
             description: |-
@@ -224,6 +224,14 @@ spec:
                         maxLength: 10240
                         type: string
                     type: object
+                  certificateValidityDays:
+                    description: CertificateValidityDays is how long the control plane's
+                      certificates last. It defaults to 365, and needs Kubernetes
+                      v1.31.
+                    format: int32
+                    maximum: 1095
+                    minimum: 21
+                    type: integer
                   encryptSecrets:
                     description: EncryptSecrets encrypts Secrets in etcd, with a key
                       that is made for each cluster.
@@ -864,12 +872,31 @@ spec:
                 items:
                   description: Image is the node image of one Kubernetes version.
                   properties:
+                    expires:
+                      description: Expires is when a Deprecated version becomes Expired.
+                      maxLength: 35
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a date, such as 2027-03-01, or a time, such
+                          as 2027-03-01T06:00:00Z
+                        rule: 'timestamp(size(self) == 10 ? self + ''T00:00:00Z''
+                          : self) > timestamp(''2000-01-01T00:00:00Z'')'
                     format:
                       description: Format is what the image is configured by. It defaults
                         to CloudInit; Flatcar needs Ignition.
                       enum:
                       - CloudInit
                       - Ignition
+                      type: string
+                    stage:
+                      description: Stage defaults to Supported. No cluster is taken
+                        to a Preview unless it names it, and no new one can have an
+                        Expired version.
+                      enum:
+                      - Preview
+                      - Supported
+                      - Deprecated
+                      - Expired
                       type: string
                     template:
                       description: Template is the name of the CloudStack template.
@@ -889,6 +916,11 @@ spec:
                   - template
                   - version
                   type: object
+                  x-kubernetes-validations:
+                  - message: the stage Deprecated and the date expires go together
+                    rule: 'has(self.expires) ? self.?stage.orValue(''Supported'')
+                      in [''Deprecated'', ''Expired''] : self.?stage.orValue(''Supported'')
+                      != ''Deprecated'''
                 maxItems: 256
                 minItems: 1
                 type: array

@@ -76,6 +76,13 @@ rules:
   - apiGroups: [platform.cloudstack.crossplane.io]
     resources: [cloudoffers]
     verbs: [get, list, watch, create, update, delete]
+  # To carry out rollouts.
+  - apiGroups: [platform.cloudstack.crossplane.io]
+    resources: [fleetrollouts]
+    verbs: [get, list, watch]
+  - apiGroups: [platform.cloudstack.crossplane.io]
+    resources: [fleetrollouts/status]
+    verbs: [update]
   # To keep a provider config while the extras use it. A provider family would not do: Crossplane
   # does not revisit one member's role when another arrives.
   - apiGroups: [extras.cloudstack.m.crossplane.io]

@@ -95,6 +95,11 @@ install_node-add-ons() {
 
 install_helm() { prebuilt "kubernetes-helm=$(pinned helm.sh/helm/v4 | tr -d v)" helm || build helm helm.sh/helm/v4/cmd/helm; }
 
+install_promtool() {
+	prebuilt "prometheus=$(cat version)" promtool && return
+	(cd "$out" && apt-get download -qq prometheus && dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x -C bin --strip-components=3 ./usr/bin/promtool && rm prometheus_*.deb)
+}
+
 install_crossplane() {
 	local module=github.com/crossplane/crossplane/v2
 	# The RBAC manager has no flag for its metrics port, so two sandboxes would both want 8080.

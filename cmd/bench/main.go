@@ -25,6 +25,7 @@ type app struct {
 	machines []int
 	workload bench.Workload
 	services int
+	claims   bool
 	runs     int
 	floor    bool
 	dir      string
@@ -48,6 +49,7 @@ func main() {
 	flags.BoolVar(&a.workload.Isolated, "isolated", false, "give each cluster an isolated network")
 	flags.DurationVar(&a.workload.Idle, "idle", time.Minute, "how long the clusters are left alone in the first run")
 	flags.IntVar(&a.services, "services", 0, "measure this many Services of type LoadBalancer in each cluster instead")
+	flags.BoolVar(&a.claims, "claims", false, "measure idle claims with windows and hibernation schedules instead")
 	flags.IntVar(&a.runs, "runs", 1, "runs of each workload")
 	flags.BoolVar(&a.floor, "floor", true, "measure the floor too")
 	flags.StringVar(&a.dir, "dir", "", "folder that keeps the sandboxes' logs (default: a temporary one)")
@@ -77,6 +79,9 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 	if a.services > 0 {
 		return a.measureServices(ctx)
 	}
+	if a.claims {
+		return a.measureClaims(ctx)
+	}
 	if a.floor {
 		if err := a.side(ctx, "floor", bench.StartFloor, comparisons, func(c *bench.Comparison) *[]bench.Result { return &c.Floor }); err != nil {
 			return err
@@ -103,6 +108,20 @@ func (a *app) measureServices(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, rig.Close()) }()
 	result, err := rig.MeasureServices(ctx, a.workload, a.services)
+	if err != nil {
+		return err
+	}
+	return result.Print(os.Stdout)
+}
+
+func (a *app) measureClaims(ctx context.Context) (err error) {
+	a.sandbox.Dir = a.dir
+	rig, err := bench.StartWithKubeadm(ctx, a.sandbox)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, rig.Close()) }()
+	result, err := rig.MeasureClaims(ctx, a.workload, os.Stderr)
 	if err != nil {
 		return err
 	}

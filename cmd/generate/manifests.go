@@ -79,7 +79,7 @@ func platformKinds() error {
 		return err
 	}
 	return errors.Join(writePrerequisite(byKind[platformv1.ProfileKind]), writePrerequisite(byKind[platformv1.OfferKind]), writePrerequisite(byKind[platformv1.MachineIndexKind]),
-		writePrerequisite(byKind[platformv1.UninstallGuardKind]), writeDefinition(cluster, definition), writeDefinition(behindClaim, claim))
+		writePrerequisite(byKind[platformv1.RolloutKind]), writePrerequisite(byKind[platformv1.UninstallGuardKind]), writeDefinition(cluster, definition), writeDefinition(behindClaim, claim))
 }
 
 func writePrerequisite(crd *extv1.CustomResourceDefinition) error {

@@ -1,5 +1,5 @@
-// Command kubectl-cloudstack is a kubectl plugin that checks manifests and clouds, finds leaks, backs up and
-// restores clusters, and takes over CAPC's clusters. docs/plugin.md describes it.
+// Command kubectl-cloudstack is a kubectl plugin that shows the fleet, checks manifests and clouds, finds leaks,
+// backs up and restores clusters, and takes over CAPC's clusters. docs/plugin.md describes it.
 package main
 
 import (
@@ -51,13 +51,14 @@ func main() {
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kubectl-cloudstack",
-		Short:         "Check manifests and clouds, find leaks, back up and restore clusters, and take over CAPC's",
+		Short:         "Show the fleet, check manifests and clouds, find leaks, back up and restore clusters, and take over CAPC's",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl cloudstack"},
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	a := &app{root: root, kube: genericclioptions.NewConfigFlags(true)}
 	a.addFlags()
-	root.AddCommand(a.checkCommand(), a.orphansCommand(), a.verifyCommand(), a.backupCommand(), a.restoreCommand(), a.releaseCommand(), a.adoptCommand())
+	root.AddCommand(a.checkCommand(), a.orphansCommand(), a.verifyCommand(), a.backupCommand(), a.restoreCommand(), a.releaseCommand(), a.adoptCommand(),
+		a.fleetCommand(), a.supportBundleCommand())
 	return root
 }

@@ -84,8 +84,9 @@ func (w *world) checkAlerts(samples model.Vector) {
 		Spec struct{ Groups []struct{ Rules []alert } }
 	}
 	w.must(yaml.Unmarshal([]byte(w.read(root+"examples/operations/alerts.yaml")), &file))
-	if len(file.Spec.Groups) != 1 || len(file.Spec.Groups[0].Rules) == 0 {
-		w.Fatalf("got %+v, want one group of rules", file.Spec)
+	// The second group is the fleet's, which internal/test/monitoring checks.
+	if len(file.Spec.Groups) != 2 || len(file.Spec.Groups[0].Rules) == 0 {
+		w.Fatalf("got %+v, want two groups of rules", file.Spec)
 	}
 	for _, rule := range file.Spec.Groups[0].Rules {
 		w.checkAlert(rule, samples)

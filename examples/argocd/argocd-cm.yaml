@@ -70,14 +70,17 @@ data:
     end
 
     -- The other fields of the spec are Crossplane's.
-    local fields = {"profile", "version", "controlPlane", "workers", "api", "ssh", "loadBalancers", "volumes", "clusterLabels", "topologyLabels", "revision", "deletionProtection"}
+    local fields = {
+      "profile", "version", "controlPlane", "workers", "api", "ssh", "loadBalancers", "volumes", "clusterLabels", "topologyLabels",
+      "revision", "deletionProtection", "maintenance", "hibernated", "hibernationSchedule",
+    }
     for _, field in ipairs(fields) do
       if not same(obj.spec[field], (status.observedSpec or {})[field], field == "clusterLabels") then
         return {status = "Progressing", message = "waiting for the spec to be taken up"}
       end
     end
 
-    local health = {Ready = "Healthy", Refused = "Degraded", Degraded = "Degraded", Paused = "Suspended"}
+    local health = {Ready = "Healthy", Hibernated = "Healthy", Refused = "Degraded", Degraded = "Degraded", Paused = "Suspended"}
     return {status = health[status.phase or ""] or "Progressing", message = status.message}
   resource.customizations.health.platform.cloudstack.crossplane.io_KubernetesCluster: *claim
   resource.customizations.health.platform.cloudstack.crossplane.io_XKubernetesCluster: *claim
@@ -90,11 +93,19 @@ data:
     end
     return {status = "Progressing", message = "waiting for the check against CloudStack"}
 
+  # A rollout can take weeks, and must not hold up a sync meanwhile.
+  resource.customizations.health.platform.cloudstack.crossplane.io_FleetRollout: |
+    local status = obj.status or {}
+    if status.phase ~= "Complete" and status.observedGeneration ~= obj.metadata.generation then
+      return {status = "Progressing", message = "waiting for the provider"}
+    end
+    return {status = status.phase == "Stopped" and "Degraded" or "Healthy", message = status.message}
+
   resource.customizations.health.infrastructure.cluster.x-k8s.io_CloudStackCluster: &infrastructure |
     -- These need only time. Every other reason is a fault.
     local waits = {
       Ready = true, WaitingForOwner = true, WaitingForCluster = true, WaitingForBootstrapData = true,
-      Provisioning = true, Deleting = true, Paused = true, NotPaused = true, ConfigDrive = true, TurnedOff = true,
+      Provisioning = true, Deleting = true, Paused = true, NotPaused = true, ConfigDrive = true, TurnedOff = true, Stopped = true,
     }
     local is = {Synced = {}, Ready = {}, Paused = {}, ResourcesReady = {}, MachinesHealthy = {}, RulesAsAsked = {}}
     for _, c in ipairs((obj.status or {}).conditions or {}) do

@@ -15,6 +15,12 @@ spec:
   clusterLabels:
     environment: production
   topologyLabels: true
+  maintenance:
+    window: {schedule: "0 2 * * SAT", duration: 4h, timeZone: Europe/Berlin}
+    followPatches: true
+    postponeUntil: "2027-01-10"
+  # hibernated: true or false would win over this.
+  hibernationSchedule: {sleep: "0 20 24 DEC *", wake: "0 6 27 DEC *", timeZone: Europe/Berlin}
   controlPlane:
     size: medium
     replicas: 3

@@ -83,3 +83,54 @@ spec:
           annotations:
             summary: The controller {{ $labels.controller }} keeps failing.
             description: Read the provider's log. Faults in CloudStack show as blocked resources instead.
+    - name: provider-cloudstack-fleet
+      rules:
+        - alert: CloudStackClusterCertificatesExpiring
+          expr: max by (cluster_namespace, cluster_name) (cloudstack_cluster_warning{reason="CertificatesExpiring"})
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: The certificates of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} are not being renewed.
+            description: The cluster sleeps, or its control plane cannot be replaced. Its claim says which.
+        # This goes by the date alone, so it also fires if the function has stopped.
+        - alert: CloudStackClusterCertificatesEnding
+          expr: max by (cluster_namespace, cluster_name) (cloudstack_cluster_certificates_expiry_timestamp_seconds) - time() < 5 * 86400
+          for: 15m
+          labels:
+            severity: critical
+          annotations:
+            summary: The certificates of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} end in less than five days, or have ended.
+            description: Wake the cluster or mend its control plane now. After their end, they must be renewed by hand.
+        - alert: CloudStackClusterVersionEnding
+          expr: max by (cluster_namespace, cluster_name) (cloudstack_cluster_version_expiry_timestamp_seconds) - time() < 14 * 86400
+          for: 1h
+          labels:
+            severity: warning
+          annotations:
+            summary: The version of {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} expires in less than two weeks, or has expired.
+            description: Have its team upgrade, or bring a patch with a rollout.
+        - alert: CloudStackClusterDegraded
+          expr: max by (cluster_namespace, cluster_name) (cloudstack_cluster_phase{phase="Degraded"})
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: Cluster {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has a fault.
+            description: The message of its claim has the cause.
+        - alert: CloudStackClusterStuck
+          expr: max by (cluster_namespace, cluster_name) (cloudstack_cluster_phase{phase=~"Provisioning|Updating|Deleting"})
+          for: 3h
+          labels:
+            severity: warning
+          annotations:
+            summary: Cluster {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} has been changing for three hours.
+            description: The message of its claim says what it waits for.
+        - alert: CloudStackRolloutStopped
+          expr: max by (rollout) (cloudstack_rollout_phase{phase="Stopped"})
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: Rollout {{ $labels.rollout }} has stopped.
+            description: Its message names the cluster and the cause. It goes on once that is mended.

@@ -103,6 +103,7 @@ var commands = map[string]scoping{
 	"updateVirtualMachine":  asAccount,
 	"deleteVolume":          asAccount,
 	"startVirtualMachine":   asAccount,
+	"stopVirtualMachine":    asAccount,
 	"updateVmNicIp":         asAccount,
 
 	// Security groups.

@@ -18,6 +18,7 @@ const (
 	VMStopped   = "Stopped"
 	VMStarting  = "Starting"
 	VMRunning   = "Running"
+	VMStopping  = "Stopping"
 	VMMigrating = "Migrating"
 	VMError     = "Error"
 	VMDestroyed = "Destroyed"
@@ -229,6 +230,13 @@ func (c *Client) UpdateVM(ctx context.Context, id string, u VMUpdate) (Started, 
 func (c *Client) StartVM(ctx context.Context, id string) (Started, error) {
 	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
 		return cs.VirtualMachine.StartVirtualMachine(cs.VirtualMachine.NewStartVirtualMachineParams(id))
+	})
+}
+
+// StopVM shuts a VM down. Its disks and addresses stay.
+func (c *Client) StopVM(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.VirtualMachine.StopVirtualMachine(cs.VirtualMachine.NewStopVirtualMachineParams(id))
 	})
 }
 

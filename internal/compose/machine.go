@@ -41,7 +41,7 @@ func Machine(xr *infrav1.CloudStackMachine, observed Children) Result {
 	p.cluster = binding.VM.Cluster
 
 	current := observedAs[cloudv1.VirtualMachine](p, KeyVM)
-	p.want(PartVM, KeyVM, virtualMachine(xr, current))
+	p.want(PartVM, KeyVM, withPower(virtualMachine(xr, current), binding.Power))
 	required := append([]string{KeyVM}, wantAttachments(p, binding)...)
 
 	ready := xr.Spec.ProviderID != "" && p.ready(required...)
@@ -102,6 +102,14 @@ func virtualMachine(xr *infrav1.CloudStackMachine, current *cloudv1.VirtualMachi
 	vm.Spec.ForProvider = *current.Spec.ForProvider.DeepCopy()
 	if len(vm.Spec.ForProvider.AffinityGroupRefs) > 0 {
 		vm.Spec.ForProvider.AffinityGroupIDs = nil
+	}
+	return vm
+}
+
+// withPower sets the one parameter that is not frozen. Only a VM that has run is given a power state.
+func withPower(vm *cloudv1.VirtualMachine, power cloudv1.PowerState) *cloudv1.VirtualMachine {
+	if vm.Spec.ForProvider.PowerState = power; power != "" {
+		vm.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve, xpv2.ManagementActionUpdate, xpv2.ManagementActionDelete}
 	}
 	return vm
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -54,7 +55,11 @@ type Result struct {
 	// Status is the composite's status, without conditions.
 	Status any
 	// Ready is the composite's Ready condition.
-	Ready      bool
+	Ready bool
+	// Resting is true if it is not Ready, and is meant to stay so.
+	Resting bool
+	// Again is when time alone will change the result, if it will.
+	Again      time.Time
 	Conditions []xpv2.Condition
 	Warnings   []Warning
 	Events     []Event

@@ -102,7 +102,22 @@ type VirtualMachineParameters struct {
 	// Minimum refuses to deploy with an offering that is smaller.
 	// +optional
 	Minimum *Size `json:"minimum,omitempty"`
+
+	// PowerState stops or starts a VM that has run, and keeps it so. Without it, a VM that somebody has stopped stays
+	// stopped, and is not Ready.
+	// +optional
+	PowerState PowerState `json:"powerState,omitempty"`
 }
+
+// PowerState is Running or Stopped.
+// +kubebuilder:validation:Enum=Running;Stopped
+type PowerState string
+
+// The power states, as CloudStack spells them.
+const (
+	PowerRunning PowerState = "Running"
+	PowerStopped PowerState = "Stopped"
+)
 
 // VirtualMachineNetwork is one NIC of a VM.
 // +kubebuilder:validation:XValidation:rule="has(self.name) || has(self.networkID) || has(self.networkRef) || has(self.networkSelector)",message="set name, networkID, networkRef or networkSelector"

@@ -6,6 +6,8 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 )
 
 // Defaults, which are applied when rendering and never written into a spec.
@@ -52,6 +54,11 @@ type ClusterSettings struct {
 	// Volumes says what becomes of the CSI driver's volumes when the cluster is deleted. It defaults to Keep.
 	// +optional
 	Volumes VolumePolicy `json:"volumes,omitempty"`
+
+	// ControlPlanePower stops or starts the control-plane machines' VMs, and keeps them so. A KubernetesCluster sets it to
+	// hibernate, and pauses their health check meanwhile.
+	// +optional
+	ControlPlanePower cloudv1.PowerState `json:"controlPlanePower,omitempty"`
 
 	// DeletionProtection refuses the deletion of this object, its Cluster, the Cluster's machines and
 	// pools, and their namespace. Scaling, repairs and rollouts go on.

@@ -26,6 +26,10 @@ const (
 	// TypeServicesWatched is True while the provider follows a CloudStackCluster's Services. It is absent if it has never done so.
 	TypeServicesWatched xpv2.ConditionType = "ServicesWatched"
 
+	// TypeControlPlaneStopped is True once the control plane's VMs have all stopped, False once they all run, and Unknown in
+	// between. It is absent if controlPlanePower has never been set.
+	TypeControlPlaneStopped xpv2.ConditionType = "ControlPlaneStopped"
+
 	// TypeSwept is False while a deleted cluster waits for the removal of what its own software has made in CloudStack.
 	TypeSwept xpv2.ConditionType = "Swept"
 
@@ -62,6 +66,9 @@ const (
 
 	// ReasonTurnedOff means that the cluster's Services get no load balancers any more, and have none left.
 	ReasonTurnedOff xpv2.ConditionReason = "TurnedOff"
+
+	// ReasonStopped means that the control plane's VMs are stopped, as controlPlanePower asks.
+	ReasonStopped xpv2.ConditionReason = "Stopped"
 
 	// ReasonNotPaused means that the object is being reconciled.
 	ReasonNotPaused xpv2.ConditionReason = "NotPaused"
@@ -138,7 +145,7 @@ const (
 func IsFault(reason xpv2.ConditionReason) bool {
 	switch reason {
 	case "", ReasonReady, ReasonWaitingForOwner, ReasonWaitingForCluster, ReasonWaitingForBootstrapData,
-		ReasonProvisioning, ReasonDeleting, ReasonPaused, ReasonNotPaused, ReasonTurnedOff, ReasonConfigDrive:
+		ReasonProvisioning, ReasonDeleting, ReasonPaused, ReasonNotPaused, ReasonTurnedOff, ReasonStopped, ReasonConfigDrive:
 		return false
 	}
 	return true

@@ -7,6 +7,8 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 )
 
 // ProviderIDPrefix comes before the VM's ID in a provider ID.
@@ -243,6 +245,10 @@ type MachineBinding struct {
 	// Attachments are what the VM is connected to. They follow the cluster's settings.
 	// +optional
 	Attachments Attachments `json:"attachments,omitzero"`
+
+	// Power follows the cluster's controlPlanePower, for a control-plane machine whose VM has run.
+	// +optional
+	Power cloudv1.PowerState `json:"power,omitempty"`
 }
 
 // Refusal is a failure domain that lacked hosts, addresses or quota.

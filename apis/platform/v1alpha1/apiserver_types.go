@@ -18,6 +18,12 @@ type APIServerSettings struct {
 	// +optional
 	EncryptSecrets bool `json:"encryptSecrets,omitempty"`
 
+	// CertificateValidityDays is how long the control plane's certificates last. It defaults to 365, and needs Kubernetes v1.31.
+	// +optional
+	// +kubebuilder:validation:Minimum=21
+	// +kubebuilder:validation:Maximum=1095
+	CertificateValidityDays int32 `json:"certificateValidityDays,omitempty"`
+
 	// ExtraArgs are further flags, without their dashes. The API server sees the files in /etc/kubernetes/apiserver.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64

@@ -78,7 +78,23 @@ type KubernetesClusterSpec struct {
 	// Scaling, repairs and rollouts go on. It defaults to the profile's setting.
 	// +optional
 	DeletionProtection *bool `json:"deletionProtection,omitempty"`
+
+	// Maintenance says when rollouts, patches and the renewal of certificates may come.
+	// +optional
+	Maintenance Maintenance `json:"maintenance,omitzero"`
+
+	// Hibernated drains and removes the workers, and stops the control plane's VMs. Both true and false win over
+	// hibernationSchedule.
+	// +optional
+	Hibernated *bool `json:"hibernated,omitempty"`
+
+	// HibernationSchedule has the cluster sleep at set times.
+	// +optional
+	HibernationSchedule *HibernationSchedule `json:"hibernationSchedule,omitempty"`
 }
+
+// SleepsForGood reports whether only an edit can wake the cluster.
+func (s *KubernetesClusterSpec) SleepsForGood() bool { return s.Hibernated != nil && *s.Hibernated }
 
 // ControlPlane describes the control-plane machines.
 type ControlPlane struct {
@@ -252,6 +268,8 @@ const (
 	PhaseDegraded Phase = "Degraded"
 	// PhasePaused means that nothing is changed or repaired, until whoever paused the cluster ends that.
 	PhasePaused Phase = "Paused"
+	// PhaseHibernated means that the cluster has no workers, and its control plane's VMs are stopped.
+	PhaseHibernated Phase = "Hibernated"
 	// PhaseDeleting lasts from the deletion until the last resource is gone.
 	PhaseDeleting Phase = "Deleting"
 )
@@ -334,7 +352,7 @@ type Summary struct {
 type KubernetesClusterStatus struct {
 	xpv2.ConditionedStatus `json:",inline"`
 
-	// Phase is Provisioning, Ready, Updating, Refused, Degraded, Paused or Deleting.
+	// Phase is Provisioning, Ready, Updating, Refused, Degraded, Paused, Hibernated or Deleting.
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
 
@@ -349,6 +367,12 @@ type KubernetesClusterStatus struct {
 	// Version is the oldest version that a machine of the cluster runs.
 	// +optional
 	Version string `json:"version,omitempty"`
+
+	// Image is the template that the control plane's machines are made from.
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	Outlook `json:",inline"`
 
 	// ControlPlane counts the control-plane machines.
 	// +optional
@@ -411,6 +435,9 @@ type KubernetesClusterStatus struct {
 // +kubebuilder:printcolumn:name="CONTROL-PLANE",type="string",JSONPath=".status.summary.controlPlane"
 // +kubebuilder:printcolumn:name="WORKERS",type="string",JSONPath=".status.summary.workers"
 // +kubebuilder:printcolumn:name="ENDPOINT",type="string",JSONPath=".status.endpoint"
+// +kubebuilder:printcolumn:name="PENDING",type="string",JSONPath=".status.pending[0].cause",priority=1
+// +kubebuilder:printcolumn:name="CERTIFICATES",type="string",JSONPath=".status.certificatesExpire",priority=1
+// +kubebuilder:printcolumn:name="WARNING",type="string",JSONPath=".status.warnings[0].reason"
 // +kubebuilder:printcolumn:name="MESSAGE",type="string",JSONPath=".status.message",priority=1
 type KubernetesCluster struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -28,6 +28,9 @@ const (
 	// ReasonApplyingAddOns means that only add-ons are changing. The cluster stays Ready meanwhile.
 	ReasonApplyingAddOns xpv2.ConditionReason = "ApplyingAddOns"
 
+	// ReasonHibernated means that the cluster sleeps, as its spec asks.
+	ReasonHibernated xpv2.ConditionReason = "Hibernated"
+
 	// ReasonPaused means that the platform team has paused the cluster, so nothing is changed or repaired.
 	ReasonPaused xpv2.ConditionReason = "Paused"
 )
@@ -51,6 +54,10 @@ const (
 	// ReasonVersionNotOffered means that the profile has no image for the version. Choose one of
 	// those in the message.
 	ReasonVersionNotOffered xpv2.ConditionReason = "VersionNotOffered"
+
+	// ReasonVersionExpired means that the version's life has ended. It is a refusal for a cluster that would newly get the version,
+	// and a warning for one that has it. Choose a version that is supported.
+	ReasonVersionExpired xpv2.ConditionReason = "VersionExpired"
 
 	// ReasonDowngrade means that the version is older than the cluster's. Put the version back.
 	ReasonDowngrade xpv2.ConditionReason = "Downgrade"
@@ -104,4 +111,25 @@ const (
 	// ReasonNotApplied means that Crossplane could not write one of the cluster's objects. The
 	// KubernetesCluster's events give the API server's answer.
 	ReasonNotApplied xpv2.ConditionReason = "NotApplied"
+)
+
+// Reasons that only warn, in status.warnings and as events.
+const (
+	// ReasonVersionDeprecated means that the cluster's version expires on the date in the message. Upgrade before then.
+	ReasonVersionDeprecated xpv2.ConditionReason = "VersionDeprecated"
+
+	// ReasonCertificatesExpiring means that the control plane's certificates should have been renewed by now. Wake the
+	// cluster, or mend what keeps its control plane from being replaced.
+	ReasonCertificatesExpiring xpv2.ConditionReason = "CertificatesExpiring"
+
+	// ReasonCertificatesExpired means that Cluster API can no longer reach the cluster. Run kubeadm certs renew all on each
+	// control-plane machine, and restart it.
+	ReasonCertificatesExpired xpv2.ConditionReason = "CertificatesExpired"
+
+	// ReasonWindowAsleep means that the cluster sleeps whenever its maintenance window is open, so nothing can come in that
+	// window. Move the window, or the hibernation schedule.
+	ReasonWindowAsleep xpv2.ConditionReason = "WindowAsleep"
+
+	// ReasonScheduleOverridden means that hibernationSchedule has no effect. Remove the field hibernated.
+	ReasonScheduleOverridden xpv2.ConditionReason = "ScheduleOverridden"
 )

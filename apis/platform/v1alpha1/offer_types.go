@@ -23,6 +23,11 @@ type CloudOfferSpec struct {
 	// +kubebuilder:validation:MaxItems=256
 	Versions []Version `json:"versions,omitempty"`
 
+	// Stages has the life of each version that is not simply supported.
+	// +optional
+	// +kubebuilder:validation:MaxItems=256
+	Stages []OfferedStage `json:"stages,omitempty"`
+
 	// AddOns are the names of what each cluster gets.
 	// +optional
 	// +kubebuilder:validation:MaxItems=32
@@ -64,6 +69,14 @@ type CloudOfferSpec struct {
 
 	// Ready is false if the profile has a problem, which only its platform team can see and mend.
 	Ready bool `json:"ready"`
+}
+
+// OfferedStage is the life of one version.
+type OfferedStage struct {
+	// Version is the Kubernetes version.
+	Version Version `json:"version"`
+
+	Life `json:",inline"`
 }
 
 // OfferedSize is what a size gives.

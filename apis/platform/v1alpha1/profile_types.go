@@ -1,7 +1,9 @@
 package v1alpha1
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -197,6 +199,7 @@ type Size struct {
 }
 
 // Image is the node image of one Kubernetes version.
+// +kubebuilder:validation:XValidation:rule="has(self.expires) ? self.?stage.orValue('Supported') in ['Deprecated', 'Expired'] : self.?stage.orValue('Supported') != 'Deprecated'",message="the stage Deprecated and the date expires go together"
 type Image struct {
 	// Version is the Kubernetes version that the image holds.
 	Version Version `json:"version"`
@@ -209,7 +212,40 @@ type Image struct {
 	// Format is what the image is configured by. It defaults to CloudInit; Flatcar needs Ignition.
 	// +optional
 	Format Format `json:"format,omitempty"`
+
+	Life `json:",inline"`
 }
+
+// Life says how far a version can be relied on.
+type Life struct {
+	// Stage defaults to Supported. No cluster is taken to a Preview unless it names it, and no new one can have an Expired version.
+	// +optional
+	Stage Stage `json:"stage,omitempty"`
+
+	// Expires is when a Deprecated version becomes Expired.
+	// +optional
+	Expires Date `json:"expires,omitempty"`
+}
+
+// StageAt returns the stage at some time.
+func (l Life) StageAt(now time.Time) Stage {
+	if l.Stage == StageDeprecated && !now.Before(l.Expires.Time()) {
+		return StageExpired
+	}
+	return cmp.Or(l.Stage, StageSupported)
+}
+
+// Stage is a part of a version's life.
+// +kubebuilder:validation:Enum=Preview;Supported;Deprecated;Expired
+type Stage string
+
+// The stages.
+const (
+	StagePreview    Stage = "Preview"
+	StageSupported  Stage = "Supported"
+	StageDeprecated Stage = "Deprecated"
+	StageExpired    Stage = "Expired"
+)
 
 // Format is the form of a machine's user data.
 // +kubebuilder:validation:Enum=CloudInit;Ignition
@@ -362,7 +398,7 @@ type CloudProfileStatus struct {
 }
 
 // A CloudProfile says which clusters the namespaces it lists may ask for, and where in CloudStack
-// they go. Editing it changes no running cluster, until that cluster's spec asks for a change.
+// they go. Editing it changes no running cluster, until that cluster's spec asks for a change or a FleetRollout brings it.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
 // +kubebuilder:subresource:status

@@ -18,6 +18,7 @@ var GroupVersion = schema.GroupVersion{Group: "platform.cloudstack.crossplane.io
 const (
 	ProfileKind        = "CloudProfile"
 	OfferKind          = "CloudOffer"
+	RolloutKind        = "FleetRollout"
 	ClusterKind        = "KubernetesCluster"
 	ClaimKind          = "KubernetesClusterClaim"
 	ClaimCompositeKind = "XKubernetesCluster"
@@ -30,6 +31,7 @@ func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&CloudProfile{}, &CloudProfileList{},
 		&CloudOffer{}, &CloudOfferList{},
+		&FleetRollout{}, &FleetRolloutList{},
 		&KubernetesCluster{}, &KubernetesClusterList{},
 		&KubernetesClusterClaim{}, &KubernetesClusterClaimList{},
 		&MachineIndex{}, &MachineIndexList{},

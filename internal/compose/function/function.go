@@ -49,7 +49,8 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 		return err
 	}
 
-	result, err := render(req, rsp, xr, observed)
+	now := time.Now()
+	result, err := render(req, rsp, xr, observed, now)
 	if err != nil {
 		return err
 	}
@@ -60,11 +61,11 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	if err := encode(result, lockedVersion(xr, composedBefore, observed, result), rsp); err != nil {
 		return err
 	}
-	rsp.Meta.Ttl = durationpb.New(ttl(xr, result, time.Now()))
+	rsp.Meta.Ttl = durationpb.New(ttl(xr, result, now))
 	return nil
 }
 
-func render(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr compose.Object, observed compose.Children) (compose.Result, error) {
+func render(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr compose.Object, observed compose.Children, now time.Time) (compose.Result, error) {
 	switch xr := xr.(type) {
 	case *infrav1.CloudStackCluster:
 		return compose.Cluster(xr, observed), nil
@@ -77,6 +78,7 @@ func render(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr comp
 		if err != nil {
 			return compose.Result{}, err
 		}
+		inputs.Now = now
 		return platform.Cluster(xr, observed, inputs)
 	}
 	return compose.Result{}, fmt.Errorf("cannot compose a %s", xr.GetObjectKind().GroupVersionKind().Kind)

@@ -124,7 +124,7 @@ func TestResponse(t *testing.T) {
 			Conditions: []string{notPaused, "ResourcesReady STATUS_CONDITION_FALSE Provisioning"},
 		}},
 		"running, but small": {xr: machine, children: map[string]string{"vm": runningVM}, want: summary{
-			Ready: fnv1.Ready_READY_TRUE, TTL: settledMachineTTL, Children: []string{"vm"},
+			Ready: fnv1.Ready_READY_TRUE, TTL: settledTTL, Children: []string{"vm"},
 			Conditions: []string{notPaused, "ResourcesReady STATUS_CONDITION_TRUE Ready"},
 			Results:    []string{"SEVERITY_WARNING SmallOffering"},
 		}},
@@ -135,7 +135,7 @@ func TestResponse(t *testing.T) {
 				"ssh-2200": managed + "kind: PortForwardRule\nmetadata: {name: ssh, labels: {cloudstack.crossplane.io/part: attachments}}",
 			},
 			want: summary{
-				Ready: fnv1.Ready_READY_TRUE, TTL: settledMachineTTL, Children: []string{"vm"},
+				Ready: fnv1.Ready_READY_TRUE, TTL: settledTTL, Children: []string{"vm"},
 				Conditions: []string{notPaused, "ResourcesReady STATUS_CONDITION_TRUE Ready"},
 			},
 		},

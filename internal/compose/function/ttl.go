@@ -15,10 +15,11 @@ import (
 
 // A composite is rendered again on each event, so these periods are only a safety net.
 const (
-	busyTTL    = 30 * time.Second
-	settledTTL = 5 * time.Minute
-	// Each rendering costs three writes, and a fleet has thousands of machines.
-	settledMachineTTL = time.Hour
+	busyTTL = 30 * time.Second
+	// Each rendering costs a request for every child, and a fleet has thousands.
+	settledTTL = time.Hour
+	// afterChangeTTL is for the end of a burst, whose last event may have opened the circuit breaker unseen.
+	afterChangeTTL = 2 * time.Minute
 )
 
 // After about fifty changes in a row, as when a cluster's rules are first made, Crossplane opens
@@ -35,22 +36,37 @@ const (
 
 // ttl returns when Crossplane should render a composite again if no event reaches it.
 func ttl(xr compose.Object, result compose.Result, now time.Time) time.Duration {
-	busy := slices.ContainsFunc(result.Conditions, func(c xpv2.Condition) bool { return c.Reason == infrav1.ReasonProvisioning })
-	var responsive xpv2.Condition
-	if conditioned, ok := xr.(resource.Conditioned); ok {
-		responsive = conditioned.GetCondition(xpextv1.TypeResponsive)
+	net := safetyNet(xr, result, now)
+	// Crossplane varies the period by a tenth either way. So a distant time is approached in steps, and the last step ends after it.
+	switch left := result.Again.Sub(now); {
+	case result.Again.IsZero():
+		return net
+	case left > time.Minute:
+		return min(net, left/10*9)
+	default:
+		return min(net, left/100*112+time.Second/2)
 	}
+}
+
+func safetyNet(xr compose.Object, result compose.Result, now time.Time) time.Duration {
+	busy := slices.ContainsFunc(result.Conditions, func(c xpv2.Condition) bool { return c.Reason == infrav1.ReasonProvisioning })
+	conditioned := xr.(resource.Conditioned)
+	responsive := conditioned.GetCondition(xpextv1.TypeResponsive)
 	circuitOpen := responsive.Status == corev1.ConditionFalse && now.Sub(responsive.LastTransitionTime.Time) < breakerCooldown
+	changed := slices.ContainsFunc(result.Conditions, func(c xpv2.Condition) bool {
+		stored := conditioned.GetCondition(c.Type)
+		return stored.Reason != c.Reason || now.Sub(stored.LastTransitionTime.Time) < afterChangeTTL
+	})
 	_, machine := xr.(*infrav1.CloudStackMachine)
 	switch {
 	case circuitOpen && busy:
 		return circuitOpenBusyTTL
 	case circuitOpen:
 		return circuitOpenSettledTTL
-	case busy || !result.Ready:
+	case busy || !result.Ready && !result.Resting:
 		return busyTTL
-	case machine:
-		return settledMachineTTL
+	case changed && !machine:
+		return afterChangeTTL
 	}
 	return settledTTL
 }

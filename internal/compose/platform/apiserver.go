@@ -54,7 +54,7 @@ func (r *renderer) followEncryption() {
 	switch wanted := r.APIServer.EncryptSecrets; {
 	case wanted && r.Encryption == "", !wanted && r.Encryption == EncryptionWriting:
 		r.Encryption = EncryptionReading
-	case wanted && r.controlPlaneRolledOut() && count(r.controlPlane().Status.ReadyReplicas) == r.ControlPlane.Replicas:
+	case wanted && r.Sleep == "" && r.controlPlaneRolledOut() && count(r.controlPlane().Status.ReadyReplicas) == r.ControlPlane.Replicas:
 		r.Encryption = EncryptionWriting
 	}
 }

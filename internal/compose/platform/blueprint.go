@@ -11,8 +11,10 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
@@ -63,6 +65,12 @@ type blueprint struct {
 	Workers         []pool         `json:"workers,omitempty"`
 	// WorkerImage is the last image that the whole control plane has had. No worker may be newer.
 	WorkerImage platformv1.Image `json:"workerImage"`
+	// PatchedFrom is the spec's version, while patches have taken the cluster beyond it.
+	PatchedFrom platformv1.Version `json:"patchedFrom,omitempty"`
+
+	Sleep       sleepStage         `json:"sleep,omitempty"`
+	WakingSince *metav1.Time       `json:"wakingSince,omitempty"`
+	Power       cloudv1.PowerState `json:"power,omitempty"`
 }
 
 // pool is a set of equal machines. The control plane is one without a name.
@@ -81,6 +89,10 @@ type pool struct {
 	Removed bool `json:"removed,omitempty"`
 	// Successors came with the edit that removed the pool. It keeps its machines until they are ready.
 	Successors []platformv1.Name `json:"successors,omitempty"`
+	// InWindow is true while a rollout or a patch replaces the pool's machines, which it may do only in the window.
+	InWindow bool `json:"inWindow,omitempty"`
+	// Resume is the count that the autoscaler had chosen before the cluster went to sleep, until the pool has it again.
+	Resume int32 `json:"resume,omitempty"`
 }
 
 func (p pool) role() platformv1.Role {
@@ -105,6 +117,7 @@ func (b *blueprint) clusterSettings() infrav1.ClusterSettings {
 	settings := b.Infrastructure
 	settings.LoadBalancer.AllowedCIDRs = slices.Concat(settings.LoadBalancer.AllowedCIDRs, b.ManagementCIDRs)
 	settings.DeletionProtection, settings.Services, settings.Volumes = b.DeletionProtection, b.Services, b.Volumes
+	settings.ControlPlanePower = b.Power
 	return settings
 }
 

@@ -33,7 +33,7 @@ func release(v platformv1.Version) *version.Version {
 }
 
 func (r resolver) checkUpgrade() *refusal {
-	asked, last := r.xr.Spec.Version, r.last.ControlPlane.Image.Version
+	asked, last := r.askedVersion(), r.last.ControlPlane.Image.Version
 	switch {
 	case r.isNew || asked == last:
 		return nil

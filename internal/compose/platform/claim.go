@@ -47,7 +47,7 @@ func Claim(xr *platformv1.XKubernetesCluster, observed compose.Children) (compos
 		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonPaused, pausedMessage)
 		status.Phase, status.Message, result.Ready = platformv1.PhasePaused, pausedMessage, serving
 	case !describes(status, wanted.Spec) || clusterReady.Status == corev1.ConditionUnknown:
-		result.Ready = serving && differsOnlyInRevision(status, wanted.Spec)
+		result.Ready = serving && differsHarmlessly(status, wanted.Spec)
 		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonProgressing, takingUp)
 		status.Phase, status.Message = platformv1.PhaseProvisioning, clusterReady.Message
 		if status.Provisioned {
@@ -56,7 +56,7 @@ func Claim(xr *platformv1.XKubernetesCluster, observed compose.Children) (compos
 	default:
 		result.Ready = serving
 	}
-	result.Status, result.Conditions = status, []xpv2.Condition{clusterReady}
+	result.Status, result.Conditions, result.Resting = status, []xpv2.Condition{clusterReady}, status.Phase == platformv1.PhaseHibernated
 	if accepted := current.GetCondition(platformv1.TypeAccepted); accepted.Status != corev1.ConditionUnknown {
 		result.Conditions = append(result.Conditions, accepted)
 	}
@@ -75,9 +75,9 @@ func describes(status platformv1.KubernetesClusterStatus, spec platformv1.Kubern
 	return known && digest(observed) == digest(spec)
 }
 
-// differsOnlyInRevision is true of the edit by which a team takes new add-ons, which may well change no machine.
-func differsOnlyInRevision(status platformv1.KubernetesClusterStatus, spec platformv1.KubernetesClusterSpec) bool {
+// differsHarmlessly is true of the edits that may well change no machine: to the calendar, or the one by which a team takes new add-ons.
+func differsHarmlessly(status platformv1.KubernetesClusterStatus, spec platformv1.KubernetesClusterSpec) bool {
 	observed, _ := observedSpec(status)
-	spec.Revision = observed.Revision
+	spec.Revision, spec.Maintenance, spec.HibernationSchedule = observed.Revision, observed.Maintenance, observed.HibernationSchedule
 	return describes(status, spec)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -22,6 +23,7 @@ type Inputs struct {
 	PrerequisitesMissing bool
 	// Namesakes are the objects of NamesakeKinds that have the cluster's name, until it has Started.
 	Namesakes []compose.Object
+	Now       time.Time
 }
 
 // ErrRestoring keeps Crossplane from writing to objects that a restore is putting in place.
@@ -37,11 +39,16 @@ type renderer struct {
 	*blueprint
 	children compose.Children
 	retired  []string
+
+	timing
+	// held are the pools that wait for the next window, and renewAt the days before their end at which certificates are renewed.
+	held    []platformv1.Name
+	renewAt int32
 }
 
 // Cluster renders a KubernetesCluster.
 func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inputs) (compose.Result, error) {
-	r := &renderer{xr: xr, profile: in.Profile, observed: observed, children: compose.Children{}}
+	r := &renderer{xr: xr, profile: in.Profile, observed: observed, children: compose.Children{}, timing: newTiming(xr.Spec, in.Now)}
 	if _, restoring := r.lastCluster(in.Namesakes).Annotations[infrav1.AnnotationRestoring]; restoring {
 		return compose.Result{}, ErrRestoring
 	}
@@ -55,6 +62,7 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 
 	if r.blueprint != nil {
 		r.mendAddOns()
+		r.followSleep()
 	}
 	profileChanged := false
 	switch {
@@ -63,9 +71,12 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 		refused = refuse(platformv1.ReasonPrerequisitesMissing, "there is no such kind as CloudProfile; the platform team must apply prerequisites.yaml")
 	case in.Profile == nil:
 		refused = refuse(platformv1.ReasonProfileNotFound, "CloudProfile %s was not found", xr.Spec.Profile)
+	case r.badCalendar != nil:
+		refused = invalid("%v", r.badCalendar)
 	default:
 		profileChanged, refused = r.accept()
 	}
+	r.answerRollout(refused)
 	if r.blueprint != nil {
 		r.followManagement()
 		r.followProtection()
@@ -75,32 +86,45 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 		r.followControlPlane()
 		r.emptyRemovedPools()
 		r.dropEmptyPools()
+		r.keepToWindow()
+		r.watchCertificates()
+		r.watchVersion()
 		r.render()
 	}
 
 	result := r.report(refused, profileChanged)
-	result.Children, result.Retired = r.children, r.retired
+	result.Children, result.Retired, result.Again = r.children, r.retired, r.again
 	return result, nil
 }
 
 // Started reports whether anything has been composed yet.
 func Started(observed compose.Children) bool { return observed[keyCluster] != nil }
 
-// accept moves on to the blueprint that the spec asks for, unless that is refused.
-func (r *renderer) accept() (profileChanged bool, refused *refusal) {
-	resolver := resolver{xr: r.xr, profile: r.profile, isNew: r.blueprint == nil, refresh: true}
+// resolver goes on from a blueprint, which is nil for a new cluster.
+func (r *renderer) resolver(last *blueprint) resolver {
+	resolver := resolver{xr: r.xr, profile: r.profile, isNew: last == nil, refresh: true, now: r.now}
 	if !resolver.isNew {
-		resolver.last, resolver.refresh, resolver.oldest = *r.blueprint, r.Revision != r.xr.Spec.Revision, r.oldestVersion(true)
+		resolver.last, resolver.refresh, resolver.oldest = *last, last.Revision != r.xr.Spec.Revision, r.oldestVersion(true)
 		resolver.rangesRefused = r.rangesRefused()
 	}
-	next, refused := resolver.resolve()
-	if refused != nil {
+	return resolver
+}
+
+// accept moves on to the blueprint that the spec asks for, unless that is refused or the cluster sleeps.
+func (r *renderer) accept() (profileChanged bool, refused *refusal) {
+	asked, refused := r.resolver(r.blueprint).resolve()
+	switch {
+	case refused != nil:
 		return false, refused
+	case r.blueprint == nil || r.Sleep == "":
+		r.releaseEdited(asked)
+		r.blueprint = asked
+	case digest(asked) != digest(r.blueprint):
+		change := r.pending(platformv1.CauseSpec, r.blueprint, asked, nil)
+		change.WaitsFor, change.NotBefore = platformv1.WaitWaking, r.outlook.WakesAt
+		r.announce(change)
 	}
-	r.blueprint = next
-	resolver.refresh = true
-	refreshed, _ := resolver.resolve()
-	return digest(refreshed) != digest(next.renewed()), nil
+	return r.maintain(asked), nil
 }
 
 // rangesRefused reports whether the ranges keep the cluster from getting its first machine.
@@ -173,8 +197,11 @@ func (r *renderer) emptyRemovedPools() {
 
 // desired is the number of machines that a pool should have now.
 func (r *renderer) desired(p pool) int32 {
+	if r.Sleep != "" {
+		return 0
+	}
 	if p.Autoscaling != nil {
-		return p.withinBounds(count(r.deployment(p).Spec.Replicas))
+		return p.withinBounds(cmp.Or(p.Resume, count(r.deployment(p).Spec.Replicas)))
 	}
 	return p.Replicas
 }

@@ -13,6 +13,7 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
@@ -65,23 +66,48 @@ func (c clusterAPI) step(children compose.Children) {
 		return
 	}
 	if infrastructure.GetCondition(xpv2.TypeSynced).ObservedGeneration != infrastructure.Generation {
-		infrastructure.Status.Conditions = []xpv2.Condition{
+		power := slices.DeleteFunc(slices.Clone(infrastructure.Status.Conditions), func(c xpv2.Condition) bool { return c.Type != infrav1.TypeControlPlaneStopped })
+		infrastructure.Status.Conditions = append([]xpv2.Condition{
 			{Type: xpv2.TypeSynced, Status: "True", Reason: xpv2.ReasonReconcileSuccess, ObservedGeneration: infrastructure.Generation},
 			{Type: xpv2.TypeReady, Status: "True", Reason: xpv2.ReasonAvailable},
-		}
+		}, power...)
 		return
 	}
 	cluster := children["cluster"].(*clusterv1.Cluster)
+	if power := infrastructure.Spec.ControlPlanePower; power != "" && c.switchPower(infrastructure, cluster, power) {
+		return
+	}
 	cluster.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: cmp.Or(infrastructure.Spec.ControlPlaneEndpoint.Host, "198.51.100.7"), Port: 6443}
 	if slices.ContainsFunc(c[controlPlaneKey], func(m machine) bool { return m.Ready }) {
 		cluster.Status.Conditions = []metav1.Condition{{Type: clusterv1.ClusterAvailableCondition, Status: "True", Reason: "Available"}}
+		if infrastructure.GetCondition(infrav1.TypeControlPlaneStopped).Status == "False" {
+			cluster.Status.Conditions = append(cluster.Status.Conditions, metav1.Condition{Type: clusterv1.ClusterRemoteConnectionProbeCondition, Status: "True"})
+		}
 	}
 	for key, child := range children {
 		if wish, replicas, ok := wishOf(child); ok {
-			c[key] = advance(c[key], wish, replicas)
+			if !isPaused(child) {
+				c[key] = advance(c[key], wish, replicas)
+			}
 			report(child, c[key], wish)
 		}
 	}
+}
+
+// switchPower plays the adapter, and reports whether that was this step's work. Nothing else moves in a stopped cluster.
+func (c clusterAPI) switchPower(infrastructure *infrav1.CloudStackCluster, cluster *clusterv1.Cluster, power cloudv1.PowerState) bool {
+	stopped := xpv2.Condition{Type: infrav1.TypeControlPlaneStopped, Status: "False"}
+	if power == cloudv1.PowerStopped {
+		stopped.Status, cluster.Status.Conditions = "True", nil
+	}
+	switched := infrastructure.GetCondition(stopped.Type).Status != stopped.Status
+	infrastructure.SetConditions(stopped)
+	return switched || power == cloudv1.PowerStopped
+}
+
+func isPaused(child compose.Object) bool {
+	deployment, ok := child.(*clusterv1.MachineDeployment)
+	return ok && deployment.Spec.Paused != nil
 }
 
 func advance(machines []machine, wish model, replicas int) []machine {
@@ -152,7 +178,7 @@ func (c clusterAPI) unfinished(children compose.Children) error {
 	}
 	for key, child := range children {
 		wish, replicas, ok := wishOf(child)
-		if !ok {
+		if !ok || isPaused(child) {
 			continue
 		}
 		wish.Version = c[controlPlaneKey][0].Model.Version

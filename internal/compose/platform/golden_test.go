@@ -68,7 +68,7 @@ func TestStoredRenderingIsLeftAlone(t *testing.T) {
 			w.render()
 			equal(t, "retired", nil, w.result.Retired)
 			equal(t, "children", applied(observed), applied(w.observed))
-			status.Summary = cmp.Or(status.Summary, w.xr.Status.Summary)
+			status.Summary, status.Image = cmp.Or(status.Summary, w.xr.Status.Summary), cmp.Or(status.Image, w.xr.Status.Image)
 			equal(t, "status", convert[any](status), convert[any](w.xr.Status))
 		})
 	}
@@ -91,6 +91,8 @@ func restore(t *testing.T, path string) *world {
 			}
 		}
 	}
+	// The renewal of certificates is the one setting that a running cluster is given unasked.
+	w.controlPlane().Spec.Rollout.Before.CertificatesExpiryDays = 60
 	return w
 }
 

@@ -146,6 +146,7 @@ func (b *blueprint) controlPlaneConfig(cluster string) bootstrapv1.KubeadmConfig
 	config := b.machineConfig(cluster, b.ControlPlane)
 	config.InitConfiguration.NodeRegistration, config.InitConfiguration.Patches = b.registration(b.ControlPlane), config.JoinConfiguration.Patches
 	config.ClusterConfiguration.ImageRepository = b.Nodes.ImageRepository
+	config.ClusterConfiguration.CertificateValidityPeriodDays = b.APIServer.CertificateValidityDays
 	b.addAPIServerSettings(&config, cluster)
 	if b.WithoutKubeProxy {
 		config.InitConfiguration.SkipPhases = []string{"addon/kube-proxy"}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -91,8 +92,11 @@ func (r *renderer) render() {
 
 	r.add(partControlPlane, keyControlPlane, name, r.kubeadmControlPlane())
 	r.addMachineTemplate(partControlPlane, r.ControlPlane)
-	r.add(partControlPlane, "health.control-plane", r.name(partControlPlane, nil),
-		r.healthCheck(map[string]string{clusterv1.MachineControlPlaneLabel: ""}, r.ControlPlane))
+	health := r.healthCheck(map[string]string{clusterv1.MachineControlPlaneLabel: ""}, r.ControlPlane)
+	if r.Sleep == asleep || r.Sleep == waking {
+		health.Annotations = map[string]string{clusterv1.PausedAnnotation: "true"}
+	}
+	r.add(partControlPlane, "health.control-plane", r.name(partControlPlane, nil), health)
 
 	for _, p := range r.Workers {
 		part, deployment := poolPart(p), r.machineDeployment(p)
@@ -171,6 +175,7 @@ func (r *renderer) kubeadmControlPlane() *controlplanev1.KubeadmControlPlane {
 	}
 	annotations := map[string]string{annotationRollout: digest(spec)}
 	spec.Replicas, spec.MachineTemplate.Spec.Deletion.NodeDeletionTimeoutSeconds = new(r.ControlPlane.Replicas), r.nodeDeletionTimeout(drainSeconds)
+	spec.Rollout.Before.CertificatesExpiryDays = r.renewAt
 	if r.WithoutKubeProxy {
 		annotations[controlplanev1.SkipKubeProxyAnnotation] = "true"
 	}
@@ -209,14 +214,22 @@ func (r *renderer) machineDeployment(p pool) *clusterv1.MachineDeployment {
 			RollingUpdate: clusterv1.MachineDeploymentRolloutStrategyRollingUpdate{MaxSurge: p.Rollout.MaxSurge, MaxUnavailable: p.Rollout.MaxUnavailable},
 		}
 	}
+	// Cluster API leaves the repair of an outdated machine to the rollout, so that must go on meanwhile.
+	if r.isHeld(p) && !apimeta.IsStatusConditionTrue(r.deployment(p).Status.Conditions, clusterv1.MachineDeploymentRemediatingCondition) {
+		deployment.Spec.Paused = new(true)
+	}
+	if r.Sleep != "" {
+		emptyForSleep(deployment)
+		return deployment
+	}
 	if p.Autoscaling == nil {
 		deployment.Spec.Replicas = new(p.Replicas)
 		return deployment
 	}
 	// Replicas within the bounds are left out, since Crossplane's apply would take them back from
 	// the autoscaler. Nothing else brings them within new bounds, which the profile's limit counts on.
-	if now := r.deployment(p).Spec.Replicas; now != nil && *now != p.withinBounds(*now) {
-		deployment.Spec.Replicas = new(p.withinBounds(*now))
+	if now := r.deployment(p).Spec.Replicas; now != nil && *now != r.desired(p) {
+		deployment.Spec.Replicas = new(r.desired(p))
 	}
 	// The autoscaler needs the labels and taints to tell whether a pool with no Nodes would fit a Pod.
 	maps.Copy(deployment.Annotations, map[string]string{

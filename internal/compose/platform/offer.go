@@ -1,7 +1,9 @@
 package platform
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,8 +15,18 @@ func SummaryOf(offer platformv1.CloudProfileSpec) platformv1.ProfileSummary {
 	return platformv1.ProfileSummary{
 		Zones:    listOf(offer.Zones, func(zone platformv1.Zone) string { return string(zone.Name) }),
 		Sizes:    listOf(offer.Sizes, func(size platformv1.Size) string { return string(size.Name) }),
-		Versions: listOf(offer.Versions, func(image platformv1.Image) string { return string(image.Version) }),
+		Versions: listOf(offer.Versions, withLife),
 	}
+}
+
+func withLife(image platformv1.Image) string {
+	switch image.Stage {
+	case platformv1.StagePreview, platformv1.StageExpired:
+		return fmt.Sprintf("%s (%s)", image.Version, strings.ToLower(string(image.Stage)))
+	case platformv1.StageDeprecated:
+		return fmt.Sprintf("%s (until %s)", image.Version, day(image.Expires.Time()))
+	}
+	return string(image.Version)
 }
 
 // OfferOf returns what a team may know of a profile that has been checked. It names each field that it
@@ -31,6 +43,9 @@ func OfferOf(profile *platformv1.CloudProfile) platformv1.CloudOfferSpec {
 	}
 	for _, image := range spec.Versions {
 		offer.Versions = append(offer.Versions, image.Version)
+		if image.Stage != "" && image.Stage != platformv1.StageSupported {
+			offer.Stages = append(offer.Stages, platformv1.OfferedStage{Version: image.Version, Life: image.Life})
+		}
 	}
 	for _, a := range spec.AddOns {
 		offer.AddOns = append(offer.AddOns, a.Name)
@@ -42,7 +57,7 @@ func OfferOf(profile *platformv1.CloudProfile) platformv1.CloudOfferSpec {
 		"OIDC": spec.APIServer.OIDC != nil, "AuditLog": spec.APIServer.Audit != nil, "EncryptedSecrets": spec.APIServer.EncryptSecrets,
 		"RegistryMirrors": len(spec.Nodes.RegistryMirrors) > 0, "Proxy": spec.Nodes.Proxy != nil, "NoKubeProxy": spec.WithoutKubeProxy,
 		"ExternalCloudProvider": spec.ExternalCloudProvider, "DeletionProtection": spec.DeletionProtection,
-		"LoadBalancers": !spec.ExternalCloudProvider && spec.VirtualIP == nil,
+		"LoadBalancers": hasLoadBalancers(spec),
 	} {
 		if on {
 			offer.Features = append(offer.Features, feature)
@@ -65,7 +80,11 @@ func ProfileOf(offer *platformv1.CloudOffer) *platformv1.CloudProfile {
 		spec.Sizes = append(spec.Sizes, platformv1.Size{Name: size.Name})
 	}
 	for _, version := range offer.Spec.Versions {
-		spec.Versions = append(spec.Versions, platformv1.Image{Version: version})
+		image := platformv1.Image{Version: version}
+		if i := slices.IndexFunc(offer.Spec.Stages, func(s platformv1.OfferedStage) bool { return s.Version == version }); i >= 0 {
+			image.Life = offer.Spec.Stages[i].Life
+		}
+		spec.Versions = append(spec.Versions, image)
 	}
 	if len(offer.Spec.VirtualIPCIDRs) > 0 {
 		spec.VirtualIP = &platformv1.VirtualIP{CIDRs: offer.Spec.VirtualIPCIDRs}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
@@ -41,6 +42,9 @@ type resolver struct {
 	rangesRefused bool
 	// oldest is the oldest version that a machine runs, or is about to.
 	oldest platformv1.Version
+	// patch takes the newest patch if the spec follows them, and forcePatch if the cluster's version has ended.
+	patch, forcePatch bool
+	now               time.Time
 }
 
 func (r resolver) resolve() (*blueprint, *refusal) {
@@ -69,15 +73,15 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 	}
 	next.AuthorizedKeys = authorizedKeys(spec.SSH)
 
-	image := r.last.ControlPlane.Image
-	if r.refresh || image.Version != spec.Version {
-		i := slices.IndexFunc(offer.Versions, func(offered platformv1.Image) bool { return offered.Version == spec.Version })
-		if i < 0 {
-			return nil, refuse(platformv1.ReasonVersionNotOffered, "CloudProfile %s does not offer version %s; it offers %s", r.profile.Name, spec.Version,
-				listOf(offer.Versions, func(offered platformv1.Image) string { return string(offered.Version) }))
+	image, version := r.last.ControlPlane.Image, r.version()
+	next.PatchedFrom = r.patchedFrom(version)
+	if r.refresh || image.Version != version {
+		var refused *refusal
+		if image, refused = r.image(version); refused != nil {
+			return nil, refused
 		}
 		// What runs on the nodes goes with their image.
-		image, next.AddOns = offer.Versions[i], addOns(offer.AddOns)
+		next.AddOns = addOns(offer.AddOns)
 		next.PatientHealthCheck, next.PatientNodeDeletion = true, true
 		if offer.VirtualIP != nil && r.virtualIP() != "" {
 			next.KubeVIPImage = offer.VirtualIP.KubeVIPImage
@@ -118,7 +122,7 @@ func (r resolver) takeSettings(next *blueprint) *refusal {
 	if r.isNew {
 		next.ExternalCloudProvider, next.WithoutKubeProxy, next.NodeIP = offer.ExternalCloudProvider, offer.WithoutKubeProxy, true
 		next.TopologyLabels = !offer.ExternalCloudProvider
-		next.Services.LoadBalancers = !offer.ExternalCloudProvider && offer.VirtualIP == nil
+		next.Services.LoadBalancers = hasLoadBalancers(offer)
 		if offer.APIServer.EncryptSecrets {
 			next.Encryption = EncryptionWriting
 		}
@@ -126,6 +130,11 @@ func (r resolver) takeSettings(next *blueprint) *refusal {
 	next.TopologyLabels = *cmp.Or(r.xr.Spec.TopologyLabels, &next.TopologyLabels)
 	next.Services.LoadBalancers = *cmp.Or(r.xr.Spec.LoadBalancers, &next.Services.LoadBalancers)
 	return nil
+}
+
+// hasLoadBalancers reports whether a profile's new clusters get them by default.
+func hasLoadBalancers(offer platformv1.CloudProfileSpec) bool {
+	return !offer.ExternalCloudProvider && offer.VirtualIP == nil
 }
 
 func rangesOf(offer platformv1.CloudProfileSpec) (pods, services infrav1.CIDR) {
@@ -165,6 +174,7 @@ func (r resolver) workers(image platformv1.Image) ([]pool, *refusal) {
 		}
 		next := pool{Name: asked.Name, Size: size, Image: image, Autoscaling: asked.Autoscaling, Labels: asked.Labels, Taints: asked.Taints}
 		next.StrictAntiAffinity, next.Rollout = asked.AntiAffinity == platformv1.AntiAffinityStrict, asked.Rollout
+		next.InWindow, next.Resume = last.InWindow, last.Resume
 		for _, zone := range slices.Sorted(slices.Values(asked.Zones)) {
 			next.Zones = append(next.Zones, string(zone))
 		}

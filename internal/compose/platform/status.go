@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
@@ -33,6 +34,7 @@ const (
 func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result {
 	status := platformv1.KubernetesClusterStatus{
 		ProfileChanged: profileChanged,
+		Outlook:        r.outlook,
 		ObservedSpec:   &runtime.RawExtension{Raw: encode(r.xr.Spec)},
 	}
 	awaited, reason := "the spec has not been accepted", platformv1.ReasonProgressing
@@ -44,13 +46,17 @@ func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result 
 		r.describe(&status)
 		awaited, fault = r.withConfigDriveWarning(r.awaited(&status), &status), r.fault()
 	}
+	sleeping, hibernated := r.blueprint != nil && r.Sleep != "", false
+	if sleeping {
+		awaited, hibernated = r.describeSleep()
+	}
 	// Neither a fault in CloudStack, such as an outage of its API, nor a change to an add-on stops a cluster that runs.
 	serving := awaited == ""
 	if serving && r.awaitedAddOn() != "" {
 		awaited, reason = r.awaitedAddOn(), platformv1.ReasonApplyingAddOns
 	}
 	ready := awaited == "" && fault == nil
-	status.Provisioned = r.xr.Status.Provisioned || ready
+	status.Provisioned = r.xr.Status.Provisioned || ready || sleeping
 
 	clusterReady := condition(platformv1.TypeClusterReady, false, reason, awaited)
 	switch {
@@ -60,6 +66,8 @@ func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result 
 		status.Phase, clusterReady = platformv1.PhaseReady, condition(platformv1.TypeClusterReady, true, platformv1.ReasonReady, "")
 	case fault != nil:
 		status.Phase, clusterReady.Reason, clusterReady.Message = platformv1.PhaseDegraded, fault.reason, fault.message
+	case hibernated:
+		status.Phase, clusterReady.Reason = platformv1.PhaseHibernated, platformv1.ReasonHibernated
 	case status.Provisioned:
 		status.Phase = platformv1.PhaseUpdating
 	default:
@@ -73,7 +81,9 @@ func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result 
 		status.Phase, status.Message = platformv1.PhaseRefused, refused.message
 	}
 	conditions := []xpv2.Condition{accepted, clusterReady}
-	return compose.Result{Status: status, Ready: serving, Conditions: conditions, Events: events(r.xr.Status, status, r.xr.Spec.Version, conditions)}
+	return compose.Result{
+		Status: status, Ready: serving, Resting: hibernated, Conditions: conditions, Events: events(r.xr.Status, status, r.xr.Spec.Version, conditions),
+	}
 }
 
 func (r *renderer) paused() bool {
@@ -91,7 +101,12 @@ func (r *renderer) describe(status *platformv1.KubernetesClusterStatus) {
 		status.KubeconfigSecret = r.xr.Name + "-kubeconfig"
 	}
 	status.Version, status.DeletionProtection = string(r.oldestVersion(false)), r.DeletionProtection
+	status.Image = r.ControlPlane.Image.Template
 	status.ControlPlane = &platformv1.Replicas{Ready: count(controlPlane.Status.ReadyReplicas), Desired: r.ControlPlane.Replicas}
+	if r.Power == cloudv1.PowerStopped {
+		// Cluster API keeps its last count for minutes after it has lost touch.
+		status.ControlPlane = &platformv1.Replicas{}
+	}
 	status.Workers = &platformv1.Replicas{}
 	for _, p := range r.Workers {
 		replicas := platformv1.Replicas{Ready: count(r.deployment(p).Status.ReadyReplicas), Desired: r.desired(p)}
@@ -140,10 +155,13 @@ func (r *renderer) awaited(status *platformv1.KubernetesClusterStatus) string {
 		}
 		return ""
 	}
-	if awaited := progress("the control plane", *status.ControlPlane, r.controlPlane().Status.Replicas, r.controlPlaneRolledOut()); awaited != "" {
+	if awaited := progress("the control plane", *status.ControlPlane, r.controlPlane().Status.Replicas, r.controlPlaneRolledOut() || r.onlyRenewalMoved()); awaited != "" {
 		return awaited
 	}
 	for i, p := range r.Workers {
+		if replicas := status.Pools[i].Replicas; r.isHeld(p) && replicas.Ready >= replicas.Desired {
+			continue
+		}
 		current := r.rolledOut(p) && p.Image == r.ControlPlane.Image && !p.Removed
 		if awaited := progress("pool "+string(p.Name), status.Pools[i].Replicas, r.deployment(p).Status.Replicas, current); awaited != "" {
 			if p.Removed {
@@ -173,6 +191,10 @@ func (r *renderer) fault() *refusal {
 	// Of Crossplane's errors only this one lets the function run, so the others are stale by now.
 	if synced := r.xr.GetCondition(xpv2.TypeSynced); strings.HasPrefix(synced.Message, "Unsynced resources") {
 		return &refusal{platformv1.ReasonNotApplied, synced.Message}
+	}
+	if r.Sleep != "" {
+		// No add-on can reach a cluster that sleeps.
+		return r.supplyFault()
 	}
 	return cmp.Or(r.supplyFault(), r.addOnFault())
 }

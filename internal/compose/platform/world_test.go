@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/google/go-cmp/cmp"
@@ -39,6 +40,9 @@ func check(err error) {
 		panic(err)
 	}
 }
+
+// at reads a time in UTC. The tests begin on 1 March 2027, a Monday.
+func at(text string) time.Time { return must(time.Parse("2006-01-02 15:04", text)) }
 
 func equal[T any](t *testing.T, what string, want, got T) {
 	t.Helper()
@@ -93,7 +97,7 @@ type world struct {
 // newWorld asks for a cluster behind NAT, with one pool.
 func newWorld(t *testing.T) *world {
 	w := &world{t: t, xr: &platformv1.KubernetesCluster{}, observed: compose.Children{}, capi: clusterAPI{}}
-	w.Profile = &platformv1.CloudProfile{}
+	w.Profile, w.Now = &platformv1.CloudProfile{}, at("2027-03-01 12:00")
 	check(yaml.UnmarshalStrict(must(os.ReadFile("testdata/inputs/profile.yaml")), w.Profile))
 	w.spec, w.offer = &w.xr.Spec, &w.Profile.Spec
 	w.xr.SetGroupVersionKind(platformv1.GroupVersion.WithKind(platformv1.ClusterKind))
@@ -147,9 +151,9 @@ func (w *world) render() *world {
 		w.t.Fatal("rendering changed its inputs")
 	}
 	// The provider writes that part of the status.
-	addOns, supplies := w.xr.Status.AddOns, w.xr.Status.Supplies
+	last := w.xr.Status
 	w.xr.Status = w.result.Status.(platformv1.KubernetesClusterStatus)
-	w.xr.Status.AddOns, w.xr.Status.Supplies = addOns, supplies
+	w.xr.Status.AddOns, w.xr.Status.Supplies, w.xr.Status.CertificatesExpire, w.xr.Status.Rollout = last.AddOns, last.Supplies, last.CertificatesExpire, last.Rollout
 
 	for key := range w.observed {
 		if kept, retired := w.result.Children[key] != nil, slices.Contains(w.result.Retired, key); kept == retired {

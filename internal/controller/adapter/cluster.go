@@ -141,7 +141,10 @@ func (r *clusterReconciler) reportMachines(ctx context.Context, xr *infrav1.Clou
 			break
 		}
 	}
-	return report(ctx, r.kube, xr, condition)
+	if err := report(ctx, r.kube, xr, condition); err != nil || xr.Spec.ControlPlanePower == "" {
+		return err
+	}
+	return report(ctx, r.kube, xr, powerOf(machines))
 }
 
 func clusterDeletion(xr *infrav1.CloudStackCluster, machines []*infrav1.CloudStackMachine, paused, clusterExists bool) deletion {

@@ -55,6 +55,7 @@ func (r *machineReconciler) bind(ctx context.Context, xr *infrav1.CloudStackMach
 		relocate(xr, vm, owners, others, time.Now())
 	}
 	attach(xr.Spec.Binding, owners.infrastructure, others)
+	followPower(xr, owners.infrastructure)
 	if err == nil && !equality.Semantic.DeepEqual(before, xr.Spec.Binding) {
 		r.lister.machines.record(xr)
 	}

@@ -22,7 +22,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -65,11 +64,8 @@ func Setup(mgr ctrl.Manager, connector *credentials.Connector) error {
 	request := func(namespace, name string) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}}
 	}
-	started := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return workload.Started(e.ObjectOld.(*clusterv1.Cluster)) != workload.Started(e.ObjectNew.(*clusterv1.Cluster))
-	}}
 	return ctrl.NewControllerManagedBy(mgr).Named("departure").WithOptions(controller.Options{MaxConcurrentReconciles: workload.Workers}).
-		For(&clusterv1.Cluster{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, started))).
+		For(&clusterv1.Cluster{}, builder.WithPredicates(workload.ChangedOrStarted)).
 		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
 			if binding := o.(*infrav1.CloudStackCluster).Spec.Binding; binding != nil {
 				return request(o.GetNamespace(), binding.Cluster)

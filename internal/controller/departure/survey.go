@@ -38,6 +38,8 @@ type progress struct {
 	answers *answers
 	// jobs are by provider config.
 	jobs map[string]*jobs
+	// woken has the stopped VMs that have been asked to start.
+	woken sets.Set[string]
 	// answering, looking and removing are waits for the cluster, its Networks and its cloud controller.
 	answering, looking, removing grace
 }
@@ -45,9 +47,9 @@ type progress struct {
 // grace begins with the first try, since the provider may have been away when the cluster was deleted.
 type grace struct{ began time.Time }
 
-func (g *grace) goesOn() bool {
+func (g *grace) goesOn(length time.Duration) bool {
 	g.began = cmp.Or(g.began, time.Now())
-	return time.Since(g.began) < patience
+	return time.Since(g.began) < length
 }
 
 // answers are what a cluster says that it has. They are its team's input.
@@ -64,7 +66,7 @@ func (s *scope) progress() *progress {
 	if p, found := s.memory.Load(s.key); found && p.(*progress).uid == s.xr.UID {
 		return p.(*progress)
 	}
-	p := &progress{uid: s.xr.UID, jobs: map[string]*jobs{}}
+	p := &progress{uid: s.xr.UID, jobs: map[string]*jobs{}, woken: sets.New[string]()}
 	s.memory.Store(s.key, p)
 	return p
 }
@@ -72,11 +74,16 @@ func (s *scope) progress() *progress {
 func (s *scope) survey(ctx context.Context) (done bool, err error) {
 	p := s.progress()
 	if p.answers == nil {
-		patient := p.answering.goesOn()
+		wait := patience
+		if s.xr.Spec.ControlPlanePower != "" {
+			wait = wakingPatience
+			s.wake(ctx, p)
+		}
+		patient := p.answering.goesOn(wait)
 		found, err := s.ask(ctx)
 		// Without a kubeconfig, or a machine to run the API on, there is nothing to wait for.
 		if hopeless := apierrors.IsNotFound(err) || len(s.machines) == 0; err != nil && !hopeless && patient {
-			return false, errUnreachable{fmt.Errorf("waiting up to %s for the cluster to name its load balancers and volumes: %w", patience, err)}
+			return false, errUnreachable{fmt.Errorf("waiting up to %s for the cluster to name its load balancers and volumes: %w", wait, err)}
 		} else if err != nil {
 			log.FromContext(ctx).Info("The cluster has not named its load balancers and volumes", "cause", err.Error())
 			found = &answers{}
@@ -88,14 +95,14 @@ func (s *scope) survey(ctx context.Context) (done bool, err error) {
 		return false, err
 	}
 	// After a move or a restore, the Networks have yet to be made and to look.
-	if len(sweepers) == 0 && len(s.xr.Spec.Binding.OccupiedParts) > 0 && p.looking.goesOn() {
+	if len(sweepers) == 0 && len(s.xr.Spec.Binding.OccupiedParts) > 0 && p.looking.goesOn(patience) {
 		return false, nil
 	}
 	for _, w := range sweepers {
 		if done, err := w.advance(ctx, w.tags); !done {
 			return false, err
 		}
-		if len(w.serving) > 0 && p.removing.goesOn() && !s.deleteServices(ctx, w.serving) {
+		if len(w.serving) > 0 && p.removing.goesOn(patience) && !s.deleteServices(ctx, w.serving) {
 			return false, nil
 		}
 		if done, err := w.advance(ctx, w.balancerRemovals); !done {

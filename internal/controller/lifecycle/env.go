@@ -43,6 +43,8 @@ type Env struct {
 	Reserve func(key string) bool
 	// SaveStatus writes the status now, for what must outlast a crash during the next call.
 	SaveStatus func(context.Context) error
+	// Needed reports whether the deletion of the object's cluster still needs the resource.
+	Needed func(context.Context) bool
 	// Warn tells the user of something that blocks nothing.
 	Warn func(reason, message string)
 }

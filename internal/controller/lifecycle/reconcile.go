@@ -14,6 +14,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -62,13 +63,20 @@ func (s *scope[M, R]) reconcile(ctx context.Context) (reconcile.Result, error) {
 	if meta.WasDeleted(s.mg) && !s.policy.ShouldDelete() {
 		return s.report(ctx, s.release(ctx))
 	}
-	if s.deleting() && s.options.DeletionAwaits != nil {
-		if what := s.options.DeletionAwaits(ctx, s.mg); what != "" {
+	if s.deleting() {
+		if what := s.deletionAwaits(ctx); what != "" {
 			s.deferred, s.waiting = true, true
 			return s.report(ctx, Awaiting(what))
 		}
 	}
 	return s.report(ctx, s.converge(ctx))
+}
+
+func (s *scope[M, R]) deletionAwaits(ctx context.Context) string {
+	if s.options.DeletionAwaits == nil {
+		return ""
+	}
+	return s.options.DeletionAwaits(ctx, s.mg)
 }
 
 // converge connects, observes, decides and acts.
@@ -144,6 +152,7 @@ func (s *scope[M, R]) connect(connection *credentials.Connection) {
 		MayCreate:    s.policy.ShouldCreate() && (s.kind.Pinned == nil || !s.kind.Pinned(s.mg)),
 		Reserve:      func(key string) bool { return s.locks.take(s.state.uid, s.lockKey(key)) != lockedByAnother },
 		SaveStatus:   s.saveStatus,
+		Needed:       func(ctx context.Context) bool { return s.deletionAwaits(ctx) != "" },
 		Warn: func(reason, message string) {
 			s.record.Event(s.mg, event.Warning(event.Reason(reason), errors.New(message)))
 		},
@@ -160,11 +169,17 @@ func (s *scope[M, R]) releaseIfUntouched(ctx context.Context, err error) error {
 	return err
 }
 
+// neverCreate is missing from Crossplane's list of policies that go together. A VM that is stopped and started needs it.
+var neverCreate = sets.New(xpv2.ManagementActionObserve, xpv2.ManagementActionUpdate, xpv2.ManagementActionDelete)
+
 // PolicyOf returns what an object's management policies allow.
 func PolicyOf(mg resource.Managed) managed.ManagementPoliciesChecker {
 	policies := mg.GetManagementPolicies()
 	if mg.GetAnnotations()[v1alpha1.AnnotationPinned] == "true" && slices.Contains(policies, xpv2.ManagementActionAll) {
 		policies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve, xpv2.ManagementActionDelete}
+	}
+	if len(policies) == neverCreate.Len() && neverCreate.HasAll(policies...) {
+		return managed.NewManagementPoliciesResolver(true, policies, managed.WithSupportedManagementPolicies([]sets.Set[xpv2.ManagementAction]{neverCreate}))
 	}
 	return managed.NewManagementPoliciesResolver(true, policies)
 }

@@ -64,6 +64,7 @@ var ownScenes = map[string][]scene{
 	"VirtualMachine": {
 		{"delete the disk that a destroy has left", []string{"deleteVolume"}, (*trial).deleteLeftDisk},
 		{"give up a reserved address", []string{"updateVmNicIp", "startVirtualMachine"}, (*trial).giveUpReservedAddress},
+		{"stop and start", []string{"stopVirtualMachine", "startVirtualMachine"}, (*trial).stopAndStart},
 		{"discard a failed deploy", []string{"destroyVirtualMachine"}, (*trial).discard},
 		{"expunge what another destroyed", []string{"expungeVirtualMachine"}, (*trial).expungeDestroyed},
 	},
@@ -151,6 +152,17 @@ func (t *trial) giveUpReservedAddress() {
 	vm.Spec.ForProvider.ReservedAddresses = []string{t.nextSharedAddress()}
 	t.add("reserved", vm, v1alpha1.Owned)
 	t.equal("has the reserved address", false, vm.Status.AtProvider.NICs[0].Address == vm.Spec.ForProvider.ReservedAddresses[0])
+	t.delete(vm)
+}
+
+func (t *trial) stopAndStart() {
+	vm := newVM()
+	id := t.add("sleeper", vm, v1alpha1.Owned)
+	for _, power := range []v1alpha1.PowerState{v1alpha1.PowerStopped, v1alpha1.PowerRunning} {
+		t.edit(vm, func() { vm.Spec.ForProvider.PowerState = power })
+		t.await(vm, string(power), func() bool { return vm.Status.AtProvider.State == string(power) && isSettled(vm) })
+	}
+	t.equal("ID", id, t.ready(vm, v1alpha1.Owned))
 	t.delete(vm)
 }
 

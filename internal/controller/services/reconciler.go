@@ -95,7 +95,11 @@ func (s *scope) reconcile(ctx context.Context) error {
 		s.watches.stop(client.ObjectKeyFromObject(s.xr))
 	default:
 		var changed bool
-		if changed, err = s.followPause(ctx); !changed && workload.Started(cluster) {
+		switch changed, err = s.followPause(ctx); {
+		case changed || !workload.Started(cluster):
+		case s.xr.Spec.ControlPlanePower == cloudv1.PowerStopped:
+			err = s.rest(ctx)
+		default:
 			err = s.serveAll(ctx)
 		}
 		for _, service := range s.services {
@@ -246,6 +250,14 @@ func (s *scope) dropLeavers(ctx context.Context) (err error) {
 		err = errors.Join(err, service.keepMembers(ctx, staying))
 	}
 	return err
+}
+
+// rest leaves a sleeping cluster's addresses and rules as they are, and does not keep calling it.
+func (s *scope) rest(ctx context.Context) error {
+	s.watches.stop(client.ObjectKeyFromObject(s.xr))
+	return errors.Join(s.dropLeavers(ctx), workload.Report(ctx, s.kube, s.xr, xpv2.Condition{
+		Type: infrav1.TypeServicesWatched, Status: corev1.ConditionFalse, Reason: infrav1.ReasonStopped,
+	}))
 }
 
 func (s *scope) reportOutage(ctx context.Context) error {

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -33,9 +32,6 @@ var Rights = []authorizationv1.ResourceAttributes{{Verb: "patch", Group: cluster
 func Setup(ctx context.Context, mgr ctrl.Manager) error {
 	r := &reconciler{kube: mgr.GetClient(), live: mgr.GetAPIReader()}
 	r.watches = &watches{ctx: ctx, secrets: r.live, all: map[client.ObjectKey]*watch{}}
-	started := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return workload.Started(e.ObjectOld.(*clusterv1.Cluster)) != workload.Started(e.ObjectNew.(*clusterv1.Cluster))
-	}}
 	// Nothing is queued for a cluster that has never asked, however many machines it makes.
 	concerned := func(ctx context.Context, cluster client.ObjectKey) []reconcile.Request {
 		found, xr := &clusterv1.Cluster{}, &infrav1.CloudStackCluster{}
@@ -52,7 +48,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager) error {
 		For(&infrav1.CloudStackCluster{}).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
 			return concerned(ctx, client.ObjectKeyFromObject(o))
-		}), builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, started))).
+		}), builder.WithPredicates(workload.ChangedOrStarted)).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
 			return concerned(ctx, client.ObjectKey{Namespace: o.GetNamespace(), Name: o.(*clusterv1.Machine).Spec.ClusterName})
 		}), builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).

@@ -18,6 +18,8 @@ import (
 	"k8s.io/client-go/transport"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 )
 
 const (
@@ -42,6 +44,12 @@ func Started(cluster *clusterv1.Cluster) bool {
 	started := cluster.Status.Initialization.ControlPlaneInitialized
 	return started != nil && *started
 }
+
+// ChangedOrStarted passes the events of a Cluster whose spec has changed, or whose API has answered for the first time.
+var ChangedOrStarted = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(*clusterv1.Cluster), e.ObjectNew.(*clusterv1.Cluster)
+	return before.Generation != after.Generation || Started(before) != Started(after)
+}}
 
 // Config takes only the address and the keys from a kubeconfig, which could also name files and programs.
 func Config(kubeconfig []byte) (*rest.Config, error) {

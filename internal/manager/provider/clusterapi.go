@@ -11,16 +11,20 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/addondelivery"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/certificates"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/departure"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/machinetemplate"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/rollout"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/services"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/manager"
 )
 
@@ -68,7 +72,7 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 		!c.awaitAccess(ctx, addondelivery.Rights, "Add-ons are not being delivered") {
 		return nil
 	}
-	if err := errors.Join(addondelivery.Setup(ctx, c.mgr, c.workers), supplies.Setup(ctx, c.mgr, c.workers)); err != nil {
+	if err := errors.Join(addondelivery.Setup(ctx, c.mgr, c.workers), supplies.Setup(ctx, c.mgr, c.workers), certificates.Setup(c.mgr)); err != nil {
 		return err
 	}
 	if !c.awaitCRDs(ctx, profile.Kinds(), "Apply prerequisites.yaml") || !c.awaitAccess(ctx, profile.Rights, "Profiles are not being checked") {
@@ -80,7 +84,13 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if !c.awaitAccess(ctx, services.Rights, "Services get no load balancers") {
 		return nil
 	}
-	return services.Setup(ctx, c.mgr)
+	if err := services.Setup(ctx, c.mgr); err != nil {
+		return err
+	}
+	if !c.awaitCRDs(ctx, rollout.Kinds(), "Apply prerequisites.yaml") || !c.awaitAccess(ctx, rollout.Rights, "Rollouts are not being carried out") {
+		return nil
+	}
+	return errors.Join(rollout.Setup(c.mgr), metrics.Registry.Register(fleet.Collector{Cache: c.mgr.GetCache(), Log: c.mgr.GetLogger()}))
 }
 
 func (c *clusterAPI) awaitCRDs(ctx context.Context, kinds []schema.GroupVersionKind, hint string) bool {

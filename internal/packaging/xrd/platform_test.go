@@ -15,6 +15,8 @@ const (
 
 	wholeVersion = "must be a whole Kubernetes version with a leading v, such as v1.34.3"
 	plainName    = "may have only lower-case letters, digits and -, and must begin and end with a letter or a digit, such as gpu-large"
+	aDate        = "must be a date, such as 2027-03-01, or a time, such as 2027-03-01T06:00:00Z"
+	aDuration    = "must be in hours, minutes or seconds, such as 48h or 1h30m"
 	ipv4Range    = "must be an IPv4 range, such as 192.0.2.0/24; write a single address as 192.0.2.7/32"
 )
 
@@ -48,6 +50,12 @@ var claimCases = cases{
 		{`workers: [{name: a, size: s, replicas: 1}, {name: a, size: s, replicas: 2}]`, "Duplicate value"},
 		{`api: {allowedCIDRs: [192.0.2.7]}`, ipv4Range},
 		{`api: {virtualIP: api.example.com}`, "ipv4"},
+		{`maintenance: {window: {schedule: "0 2 * * SAT", duration: 1h30m}, postponeUntil: 2027-03-01}`, ""},
+		{`maintenance: {postponeUntil: "2027-03-01T06:00:00+01:00"}`, ""},
+		{`maintenance: {postponeUntil: 1.3.2027}`, aDate},
+		{`maintenance: {postponeUntil: "2027-02-30"}`, aDate},
+		{`maintenance: {window: {schedule: "0 2 * * SAT", duration: 1d}}`, aDuration},
+		{`hibernationSchedule: {sleep: "0 20 * * *"}`, "Required value"},
 		{`ssh: {authorizedKeys: []}`, "at least 1 items"},
 		{`ssh: {authorizedKeys: [key], allowedCIDRs: ["2001:db8::/32"]}`, ipv4Range},
 	},
@@ -72,6 +80,10 @@ var profileShapes = []shape{
 	{`podCIDR: pods`, ipv4Range},
 	{`sizes: [{name: a}, {name: a}]`, "Duplicate value"},
 	{`versions: [{version: latest, template: kube}]`, wholeVersion},
+	{`versions: [{version: v1.33.5, template: kube, stage: Deprecated, expires: 2027-03-01}]`, ""},
+	{`versions: [{version: v1.33.5, template: kube, stage: Deprecated}]`, "the stage Deprecated and the date expires go together"},
+	{`versions: [{version: v1.33.5, template: kube, expires: 2027-03-01}]`, "go together"},
+	{`versions: [{version: v1.33.5, template: kube, stage: Deprecated, expires: soon}]`, aDate},
 	{`addOns: [{name: a, manifest: m}, {name: b, secretName: s}]`, ""},
 	{`addOns: [{name: a}]`, "set manifest or secretName"},
 	{`addOns: [{name: a, manifest: m, secretName: s}]`, "set manifest or secretName"},
@@ -98,7 +110,19 @@ var profileShapes = []shape{
 	{`nodes: {imageRepository: "https://example.com/k8s"}`, "must be a registry's host and a path, without https://, such as registry.example.com/kubernetes"},
 }
 
-var offerShapes = []shape{{"", ""}, {`podCIDR: pods`, ipv4Range}, {`zones: [A]`, plainName}, {`versions: [latest]`, wholeVersion}}
+var offerShapes = []shape{{"", ""}, {`podCIDR: pods`, ipv4Range}, {`zones: [A]`, plainName}, {`versions: [latest]`, wholeVersion}, {`stages: [{version: v1.33.5, expires: soon}]`, aDate}}
+
+var rolloutCases = cases{
+	spec: "profile: default",
+	shapes: []shape{
+		{`waves: [{name: a, selector: {matchExpressions: [{key: k, operator: Exists}]}}, {name: b}], waitBetweenWaves: "0", deadline: 2027-03-01`, ""},
+		{`waves: [{name: a}, {name: a}]`, "Duplicate value"},
+		{`waves: [{name: Canary}]`, plainName},
+		{`timeout: 2 hours`, aDuration},
+		{`deadline: tomorrow`, aDate},
+	},
+	changes: []change{{"", `paused: true, concurrency: 3`, ""}, {"", `profile: other`, "profile cannot be changed; start another rollout"}},
+}
 
 var platformKinds = map[string]cases{
 	platformv1.ClaimKind:          claimCases,
@@ -106,6 +130,7 @@ var platformKinds = map[string]cases{
 	platformv1.ClusterKind:        claimCases,
 	platformv1.ProfileKind:        {spec: profileSpec, shapes: profileShapes},
 	platformv1.OfferKind:          {spec: "podCIDR: 10.0.0.0/16, serviceCIDR: 10.1.0.0/16, ready: true", shapes: offerShapes},
+	platformv1.RolloutKind:        rolloutCases,
 	platformv1.MachineIndexKind:   {shapes: []shape{{"", ""}}},
 }
 

@@ -76,7 +76,7 @@ func Take(ctx context.Context, o Options) (Summary, error) {
 // gatherSteadily reads until it finds the same objects twice. The kinds are listed one after the other,
 // so a single reading could have a Machine without its CloudStackMachine.
 func gatherSteadily(ctx context.Context, from source, namespace string) (c *contents, steady bool, err error) {
-	var last sets.Set[reference]
+	var last sets.Set[graph.Reference]
 	for range mostReads {
 		if c, err = gather(ctx, from, namespace); err != nil || c.seen.Equal(last) {
 			return c, true, err

@@ -11,7 +11,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -28,7 +27,6 @@ import (
 var (
 	namespaceKind    = corev1.SchemeGroupVersion.WithKind("Namespace")
 	secretKind       = corev1.SchemeGroupVersion.WithKind("Secret")
-	configMapKind    = corev1.SchemeGroupVersion.WithKind("ConfigMap")
 	profileKind      = platformv1.GroupVersion.WithKind(platformv1.ProfileKind)
 	claimKind        = platformv1.GroupVersion.WithKind(platformv1.ClaimKind)
 	wholeKind        = platformv1.GroupVersion.WithKind(platformv1.ClusterKind)
@@ -60,7 +58,7 @@ type contents struct {
 	missing []string
 
 	source source
-	seen   sets.Set[reference]
+	seen   sets.Set[graph.Reference]
 }
 
 // A source is a management cluster or a backup.
@@ -69,13 +67,8 @@ type source interface {
 	Find(ctx context.Context, kind schema.GroupVersionKind, key types.NamespacedName) (graph.Object, error)
 }
 
-type reference struct {
-	kind schema.GroupVersionKind
-	key  types.NamespacedName
-}
-
-func referenceTo(o graph.Object) reference {
-	return reference{o.GroupVersionKind(), client.ObjectKeyFromObject(o)}
+func referenceTo(o graph.Object) graph.Reference {
+	return graph.Reference{Kind: o.GroupVersionKind(), Key: client.ObjectKeyFromObject(o)}
 }
 
 // gather finds the contents of a namespace, or with "" of all.
@@ -88,7 +81,7 @@ func gather(ctx context.Context, from source, namespace string) (*contents, erro
 	for _, o := range objects {
 		byNamespace[o.GetNamespace()] = append(byNamespace[o.GetNamespace()], o)
 	}
-	c := &contents{source: from, seen: sets.New[reference]()}
+	c := &contents{source: from, seen: sets.New[graph.Reference]()}
 	for _, name := range slices.Sorted(maps.Keys(byNamespace)) {
 		c.addNamespace(byNamespace[name])
 	}
@@ -157,17 +150,17 @@ func (c *contents) follow(ctx context.Context, o graph.Object) error {
 		if c.seen.Has(ref) {
 			continue
 		}
-		named, err := c.source.Find(ctx, ref.kind, ref.key)
+		named, err := c.source.Find(ctx, ref.Kind, ref.Key)
 		if err != nil {
 			return err
 		}
 		if named == nil {
 			c.seen.Insert(ref)
-			c.missing = append(c.missing, fmt.Sprintf("%s %s, which %s names", ref.kind.Kind, strings.TrimPrefix(ref.key.String(), "/"), graph.Describe(o)))
+			c.missing = append(c.missing, fmt.Sprintf("%s %s, which %s names", ref.Kind.Kind, strings.TrimPrefix(ref.Key.String(), "/"), graph.Describe(o)))
 			continue
 		}
 		found := []graph.Object{named}
-		if ref.kind == classKind {
+		if ref.Kind == classKind {
 			if found, err = c.withTemplates(ctx, named); err != nil {
 				return err
 			}
@@ -188,11 +181,11 @@ func (c *contents) withTemplates(ctx context.Context, class graph.Object) ([]gra
 	return append(slices.DeleteFunc(objects, func(o graph.Object) bool { return !graph.OwnedBy(o, class.GetUID()) }), class), err
 }
 
-func referencesOf(o graph.Object) []reference {
-	refs := sourcesNamedIn(o.Object["spec"], o.GetNamespace())
+func referencesOf(o graph.Object) []graph.Reference {
+	refs := graph.SourcesNamedIn(o.Object["spec"], o.GetNamespace())
 	name := func(kind schema.GroupVersionKind, namespace, name string) {
 		if name != "" {
-			refs = append(refs, reference{kind, types.NamespacedName{Namespace: namespace, Name: name}})
+			refs = append(refs, graph.Reference{Kind: kind, Key: types.NamespacedName{Namespace: namespace, Name: name}})
 		}
 	}
 	name(namespaceKind, "", o.GetNamespace())
@@ -207,31 +200,6 @@ func referencesOf(o graph.Object) []reference {
 	return refs
 }
 
-// sourceFields are the fields, in any of our kinds, that name a Secret or a ConfigMap.
-var sourceFields = map[string]schema.GroupVersionKind{
-	"acsEndpoint": secretKind, "credentials": secretKind, "secretRef": secretKind, "userdataSecretRef": secretKind,
-	"writeConnectionSecretToRef": secretKind, "configMapRef": configMapKind,
-}
-
-func sourcesNamedIn(value any, namespace string) (refs []reference) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			refs = append(refs, sourcesNamedIn(item, namespace)...)
-		}
-	case map[string]any:
-		for _, field := range slices.Sorted(maps.Keys(value)) {
-			name, _, _ := unstructured.NestedString(value, field, "name")
-			if kind, names := sourceFields[field]; names && name != "" {
-				given, _, _ := unstructured.NestedString(value, field, "namespace")
-				refs = append(refs, reference{kind, types.NamespacedName{Namespace: cmp.Or(given, namespace), Name: name}})
-			}
-			refs = append(refs, sourcesNamedIn(value[field], namespace)...)
-		}
-	}
-	return refs
-}
-
 // Everything makes a backup a source, so that a part of it can be restored.
 func (a archive) Everything(_ context.Context, namespace string, wanted func(schema.GroupKind) bool) ([]graph.Object, error) {
 	return slices.DeleteFunc(slices.Clone(a.Objects), func(o graph.Object) bool {
@@ -241,7 +209,7 @@ func (a archive) Everything(_ context.Context, namespace string, wanted func(sch
 
 // Find returns one of a backup's objects, or nil.
 func (a archive) Find(_ context.Context, kind schema.GroupVersionKind, key types.NamespacedName) (graph.Object, error) {
-	if i := slices.IndexFunc(a.Objects, func(o graph.Object) bool { return referenceTo(o) == reference{kind, key} }); i >= 0 {
+	if i := slices.IndexFunc(a.Objects, func(o graph.Object) bool { return referenceTo(o) == graph.Reference{Kind: kind, Key: key} }); i >= 0 {
 		return a.Objects[i], nil
 	}
 	return nil, nil

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,7 @@ var refusedFields = map[xpv2.ConditionReason]string{
 	platformv1.ReasonProfileInvalid:      "spec.profile",
 	platformv1.ReasonNameTaken:           "metadata.name",
 	platformv1.ReasonVersionNotOffered:   "spec.version",
+	platformv1.ReasonVersionExpired:      "spec.version",
 	platformv1.ReasonDowngrade:           "spec.version",
 	platformv1.ReasonMinorVersionSkipped: "spec.version",
 }
@@ -119,7 +121,7 @@ func (c *checker) keepStored(ctx context.Context, d *Document) error {
 }
 
 func (c *checker) inputsOf(ctx context.Context, xr *platformv1.KubernetesCluster, profile *platformv1.CloudProfile) (inputs platform.Inputs, err error) {
-	inputs.Profile = profile
+	inputs.Profile, inputs.Now = profile, time.Now()
 	// A running cluster's objects belong to the stored composite, and one of them has its blueprint.
 	key, stored := client.ObjectKeyFromObject(xr), &platformv1.KubernetesCluster{}
 	if err := c.Kube.Get(ctx, key, stored); client.IgnoreNotFound(err) != nil {
@@ -156,6 +158,9 @@ func refusedField(xr *platformv1.KubernetesCluster, refusal xpv2.Condition) stri
 				return fmt.Sprintf("spec.workers[%d].size", i)
 			}
 		}
+	}
+	if field, _, _ := strings.Cut(refusal.Message, " is "); strings.HasPrefix(field, "maintenance.") || strings.HasPrefix(field, "hibernationSchedule.") {
+		return "spec." + field
 	}
 	return cmp.Or(refusedFields[refusal.Reason], "spec")
 }

@@ -26,7 +26,9 @@ const creator = "kubectl-cloudstack-adopt"
 type Store struct {
 	client.Client
 	// Name is what messages call it.
-	Name      string
+	Name string
+	// Forbidden, if it is set, is told of each kind that Everything may not list, and leaves out.
+	Forbidden func(kind string)
 	resources func() ([]*metav1.APIResourceList, error)
 }
 
@@ -66,7 +68,9 @@ func (s *Store) Everything(ctx context.Context, namespace string, wanted func(sc
 			}
 			items := &unstructured.UnstructuredList{}
 			items.SetGroupVersionKind(kind)
-			if err := s.List(ctx, items, client.InNamespace(namespace)); err != nil {
+			if err := s.List(ctx, items, client.InNamespace(namespace)); apierrors.IsForbidden(err) && s.Forbidden != nil {
+				s.Forbidden(kind.Kind)
+			} else if err != nil {
 				return nil, fmt.Errorf("cannot list each %s of the %s: %w", kind.Kind, s.Name, err)
 			}
 			for i := range items.Items {

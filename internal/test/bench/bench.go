@@ -64,12 +64,18 @@ type Rig struct {
 
 // StartProject starts a rig with the packages installed, as they ship.
 func StartProject(ctx context.Context, options sandbox.Options) (*Rig, error) {
+	options.WithoutKubeadm = true
+	return StartWithKubeadm(ctx, options)
+}
+
+// StartWithKubeadm also starts the controllers that a claim's cluster needs.
+func StartWithKubeadm(ctx context.Context, options sandbox.Options) (*Rig, error) {
 	return start(ctx, options, func(*Rig, manager) error { return nil })
 }
 
 // StartFloor starts a rig without Crossplane, and with the provider that does nothing.
 func StartFloor(ctx context.Context, options sandbox.Options) (*Rig, error) {
-	options.WithoutCrossplane = true
+	options.WithoutCrossplane, options.WithoutKubeadm = true, true
 	return start(ctx, options, func(r *Rig, mgr manager) error { return installFloor(ctx, r.ControlPlane, mgr) })
 }
 
@@ -81,7 +87,7 @@ func (r *Rig) Close() error {
 }
 
 func start(ctx context.Context, options sandbox.Options, install func(*Rig, manager) error) (*Rig, error) {
-	options.WithoutKubeadm, options.WithoutExtras = true, true
+	options.WithoutExtras = true
 	box, err := sandbox.Start(ctx, options)
 	if err != nil {
 		return nil, err

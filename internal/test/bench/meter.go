@@ -49,6 +49,8 @@ type Phase struct {
 	Calls Counts
 	// Writes are requests to Kubernetes other than reads, by resource and subresource, whether or not they changed anything.
 	Writes Counts
+	// Stored are the changes that reached etcd, by resource.
+	Stored Counts
 	// CPU is in seconds, by process. Only Linux reports it.
 	CPU Counts
 	// Tallies are by the names below.
@@ -79,13 +81,14 @@ func (r *Rig) phase(ctx context.Context, work func(context.Context) error) (Phas
 		Took:    took,
 		Calls:   after.Calls.since(before.Calls),
 		Writes:  after.Writes.since(before.Writes),
+		Stored:  after.Stored.since(before.Stored),
 		CPU:     after.CPU.since(before.CPU),
 		Tallies: after.Tallies.since(before.Tallies),
 	}, err
 }
 
 func (r *Rig) readMeters(ctx context.Context) (Phase, error) {
-	now := Phase{Calls: Counts{}, Writes: Counts{}, CPU: Counts{}, Tallies: Counts{}}
+	now := Phase{Calls: Counts{}, Writes: Counts{}, Stored: Counts{}, CPU: Counts{}, Tallies: Counts{}}
 	for name, process := range r.processes() {
 		if stat, err := process.Stat(); err == nil {
 			now.CPU[name] = stat.CPUTime()
@@ -122,6 +125,12 @@ func (r *Rig) readAPIServer(ctx context.Context, into Phase) error {
 			into.Tallies[Conflicts] += n
 		case labels["code"] == "201" && labels["resource"] == "cloudstackmachines":
 			into.Tallies[Clones] += n
+		}
+	}
+	for _, metric := range families["etcd_requests_total"].GetMetric() {
+		labels := labelsOf(metric)
+		if slices.Contains([]string{"create", "update", "delete"}, labels["operation"]) && !slices.Contains([]string{"leases", "apiServerIPInfo"}, labels["resource"]) {
+			into.Stored[labels["resource"]] += metric.GetCounter().GetValue()
 		}
 	}
 	return err

@@ -83,21 +83,39 @@ func (a *app) await(what string, check func(argocd.Status) bool) {
 	for !check(a.status) {
 		select {
 		case status, open := <-a.statuses:
-			if !open {
-				a.Fatalf("the watch of %s ended while waiting for it to be %s", a.name, what)
-			}
-			a.status = status
+			a.take(what, status, open)
 		case <-timeout:
 			a.Fatalf("gave up waiting for %s to be %s: %+v", a.name, what, a.status)
 		}
-		if a.status.Health.Status == argocd.Degraded && !a.mayDegrade {
-			a.Fatalf("%s was Degraded on its way to being %s: %+v", a.name, what, a.status)
-		}
-		if a.steady && (!a.synced(a.status) || a.status.Operation.Phase != succeeded) {
-			a.Fatalf("%s did not stay Synced by itself: %+v", a.name, a.status)
-		}
 	}
 	a.Logf("%s to be %s: %s", a.name, what, time.Since(start).Round(100*time.Millisecond))
+}
+
+func (a *app) take(what string, status argocd.Status, open bool) {
+	a.Helper()
+	switch a.status = status; {
+	case !open:
+		a.Fatalf("the watch of %s ended while waiting for %s", a.name, what)
+	case status.Health.Status == argocd.Degraded && !a.mayDegrade:
+		a.Fatalf("%s was Degraded while waiting for %s: %+v", a.name, what, status)
+	case a.steady && (!a.synced(status) || status.Operation.Phase != succeeded):
+		a.Fatalf("%s did not stay Synced by itself: %+v", a.name, status)
+	}
+}
+
+// meanwhile waits for something else, and keeps reading statuses.
+func (a *app) meanwhile(what string, check func() error) {
+	a.Helper()
+	a.eventually(what, func() error {
+		for {
+			select {
+			case status, open := <-a.statuses:
+				a.take(what, status, open)
+			default:
+				return check()
+			}
+		}
+	})
 }
 
 func (a *app) synced(s argocd.Status) bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/guest"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -25,6 +26,8 @@ type cloud struct {
 	sim      *simulator.Server
 	control  *simulator.Control
 	baseline simulator.Inventory
+	// guests is nil with real nodes.
+	guests *guest.Fleet
 	// account makes the calls of call and change.
 	account string
 }

@@ -82,7 +82,9 @@ func (e *env) startCloud() *cloud {
 	e.must(err)
 	e.Cleanup(func() { _ = sim.Close() })
 	fleet.Attach(sim)
-	return e.leastPrivileged(sim)
+	c := e.leastPrivileged(sim)
+	c.guests = fleet
+	return c
 }
 
 // leastPrivileged gives a cloud's user only the least role that we publish, so that it may call

@@ -17,16 +17,23 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
-// expectServiceThroughARoll replaces the workers while a client outside calls a Service, and then deletes its namespace.
-func (e *env) expectServiceThroughARoll(machines int) {
-	in, addresses := e.inside("demo", "shop"), len(e.made(simulator.KindPublicIP))
+// openShop runs a web server behind a Service, and returns where the office reaches it.
+func (e *env) openShop() (in *env, shop string) {
+	in = e.inside("demo", "shop")
 	e.must(e.Datacenter.Registry.Push(e.ctx, "example.com/shop:v1", datacenter.Image{}))
 	manifest, err := os.ReadFile("testdata/shop.yaml")
 	e.must(err)
 	in.apply(strings.ReplaceAll(string(manifest), "OFFICE", office))
 	in.kubectl("rollout", "status", "deployment/shop")
-	shop := in.awaitVerdict("shop", "Ready") + ":80"
+	shop = in.awaitVerdict("shop", "Ready") + ":80"
 	e.eventually("the office to reach the Service", func() error { return equal("its access", reaches(office, shop), true) })
+	return in, shop
+}
+
+// expectServiceThroughARoll replaces the workers while a client outside calls a Service, and then deletes its namespace.
+func (e *env) expectServiceThroughARoll(machines int) {
+	addresses := len(e.made(simulator.KindPublicIP))
+	in, shop := e.openShop()
 	e.must(equal("a stranger's access", reaches(stranger, shop), false))
 	e.expectNoKeyInside(in)
 

@@ -346,6 +346,14 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              controlPlanePower:
+                description: |-
+                  ControlPlanePower stops or starts the control-plane machines' VMs, and keeps them so. A KubernetesCluster sets it to
+                  hibernate, and pauses their health check meanwhile.
+                enum:
+                - Running
+                - Stopped
+                type: string
               deletionProtection:
                 description: |-
                   DeletionProtection refuses the deletion of this object, its Cluster, the Cluster's machines and

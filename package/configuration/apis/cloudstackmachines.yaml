@@ -146,6 +146,13 @@ spec:
                         - publicIP
                         type: object
                     type: object
+                  power:
+                    description: Power follows the cluster's controlPlanePower, for
+                      a control-plane machine whose VM has run.
+                    enum:
+                    - Running
+                    - Stopped
+                    type: string
                   refusals:
                     description: Refusals are the failure domains that the machine
                       has left because they had no room for it.

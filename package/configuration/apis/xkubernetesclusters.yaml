@@ -38,6 +38,17 @@ spec:
     - jsonPath: .status.endpoint
       name: ENDPOINT
       type: string
+    - jsonPath: .status.pending[0].cause
+      name: PENDING
+      priority: 1
+      type: string
+    - jsonPath: .status.certificatesExpire
+      name: CERTIFICATES
+      priority: 1
+      type: string
+    - jsonPath: .status.warnings[0].reason
+      name: WARNING
+      type: string
     - jsonPath: .status.message
       name: MESSAGE
       priority: 1
@@ -124,11 +135,84 @@ spec:
                   DeletionProtection refuses the deletion of this object, its machines and its namespace.
                   Scaling, repairs and rollouts go on. It defaults to the profile's setting.
                 type: boolean
+              hibernated:
+                description: |-
+                  Hibernated drains and removes the workers, and stops the control plane's VMs. Both true and false win over
+                  hibernationSchedule.
+                type: boolean
+              hibernationSchedule:
+                description: HibernationSchedule has the cluster sleep at set times.
+                properties:
+                  sleep:
+                    description: Sleep is when the cluster goes to sleep, such as
+                      "0 20 * * MON-FRI".
+                    maxLength: 128
+                    type: string
+                  timeZone:
+                    description: TimeZone is that of both, such as Europe/Berlin.
+                      It defaults to UTC.
+                    maxLength: 64
+                    type: string
+                  wake:
+                    description: Wake is when it begins to wake, such as "30 6 * *
+                      MON-FRI".
+                    maxLength: 128
+                    type: string
+                required:
+                - sleep
+                - wake
+                type: object
               loadBalancers:
                 description: |-
                   LoadBalancers gives Services of type LoadBalancer their addresses, with no CloudStack key in the cluster. A new
                   cluster behind NAT has them, unless its profile has a cloud controller. Setting false releases the addresses.
                 type: boolean
+              maintenance:
+                description: Maintenance says when rollouts, patches and the renewal
+                  of certificates may come.
+                properties:
+                  followPatches:
+                    description: FollowPatches takes the cluster to the newest patch
+                      of its minor version that the profile offers.
+                    type: boolean
+                  postponeUntil:
+                    description: PostponeUntil puts rollouts and patches off, but
+                      no rollout beyond its deadline.
+                    maxLength: 35
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a date, such as 2027-03-01, or a time, such
+                        as 2027-03-01T06:00:00Z
+                      rule: 'timestamp(size(self) == 10 ? self + ''T00:00:00Z'' :
+                        self) > timestamp(''2000-01-01T00:00:00Z'')'
+                  window:
+                    description: |-
+                      Window is when rollouts, patches and the renewal of certificates may replace machines. Without one they may at any
+                      time. Repairs and your own edits do not wait for it.
+                    properties:
+                      duration:
+                        description: Duration is how long it stays open. It defaults
+                          to 4h, and must be at least 30m.
+                        maxLength: 16
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be in hours, minutes or seconds, such as 48h
+                            or 1h30m
+                          rule: self.matches('^(0|([0-9]{1,5}[hms]){1,3})$')
+                      schedule:
+                        description: Schedule is when it opens, such as "0 2 * * SAT".
+                          That must be at least every five weeks.
+                        maxLength: 128
+                        type: string
+                      timeZone:
+                        description: TimeZone is that of the schedule, such as Europe/Berlin.
+                          It defaults to UTC.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - schedule
+                    type: object
+                type: object
               profile:
                 description: Profile is the name of the CloudProfile to build the
                   cluster from.
@@ -390,6 +474,11 @@ spec:
                   type: object
                 maxItems: 64
                 type: array
+              certificatesExpire:
+                description: CertificatesExpire is when the first control-plane machine's
+                  certificates end.
+                format: date-time
+                type: string
               controlPlane:
                 description: ControlPlane counts the control-plane machines.
                 properties:
@@ -409,6 +498,10 @@ spec:
               endpoint:
                 description: Endpoint is the URL of the cluster's API.
                 type: string
+              image:
+                description: Image is the template that the control plane's machines
+                  are made from.
+                type: string
               kubeconfigSecret:
                 description: |-
                   KubeconfigSecret names the Secret in this namespace whose key "value" holds an
@@ -418,15 +511,81 @@ spec:
                 description: Message says what is awaited, or gives the deepest cause
                   of a refusal or a fault.
                 type: string
+              observedRollout:
+                description: ObservedRollout names the rollout and the generation
+                  of the profile that this status takes into account.
+                type: string
               observedSpec:
                 description: |-
                   ObservedSpec is the spec that this status describes. A claim's generation does not reach
                   its composite, so this is how a health check tells that the status is behind.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              pending:
+                description: Pending are the changes that have yet to come.
+                items:
+                  description: PendingChange is something that is to come to a cluster.
+                  properties:
+                    cause:
+                      description: Cause is Rollout, Patch, Certificates, Unfinished,
+                        Profile or Spec.
+                      type: string
+                    message:
+                      description: Message says what changes, or why that is refused.
+                      type: string
+                    notBefore:
+                      description: NotBefore is the earliest time at which it will
+                        begin, if that can be told and is still to come.
+                      format: date-time
+                      type: string
+                    replaces:
+                      description: Replaces counts the machines that it will replace.
+                      properties:
+                        controlPlane:
+                          description: ControlPlane is the number of control-plane
+                            machines.
+                          format: int32
+                          type: integer
+                        pools:
+                          description: Pools are those whose machines are replaced.
+                          items:
+                            description: PoolReplacement counts the machines of one
+                              pool.
+                            properties:
+                              machines:
+                                description: Machines is how many are replaced.
+                                format: int32
+                                type: integer
+                              name:
+                                description: Name is the pool's name.
+                                maxLength: 63
+                                type: string
+                                x-kubernetes-validations:
+                                - message: may have only lower-case letters, digits
+                                    and -, and must begin and end with a letter or
+                                    a digit, such as gpu-large
+                                  rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            required:
+                            - machines
+                            - name
+                            type: object
+                          maxItems: 1024
+                          type: array
+                      type: object
+                    waitsFor:
+                      description: WaitsFor is Window, Date, Postponement, Waking,
+                        Turn, Ready, Revision or Correction.
+                      type: string
+                  required:
+                  - cause
+                  - message
+                  - waitsFor
+                  type: object
+                maxItems: 8
+                type: array
               phase:
                 description: Phase is Provisioning, Ready, Updating, Refused, Degraded,
-                  Paused or Deleting.
+                  Paused, Hibernated or Deleting.
                 type: string
               pools:
                 description: Pools counts the machines of each pool.
@@ -462,6 +621,44 @@ spec:
               provisioned:
                 description: Provisioned is true once the cluster has been ready.
                 type: boolean
+              rollout:
+                description: Rollout is the cluster's place in the FleetRollout that
+                  is under way.
+                properties:
+                  deadline:
+                    description: Deadline is the end of any postponement.
+                    format: date-time
+                    type: string
+                  due:
+                    description: Due is true once it is the cluster's turn.
+                    type: boolean
+                  name:
+                    description: Name is the rollout's name.
+                    type: string
+                  notBefore:
+                    description: NotBefore is the end of the wait after an earlier
+                      wave, while that lasts.
+                    format: date-time
+                    type: string
+                  profileGeneration:
+                    description: ProfileGeneration is that of the profile which is
+                      being rolled out. The cluster takes no other.
+                    format: int64
+                    type: integer
+                  wave:
+                    description: Wave is the name of the cluster's wave.
+                    type: string
+                required:
+                - deadline
+                - name
+                - profileGeneration
+                - wave
+                type: object
+              sleepsAt:
+                description: SleepsAt is when the hibernation schedule next puts the
+                  cluster to sleep.
+                format: date-time
+                type: string
               summary:
                 description: Summary repeats the counts, for kubectl's columns.
                 properties:
@@ -498,6 +695,34 @@ spec:
                 description: Version is the oldest version that a machine of the cluster
                   runs.
                 type: string
+              versionExpires:
+                description: VersionExpires is when the profile ends the cluster's
+                  version.
+                format: date-time
+                type: string
+              wakesAt:
+                description: WakesAt is when the hibernation schedule next wakes the
+                  cluster.
+                format: date-time
+                type: string
+              warnings:
+                description: Warnings tell of a version or certificates that are ending,
+                  and of schedules that have no effect.
+                items:
+                  description: Warning is something that does no harm yet.
+                  properties:
+                    message:
+                      description: Message says what to do, and by when.
+                      type: string
+                    reason:
+                      description: Reason is stable.
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  type: object
+                maxItems: 8
+                type: array
               workers:
                 description: Workers counts the machines of all pools.
                 properties:

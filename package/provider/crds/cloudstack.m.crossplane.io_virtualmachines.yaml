@@ -350,6 +350,14 @@ spec:
                     x-kubernetes-validations:
                     - message: set name or id
                       rule: has(self.name) || has(self.id)
+                  powerState:
+                    description: |-
+                      PowerState stops or starts a VM that has run, and keeps it so. Without it, a VM that somebody has stopped stays
+                      stopped, and is not Ready.
+                    enum:
+                    - Running
+                    - Stopped
+                    type: string
                   reservedAddresses:
                     description: ReservedAddresses are addresses that no NIC may get,
                       such as a cluster's virtual IP.

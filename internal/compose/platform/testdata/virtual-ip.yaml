@@ -248,6 +248,9 @@ children:
             kind: CloudStackMachineTemplate
             name: prod-control-plane-a7b8b22a
       replicas: 3
+      rollout:
+        before:
+          certificatesExpiryDays: 60
       version: v1.33.5
     status:
       availableReplicas: 3
@@ -603,6 +606,7 @@ composite:
       desired: 3
       ready: 3
     endpoint: https://203.0.113.5:6443
+    image: kube-v1.33.5
     kubeconfigSecret: prod-kubeconfig
     observedSpec:
       api:

@@ -94,7 +94,7 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	return candidates, nil
 }
 
-func (e *external) Observe(_ context.Context, vm cloudstack.VM) (lifecycle.Health, error) {
+func (e *external) Observe(ctx context.Context, vm cloudstack.VM) (lifecycle.Health, error) {
 	status := &e.mg.Status
 	status.AtProvider = v1alpha1.VirtualMachineObservation{
 		Observation: status.AtProvider.Observation,
@@ -110,8 +110,11 @@ func (e *external) Observe(_ context.Context, vm cloudstack.VM) (lifecycle.Healt
 		status.GotReservedAddress = true
 		return lifecycle.Health{Discard: true, Problem: e.cannotVet()}, nil
 	}
+	status.HasRun = status.HasRun || isRunning(vm)
+	if health, decided := e.powerHealth(ctx, vm); decided {
+		return health, nil
+	}
 	if isRunning(vm) {
-		status.HasRun = true
 		return lifecycle.Health{Drifted: vm.DisplayName != e.displayName() && (e.spec.DisplayName != "" || e.deployed(vm))}, nil
 	}
 	if d := status.Destroying; d != nil && d.VirtualMachineID == vm.ID && !status.HasRun {
@@ -122,7 +125,11 @@ func (e *external) Observe(_ context.Context, vm cloudstack.VM) (lifecycle.Healt
 			return health, nil
 		}
 	}
-	return lifecycle.Health{Problem: lifecycle.Blocked(v1alpha1.ReasonVMNotRunning, "VM %s is %s", vm.Name, vm.State)}, nil
+	return lifecycle.Health{Problem: notRunning(vm)}, nil
+}
+
+func notRunning(vm cloudstack.VM) error {
+	return lifecycle.Blocked(v1alpha1.ReasonVMNotRunning, "VM %s is %s", vm.Name, vm.State)
 }
 
 // deployHealth judges a VM that has not been seen running. A VM that is merely
@@ -152,10 +159,13 @@ func (e *external) Preflight(context.Context) error {
 }
 
 func (e *external) Update(ctx context.Context, vm cloudstack.VM) (cloudstack.Started, error) {
-	if nic, reserved := e.reservedNIC(vm); vm.State == cloudstack.VMStopped && reserved {
+	switch nic, reserved := e.reservedNIC(vm); {
+	case vm.State == cloudstack.VMStopped && reserved && !e.followsPower(vm):
 		return e.env.Cloud.ReplaceNICAddress(ctx, vm.ID, nic.ID)
-	} else if vm.State == cloudstack.VMStopped {
+	case vm.State == cloudstack.VMStopped:
 		return e.env.Cloud.StartVM(ctx, vm.ID)
+	case e.spec.PowerState == v1alpha1.PowerStopped:
+		return e.env.Cloud.StopVM(ctx, vm.ID)
 	}
 	return e.env.Cloud.UpdateVM(ctx, vm.ID, cloudstack.VMUpdate{DisplayName: e.displayName()})
 }

@@ -13,6 +13,9 @@
     - {name: refused, status: {phase: Refused, message: no such size, observedSpec: *claim}, want: "Degraded: no such size"}
     - {name: degraded, status: {phase: Degraded, message: bad keys, observedSpec: *claim}, want: "Degraded: bad keys"}
     - {name: ready, status: &ready {phase: Ready, observedSpec: *claim}, want: Healthy}
+    - {name: asleep, spec: &asleep {<<: *claim, hibernated: true}, status: {phase: Hibernated, observedSpec: *asleep}, want: Healthy}
+    - {name: told to sleep, spec: *asleep, status: *ready, want: Progressing}
+    - {name: following no patches, spec: {<<: *claim, maintenance: {followPatches: false}}, status: *ready, want: Healthy}
     - name: with Crossplane's fields and empty values
       spec:
         <<: *claim
@@ -39,6 +42,13 @@
   spec: {<<: *claim, crossplane: {resourceRefs: [{name: x}]}}
   fixtures:
     - {name: ready, status: *ready, want: Healthy}
+
+- apiVersion: platform.cloudstack.crossplane.io/v1alpha1
+  kind: FleetRollout
+  fixtures:
+    - {name: new, want: Progressing}
+    - {name: under way, status: {observedGeneration: 2, phase: Progressing}, want: Healthy}
+    - {name: stopped, status: {observedGeneration: 2, phase: Stopped, message: cluster a/b}, want: "Degraded: cluster a/b"}
 
 - apiVersion: infrastructure.cluster.x-k8s.io/v1beta3
   kind: CloudStackCluster

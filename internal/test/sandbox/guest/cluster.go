@@ -45,6 +45,8 @@ type member struct {
 	plan    *plan
 	// config is the cluster's configuration at the time of joining, which fixes the guest's version.
 	config *clusterConfiguration
+	// certificate is that of a control-plane guest's own API server, from which Cluster API reads when to renew it.
+	certificate keyPair
 
 	// The cluster's lock guards the rest.
 
@@ -97,10 +99,17 @@ func (c *cluster) admit(power context.Context, vmID string, p *plan, config *clu
 		return nil, fmt.Errorf("VM %s is already the Node %s", other.vmID, p.node.name)
 	}
 	m := &member{cluster: c, vmID: vmID, plan: p, config: config, power: power}
-	if m.hostsEtcd() {
-		if len(c.members) > 0 && !c.etcd.hasQuorum() {
-			return nil, errors.New("cannot add a member to etcd, which has lost its quorum")
+	if m.hostsEtcd() && len(c.members) > 0 && !c.etcd.hasQuorum() {
+		return nil, errors.New("cannot add a member to etcd, which has lost its quorum")
+	}
+	if p.controlPlane() {
+		var err error
+		left := cmp.Or(config.CertificateValidityPeriod.Duration, defaultValidity) - c.fleet.nextAge()
+		if m.certificate, err = c.keys.ca.issue(pkix.Name{CommonName: "kube-apiserver"}, left, p.node.name); err != nil {
+			return nil, err
 		}
+	}
+	if m.hostsEtcd() {
 		c.etcd.add(m)
 	}
 	c.members[p.node.name] = m

@@ -14,6 +14,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
@@ -66,6 +67,8 @@ type Fleet struct {
 	// clusters is keyed by the API server's certificate, which tells a joining
 	// guest which cluster answered at its endpoint.
 	clusters map[string]*cluster
+	// ages are those of the next control-plane guests' certificates.
+	ages []time.Duration
 }
 
 var _ simulator.Guests = (*Fleet)(nil)
@@ -88,6 +91,22 @@ func (f *Fleet) Attach(cloud *simulator.Server) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.cloud = cloud
+}
+
+// Backdate gives each of the next control-plane guests certificates that were issued that long ago.
+func (f *Fleet) Backdate(ages ...time.Duration) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.ages = ages
+}
+
+func (f *Fleet) nextAge() (age time.Duration) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.ages) > 0 {
+		age, f.ages = f.ages[0], f.ages[1:]
+	}
+	return age
 }
 
 // Boot powers a guest on, and returns at once. A guest that was a Node before becomes that Node again.

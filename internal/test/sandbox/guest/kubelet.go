@@ -148,7 +148,7 @@ func (g *gateway) forward(ctx context.Context, m *member, data, errorStream http
 	var err error
 	switch port := data.Headers().Get(corev1.PortHeader); {
 	case port == strconv.Itoa(m.plan.apiPort):
-		conn, err = m.dialAPIServer(ctx)
+		conn, err = m.showCertificate(ctx)
 	case port == strconv.Itoa(etcdClientPort) && m.hostsEtcd():
 		conn, err = g.etcd.dial(m)
 	default:
@@ -159,4 +159,21 @@ func (g *gateway) forward(ctx context.Context, m *member, data, errorStream http
 		return
 	}
 	splice(data, conn)
+}
+
+// showCertificate stands in for a member's own API server as far as the handshake, which is all that Cluster API
+// wants of a forwarded port. The shared server has one certificate for all.
+func (m *member) showCertificate(ctx context.Context) (net.Conn, error) {
+	shared, err := m.dialAPIServer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_ = shared.Close()
+	near, far := net.Pipe()
+	go func() {
+		server := tls.Server(far, &tls.Config{Certificates: []tls.Certificate{m.certificate.Certificate}, MinVersion: tls.VersionTLS12})
+		_, _ = io.Copy(io.Discard, server)
+		_ = far.Close()
+	}()
+	return near, nil
 }

@@ -1,0 +1,97 @@
+// Package calendar reads a cluster's maintenance window and hibernation schedule. It is told the time.
+package calendar
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // The images have no files of time zones.
+
+	cron "github.com/netresearch/go-cron"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+)
+
+// Day is the unit of certificates' lives.
+const Day = 24 * time.Hour
+
+// horizon bounds a search, in times of a schedule.
+const horizon = 64
+
+// As in a crontab, a day counts if either its day of the month or its day of the week is named.
+var parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom | cron.DowNth | cron.DowLast | cron.DomL)
+
+// reference is where a schedule is checked from, so that the verdict does not change with the date.
+var reference = time.Date(2028, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// Calendar says when a cluster sleeps, and when its machines may be replaced. An empty one is always awake and open.
+type Calendar struct {
+	// Window and Sleep are nil if the spec has none, or a bad one.
+	Window *Window
+	Sleep  *Sleep
+}
+
+// Of reads all of a spec's calendar that it can. Its error names the first field that is wrong.
+func Of(spec platformv1.KubernetesClusterSpec) (c Calendar, err error) {
+	var windowErr error
+	if spec.HibernationSchedule != nil {
+		c.Sleep, err = readSleep(*spec.HibernationSchedule)
+	}
+	if spec.Maintenance.Window != nil {
+		if c.Window, windowErr = readWindow(*spec.Maintenance.Window); windowErr != nil {
+			return c, windowErr
+		}
+	}
+	return c, err
+}
+
+// Chance returns the first time, from some time on, at which the window admits a change and the cluster is awake.
+// It is zero if none is in sight.
+func (c Calendar) Chance(from time.Time) time.Time {
+	for range horizon {
+		from = c.Window.NextAdmission(from)
+		if !c.Sleep.Asleep(from) {
+			return from
+		}
+		from = c.Sleep.wake.Next(from)
+	}
+	return time.Time{}
+}
+
+func readZone(field string, name platformv1.TimeZone) (*time.Location, error) {
+	zone, err := time.LoadLocation(strings.TrimSpace(string(name)))
+	if err != nil || zone == time.Local {
+		return nil, fmt.Errorf("%s is %q, which is not a time zone; use a name such as Europe/Berlin or UTC", field, name)
+	}
+	return zone, nil
+}
+
+type schedule struct{ *cron.SpecSchedule }
+
+func readSchedule(field string, text platformv1.Cron, zone *time.Location) (schedule, error) {
+	parsed, err := parser.Parse(strings.TrimSpace(string(text)))
+	spec, _ := parsed.(*cron.SpecSchedule)
+	switch {
+	case strings.Contains(string(text), "TZ="):
+		err = errors.New("its time zone belongs in the field timeZone")
+	case err != nil:
+		err = fmt.Errorf(`%w; give the minute, hour, day of the month, month and day of the week, such as "0 2 * * SAT"`, err)
+	case spec.Next(reference).IsZero():
+		err = errors.New("there is no such day")
+	default:
+		spec.Location = zone
+		return schedule{spec}, nil
+	}
+	return schedule{}, fmt.Errorf("%s is %q: %w", field, text, err)
+}
+
+// last returns the latest of the schedule's times that is not after now. Prev alone would miss a time
+// that Next has moved, because the clocks were put forward over it.
+func (s schedule) last(now time.Time) time.Time {
+	last := s.Prev(now.Add(-3 * time.Hour))
+	for next := s.Next(last); !last.IsZero() && !next.IsZero() && !next.After(now); next = s.Next(next) {
+		last = next
+	}
+	return last
+}

@@ -1,0 +1,102 @@
+// Package fleet sums up all KubernetesClusters and rollouts, for the kubectl plugin and for the provider's metrics.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+)
+
+// Fleet is the summary.
+type Fleet struct {
+	Clusters []Cluster `json:"clusters"`
+	Rollouts []Rollout `json:"rollouts"`
+}
+
+// Cluster is one KubernetesCluster.
+type Cluster struct {
+	Namespace    string              `json:"namespace"`
+	Name         string              `json:"name"`
+	Profile      string              `json:"profile"`
+	Phase        platformv1.Phase    `json:"phase"`
+	Message      string              `json:"message,omitempty"`
+	Version      string              `json:"version"`
+	Image        string              `json:"image"`
+	ControlPlane platformv1.Replicas `json:"controlPlane"`
+	Workers      platformv1.Replicas `json:"workers"`
+	// Cores and MemoryMiB are those of the VMs that are not stopped.
+	Cores     int64 `json:"cores"`
+	MemoryMiB int64 `json:"memoryMiB"`
+
+	Pending            []platformv1.PendingChange `json:"pending,omitempty"`
+	Warnings           []platformv1.Warning       `json:"warnings,omitempty"`
+	CertificatesExpire *metav1.Time               `json:"certificatesExpire,omitempty"`
+	VersionExpires     *metav1.Time               `json:"versionExpires,omitempty"`
+	SleepsAt           *metav1.Time               `json:"sleepsAt,omitempty"`
+	WakesAt            *metav1.Time               `json:"wakesAt,omitempty"`
+}
+
+// Rollout is one FleetRollout.
+type Rollout struct {
+	Name                          string `json:"name"`
+	Profile                       string `json:"profile"`
+	platformv1.FleetRolloutStatus `json:",inline"`
+}
+
+// Read sums up a namespace, or with "" all. The result shares its lists with a cache.
+func Read(ctx context.Context, kube client.Reader, namespace string) (Fleet, error) {
+	clusters, vms, rollouts := &platformv1.KubernetesClusterList{}, &cloudv1.VirtualMachineList{}, &platformv1.FleetRolloutList{}
+	err := kube.List(ctx, rollouts, client.UnsafeDisableDeepCopy)
+	if namespace != "" && apierrors.IsForbidden(err) {
+		// A team may not read them, and sees what concerns it as a pending change.
+		err = nil
+	}
+	if err := errors.Join(err, kube.List(ctx, clusters, client.InNamespace(namespace), client.UnsafeDisableDeepCopy),
+		kube.List(ctx, vms, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)); err != nil {
+		return Fleet{}, fmt.Errorf("cannot read the fleet: %w", err)
+	}
+
+	f, byKey := Fleet{Clusters: make([]Cluster, len(clusters.Items)), Rollouts: []Rollout{}}, map[client.ObjectKey]*Cluster{}
+	for i := range clusters.Items {
+		f.Clusters[i] = clusterOf(&clusters.Items[i])
+		byKey[client.ObjectKeyFromObject(&clusters.Items[i])] = &f.Clusters[i]
+	}
+	for i := range vms.Items {
+		vm := &vms.Items[i]
+		c, at := byKey[client.ObjectKey{Namespace: vm.Namespace, Name: vm.Labels[clusterv1.ClusterNameLabel]}], vm.Status.AtProvider
+		if c != nil && at.State != string(cloudv1.PowerStopped) {
+			c.Cores, c.MemoryMiB = c.Cores+int64(at.CPUs), c.MemoryMiB+int64(at.MemoryMiB)
+		}
+	}
+	for _, rollout := range rollouts.Items {
+		if namespace == "" || slices.ContainsFunc(rollout.Status.Clusters, func(c platformv1.RolloutCluster) bool { return c.Namespace == namespace }) {
+			f.Rollouts = append(f.Rollouts, Rollout{rollout.Name, rollout.Spec.Profile, rollout.Status})
+		}
+	}
+	slices.SortFunc(f.Clusters, func(a, b Cluster) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	slices.SortFunc(f.Rollouts, func(a, b Rollout) int { return strings.Compare(a.Name, b.Name) })
+	return f, nil
+}
+
+func clusterOf(xr *platformv1.KubernetesCluster) Cluster {
+	status, none := &xr.Status, &platformv1.Replicas{}
+	return Cluster{
+		Namespace: xr.Namespace, Name: xr.Name, Profile: xr.Spec.Profile, Phase: cmp.Or(status.Phase, platformv1.PhaseProvisioning), Message: status.Message,
+		Version: status.Version, Image: status.Image, ControlPlane: *cmp.Or(status.ControlPlane, none), Workers: *cmp.Or(status.Workers, none),
+		Pending: status.Pending, Warnings: status.Warnings,
+		CertificatesExpire: status.CertificatesExpire, VersionExpires: status.VersionExpires, SleepsAt: status.SleepsAt, WakesAt: status.WakesAt,
+	}
+}

@@ -1,0 +1,143 @@
+// Package support writes what somebody else needs to look into one cluster's trouble, and none of its secrets. It only reads.
+package support
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/yaml"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
+)
+
+// Options say what to collect.
+type Options struct {
+	Config  *rest.Config
+	Cluster types.NamespacedName
+	// File has a default.
+	File      string
+	Overwrite bool
+	// Since is how far back the logs go.
+	Since    time.Duration
+	Pool     *cloudstack.Pool
+	Progress func(format string, args ...any)
+}
+
+// Summary says what a bundle has. It is also the bundle's first page.
+type Summary struct {
+	File      string    `json:"file,omitempty"`
+	Cluster   string    `json:"cluster"`
+	Created   time.Time `json:"created"`
+	Objects   int       `json:"objects"`
+	Events    int       `json:"events"`
+	LogLines  int       `json:"logLines"`
+	Resources int       `json:"cloudStackResources"`
+	// Gaps say what could not be read. The rest is collected all the same.
+	Gaps []string `json:"gaps,omitempty"`
+}
+
+// Print writes the summary for people.
+func (s Summary) Print(out io.Writer) error {
+	for _, gap := range s.Gaps {
+		fmt.Fprintln(out, "Not collected:", gap)
+	}
+	_, err := fmt.Fprintf(out, "Wrote %s. Objects: %d. Events: %d. Log lines: %d. CloudStack resources: %d.\nIt has names and addresses, so look through it before you pass it on.\n",
+		s.File, s.Objects, s.Events, s.LogLines, s.Resources)
+	return err
+}
+
+type bundle struct {
+	Options
+	store *graph.Store
+	// own are the cluster's objects, and neighbours the names of the namespace's other clusters.
+	own        []graph.Object
+	neighbours []string
+	scrubber   scrubber
+
+	summary Summary
+	files   map[string][]byte
+}
+
+// Collect writes a bundle.
+func Collect(ctx context.Context, o Options) (Summary, error) {
+	b := &bundle{Options: o, files: map[string][]byte{}, summary: Summary{Cluster: o.Cluster.String(), Created: time.Now().UTC().Truncate(time.Second)}}
+	name := fmt.Sprintf("%s-%s-%s", o.Cluster.Namespace, o.Cluster.Name, b.summary.Created.Format("20060102-150405"))
+	if b.File == "" {
+		b.File = name + ".tar.gz"
+	}
+	if _, err := os.Lstat(b.File); err == nil && !o.Overwrite {
+		return Summary{}, fmt.Errorf("%s exists; choose another name, or add --overwrite", b.File)
+	}
+	if o.Since < time.Second {
+		return Summary{}, fmt.Errorf("--since must be at least 1s, not %s", o.Since)
+	}
+	var err error
+	if b.store, err = graph.Open("management cluster", o.Config); err != nil {
+		return Summary{}, err
+	}
+	o.Progress("Reading the management cluster")
+	// This comes first, since it finds the secrets that must be kept out of all the rest.
+	if err := b.collectObjects(ctx); err != nil {
+		return Summary{}, err
+	}
+	b.collectEvents(ctx)
+	o.Progress("Reading the controllers' logs")
+	b.collectLogs(ctx)
+	o.Progress("Reading CloudStack")
+	b.collectCloud(ctx)
+	b.addYAML("summary.yaml", b.summary)
+	b.summary.File = b.File
+	return b.summary, b.write(name)
+}
+
+// gap notes an error, and reports whether there was one.
+func (b *bundle) gap(what string, err error) bool {
+	if err == nil {
+		return false
+	}
+	if gap := b.scrubber.scrub(what + ": " + err.Error()); !slices.Contains(b.summary.Gaps, gap) {
+		b.summary.Gaps = append(b.summary.Gaps, gap)
+	}
+	return true
+}
+
+// addYAML scrubs each text before it is encoded, since folding and quoting would hide a secret from the search.
+func (b *bundle) addYAML(name string, value any) {
+	var tree any
+	encoded, err := yaml.Marshal(value)
+	if err = errors.Join(err, yaml.Unmarshal(encoded, &tree)); err == nil {
+		b.files[name], err = yaml.Marshal(b.scrubber.scrubTree("", tree))
+	}
+	b.gap(name, err)
+}
+
+func (b *bundle) write(folder string) (err error) {
+	var packed bytes.Buffer
+	compressor := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(compressor)
+	for _, name := range slices.Sorted(maps.Keys(b.files)) {
+		err = errors.Join(err, archive.WriteHeader(&tar.Header{Name: path.Join(folder, name), Mode: 0o600, Size: int64(len(b.files[name])), ModTime: b.summary.Created}))
+		_, writeErr := archive.Write(b.files[name])
+		err = errors.Join(err, writeErr)
+	}
+	if err = errors.Join(err, archive.Close(), compressor.Close()); err == nil {
+		err = graph.WritePrivately(b.File, packed.Bytes())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", b.File, err)
+	}
+	return nil
+}

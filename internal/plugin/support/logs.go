@@ -1,0 +1,81 @@
+package support
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+)
+
+const (
+	// maxLines are kept of each log, from its end.
+	maxLines    = 20_000
+	maxLineSize = 4 << 20
+)
+
+// controllers select the Pods that act on a cluster: the provider's, functions', Crossplane's and Cluster API's.
+var controllers = []string{"app.kubernetes.io/name=provider-cloudstack", "pkg.crossplane.io/function", "app=crossplane", "cluster.x-k8s.io/provider"}
+
+var objectName = regexp.MustCompile(`[a-z0-9]([a-z0-9.-]*[a-z0-9])?`)
+
+func (b *bundle) collectLogs(ctx context.Context) {
+	core, err := corev1client.NewForConfig(b.Config)
+	if b.gap("logs", err) {
+		return
+	}
+	var pods []corev1.Pod
+	for _, selector := range controllers {
+		list, err := core.Pods(corev1.NamespaceAll).List(ctx, metav1.ListOptions{LabelSelector: selector})
+		if b.gap("logs", err) {
+			return
+		}
+		pods = append(pods, list.Items...)
+	}
+	if len(pods) == 0 {
+		b.gap("logs", errors.New("no Pod of the provider, Crossplane or Cluster API was found"))
+	}
+	for _, pod := range pods {
+		for _, container := range pod.Status.ContainerStatuses {
+			name := path.Join("logs", pod.Namespace, pod.Name, container.Name)
+			options := corev1.PodLogOptions{Container: container.Name, SinceSeconds: new(int64(b.Since.Seconds()))}
+			b.gap(name, b.collectLog(ctx, core.Pods(pod.Namespace), pod.Name, options, name+".log"))
+			if options.Previous = true; container.LastTerminationState.Terminated != nil {
+				b.gap(name, b.collectLog(ctx, core.Pods(pod.Namespace), pod.Name, options, name+".previous.log"))
+			}
+		}
+	}
+}
+
+// collectLog keeps only the lines about this cluster, since the same controllers serve other teams.
+func (b *bundle) collectLog(ctx context.Context, pods corev1client.PodInterface, pod string, options corev1.PodLogOptions, file string) error {
+	stream, err := pods.GetLogs(pod, &options).Stream(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	var lines []string
+	scanner := bufio.NewScanner(stream)
+	for scanner.Buffer(nil, maxLineSize); scanner.Scan(); {
+		if line := scanner.Text(); strings.Contains(line, b.Cluster.Namespace) && b.concernsCluster(line) {
+			lines = append(lines[max(0, len(lines)-maxLines+1):], line)
+		}
+	}
+	for i, line := range lines {
+		lines[i] = b.scrubber.scrub(line) + "\n"
+	}
+	b.files[file] = []byte(strings.Join(lines, ""))
+	b.summary.LogLines += len(lines)
+	return scanner.Err()
+}
+
+func (b *bundle) concernsCluster(line string) bool {
+	names := objectName.FindAllString(line, -1)
+	return slices.Contains(names, b.Cluster.Namespace) && slices.ContainsFunc(names, b.isOwnName)
+}

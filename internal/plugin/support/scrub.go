@@ -1,0 +1,112 @@
+package support
+
+import (
+	"encoding/base64"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
+)
+
+const (
+	redacted = "[redacted]"
+	// Replacing anything shorter would mangle ordinary words.
+	minSecretLength = 6
+
+	secretName = `(?:passw(?:or)?d|token|signature|authorization|user-?data|(?:api|secret|private|certificate|access)[-_]?key|client[-_]?secret|key-data)`
+)
+
+var (
+	// harmlessKeys of a Secret hold settings, which the bundle must be able to name.
+	harmlessKeys = []string{"api-url", "verify-ssl", "installation", "format", "username", "namespace"}
+
+	secretField = regexp.MustCompile(`(?i)` + secretName + `$`)
+	// assignment finds a value by its name, in YAML, JSON, a URL or a command line.
+	assignment     = regexp.MustCompile(`(?i)(` + secretName + `\\?["']?(?:=|: ?)(?:\\?["'])?(?:Bearer |Basic )?)([^\s"'&,\\]{6,})`)
+	randomWord     = regexp.MustCompile(`[\w+/=-]{20,}`)
+	bootstrapToken = regexp.MustCompile(`\b[a-z0-9]{6}\.([a-z0-9]{16})\b`)
+	// shapes find the secrets that are in no Secret that could be read.
+	shapes = regexp.MustCompile(strings.Join([]string{
+		`(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|$))`,
+		bootstrapToken.String(),
+		`\beyJ[\w-]{8,}\.[\w-]+\.[\w-]+`,
+		`\bBearer [\w.~+/=-]{8,}`,
+		`[A-Za-z0-9+/%]{65,}={0,2}`,
+	}, "|"))
+	urlLogin = regexp.MustCompile(`(://[^\s/:@]+:)[^\s/@]+@`)
+)
+
+// scrubber takes secrets out of text that may quote anything: the values that it has learnt, and what looks like one.
+type scrubber struct {
+	values   []string
+	replacer *strings.Replacer
+}
+
+// learn remembers a Secret's values. A document such as a kubeconfig is mostly ordinary words, so only its secrets count.
+func (s *scrubber) learn(o graph.Object) {
+	if o.GroupVersionKind() != secretKind {
+		return
+	}
+	data, _ := o.Object["data"].(map[string]any)
+	for key := range data {
+		decoded, _ := base64.StdEncoding.DecodeString(graph.Text(o, "data", key)) // The API server has checked it.
+		value := strings.TrimSpace(string(decoded))
+		if slices.Contains(harmlessKeys, key) {
+			continue
+		}
+		s.add(value, graph.Text(o, "data", key))
+		for _, match := range slices.Concat(assignment.FindAllStringSubmatch(value, -1), bootstrapToken.FindAllStringSubmatch(value, -1)) {
+			s.add(match[len(match)-1])
+		}
+		for _, word := range randomWord.FindAllString(value, -1) {
+			if strings.ContainsFunc(word, unicode.IsUpper) && strings.ContainsFunc(word, unicode.IsDigit) {
+				s.add(word)
+			}
+		}
+	}
+}
+
+func (s *scrubber) add(values ...string) {
+	for _, value := range values {
+		if len(value) >= minSecretLength {
+			s.values, s.replacer = append(s.values, value, url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value))), nil
+		}
+	}
+}
+
+func (s *scrubber) scrub(text string) string {
+	if s.replacer == nil {
+		// The longest comes first, so that a part of it is not taken for the whole.
+		slices.SortFunc(s.values, func(a, b string) int { return len(b) - len(a) })
+		var pairs []string
+		for _, value := range s.values {
+			pairs = append(pairs, value, redacted)
+		}
+		s.replacer = strings.NewReplacer(pairs...)
+	}
+	text = shapes.ReplaceAllString(s.replacer.Replace(text), redacted)
+	return urlLogin.ReplaceAllString(assignment.ReplaceAllString(text, "${1}"+redacted), "${1}"+redacted+"@")
+}
+
+// scrubTree scrubs decoded JSON, which it finds under the name of a field.
+func (s *scrubber) scrubTree(field string, value any) any {
+	switch value := value.(type) {
+	case string:
+		if secretField.MatchString(field) {
+			return redacted
+		}
+		return s.scrub(value)
+	case []any:
+		for i := range value {
+			value[i] = s.scrubTree(field, value[i])
+		}
+	case map[string]any:
+		for key := range value {
+			value[key] = s.scrubTree(key, value[key])
+		}
+	}
+	return value
+}

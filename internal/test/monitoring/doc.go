@@ -1,0 +1,2 @@
+// Package monitoring tests the alerts and the dashboard in examples/operations.
+package monitoring

@@ -9,7 +9,7 @@ RUNS ?= 1
 SANDBOX_TOOLS := kubernetes etcd crossplane cluster-api crossplane-cli
 NODE_TOOLS := node-system node-kubernetes node-add-ons
 # With these, CI would not keep to its time.
-LONG_TESTS := ^TestAdopt$$|^TestCAPCTemplates$$|^TestCertificatesAreRenewed$$|^TestChaos$$|^TestDisasters$$|^TestRollout$$|^TestLifecycle$$/capc
+LONG_TESTS := ^TestAdopt$$|^TestCAPCTemplates$$|^TestCertificatesAreRenewed$$|^TestChaos$$|^TestDisasters$$|^TestRestoreAcrossASleep$$|^TestRollout$$|^TestLifecycle$$/capc
 INSTALL := cluster/tools/install.sh
 
 # Tests, the sandbox and the packages compile with the same settings, so Go's cache serves them all.

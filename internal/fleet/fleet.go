@@ -4,12 +4,12 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -55,22 +55,28 @@ type Rollout struct {
 }
 
 // Read sums up a namespace, or with "" all. The result shares its lists with a cache.
-func Read(ctx context.Context, kube client.Reader, namespace string) (Fleet, error) {
-	clusters, vms, rollouts := &platformv1.KubernetesClusterList{}, &cloudv1.VirtualMachineList{}, &platformv1.FleetRolloutList{}
-	err := kube.List(ctx, rollouts, client.UnsafeDisableDeepCopy)
-	if namespace != "" && apierrors.IsForbidden(err) {
-		// A team may not read them, and sees what concerns it as a pending change.
+func Read(ctx context.Context, kube client.Reader, namespace string) (f Fleet, err error) {
+	if f.Clusters, err = readClusters(ctx, kube, namespace); err != nil {
+		return f, err
+	}
+	// A team may not read rollouts, and sees what concerns it as a pending change.
+	if f.Rollouts, err = readRollouts(ctx, kube, namespace); namespace != "" && apierrors.IsForbidden(err) || apimeta.IsNoMatchError(err) {
 		err = nil
 	}
-	if err := errors.Join(err, kube.List(ctx, clusters, client.InNamespace(namespace), client.UnsafeDisableDeepCopy),
-		kube.List(ctx, vms, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)); err != nil {
-		return Fleet{}, fmt.Errorf("cannot read the fleet: %w", err)
-	}
+	return f, err
+}
 
-	f, byKey := Fleet{Clusters: make([]Cluster, len(clusters.Items)), Rollouts: []Rollout{}}, map[client.ObjectKey]*Cluster{}
-	for i := range clusters.Items {
-		f.Clusters[i] = clusterOf(&clusters.Items[i])
-		byKey[client.ObjectKeyFromObject(&clusters.Items[i])] = &f.Clusters[i]
+func readClusters(ctx context.Context, kube client.Reader, namespace string) ([]Cluster, error) {
+	all, vms := &platformv1.KubernetesClusterList{}, &cloudv1.VirtualMachineList{}
+	for _, list := range []client.ObjectList{all, vms} {
+		if err := kube.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+			return nil, fmt.Errorf("cannot read the clusters: %w", err)
+		}
+	}
+	clusters, byKey := make([]Cluster, len(all.Items)), map[client.ObjectKey]*Cluster{}
+	for i := range all.Items {
+		clusters[i] = clusterOf(&all.Items[i])
+		byKey[client.ObjectKeyFromObject(&all.Items[i])] = &clusters[i]
 	}
 	for i := range vms.Items {
 		vm := &vms.Items[i]
@@ -79,16 +85,24 @@ func Read(ctx context.Context, kube client.Reader, namespace string) (Fleet, err
 			c.Cores, c.MemoryMiB = c.Cores+int64(at.CPUs), c.MemoryMiB+int64(at.MemoryMiB)
 		}
 	}
-	for _, rollout := range rollouts.Items {
-		if namespace == "" || slices.ContainsFunc(rollout.Status.Clusters, func(c platformv1.RolloutCluster) bool { return c.Namespace == namespace }) {
-			f.Rollouts = append(f.Rollouts, Rollout{rollout.Name, rollout.Spec.Profile, rollout.Status})
-		}
-	}
-	slices.SortFunc(f.Clusters, func(a, b Cluster) int {
+	slices.SortFunc(clusters, func(a, b Cluster) int {
 		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
 	})
-	slices.SortFunc(f.Rollouts, func(a, b Rollout) int { return strings.Compare(a.Name, b.Name) })
-	return f, nil
+	return clusters, nil
+}
+
+func readRollouts(ctx context.Context, kube client.Reader, namespace string) ([]Rollout, error) {
+	all, rollouts := &platformv1.FleetRolloutList{}, []Rollout{}
+	if err := kube.List(ctx, all, client.UnsafeDisableDeepCopy); err != nil {
+		return rollouts, fmt.Errorf("cannot read the rollouts: %w", err)
+	}
+	for _, rollout := range all.Items {
+		if namespace == "" || slices.ContainsFunc(rollout.Status.Clusters, func(c platformv1.RolloutCluster) bool { return c.Namespace == namespace }) {
+			rollouts = append(rollouts, Rollout{rollout.Name, rollout.Spec.Profile, rollout.Status})
+		}
+	}
+	slices.SortFunc(rollouts, func(a, b Rollout) int { return strings.Compare(a.Name, b.Name) })
+	return rollouts, nil
 }
 
 func clusterOf(xr *platformv1.KubernetesCluster) Cluster {

@@ -35,45 +35,41 @@ var (
 	rolloutClustersMetric = prometheus.NewDesc("cloudstack_rollout_clusters", "Clusters of a rollout that is not complete.", []string{"rollout", "state"}, nil)
 )
 
-// Collector sums up a cache when it is scraped.
-type Collector struct {
-	Cache client.Reader
-	Log   logr.Logger
+// ClusterMetrics sums up a cache's clusters when it is scraped.
+func ClusterMetrics(cache client.Reader, log logr.Logger) prometheus.Collector {
+	return collector(cache, log, readClusters, collectCluster)
 }
 
-// Describe implements prometheus.Collector.
-func (Collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{
-		infoMetric, phaseMetric, readyMetric, desiredMetric, coresMetric, memoryMetric, certificatesMetric, versionMetric, pendingMetric, warningMetric,
-		rolloutMetric, rolloutClustersMetric,
-	} {
-		out <- desc
+// RolloutMetrics does the same for its rollouts, whose kind may be installed later.
+func RolloutMetrics(cache client.Reader, log logr.Logger) prometheus.Collector {
+	return collector(cache, log, readRollouts, collectRollout)
+}
+
+func collector[T any](cache client.Reader, log logr.Logger, read func(context.Context, client.Reader, string) ([]T, error), collect func(chan<- prometheus.Metric, T)) prometheus.CollectorFunc {
+	return func(out chan<- prometheus.Metric) {
+		ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
+		defer cancel()
+		all, err := read(ctx, cache, "")
+		if err != nil {
+			log.Info("A part of the fleet is missing from the metrics", "cause", err.Error())
+		}
+		for _, item := range all {
+			collect(out, item)
+		}
 	}
 }
 
-// Collect implements prometheus.Collector.
-func (c Collector) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
-	defer cancel()
-	f, err := Read(ctx, c.Cache, "")
-	if err != nil {
-		c.Log.Info("The fleet is missing from the metrics", "cause", err.Error())
+func collectRollout(out chan<- prometheus.Metric, rollout Rollout) {
+	out <- prometheus.MustNewConstMetric(rolloutMetric, prometheus.GaugeValue, 1, rollout.Name, rollout.Profile, string(rollout.Phase))
+	if rollout.Phase == platformv1.RolloutComplete {
+		return
 	}
-	for _, cluster := range f.Clusters {
-		collectCluster(out, cluster)
+	states := map[platformv1.RolloutState]float64{}
+	for _, cluster := range rollout.Clusters {
+		states[cluster.State]++
 	}
-	for _, rollout := range f.Rollouts {
-		out <- prometheus.MustNewConstMetric(rolloutMetric, prometheus.GaugeValue, 1, rollout.Name, rollout.Profile, string(rollout.Phase))
-		if rollout.Phase == platformv1.RolloutComplete {
-			continue
-		}
-		states := map[platformv1.RolloutState]float64{}
-		for _, cluster := range rollout.Clusters {
-			states[cluster.State]++
-		}
-		for state, n := range states {
-			out <- prometheus.MustNewConstMetric(rolloutClustersMetric, prometheus.GaugeValue, n, rollout.Name, string(state))
-		}
+	for state, n := range states {
+		out <- prometheus.MustNewConstMetric(rolloutClustersMetric, prometheus.GaugeValue, n, rollout.Name, string(state))
 	}
 }
 

@@ -26,8 +26,8 @@ const (
 	// TypeServicesWatched is True while the provider follows a CloudStackCluster's Services. It is absent if it has never done so.
 	TypeServicesWatched xpv2.ConditionType = "ServicesWatched"
 
-	// TypeControlPlaneStopped is True once the control plane's VMs have all stopped, False once they all run, and Unknown in
-	// between. It is absent if controlPlanePower has never been set.
+	// TypeControlPlaneStopped is True once controlPlanePower has stopped all the control plane's VMs, False once it has them all
+	// running, and Unknown in between. It is absent if controlPlanePower has never been set.
 	TypeControlPlaneStopped xpv2.ConditionType = "ControlPlaneStopped"
 
 	// TypeSwept is False while a deleted cluster waits for the removal of what its own software has made in CloudStack.

@@ -368,6 +368,10 @@ type KubernetesClusterStatus struct {
 	// +optional
 	Version string `json:"version,omitempty"`
 
+	// TargetVersion is the version that the cluster is being taken to, or has. Patches may have made it newer than the spec's.
+	// +optional
+	TargetVersion string `json:"targetVersion,omitempty"`
+
 	// Image is the template that the control plane's machines are made from.
 	// +optional
 	Image string `json:"image,omitempty"`

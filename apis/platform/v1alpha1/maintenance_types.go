@@ -124,7 +124,7 @@ const (
 	WaitReady Wait = "Ready"
 	// WaitRevision ends with a new spec.revision.
 	WaitRevision Wait = "Revision"
-	// WaitCorrection ends when the spec and the profile fit together.
+	// WaitCorrection ends when the spec and the profile fit together, and the profile has passed its check.
 	WaitCorrection Wait = "Correction"
 )
 

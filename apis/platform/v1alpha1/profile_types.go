@@ -434,6 +434,12 @@ func (p *CloudProfile) Admits(namespace string) bool {
 	return slices.Contains(p.Spec.AllowedNamespaces, "*") || slices.Contains(p.Spec.AllowedNamespaces, namespace)
 }
 
+// Sound reports whether the profile, as it is now, has passed its check against CloudStack.
+func (p *CloudProfile) Sound() bool {
+	check := p.GetCondition(xpv2.TypeReady)
+	return check.Reason == xpv2.ReasonAvailable && check.ObservedGeneration == p.Generation
+}
+
 // CloudProfileList is a list of CloudProfile objects.
 // +kubebuilder:object:root=true
 type CloudProfileList struct {

@@ -20,7 +20,10 @@ func (r *renderer) pending(cause platformv1.Cause, from, to *blueprint, refused 
 // replacement counts the machines that one blueprint has, and the next would replace.
 func (r *renderer) replacement(from, to *blueprint) (replaced platformv1.Replacement) {
 	before, after := r.models(from), r.models(to)
-	if before[""] != after[""] || from.APIServer.EncryptSecrets != to.APIServer.EncryptSecrets {
+	switch {
+	case from.Encryption == "" && to.APIServer.EncryptSecrets:
+		replaced.ControlPlane = 2 * from.ControlPlane.Replicas // Once for each EncryptionStage.
+	case before[""] != after[""] || from.APIServer.EncryptSecrets != to.APIServer.EncryptSecrets:
 		replaced.ControlPlane = from.ControlPlane.Replicas
 	}
 	for _, p := range from.Workers {
@@ -37,7 +40,9 @@ func (r *renderer) models(b *blueprint) map[platformv1.Name]string {
 	models := map[platformv1.Name]string{"": trial.kubeadmControlPlane().Annotations[annotationRollout]}
 	for _, p := range b.Workers {
 		if p.Image = b.ControlPlane.Image; !p.Removed {
-			models[p.Name] = trial.machineDeployment(p).Annotations[annotationRollout]
+			// Cluster API changes the template's labels, and its times for a drain, in place.
+			machine := trial.machineDeployment(p).Spec.Template.Spec
+			models[p.Name] = digest([]any{machine.Version, machine.Bootstrap, machine.InfrastructureRef})
 		}
 	}
 	return models

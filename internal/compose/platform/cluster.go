@@ -24,6 +24,8 @@ type Inputs struct {
 	// Namesakes are the objects of NamesakeKinds that have the cluster's name, until it has Started.
 	Namesakes []compose.Object
 	Now       time.Time
+	// AsIfAwake is for a check of what a spec will give, which a sleeping cluster would put off.
+	AsIfAwake bool
 }
 
 // ErrRestoring keeps Crossplane from writing to objects that a restore is putting in place.
@@ -62,7 +64,11 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 
 	if r.blueprint != nil {
 		r.mendAddOns()
-		r.followSleep()
+		if in.AsIfAwake {
+			r.Sleep, r.Power, r.WakingSince = "", "", nil
+		} else {
+			r.followSleep()
+		}
 	}
 	profileChanged := false
 	switch {

@@ -96,12 +96,12 @@ func (c clusterAPI) step(children compose.Children) {
 
 // switchPower plays the adapter, and reports whether that was this step's work. Nothing else moves in a stopped cluster.
 func (c clusterAPI) switchPower(infrastructure *infrav1.CloudStackCluster, cluster *clusterv1.Cluster, power cloudv1.PowerState) bool {
-	stopped := xpv2.Condition{Type: infrav1.TypeControlPlaneStopped, Status: "False"}
+	stopped := xpv2.Condition{Type: infrav1.TypeControlPlaneStopped, Status: "False", ObservedGeneration: infrastructure.Generation}
 	if power == cloudv1.PowerStopped {
 		stopped.Status, cluster.Status.Conditions = "True", nil
 	}
-	switched := infrastructure.GetCondition(stopped.Type).Status != stopped.Status
-	infrastructure.SetConditions(stopped)
+	switched := infrastructure.GetCondition(stopped.Type) != stopped
+	infrastructure.Status.Conditions = append(infrastructure.Status.Conditions[:2], stopped)
 	return switched || power == cloudv1.PowerStopped
 }
 

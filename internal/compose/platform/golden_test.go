@@ -69,6 +69,7 @@ func TestStoredRenderingIsLeftAlone(t *testing.T) {
 			equal(t, "retired", nil, w.result.Retired)
 			equal(t, "children", applied(observed), applied(w.observed))
 			status.Summary, status.Image = cmp.Or(status.Summary, w.xr.Status.Summary), cmp.Or(status.Image, w.xr.Status.Image)
+			status.TargetVersion = cmp.Or(status.TargetVersion, status.Version)
 			equal(t, "status", convert[any](status), convert[any](w.xr.Status))
 		})
 	}

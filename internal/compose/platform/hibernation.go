@@ -80,25 +80,45 @@ func (r *renderer) followSleep() {
 			}
 		}
 		r.Sleep = draining
-	case wanted && (r.Sleep == waking || r.Sleep == draining && r.awaitedForSleep() == ""):
-		r.Sleep, r.Power, r.WakingSince = asleep, cloudv1.PowerStopped, nil
+	case wanted && r.Sleep == draining && r.awaitedForSleep() == "":
+		r.Sleep, r.Power = asleep, cloudv1.PowerStopped
+	case !wanted && r.Sleep == draining:
+		r.Sleep = ""
 	case !wanted && r.Sleep == asleep:
-		r.Sleep, r.Power, r.WakingSince = waking, cloudv1.PowerRunning, moment(r.now)
-	case !wanted && r.Sleep == draining, r.Sleep == waking && r.controlPlaneIsBack():
-		r.Sleep, r.WakingSince = "", nil
-	}
-	if r.WakingSince != nil && r.reached(r.WakingSince.Add(wakingPatience)) {
-		r.Sleep, r.WakingSince = "", nil
+		r.wake(r.now)
+		r.againAt(r.WakingSince.Add(wakingPatience))
+	case r.Sleep == waking && (r.controlPlaneIsBack() || r.reached(r.WakingSince.Add(wakingPatience))):
+		// A waking is never cut short, since Cluster API may have begun to replace a machine.
+		if r.Sleep, r.WakingSince = "", nil; wanted {
+			r.Sleep = draining
+		}
 	}
 }
 
-// controlPlaneStopped is Unknown until the CloudStackCluster has the blueprint's power state.
+func (b *blueprint) wake(now time.Time) {
+	b.Sleep, b.Power, b.WakingSince = waking, cloudv1.PowerRunning, moment(now)
+}
+
+// Woken returns a Cluster's blueprint as it is at the start of a waking. From there a cluster finds the state that its
+// spec asks for, whether its VMs run or not.
+func Woken(cluster *clusterv1.Cluster, now time.Time) (string, error) {
+	b, err := storedBlueprint(cluster)
+	if b == nil {
+		return "", err
+	}
+	b.wake(now)
+	return string(encode(b)), nil
+}
+
+// controlPlaneStopped is Unknown until the CloudStackCluster has the blueprint's power state. False may be left
+// from the last waking, so it must be about this very generation.
 func (r *renderer) controlPlaneStopped() corev1.ConditionStatus {
 	infrastructure := observedAs[infrav1.CloudStackCluster](r, keyInfrastructure)
-	if infrastructure.Spec.ControlPlanePower != r.Power {
+	stopped := infrastructure.GetCondition(infrav1.TypeControlPlaneStopped)
+	if infrastructure.Spec.ControlPlanePower != r.Power || stopped.Status == corev1.ConditionFalse && stopped.ObservedGeneration != infrastructure.Generation {
 		return corev1.ConditionUnknown
 	}
-	return infrastructure.GetCondition(infrav1.TypeControlPlaneStopped).Status
+	return stopped.Status
 }
 
 // controlPlaneIsBack wants Cluster API to be connected, since its counts may be those from before the sleep.

@@ -112,6 +112,25 @@ func TestAControlPlaneThatDoesNotComeBackIsRepaired(t *testing.T) {
 	equal(t, "whether it is paused, and the power", []any{false, cloudv1.PowerRunning}, []any{w.render().healthCheckIsPaused(), w.infrastructure().Spec.ControlPlanePower})
 }
 
+func TestTheReportOfAnEarlierWakingEndsNoLaterOne(t *testing.T) {
+	w := newWorld(t).ready()
+	w.spec.Hibernated = new(true)
+	w.asleep().spec.Hibernated = nil
+	w.ready().spec.Hibernated = new(true)
+	for w.render().infrastructure().Spec.ControlPlanePower == "" {
+		w.capi.step(w.observed)
+	}
+	w.spec.Hibernated = nil
+	equal(t, "the power", cloudv1.PowerRunning, w.render().render().render().infrastructure().Spec.ControlPlanePower)
+}
+
+func TestACheckSeesWhatASleepingClusterWillGet(t *testing.T) {
+	w := newWorld(t).ready()
+	w.spec.Hibernated = new(true)
+	w.asleep().spec.Version, w.AsIfAwake = newer, true
+	equal(t, "the version and the workers", []any{newer, int32(2)}, []any{w.render().controlPlane().Spec.Version, *w.deployment(generalKey).Spec.Replicas})
+}
+
 func TestASchedule(t *testing.T) {
 	w := newWorld(t)
 	w.spec.HibernationSchedule = &platformv1.HibernationSchedule{Sleep: "0 20 * * MON-FRI", Wake: "30 6 * * MON-FRI", TimeZone: "America/New_York"}

@@ -38,7 +38,9 @@ func (r *renderer) maintain(asked *blueprint) (profileChanged bool) {
 
 // takeInTime moves on to a blueprint if nothing holds that back, and else announces it.
 func (r *renderer) takeInTime(change platformv1.PendingChange, next *blueprint) (taken bool) {
-	if change.WaitsFor == "" {
+	// The Cluster, with its blueprint, may come from a cache that is behind the status. A patch that has begun must not be undone.
+	begun := change.Cause == platformv1.CausePatch && next != nil && r.Sleep == "" && r.xr.Status.TargetVersion == string(next.ControlPlane.Image.Version)
+	if change.WaitsFor == "" && !begun {
 		var from time.Time
 		change.WaitsFor, from = r.obstacle(change)
 		change.NotBefore = r.chance(from)
@@ -72,6 +74,8 @@ func (r *renderer) obstacle(change platformv1.PendingChange) (wait platformv1.Wa
 		wait = platformv1.WaitWaking
 	case r.paused(), !due && r.xr.Status.Phase != platformv1.PhaseReady:
 		wait = platformv1.WaitReady
+	case change.Cause == platformv1.CausePatch && !r.profile.Sound():
+		wait = platformv1.WaitCorrection
 	case !r.admits():
 		wait = platformv1.WaitWindow
 	case change.Cause == platformv1.CauseRollout && !due:

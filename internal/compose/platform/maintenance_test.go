@@ -171,6 +171,8 @@ func TestRepairsAndOwnEditsDoNotWaitForTheWindow(t *testing.T) {
 	equal(t, "whether a pool under repair is paused", false, isPaused(w.render().deployment(generalKey)))
 
 	w = cutShort(t).ready()
+	w.spec.Workers[0].Labels = map[string]platformv1.LabelValue{"node-role.kubernetes.io/web": ""}
+	equal(t, "whether a pool is paused whose label changes in place", true, isPaused(w.ready().deployment(generalKey)))
 	w.spec.Workers[0].Size = "large"
 	w.ready().wantPending()
 	equal(t, "whether an edited pool is paused", false, isPaused(w.deployment(generalKey)))

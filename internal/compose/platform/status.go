@@ -101,7 +101,7 @@ func (r *renderer) describe(status *platformv1.KubernetesClusterStatus) {
 		status.KubeconfigSecret = r.xr.Name + "-kubeconfig"
 	}
 	status.Version, status.DeletionProtection = string(r.oldestVersion(false)), r.DeletionProtection
-	status.Image = r.ControlPlane.Image.Template
+	status.TargetVersion, status.Image = string(r.ControlPlane.Image.Version), r.ControlPlane.Image.Template
 	status.ControlPlane = &platformv1.Replicas{Ready: count(controlPlane.Status.ReadyReplicas), Desired: r.ControlPlane.Replicas}
 	if r.Power == cloudv1.PowerStopped {
 		// Cluster API keeps its last count for minutes after it has lost touch.

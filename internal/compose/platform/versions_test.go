@@ -3,6 +3,8 @@ package platform_test
 import (
 	"testing"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 )
@@ -13,6 +15,8 @@ func TestFollowingPatches(t *testing.T) {
 	w := newWorld(t).ready()
 	w.offer.Versions = append(w.offer.Versions, platformv1.Image{Version: "v1.33.10", Template: "early", Life: platformv1.Life{Stage: platformv1.StagePreview}})
 	w.spec.Maintenance = platformv1.Maintenance{Window: saturdays(), FollowPatches: true}
+	w.ready().wantPending("Patch Correction 2027-03-06 01:00")
+	w.Profile.SetConditions(xpv2.Available())
 	w.ready().wantPending("Patch Window 2027-03-06 01:00")
 	equal(t, "the version", patched, w.pass("2027-03-06 01:00").ready().xr.Status.Version)
 	w.image("v1.33.10").Stage = platformv1.StageSupported
@@ -28,6 +32,15 @@ func TestFollowingPatches(t *testing.T) {
 	w.settle().wantRefusal(platformv1.ReasonDowngrade, "v1.33.10")
 	w.spec.Version = newer
 	equal(t, "the version", newer, w.ready().xr.Status.Version)
+}
+
+func TestAStaleBlueprintUndoesNoPatch(t *testing.T) {
+	w := newWorld(t).ready()
+	w.Profile.SetConditions(xpv2.Available())
+	stale := w.observed["cluster"]
+	w.spec.Maintenance.FollowPatches = true
+	w.render().observed["cluster"] = stale
+	equal(t, "the version", patched, w.render().controlPlane().Spec.Version)
 }
 
 func TestANewClusterStartsAtTheNewestPatch(t *testing.T) {

@@ -98,7 +98,10 @@ func (r *clusterReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 	if refusal != nil {
 		return contendedRetry, report(ctx, r.kube, next, *refusal)
 	}
-	return 0, r.reportMachines(ctx, next, cluster)
+	if err := r.reportMachines(ctx, next, cluster); err != nil {
+		return 0, err
+	}
+	return r.reportPower(ctx, next, machines)
 }
 
 // ownerOf falls back on the binding, since a restore drops owner references.
@@ -141,10 +144,7 @@ func (r *clusterReconciler) reportMachines(ctx context.Context, xr *infrav1.Clou
 			break
 		}
 	}
-	if err := report(ctx, r.kube, xr, condition); err != nil || xr.Spec.ControlPlanePower == "" {
-		return err
-	}
-	return report(ctx, r.kube, xr, powerOf(machines))
+	return report(ctx, r.kube, xr, condition)
 }
 
 func clusterDeletion(xr *infrav1.CloudStackCluster, machines []*infrav1.CloudStackMachine, paused, clusterExists bool) deletion {

@@ -128,7 +128,8 @@ func save(ctx context.Context, kube client.Client, before, after client.Object, 
 // report sets a condition, unless it already says the same.
 func report(ctx context.Context, kube client.Client, xr composite, condition xpv2.Condition) error {
 	current := xr.GetCondition(condition.Type)
-	if current.Status == condition.Status && current.Reason == condition.Reason && current.Message == condition.Message {
+	if current.Status == condition.Status && current.Reason == condition.Reason && current.Message == condition.Message &&
+		current.ObservedGeneration >= condition.ObservedGeneration {
 		return nil
 	}
 	if current.Reason == reasonFatalError && !meta.WasDeleted(xr) && xr.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionFalse {

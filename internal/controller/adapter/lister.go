@@ -185,7 +185,7 @@ var mattersToInfrastructure = predicate.Funcs{UpdateFunc: func(e event.UpdateEve
 var mattersToCluster = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*infrav1.CloudStackMachine), e.ObjectNew.(*infrav1.CloudStackMachine)
 	return !equality.Semantic.DeepEqual(before.Spec.Binding, after.Spec.Binding) || !equality.Semantic.DeepEqual(faultOf(before), faultOf(after)) ||
-		hasPower(after) && before.Status.InstanceState != after.Status.InstanceState
+		after.Spec.Binding != nil && after.Spec.Binding.Power != "" && before.Status.InstanceState != after.Status.InstanceState
 }}
 
 var mattersToMachines = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {

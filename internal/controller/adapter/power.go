@@ -1,7 +1,9 @@
 package adapter
 
 import (
+	"context"
 	"fmt"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -10,12 +12,11 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
 
+// powerPoll is how often the cache is looked at while VMs stop or start.
+const powerPoll = time.Second
+
 func isControlPlane(xr *infrav1.CloudStackMachine) bool {
 	return xr.Spec.Binding != nil && xr.Spec.Binding.VM.ControlPlane
-}
-
-func hasPower(xr *infrav1.CloudStackMachine) bool {
-	return xr.Spec.Binding != nil && xr.Spec.Binding.Power != ""
 }
 
 // followPower passes the cluster's controlPlanePower on to a bound machine, once its VM has run.
@@ -25,24 +26,40 @@ func followPower(xr *infrav1.CloudStackMachine, infrastructure *infrav1.CloudSta
 	}
 }
 
-// powerOf returns a cluster's ControlPlaneStopped condition.
-func powerOf(machines []*infrav1.CloudStackMachine) xpv2.Condition {
-	total, states := 0, map[cloudv1.PowerState]int{}
+// reportPower gives a cluster its ControlPlaneStopped condition, and returns when to look again.
+func (r *clusterReconciler) reportPower(ctx context.Context, xr *infrav1.CloudStackCluster, machines []*infrav1.CloudStackMachine) (retry time.Duration, err error) {
+	power, total, switched := xr.Spec.ControlPlanePower, 0, 0
+	if power == "" {
+		return 0, nil
+	}
 	for _, machine := range machines {
-		if isControlPlane(machine) {
-			total++
-			states[cloudv1.PowerState(machine.Status.InstanceState)]++
+		if !isControlPlane(machine) {
+			continue
+		}
+		vm := &cloudv1.VirtualMachine{}
+		if _, err := get(ctx, r.kube, machine.Namespace, machine.Name, vm); err != nil {
+			return 0, err
+		}
+		if total++; hasSwitched(vm, power) {
+			switched++
 		}
 	}
-	condition := xpv2.Condition{Type: infrav1.TypeControlPlaneStopped}
-	switch total {
-	case states[cloudv1.PowerRunning]:
-		condition.Status, condition.Reason = corev1.ConditionFalse, infrav1.ReasonReady
-	case states[cloudv1.PowerStopped]:
+	condition := xpv2.Condition{Type: infrav1.TypeControlPlaneStopped, ObservedGeneration: xr.Generation}
+	switch {
+	case switched < total || total == 0:
+		condition.Status, condition.Reason, retry = corev1.ConditionUnknown, infrav1.ReasonProvisioning, powerPoll
+		condition.Message = fmt.Sprintf("%d of %d VMs are %s", switched, total, power)
+	case power == cloudv1.PowerStopped:
 		condition.Status, condition.Reason = corev1.ConditionTrue, infrav1.ReasonStopped
 	default:
-		condition.Status, condition.Reason = corev1.ConditionUnknown, infrav1.ReasonProvisioning
-		condition.Message = fmt.Sprintf("%d of %d VMs are running", states[cloudv1.PowerRunning], total)
+		condition.Status, condition.Reason = corev1.ConditionFalse, infrav1.ReasonReady
 	}
-	return condition
+	return retry, report(ctx, r.kube, xr, condition)
+}
+
+// hasSwitched wants a look at the VM since it was given this power state. A VM that is being stopped shows as Running
+// until that job has ended.
+func hasSwitched(vm *cloudv1.VirtualMachine, power cloudv1.PowerState) bool {
+	return vm.Spec.ForProvider.PowerState == power && vm.Status.AtProvider.State == string(power) &&
+		vm.GetCondition(xpv2.TypeReady).ObservedGeneration == vm.Generation
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -110,9 +109,8 @@ func (p *planner) overdue(m *member) bool {
 // judgeRecovery is for a cluster that has taken the change. It is watched for as long as the rollout is open.
 func (p *planner) judgeRecovery(m *member) {
 	status := m.cluster.Status
-	ready := status.Phase == platformv1.PhaseReady ||
-		status.Phase == platformv1.PhaseRefused && status.GetCondition(platformv1.TypeClusterReady).Status == corev1.ConditionTrue
-	resting := status.Phase == platformv1.PhaseHibernated || status.Phase == platformv1.PhasePaused
+	phase := runningPhase(status)
+	ready, resting := phase == platformv1.PhaseReady, phase == platformv1.PhaseHibernated || phase == platformv1.PhasePaused
 	if ready || resting {
 		m.UnreadySince = nil
 	}
@@ -123,7 +121,7 @@ func (p *planner) judgeRecovery(m *member) {
 		m.UpdatedAt = cmp.Or(m.UpdatedAt, p.moment())
 		m.set(platformv1.StateUpdated, "")
 	case m.is(platformv1.StateFailed) && resting:
-	case status.Phase == platformv1.PhaseHibernated:
+	case phase == platformv1.PhaseHibernated:
 		m.setAsleep(platformv1.StateUpdating)
 	case resting:
 		m.set(platformv1.StateSkipped, "it is Paused")
@@ -134,6 +132,21 @@ func (p *planner) judgeRecovery(m *member) {
 	default:
 		m.set(platformv1.StateUpdating, status.Message)
 	}
+}
+
+// runningPhase looks behind a refusal, which is about the spec and no fault of the cluster's.
+func runningPhase(status platformv1.KubernetesClusterStatus) platformv1.Phase {
+	switch reason := status.GetCondition(platformv1.TypeClusterReady).Reason; {
+	case status.Phase != platformv1.PhaseRefused:
+		return status.Phase
+	case reason == platformv1.ReasonReady:
+		return platformv1.PhaseReady
+	case reason == platformv1.ReasonHibernated:
+		return platformv1.PhaseHibernated
+	case reason == platformv1.ReasonPaused:
+		return platformv1.PhasePaused
+	}
+	return platformv1.PhaseUpdating
 }
 
 func at(moment *metav1.Time) string {

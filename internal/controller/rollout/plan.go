@@ -7,7 +7,6 @@ import (
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -88,8 +87,7 @@ func (p *planner) in(states ...platformv1.RolloutState) []*member {
 
 func (p *planner) proceed() {
 	waves, check := wavesOf(p.rollout.Spec), p.profile.GetCondition(xpv2.TypeReady)
-	checked := check.ObservedGeneration == p.profile.Generation
-	sound := checked && check.Status == corev1.ConditionTrue
+	checked, sound := check.ObservedGeneration == p.profile.Generation, p.profile.Sound()
 	p.wave = max(0, waveIndex(waves, p.status.Wave))
 	if sound && p.status.ProfileGeneration != p.profile.Generation {
 		// What no wave has tried out must not go straight to a later one.
@@ -99,7 +97,8 @@ func (p *planner) proceed() {
 		p.judge(m)
 	}
 
-	failed, going := p.in(platformv1.StateFailed), sound && !p.rollout.Spec.Paused
+	failed, empty := p.in(platformv1.StateFailed), p.emptyWave(waves)
+	going := sound && empty == "" && !p.rollout.Spec.Paused
 	if going {
 		for p.wave < len(waves)-1 && p.waveIsOver() {
 			p.wave++
@@ -122,6 +121,8 @@ func (p *planner) proceed() {
 		p.report(platformv1.RolloutStopped, "CloudProfile %s was not found", p.rollout.Spec.Profile)
 	case checked && !sound:
 		p.report(platformv1.RolloutStopped, "CloudProfile %s has a problem: %s", p.profile.Name, check.Message)
+	case empty != "":
+		p.report(platformv1.RolloutStopped, "wave %s selects no cluster, so later ones would get a change that it has not tried; correct it or remove it", empty)
 	case p.rollout.Spec.Paused:
 		p.report(platformv1.RolloutPaused, "no further cluster begins until spec.paused is removed")
 	case !checked:
@@ -129,6 +130,18 @@ func (p *planner) proceed() {
 	default:
 		p.reportProgress()
 	}
+}
+
+// emptyWave names a wave that is still to come, and has no cluster although a later one has. Its selector may be mistyped.
+func (p *planner) emptyWave(waves []platformv1.Wave) platformv1.Name {
+	next := p.wave
+	for _, m := range p.members {
+		if m.wave > next {
+			return waves[next].Name
+		}
+		next = max(next, m.wave+1)
+	}
+	return ""
 }
 
 // waveIsOver also wants the clusters of earlier waves to be well. One of them that is late, and only waits, holds up nothing.

@@ -43,6 +43,14 @@ func TestAnUpdatedClusterIsStillWatched(t *testing.T) {
 	w.finish("a").become(platformv1.PhaseDegraded, "a").finish("b").want("Stopped staging", "Failed Updated Waiting Waiting Waiting")
 }
 
+func TestATeamsTypoIsNoFailure(t *testing.T) {
+	for _, reason := range []xpv2.ConditionReason{platformv1.ReasonReady, platformv1.ReasonHibernated} {
+		w := inStaging(t).finish("b").finish("c")
+		w.byName["a"].SetConditions(xpv2.Condition{Type: platformv1.TypeClusterReady, Reason: reason})
+		w.become(platformv1.PhaseRefused, "a").want("Progressing staging", "Updated Updated Updated Waiting Waiting")
+	}
+}
+
 func TestACorrectionGoesToTheFailedClusterAndThenFromTheStart(t *testing.T) {
 	w := inStaging(t).become(platformv1.PhaseDegraded, "b")
 	w.editProfile(xpv2.Available())
@@ -135,6 +143,8 @@ func TestNothingBeginsWithoutASoundProfileAndSpec(t *testing.T) {
 	w = newWorld(t)
 	w.rollout.Spec.Waves[1].Selector.MatchExpressions[0].Values = nil
 	w.settle().want("Stopped", "", "selector of wave staging", "values")
+	w.rollout.Spec.Waves[1].Selector.MatchExpressions[0].Values = []string{"stagign"}
+	w.settle().want("Stopped canary", waiting, "wave staging selects no cluster")
 }
 
 func TestRolloutsOfOneProfileFollowEachOther(t *testing.T) {

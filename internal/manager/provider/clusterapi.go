@@ -65,14 +65,15 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if !c.awaitCRDs(ctx, adapter.ClaimKinds(), "Claims need configuration-cloudstack") {
 		return nil
 	}
-	if err := errors.Join(adapter.SetupClaims(c.mgr), departure.Setup(c.mgr, c.connector)); err != nil {
+	if err := errors.Join(adapter.SetupClaims(c.mgr), departure.Setup(c.mgr, c.connector), certificates.Setup(c.mgr),
+		metrics.Registry.Register(fleet.ClusterMetrics(c.mgr.GetCache(), c.mgr.GetLogger()))); err != nil {
 		return err
 	}
 	if !c.awaitCRDs(ctx, addondelivery.Kinds(), "Add-ons need Cluster API's ClusterResourceSet, and prerequisites.yaml") ||
 		!c.awaitAccess(ctx, addondelivery.Rights, "Add-ons are not being delivered") {
 		return nil
 	}
-	if err := errors.Join(addondelivery.Setup(ctx, c.mgr, c.workers), supplies.Setup(ctx, c.mgr, c.workers), certificates.Setup(c.mgr)); err != nil {
+	if err := errors.Join(addondelivery.Setup(ctx, c.mgr, c.workers), supplies.Setup(ctx, c.mgr, c.workers)); err != nil {
 		return err
 	}
 	if !c.awaitCRDs(ctx, profile.Kinds(), "Apply prerequisites.yaml") || !c.awaitAccess(ctx, profile.Rights, "Profiles are not being checked") {
@@ -90,7 +91,7 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if !c.awaitCRDs(ctx, rollout.Kinds(), "Apply prerequisites.yaml") || !c.awaitAccess(ctx, rollout.Rights, "Rollouts are not being carried out") {
 		return nil
 	}
-	return errors.Join(rollout.Setup(c.mgr), metrics.Registry.Register(fleet.Collector{Cache: c.mgr.GetCache(), Log: c.mgr.GetLogger()}))
+	return errors.Join(rollout.Setup(c.mgr), metrics.Registry.Register(fleet.RolloutMetrics(c.mgr.GetCache(), c.mgr.GetLogger())))
 }
 
 func (c *clusterAPI) awaitCRDs(ctx context.Context, kinds []schema.GroupVersionKind, hint string) bool {

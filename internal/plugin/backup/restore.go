@@ -114,6 +114,13 @@ func (r *restore) planCluster(ctx context.Context, c cluster, cloud *survey) (Cl
 	case graph.IsPaused(c.Cluster):
 		report.Outcome, report.Message = Paused, "it was paused in the backup; unpause it once no other management cluster runs it"
 	}
+	if changes.power && report.Outcome != Refused {
+		if woken, err := c.wake(); err != nil {
+			return report, err
+		} else if woken && report.Message == "" {
+			report.Message = "it has gone to sleep or woken since; its control plane is started, and it then follows its claim"
+		}
+	}
 	report.LostMachines = changes.lost
 	report.NeedsAttention = report.Outcome == Refused || unchecked != nil || changes.controlPlane || len(changes.lost) > 0
 	return report, nil //nolint:nilerr // What could not be checked is in the report, and stops no other cluster.

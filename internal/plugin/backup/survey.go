@@ -11,7 +11,6 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -37,6 +36,8 @@ type survey struct {
 type changes struct {
 	lost         []string
 	controlPlane bool
+	// power is true if the control plane has been stopped or started since.
+	power bool
 }
 
 func newSurvey(target *graph.Store, pool *cloudstack.Pool) *survey {
@@ -80,13 +81,15 @@ func (s *survey) know(ctx context.Context, objects []graph.Object) error {
 // compare returns an error if CloudStack cannot tell.
 func (s *survey) compare(ctx context.Context, c cluster) (changes, error) {
 	var found changes
-	living := sets.New[string]()
+	living, stopped, running := map[string]cloudstack.VM{}, 0, 0
+	var power cloudv1.PowerState
 	var later []string
 	for _, o := range c.All(infrav1.GroupVersion.Group, infrav1.ClusterKind) {
 		xr, err := graph.Decode[infrav1.CloudStackCluster](o)
 		if err != nil {
 			return found, err
 		}
+		power = xr.Spec.ControlPlanePower
 		domains := xr.Spec.FailureDomains
 		if xr.Spec.Binding != nil {
 			domains = slices.Concat(domains, xr.Spec.Binding.FailureDomains)
@@ -108,7 +111,13 @@ func (s *survey) compare(ctx context.Context, c cluster) (changes, error) {
 			continue
 		}
 		vm, id := xr.Spec.Binding.VM, xr.Spec.PinnedVM()
-		lost := id != "" && !living.Has(id) && !meta.WasDeleted(xr)
+		now, lives := living[id]
+		if vm.ControlPlane && now.State == cloudstack.VMStopped {
+			stopped++
+		} else if vm.ControlPlane && lives {
+			running++
+		}
+		lost := id != "" && !lives && !meta.WasDeleted(xr)
 		if lost {
 			found.lost = append(found.lost, vm.Machine)
 		}
@@ -116,14 +125,15 @@ func (s *survey) compare(ctx context.Context, c cluster) (changes, error) {
 			found.controlPlane = true
 		}
 	}
+	found.power = power == cloudv1.PowerStopped && running > 0 || power == "" && stopped > 0 && running == 0
 	return found, nil
 }
 
 // stem is a Machine's name without the random end, in which alone the machines of one control plane differ.
 func stem(name string) string { return name[:max(0, len(name)-5)] }
 
-// look adds the IDs of a failure domain's VMs to living, and returns the Machines' names of those that are unknown.
-func (s *survey) look(ctx context.Context, namespace string, domain infrav1.FailureDomain, living sets.Set[string]) (later []string, err error) {
+// look adds a failure domain's VMs to living, and returns the Machines' names of those that are unknown.
+func (s *survey) look(ctx context.Context, namespace string, domain infrav1.FailureDomain, living map[string]cloudstack.VM) (later []string, err error) {
 	config := &configv1.ProviderConfig{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "survey"}, Spec: compose.ConfigOf(domain)}
 	s.engine.Kube.Add(config)
 	connection, err := s.engine.Connector.ConnectToRead(ctx, namespace, &xpv2.ProviderConfigReference{Kind: configv1.ProviderConfigKind, Name: config.Name})
@@ -135,7 +145,7 @@ func (s *survey) look(ctx context.Context, namespace string, domain infrav1.Fail
 		return nil, err
 	}
 	for _, vm := range vms {
-		living.Insert(vm.ID)
+		living[vm.ID] = vm
 	}
 	for _, vm := range lifecycle.Untracked(vms, connection.Installation, namespace, s.known[namespace]) {
 		s.later[vm.ID], later = VM{Namespace: namespace, Name: vm.Name, ID: vm.ID}, append(later, vm.DisplayName)

@@ -121,7 +121,7 @@ func (c *checker) keepStored(ctx context.Context, d *Document) error {
 }
 
 func (c *checker) inputsOf(ctx context.Context, xr *platformv1.KubernetesCluster, profile *platformv1.CloudProfile) (inputs platform.Inputs, err error) {
-	inputs.Profile, inputs.Now = profile, time.Now()
+	inputs = platform.Inputs{Profile: profile, Now: time.Now(), AsIfAwake: true}
 	// A running cluster's objects belong to the stored composite, and one of them has its blueprint.
 	key, stored := client.ObjectKeyFromObject(xr), &platformv1.KubernetesCluster{}
 	if err := c.Kube.Get(ctx, key, stored); client.IgnoreNotFound(err) != nil {

@@ -16,8 +16,8 @@ import (
 const maxAnnotation = 256
 
 var (
-	// freeText are the fields, in any kind, in which people write files, commands and flags.
-	freeText = []string{"data", "binaryData", "stringData", "manifest", "nodes", "extraArgs", "variables", "overrides"}
+	// freeText are the fields, in any kind, in which people write files, commands, flags or other teams' names.
+	freeText = []string{"data", "binaryData", "stringData", "manifest", "nodes", "extraArgs", "variables", "overrides", "values", "valuesTemplate", "allowedNamespaces"}
 	// A provider that we do not know may keep its bootstrap data under any name, so only these are kept of its spec.
 	controlPlaneFields = []string{"replicas", "version", "machineTemplate", "rollout", "remediation"}
 )

@@ -23,7 +23,14 @@ const (
 // controllers select the Pods that act on a cluster: the provider's, functions', Crossplane's and Cluster API's.
 var controllers = []string{"app.kubernetes.io/name=provider-cloudstack", "pkg.crossplane.io/function", "app=crossplane", "cluster.x-k8s.io/provider"}
 
-var objectName = regexp.MustCompile(`[a-z0-9]([a-z0-9.-]*[a-z0-9])?`)
+var (
+	// The controllers name an object either as NAMESPACE/NAME, or in two fields.
+	qualifiedName  = regexp.MustCompile(`([a-z0-9.-]+)/([a-z0-9.-]*[a-z0-9])`)
+	namespaceField = regexp.MustCompile(`\bnamespace"?[:=] ?"?([a-z0-9-]+)`)
+	nameField      = regexp.MustCompile(`\bname"?[:=] ?"?([a-z0-9.-]+)`)
+	// difference is how Cluster API says why it replaces a machine: it quotes the files, commands and flags that have changed.
+	difference = regexp.MustCompile(`(?i)\b(diff"?[:=]).*`)
+)
 
 func (b *bundle) collectLogs(ctx context.Context) {
 	core, err := corev1client.NewForConfig(b.Config)
@@ -68,7 +75,7 @@ func (b *bundle) collectLog(ctx context.Context, pods corev1client.PodInterface,
 		}
 	}
 	for i, line := range lines {
-		lines[i] = b.scrubber.scrub(line) + "\n"
+		lines[i] = b.scrubber.scrub(difference.ReplaceAllString(line, "${1} "+redacted)) + "\n"
 	}
 	b.files[file] = []byte(strings.Join(lines, ""))
 	b.summary.LogLines += len(lines)
@@ -76,6 +83,9 @@ func (b *bundle) collectLog(ctx context.Context, pods corev1client.PodInterface,
 }
 
 func (b *bundle) concernsCluster(line string) bool {
-	names := objectName.FindAllString(line, -1)
-	return slices.Contains(names, b.Cluster.Namespace) && slices.ContainsFunc(names, b.isOwnName)
+	has := func(pattern *regexp.Regexp, match func(groups []string) bool) bool {
+		return slices.ContainsFunc(pattern.FindAllStringSubmatch(line, -1), match)
+	}
+	return has(qualifiedName, func(g []string) bool { return g[1] == b.Cluster.Namespace && b.isOwnName(g[2]) }) ||
+		has(namespaceField, func(g []string) bool { return g[1] == b.Cluster.Namespace }) && has(nameField, func(g []string) bool { return b.isOwnName(g[1]) })
 }

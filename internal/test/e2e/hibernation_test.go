@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -13,6 +14,8 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/backup"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -86,4 +89,36 @@ func TestHibernation(t *testing.T) {
 	remove[claim](e, "demo")
 	awaitGone[claim](e, "demo")
 	e.expectBaseline()
+}
+
+// TestRestoreAcrossASleep loses two management clusters while a cluster sleeps. The last backup that is left was taken awake.
+func TestRestoreAcrossASleep(t *testing.T) {
+	base := newEnv(t)
+	first := base.on(sandbox.Options{})
+	first.ns = first.createNamespace()
+	base.ns = first.ns
+	wanted := first.exampleClaim(first.profile(nil))
+	wanted.Spec.Workers[0].Replicas = new(int32(1))
+	first.create(wanted)
+	first.awaitClaim("demo", 2)
+	awake, asleep := filepath.Join(t.TempDir(), "awake"), filepath.Join(t.TempDir(), "asleep")
+	report[backup.Summary](first, 0, "", "backup", awake)
+	edit(first, "demo", func(c *claim) { c.Spec.Hibernated = new(true) })
+	vms := first.awaitAsleep("demo")
+	report[backup.Summary](first, 0, "", "backup", asleep)
+	first.Stop()
+
+	second, mutations := base.on(sandbox.Options{}), base.mutations()
+	report[backup.Report](second, 0, "", "restore", asleep)
+	second.awaitAsleep("demo")
+	second.must(equal("the number of mutating calls", second.mutations(), mutations))
+	second.Stop()
+
+	third := base.on(sandbox.Options{})
+	third.expectWords("the report", report[backup.Report](third, 1, "", "restore", awake).Clusters[0].Message, "its control plane is started")
+	third.awaitClaim("demo", 2)
+	third.expectSame("the control plane", vms, third.controlPlaneVMs("demo"))
+	remove[claim](third, "demo")
+	awaitGone[claim](third, "demo")
+	third.expectBaseline()
 }

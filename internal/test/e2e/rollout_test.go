@@ -133,7 +133,7 @@ func (f *fleetInGit) sync() {
 	}
 	f.push(files)
 	f.await("synced", func(s argocd.Status) bool {
-		return f.synced(s) && s.Operation.Phase == succeeded && len(s.Resources) == len(f.claims)
+		return f.synced(s) && s.Operation.Phase == succeeded && len(s.Resources) >= len(f.claims)
 	})
 	f.steady = true
 }

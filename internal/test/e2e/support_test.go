@@ -79,7 +79,7 @@ func TestSupportBundle(t *testing.T) {
 		"objects/CloudProfile/", "objects/Provider/", "objects/KubeadmControlPlane/demo.yaml", "objects/Secret/demo-kubeconfig.yaml",
 		"objects/VirtualMachine/"+machine.Name, "cloudstack/VirtualMachine/"+machine.Name, "cloudstack/Network/", "cloudstack/LoadBalancerRule/")
 	e.expectWords("the events", files["events.yaml"], "Careless", "it said [redacted]", "the cluster is as it was asked for")
-	e.expectWords("the log", files["logs/"+e.ns+"/controller/manager.log"], "careless", machine.Name)
+	e.expectWords("the log", files["logs/"+e.ns+"/controller/manager.log"], "careless", "is outdated", machine.Name)
 	e.expectWords("the VM's state", files["cloudstack/VirtualMachine/"+machine.Name+".yaml"], "state: Running", vmID(machine))
 	e.must(equal("whether another cluster's lines are there", strings.Contains(all, "somebody else's"), false))
 	e.must(equal("the number of resources being known", summary.Resources > 4, true))
@@ -100,6 +100,8 @@ func (e *env) serveLog(leaks []string) {
 	kubelet := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		log, _ := os.ReadFile(core.LogFile)
 		fmt.Fprintf(w, "%s\nCluster=\"other/demo\" somebody else's\nCluster=\"%s/shop\" somebody else's\n", log, e.ns)
+		fmt.Fprintf(w, "Cluster=\"demo/%s\" somebody else's\n", e.ns)
+		fmt.Fprintf(w, `{"msg":"KubeadmConfig is outdated: diff: + register %sin-a-diff","namespace":%q,"name":"demo"}`+"\n", planted, e.ns)
 		for _, leak := range leaks {
 			fmt.Fprintf(w, "Cluster=\"%s/demo\" careless %q\n", e.ns, leak)
 		}

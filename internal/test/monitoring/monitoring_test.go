@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/VictoriaMetrics/metricsql"
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -104,7 +105,8 @@ func served() map[string][]string {
 		objects = append(objects, object)
 	}
 	registry, labels := prometheus.NewPedanticRegistry(), map[string][]string{}
-	registry.MustRegister(fleet.Collector{Cache: fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(objects...).Build()})
+	cache := fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(objects...).Build()
+	registry.MustRegister(fleet.ClusterMetrics(cache, logr.Discard()), fleet.RolloutMetrics(cache, logr.Discard()))
 	for _, family := range must(registry.Gather()) {
 		for _, label := range family.GetMetric()[0].GetLabel() {
 			labels[family.GetName()] = append(labels[family.GetName()], label.GetName())

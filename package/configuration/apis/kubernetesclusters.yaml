@@ -683,6 +683,10 @@ spec:
                     description: VirtualIP is the address that was picked for it.
                     type: string
                 type: object
+              targetVersion:
+                description: TargetVersion is the version that the cluster is being
+                  taken to, or has. Patches may have made it newer than the spec's.
+                type: string
               version:
                 description: Version is the oldest version that a machine of the cluster
                   runs.

@@ -397,6 +397,7 @@ composite:
     summary:
       controlPlane: 3/3
       workers: 2/2
+    targetVersion: v1.33.5
     version: v1.33.5
     workers:
       desired: 2

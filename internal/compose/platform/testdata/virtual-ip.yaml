@@ -646,6 +646,7 @@ composite:
     summary:
       controlPlane: 3/3
       workers: 3/3
+    targetVersion: v1.33.5
     version: v1.33.5
     workers:
       desired: 3

@@ -255,9 +255,11 @@ func (s *scope) dropLeavers(ctx context.Context) (err error) {
 // rest leaves a sleeping cluster's addresses and rules as they are, and does not keep calling it.
 func (s *scope) rest(ctx context.Context) error {
 	s.watches.stop(client.ObjectKeyFromObject(s.xr))
-	return errors.Join(s.dropLeavers(ctx), workload.Report(ctx, s.kube, s.xr, xpv2.Condition{
-		Type: infrav1.TypeServicesWatched, Status: corev1.ConditionFalse, Reason: infrav1.ReasonStopped,
-	}))
+	err := workload.Report(ctx, s.kube, s.xr, xpv2.Condition{Type: infrav1.TypeServicesWatched, Status: corev1.ConditionFalse, Reason: infrav1.ReasonStopped})
+	if isStale(err) {
+		err = nil
+	}
+	return errors.Join(err, s.dropLeavers(ctx))
 }
 
 func (s *scope) reportOutage(ctx context.Context) error {

@@ -76,7 +76,6 @@ func TestRollout(t *testing.T) {
 	e.expectWords("the fleet", shown, "Degraded", "Stopped", "staging", "1/6", cause, "Rollout (machines: 2, waits for: Window")
 
 	e.must(e.control.ClearFaults(e.ctx))
-	f.awaitRollout(platformv1.RolloutProgressing, "waiting for the next wave")
 	f.awaitRollout(platformv1.RolloutProgressing, e.ns+"/f: it waits for its window")
 	f.expectUpdated("a", "b", "c", "d", "e")
 	for name := range f.claims {

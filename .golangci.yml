@@ -22,6 +22,8 @@ linters:
     rules:
       - linters: [forbidigo]
         path-except: ^internal/compose/((calendar|platform)/)?[^/]+$
+      - linters: [forbidigo]
+        path: _test\.go$
   settings:
     forbidigo:
       forbid:

@@ -62,12 +62,13 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 		}
 	}
 
+	wantsSleep := r.wantsSleep()
 	if r.blueprint != nil {
 		r.mendAddOns()
 		if in.AsIfAwake {
 			r.Sleep, r.Power, r.WakingSince = "", "", nil
 		} else {
-			r.followSleep()
+			r.followSleep(wantsSleep)
 		}
 	}
 	profileChanged := false

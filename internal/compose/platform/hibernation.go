@@ -44,7 +44,7 @@ func (r *renderer) wantsSleep() bool {
 	case spec.HibernationSchedule == nil:
 		return false
 	case schedule == nil:
-		return r.Sleep == draining || r.Sleep == asleep
+		return r.blueprint != nil && (r.Sleep == draining || r.Sleep == asleep)
 	}
 	if r.calendar.Chance(r.now).IsZero() {
 		r.warn(platformv1.ReasonWindowAsleep, "the cluster sleeps whenever its maintenance window is open, so no rollout or patch can come")
@@ -60,7 +60,7 @@ func (r *renderer) wantsSleep() bool {
 }
 
 // followSleep takes at most one step towards sleeping or waking. A new cluster is first built in full.
-func (r *renderer) followSleep() {
+func (r *renderer) followSleep(wanted bool) {
 	if r.Power == cloudv1.PowerRunning && r.controlPlaneStopped() == corev1.ConditionFalse {
 		// From here on a VM that stops is a fault again, and the health check's to deal with.
 		r.Power = ""
@@ -71,7 +71,7 @@ func (r *renderer) followSleep() {
 			r.Workers[i].Resume = 0
 		}
 	}
-	switch wanted := r.wantsSleep(); {
+	switch {
 	case r.paused():
 	case wanted && r.Sleep == "" && r.xr.Status.Provisioned:
 		for i, p := range r.Workers {

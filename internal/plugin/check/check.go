@@ -49,6 +49,8 @@ type checker struct {
 	needs  []*need
 	// addresses are the endpoints in use, once a claim has needed one picked.
 	addresses sets.Set[string]
+	// sleepers are the clusters whose claims ask for hibernation.
+	sleepers []client.ObjectKey
 }
 
 // Run checks the documents together. Its error means that the check itself could not be made.

@@ -164,6 +164,23 @@ func TestClaimsAreBlamedByTheirOwnFields(t *testing.T) {
 		"and offer its version":         {stored: profile, manifests: edit(claim, "v1.33.5", "v1.34.0"), want: findings{at + "spec.version VersionNotOffered": "v1.34.0"}},
 		"and have its sizes":            {stored: profile, manifests: edit(claim, "big", "huge"), want: findings{at + "spec.workers[0].size SizeUnknown": "huge"}},
 		"its name must be free":         {stored: join(profile, cluster), manifests: claim, want: findings{at + "metadata.name NameTaken": "already exists"}},
+		"its version must not have expired": {
+			stored: edit(profile, "template: kube", "template: kube, stage: Expired"), manifests: claim, want: findings{at + "spec.version VersionExpired": "v1.33.5"},
+		},
+		"one that is ending is warned of": {
+			stored: edit(profile, "template: kube", `template: kube, stage: Deprecated, expires: "2999-01-01"`), manifests: claim,
+			want: findings{"warning KubernetesClusterClaim/demo spec.version VersionDeprecated": "2999-01-01"},
+		},
+		"its window must be readable": {
+			stored: profile, manifests: claim + `  maintenance: {window: {schedule: "0 2 * * SAT", timeZone: Berlin}}`,
+			want: findings{at + "spec.maintenance.window.timeZone SpecInvalid": "Berlin"},
+		},
+		"to sleep, it must be allowed to stop VMs": {
+			stored: profile, manifests: claim + "  hibernated: true", want: findings{at + "spec.profile PermissionDenied": "stopVirtualMachine"},
+			stage: func(f *fixture) {
+				must(0, f.control.SetRole(f.t.Context(), user, slices.DeleteFunc(cloudstack.Commands(), func(command string) bool { return command == "stopVirtualMachine" })))
+			},
+		},
 		"a profile in the manifests takes the place of the stored one": {
 			stored: profile, manifests: join(claim, edit(profile, "large", "larg", "template: kube", "template: kub")),
 			want: findings{

@@ -30,6 +30,7 @@ var refusedFields = map[xpv2.ConditionReason]string{
 	platformv1.ReasonNameTaken:           "metadata.name",
 	platformv1.ReasonVersionNotOffered:   "spec.version",
 	platformv1.ReasonVersionExpired:      "spec.version",
+	platformv1.ReasonVersionDeprecated:   "spec.version",
 	platformv1.ReasonDowngrade:           "spec.version",
 	platformv1.ReasonMinorVersionSkipped: "spec.version",
 }
@@ -63,8 +64,14 @@ func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
 		add(&c.Problems, claim.at("spec.profile"), supplied.Reason, "%s", supplied.Message)
 		return nil
 	}
+	for _, warning := range result.Status.(platformv1.KubernetesClusterStatus).Warnings {
+		add(&c.Warnings, claim.at(cmp.Or(refusedFields[warning.Reason], "spec")), warning.Reason, "%s", warning.Message)
+	}
 	if onlyOffer {
 		return nil
+	}
+	if xr.Spec.SleepsForGood() || xr.Spec.HibernationSchedule != nil {
+		c.sleepers = append(c.sleepers, client.ObjectKeyFromObject(xr))
 	}
 	if err := c.checkAddOnsOf(ctx, claim, inputs.Profile); err != nil {
 		return err

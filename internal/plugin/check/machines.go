@@ -125,6 +125,9 @@ func (k *clusterCheck) checkMachine(ctx context.Context, xr *infrav1.CloudStackM
 		// The cluster makes the group once a machine is bound, so the VM would wait for it.
 		xr.Spec.Binding.VM.AffinityGroup, need.kinds["AffinityGroup"] = nil, true
 	}
+	if slices.Contains(k.sleepers, client.ObjectKey{Namespace: xr.Namespace, Name: xr.Spec.Binding.VM.Cluster}) {
+		need.kinds[hibernation] = true
+	}
 	outcome := k.engine.Machine(ctx, xr)
 	for _, warning := range outcome.Warnings {
 		if !xr.Spec.Binding.VM.ControlPlane {

@@ -2,6 +2,9 @@ package check
 
 import "slices"
 
+// hibernation is a need that no kind stands for.
+const hibernation = "hibernation"
+
 // commandsOf lists the calls by which each kind is made and removed. A preview makes the other calls itself.
 var commandsOf = map[string][]string{
 	"AffinityGroup":       {"createAffinityGroup", "deleteAffinityGroup", "listAffinityGroups"},
@@ -20,6 +23,7 @@ var commandsOf = map[string][]string{
 	"RoutingFirewallRule": {"createRoutingFirewallRule", "deleteRoutingFirewallRule", "listRoutingFirewallRules", "createTags"},
 	"VPC":                 {"createVPC", "deleteVPC"},
 	"VirtualMachine":      {"deployVirtualMachine", "destroyVirtualMachine", "listCapabilities", "listVolumes", "queryAsyncJobResult"},
+	hibernation:           {"startVirtualMachine", "stopVirtualMachine"},
 }
 
 func missingCommands(kinds map[string]bool, allowed []string) []string {

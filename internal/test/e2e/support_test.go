@@ -51,7 +51,7 @@ func TestSupportBundle(t *testing.T) {
 
 	watch, keys := &secretWatch{}, e.sim.User()
 	watch.collect(e)
-	secrets := append(watch.secrets, keys.APIKey, keys.SecretKey, planted+"in-a-secret")
+	secrets := append([]string{keys.APIKey, keys.SecretKey, planted + "in-a-secret"}, watch.secrets...)
 	machine := e.machines("demo")[0]
 	bootstrap := get[corev1.Secret](e, *machine.Spec.Bootstrap.DataSecretName).Data["value"]
 	leaks := append(slices.Clone(secrets), base64.StdEncoding.EncodeToString(bootstrap), "Authorization: Bearer "+planted+"in-a-header",
@@ -88,8 +88,8 @@ func TestSupportBundle(t *testing.T) {
 	own := report[support.Summary](e, 1, "", "support-bundle", "demo", "--file", file, "--overwrite", "--kubeconfig", team.kubeconfig)
 	e.expectWords("the team's gaps", strings.Join(own.Gaps, "\n"), "logs", "the profile", "CloudStack's state")
 	e.expectWords("the team's bundle", e.unpack(file)["objects/KubernetesClusterClaim/demo.yaml"], "phase: Ready")
-	_, complaint, code := e.plugin("", "support-bundle", "dmeo")
-	e.must(equal("the answer to a wrong name", fmt.Sprint(code, " ", complaint[strings.Index(complaint, "error"):]), "2 error: found no cluster dmeo in namespace "+e.ns+"\n"))
+	_, complaint, code := e.plugin("", "support-bundle", "dmeo", "-q")
+	e.must(equal("the answer to a wrong name", fmt.Sprint(code, " ", complaint), "2 error: found no cluster dmeo in namespace "+e.ns+"\n"))
 	team.deleteClaim("demo")
 }
 

@@ -146,7 +146,10 @@ func (w *world) create(name string, mg v1alpha1.Managed) {
 // edit changes the latest version of an object.
 func (w *world) edit(obj client.Object, change func()) {
 	w.Helper()
-	w.must(client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	// A controller that keeps failing writes many times a second here, and can win several races in a row.
+	patient := retry.DefaultRetry
+	patient.Steps = 200
+	w.must(client.IgnoreNotFound(retry.RetryOnConflict(patient, func() error {
 		if err := kube.Get(w.ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
 			return err
 		}

@@ -176,7 +176,7 @@ func TestClaimsAreBlamedByTheirOwnFields(t *testing.T) {
 			want: findings{at + "spec.maintenance.window.timeZone SpecInvalid": "Berlin"},
 		},
 		"to sleep, it must be allowed to stop VMs": {
-			stored: profile, manifests: claim + "  hibernated: true", want: findings{at + "spec.profile PermissionDenied": "stopVirtualMachine"},
+			stored: profile, manifests: claim + "  hibernated: true", want: findings{at + "spec PermissionDenied": "stopVirtualMachine"},
 			stage: func(f *fixture) {
 				must(0, f.control.SetRole(f.t.Context(), user, slices.DeleteFunc(cloudstack.Commands(), func(command string) bool { return command == "stopVirtualMachine" })))
 			},

@@ -25,6 +25,8 @@ type cluster struct {
 	config      *clusterConfiguration
 	keys        *clusterKeys
 	servingCert keyPair
+	// hosts are the names and addresses that its certificates are for.
+	hosts []string
 	// controlPlane runs the API server while a control-plane guest has power.
 	controlPlane *sharedTask
 
@@ -84,6 +86,7 @@ func newCluster(fleet *Fleet, p *plan) (*cluster, error) {
 		config:      p.cluster,
 		keys:        keys,
 		servingCert: servingCert,
+		hosts:       hosts,
 		members:     map[string]*member{},
 		vips:        map[string]*virtualIP{},
 	}
@@ -105,7 +108,7 @@ func (c *cluster) admit(power context.Context, vmID string, p *plan, config *clu
 	if p.controlPlane() {
 		var err error
 		left := cmp.Or(config.CertificateValidityPeriod.Duration, defaultValidity) - c.fleet.nextAge()
-		if m.certificate, err = c.keys.ca.issue(pkix.Name{CommonName: "kube-apiserver"}, left, p.node.name); err != nil {
+		if m.certificate, err = c.keys.ca.issue(pkix.Name{CommonName: "kube-apiserver"}, left, c.hosts...); err != nil {
 			return nil, err
 		}
 	}

@@ -69,7 +69,7 @@ type blueprint struct {
 	PatchedFrom platformv1.Version `json:"patchedFrom,omitempty"`
 
 	Sleep       sleepStage         `json:"sleep,omitempty"`
-	WakingSince *metav1.Time       `json:"wakingSince,omitempty"`
+	WakingSince metav1.Time        `json:"wakingSince,omitzero"`
 	Power       cloudv1.PowerState `json:"power,omitempty"`
 }
 

@@ -66,7 +66,7 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 	if r.blueprint != nil {
 		r.mendAddOns()
 		if in.AsIfAwake {
-			r.Sleep, r.Power, r.WakingSince = "", "", nil
+			r.Sleep, r.Power = "", ""
 		} else {
 			r.followSleep(wantsSleep)
 		}

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -89,14 +90,14 @@ func (r *renderer) followSleep(wanted bool) {
 		r.againAt(r.WakingSince.Add(wakingPatience))
 	case r.Sleep == waking && (r.controlPlaneIsBack() || r.reached(r.WakingSince.Add(wakingPatience))):
 		// A waking is never cut short, since Cluster API may have begun to replace a machine.
-		if r.Sleep, r.WakingSince = "", nil; wanted {
+		if r.Sleep, r.WakingSince = "", (metav1.Time{}); wanted {
 			r.Sleep = draining
 		}
 	}
 }
 
 func (b *blueprint) wake(now time.Time) {
-	b.Sleep, b.Power, b.WakingSince = waking, cloudv1.PowerRunning, moment(now)
+	b.Sleep, b.Power, b.WakingSince = waking, cloudv1.PowerRunning, *moment(now)
 }
 
 // Woken returns a Cluster's blueprint as it is at the start of a waking. From there a cluster finds the state that its

@@ -124,12 +124,8 @@ func (r *rendering) references() (refs []corev1.ObjectReference) {
 	return refs
 }
 
-// apply creates the missing children of a saved machine, writes its status, and pins a VM that has run. The
-// status follows the provider ID at once, so that Cluster API takes both in one reconcile.
+// apply creates the missing children of a saved machine, pins a VM that has run, and writes its status.
 func (h *headStart) apply(ctx context.Context, xr *infrav1.CloudStackMachine, r *rendering) error {
-	if err := h.publish(ctx, xr, r); ignoreStale(err) != nil {
-		return err
-	}
 	for _, key := range slices.Sorted(maps.Keys(r.Children)) {
 		if present := r.observed[key]; present != nil && pinned(present) == pinned(r.Children[key]) {
 			continue
@@ -141,7 +137,7 @@ func (h *headStart) apply(ctx context.Context, xr *infrav1.CloudStackMachine, r 
 			return saveHandOver(ctx, h.kube, xr)
 		}
 	}
-	return nil
+	return h.publish(ctx, xr, r)
 }
 
 func pinned(child compose.Object) bool { return child.GetAnnotations()[cloudv1.AnnotationPinned] != "" }

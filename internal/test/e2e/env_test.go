@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -78,13 +79,27 @@ func (e *env) startCloud() *cloud {
 	fleet, err := guest.New(guest.Options{Dir: dir, APIServerBinary: e.Checkout.Program(controlplane.APIServer), EtcdURL: e.EtcdURL})
 	e.must(err)
 	e.Cleanup(func() { _ = fleet.Close() })
-	sim, err := simulator.Start(simulator.Options{Guests: fleet})
+	sim, err := startSimulator(fleet)
 	e.must(err)
 	e.Cleanup(func() { _ = sim.Close() })
 	fleet.Attach(sim)
 	c := e.leastPrivileged(sim)
 	c.guests = fleet
 	return c
+}
+
+var lastBlock atomic.Int32
+
+// startSimulator takes blocks of addresses in turn. A test may leave a cluster behind, whose endpoint a
+// later test with the same block would find in use.
+func startSimulator(guests simulator.Guests) (sim *simulator.Server, err error) {
+	const blocks = 200
+	for range blocks {
+		if sim, err = simulator.Start(simulator.Options{Guests: guests, AddressBlock: 1 + int(lastBlock.Add(1))%blocks}); err == nil {
+			break
+		}
+	}
+	return sim, err
 }
 
 // leastPrivileged gives a cloud's user only the least role that we publish, so that it may call

@@ -29,7 +29,7 @@ func TestCallCounts(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Logf("calls up: %v; idle: %v; down: %v", result.Up.Calls, result.Idle.Calls, result.Down.Calls)
-	t.Logf("writes up: %v; until settled: %v; down: %v", result.Up.Writes.Sum(), result.Settle.Writes.Sum(), result.Down.Writes.Sum())
+	t.Logf("writes up: %v; until settled: %v; down: %v", result.Up.Writes.Sum(), result.Settle.Writes.Sum(), result.Down.Writes)
 	// The provider has now seen how long a deploy takes.
 	single, err := rig.Measure(ctx, bench.Workload{Clusters: 1, Machines: 1})
 	if err != nil {
@@ -50,7 +50,9 @@ func TestCallCounts(t *testing.T) {
 		{"writes up", result.Up.Writes.Sum(), 17 * machines, 49 * machines},
 		{"writes to VirtualMachines up", result.Up.Writes["virtualmachines"] + result.Up.Writes["virtualmachines/status"], 5 * machines, 5.6 * machines},
 		{"further writes until settled", result.Settle.Writes.Sum(), 4 * machines, 19 * machines},
-		{"writes down", result.Down.Writes.Sum(), 7 * machines, 27 * machines},
+		// Cluster API repeats a Machine's status for as long as its cache is behind, from 4 to more than 10 times here.
+		{"writes down, but for Machines' statuses", result.Down.Writes.Sum() - result.Down.Writes["machines/status"], 7 * machines, 21 * machines},
+		{"writes to VirtualMachines down", result.Down.Writes["virtualmachines"] + result.Down.Writes["virtualmachines/status"], 2 * machines, 3.5 * machines},
 		{"circuit breakers opened", result.Up.Tallies[bench.BreakersOpened], 0, 0},
 	} {
 		if c.got < c.least || c.got > c.most {

@@ -50,7 +50,7 @@ func TestCallCounts(t *testing.T) {
 		{"writes up", result.Up.Writes.Sum(), 17 * machines, 49 * machines},
 		{"writes to VirtualMachines up", result.Up.Writes["virtualmachines"] + result.Up.Writes["virtualmachines/status"], 5 * machines, 5.6 * machines},
 		{"further writes until settled", result.Settle.Writes.Sum(), 4 * machines, 19 * machines},
-		// Cluster API repeats a Machine's status for as long as its cache is behind, from 4 to more than 10 times here.
+		// Cluster API repeats a Machine's status for as long as its cache is behind, 7 to 16 times in single runs.
 		{"writes down, but for Machines' statuses", result.Down.Writes.Sum() - result.Down.Writes["machines/status"], 7 * machines, 21 * machines},
 		{"writes to VirtualMachines down", result.Down.Writes["virtualmachines"] + result.Down.Writes["virtualmachines/status"], 2 * machines, 3.5 * machines},
 		{"circuit breakers opened", result.Up.Tallies[bench.BreakersOpened], 0, 0},

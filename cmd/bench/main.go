@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -77,10 +78,10 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), a.timeout)
 	defer cancel()
 	if a.services > 0 {
-		return a.measureServices(ctx)
+		return a.alone(ctx, bench.StartProject, func(rig *bench.Rig) (report, error) { return rig.MeasureServices(ctx, a.workload, a.services) })
 	}
 	if a.claims {
-		return a.measureClaims(ctx)
+		return a.alone(ctx, bench.StartWithKubeadm, func(rig *bench.Rig) (report, error) { return rig.MeasureClaims(ctx, a.workload, os.Stderr) })
 	}
 	if a.floor {
 		if err := a.side(ctx, "floor", bench.StartFloor, comparisons, func(c *bench.Comparison) *[]bench.Result { return &c.Floor }); err != nil {
@@ -100,28 +101,20 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (a *app) measureServices(ctx context.Context) (err error) {
-	a.sandbox.Dir = a.dir
-	rig, err := bench.StartProject(ctx, a.sandbox)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, rig.Close()) }()
-	result, err := rig.MeasureServices(ctx, a.workload, a.services)
-	if err != nil {
-		return err
-	}
-	return result.Print(os.Stdout)
-}
+// A starter makes a rig.
+type starter func(context.Context, sandbox.Options) (*bench.Rig, error)
 
-func (a *app) measureClaims(ctx context.Context) (err error) {
+type report interface{ Print(io.Writer) error }
+
+// alone prints a measurement that has no floor.
+func (a *app) alone(ctx context.Context, start starter, measure func(*bench.Rig) (report, error)) (err error) {
 	a.sandbox.Dir = a.dir
-	rig, err := bench.StartWithKubeadm(ctx, a.sandbox)
+	rig, err := start(ctx, a.sandbox)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, rig.Close()) }()
-	result, err := rig.MeasureClaims(ctx, a.workload, os.Stderr)
+	result, err := measure(rig)
 	if err != nil {
 		return err
 	}
@@ -129,7 +122,7 @@ func (a *app) measureClaims(ctx context.Context) (err error) {
 }
 
 // side runs every workload on one rig. The other is not running meanwhile.
-func (a *app) side(ctx context.Context, name string, start func(context.Context, sandbox.Options) (*bench.Rig, error),
+func (a *app) side(ctx context.Context, name string, start starter,
 	comparisons []bench.Comparison, results func(*bench.Comparison) *[]bench.Result,
 ) (err error) {
 	options := a.sandbox

@@ -11,8 +11,8 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
 
-// collectTimeout keeps a cache that is still filling from failing the whole scrape.
-const collectTimeout = 2 * time.Second
+// CollectTimeout keeps a cache that is still filling from failing the whole scrape.
+const CollectTimeout = 2 * time.Second
 
 // clusterMetric avoids the labels namespace and cluster, which Prometheus gives to the provider's own Pod.
 func clusterMetric(name, help string, labels ...string) *prometheus.Desc {
@@ -47,7 +47,7 @@ func RolloutMetrics(cache client.Reader, log logr.Logger) prometheus.Collector {
 
 func collector[T any](cache client.Reader, log logr.Logger, read func(context.Context, client.Reader, string) ([]T, error), collect func(chan<- prometheus.Metric, T)) prometheus.CollectorFunc {
 	return func(out chan<- prometheus.Metric) {
-		ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), CollectTimeout)
 		defer cancel()
 		all, err := read(ctx, cache, "")
 		if err != nil {

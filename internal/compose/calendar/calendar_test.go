@@ -73,7 +73,7 @@ func TestAWindowStaysOpenAfterItsLastCall(t *testing.T) {
 		t.Fatal(err)
 	}
 	for now, want := range map[string]bool{"2027-03-01 01:59": false, "2027-03-01 05:59": true, "2027-03-01 06:00": false} {
-		if got := c.Window.Open(at(t, now)); got != want {
+		if got := c.Window.Closes(at(t, now)).After(at(t, now)); got != want {
 			t.Errorf("at %s: got %t, want %t", now, got, want)
 		}
 	}

@@ -51,9 +51,6 @@ func (w *Window) StopsAdmitting(now time.Time) time.Time {
 	return w.Closes(now).Add(-min(lastCall, w.length/2))
 }
 
-// Open reports whether a change that has begun may go on.
-func (w *Window) Open(now time.Time) bool { return w == nil || w.Closes(now).After(now) }
-
 // Admits reports whether a change may begin.
 func (w *Window) Admits(now time.Time) bool { return w == nil || w.StopsAdmitting(now).After(now) }
 

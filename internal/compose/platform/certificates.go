@@ -38,17 +38,17 @@ func (r *renderer) watchCertificates() {
 	}
 	end := r.xr.Status.CertificatesExpire.Time
 	before := func(days int32) time.Time { return end.Add(-time.Duration(days) * calendar.Day) }
-	if !r.reached(before(first + first/2)) {
+	if !r.Reached(before(first + first/2)) {
 		return
 	}
-	due := r.reached(before(first))
+	due := r.Reached(before(first))
 	switch {
-	case r.reached(end):
+	case r.Reached(end):
 		r.warn(platformv1.ReasonCertificatesExpired, "the control plane's certificates ended on %s; renew them by hand with kubeadm", day(end))
 		return
-	case due && r.Sleep != "" && (r.xr.Spec.SleepsForGood() || r.reached(before(last))):
+	case due && r.Sleep != "" && (r.xr.Spec.SleepsForGood() || r.Reached(before(last))):
 		r.warn(platformv1.ReasonCertificatesExpiring, "the control plane's certificates end on %s, and are not renewed while it sleeps; wake the cluster", day(end))
-	case r.reached(before(last - 1)):
+	case r.Reached(before(last - 1)):
 		r.warn(platformv1.ReasonCertificatesExpiring, "the control plane's certificates end on %s, and should have been renewed by now", day(end))
 	}
 
@@ -64,7 +64,7 @@ func (r *renderer) watchCertificates() {
 	case r.admits():
 		r.renewAt = first
 		return
-	case r.reached(before(last)):
+	case r.Reached(before(last)):
 		return
 	default:
 		change.WaitsFor = platformv1.WaitWindow

@@ -100,7 +100,7 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 	}
 
 	result := r.report(refused, profileChanged)
-	result.Children, result.Retired, result.Again = r.children, r.retired, r.again
+	result.Children, result.Retired, result.Again = r.children, r.retired, r.Again
 	return result, nil
 }
 
@@ -109,7 +109,7 @@ func Started(observed compose.Children) bool { return observed[keyCluster] != ni
 
 // resolver goes on from a blueprint, which is nil for a new cluster.
 func (r *renderer) resolver(last *blueprint) resolver {
-	resolver := resolver{xr: r.xr, profile: r.profile, isNew: last == nil, refresh: true, now: r.now}
+	resolver := resolver{xr: r.xr, profile: r.profile, isNew: last == nil, refresh: true, now: r.Now}
 	if !resolver.isNew {
 		resolver.last, resolver.refresh, resolver.oldest = *last, last.Revision != r.xr.Spec.Revision, r.oldestVersion(true)
 		resolver.rangesRefused = r.rangesRefused()

@@ -47,16 +47,16 @@ func (r *renderer) wantsSleep() bool {
 	case schedule == nil:
 		return r.blueprint != nil && (r.Sleep == draining || r.Sleep == asleep)
 	}
-	if r.calendar.Chance(r.now).IsZero() {
+	if r.calendar.Chance(r.Now).IsZero() {
 		r.warn(platformv1.ReasonWindowAsleep, "the cluster sleeps whenever its maintenance window is open, so no rollout or patch can come")
 	}
-	if schedule.Asleep(r.now) {
-		r.outlook.WakesAt = moment(schedule.NextWake(r.now))
-		r.againAt(schedule.NextWake(r.now))
+	if schedule.Asleep(r.Now) {
+		r.outlook.WakesAt = moment(schedule.NextWake(r.Now))
+		r.AgainAt(schedule.NextWake(r.Now))
 		return true
 	}
-	r.outlook.SleepsAt = moment(schedule.NextSleep(r.now))
-	r.againAt(schedule.NextSleep(r.now))
+	r.outlook.SleepsAt = moment(schedule.NextSleep(r.Now))
+	r.AgainAt(schedule.NextSleep(r.Now))
 	return false
 }
 
@@ -86,9 +86,9 @@ func (r *renderer) followSleep(wanted bool) {
 	case !wanted && r.Sleep == draining:
 		r.Sleep = ""
 	case !wanted && r.Sleep == asleep:
-		r.wake(r.now)
-		r.againAt(r.WakingSince.Add(wakingPatience))
-	case r.Sleep == waking && (r.controlPlaneIsBack() || r.reached(r.WakingSince.Add(wakingPatience))):
+		r.wake(r.Now)
+		r.AgainAt(r.WakingSince.Add(wakingPatience))
+	case r.Sleep == waking && (r.controlPlaneIsBack() || r.Reached(r.WakingSince.Add(wakingPatience))):
 		// A waking is never cut short, since Cluster API may have begun to replace a machine.
 		if r.Sleep, r.WakingSince = "", (metav1.Time{}); wanted {
 			r.Sleep = draining

@@ -16,7 +16,8 @@ func (r *renderer) maintain(asked *blueprint) (profileChanged bool) {
 	refreshing := following
 	refreshing.refresh, refreshing.forcePatch = true, r.xr.Status.Rollout != nil
 	refreshed, refused := refreshing.resolve()
-	differs := func(b *blueprint) bool { return digest(refreshed) != digest(b.renewed()) }
+	fresh := digest(refreshed)
+	differs := func(b *blueprint) bool { return fresh != digest(b.renewed()) }
 
 	if r.xr.Status.Rollout != nil {
 		return differs(asked) && !r.takeInTime(r.pending(platformv1.CauseRollout, asked, refreshed, refused), refreshed)
@@ -68,7 +69,7 @@ func (r *renderer) obstacle(change platformv1.PendingChange) (wait platformv1.Wa
 	// A cluster that has failed in a rollout is due for the correction, although it is not Ready.
 	due := r.seesRollout() && turn.Due
 	switch {
-	case !r.reached(postponed):
+	case !r.Reached(postponed):
 		wait = platformv1.WaitPostponement
 	case r.Sleep != "":
 		wait = platformv1.WaitWaking
@@ -117,7 +118,7 @@ func (r *renderer) keepToWindow() {
 		}
 	}
 	if len(r.held) > 0 {
-		unfinished.NotBefore = r.chance(r.now)
+		unfinished.NotBefore = r.chance(r.Now)
 		r.announce(unfinished)
 	}
 }

@@ -11,55 +11,37 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/calendar"
 )
 
-// timing is what a rendering knows of time, and what it finds ahead of the cluster.
+// timing is what a rendering knows of time, and what it finds ahead of the cluster. Only what is pending looks
+// at the window, so the opening and closing of an idle cluster's window cost nothing.
 type timing struct {
-	now      time.Time
+	calendar.Clock
 	calendar calendar.Calendar
 	// badCalendar names the field that could not be read. Nothing that goes by that field happens meanwhile.
 	badCalendar error
 
 	outlook platformv1.Outlook
-	// again is the first time at which the same inputs would give another result. Only what is pending looks at
-	// the window, so the opening and closing of an idle cluster's window cost nothing.
-	again time.Time
 }
 
 func newTiming(spec platformv1.KubernetesClusterSpec, now time.Time) timing {
-	t := timing{now: now}
+	t := timing{Clock: calendar.Clock{Now: now}}
 	t.calendar, t.badCalendar = calendar.Of(spec)
 	return t
 }
 
-func (t *timing) againAt(at time.Time) {
-	if at.After(t.now) && (t.again.IsZero() || at.Before(t.again)) {
-		t.again = at
-	}
-}
+// admits reports whether the window lets a change begin.
+func (r *renderer) admits() bool { return r.inWindowUntil((*calendar.Window).StopsAdmitting) }
 
-// reached reports whether a time has come, and otherwise asks for a rendering then.
-func (t *timing) reached(at time.Time) bool {
-	t.againAt(at)
-	return !t.now.Before(at)
-}
+// windowOpen reports whether a change that has begun may go on.
+func (r *renderer) windowOpen() bool { return r.inWindowUntil((*calendar.Window).Closes) }
 
-// admits reports whether the window lets a change begin, and asks for a rendering when that changes.
-func (r *renderer) admits() bool {
+// inWindowUntil also asks for a rendering when its answer changes.
+func (r *renderer) inWindowUntil(end func(*calendar.Window, time.Time) time.Time) bool {
 	window := r.calendar.Window
 	if window == nil {
 		return r.xr.Spec.Maintenance.Window == nil
 	}
-	r.againAt(window.NextAdmission(r.now))
-	return !r.reached(window.StopsAdmitting(r.now))
-}
-
-// windowOpen reports whether a change that has begun may go on, and asks for a rendering when that changes.
-func (r *renderer) windowOpen() bool {
-	window := r.calendar.Window
-	if window == nil {
-		return r.xr.Spec.Maintenance.Window == nil
-	}
-	r.againAt(window.NextAdmission(r.now))
-	return !r.reached(window.Closes(r.now))
+	r.AgainAt(window.NextAdmission(r.Now))
+	return !r.Reached(end(window, r.Now))
 }
 
 // chance returns the first time, from some time on, at which a change can begin. It is nil for now, and if there is no telling.
@@ -71,10 +53,10 @@ func (r *renderer) chance(from time.Time) *metav1.Time {
 	if r.xr.Spec.Hibernated != nil {
 		effective.Sleep = nil
 	}
-	if from.Before(r.now) {
-		from = r.now
+	if from.Before(r.Now) {
+		from = r.Now
 	}
-	if at := effective.Chance(from); !r.reached(at) {
+	if at := effective.Chance(from); !r.Reached(at) {
 		return moment(at)
 	}
 	return nil

@@ -83,11 +83,11 @@ func (r *renderer) watchVersion() {
 		return
 	}
 	for _, offered := range r.profile.Spec.Versions {
-		r.againAt(offered.Expires.Time())
+		r.AgainAt(offered.Expires.Time())
 	}
 	image, _ := imageOf(r.profile.Spec, r.ControlPlane.Image.Version)
 	r.outlook.VersionExpires = moment(image.Expires.Time())
-	switch image.StageAt(r.now) {
+	switch image.StageAt(r.Now) {
 	case platformv1.StageDeprecated:
 		r.warn(platformv1.ReasonVersionDeprecated, "version %s expires on %s; upgrade before then", image.Version, day(image.Expires.Time()))
 	case platformv1.StageExpired:

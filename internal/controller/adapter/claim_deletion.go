@@ -18,6 +18,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 // ClaimKinds returns the kinds whose CRDs must exist before SetupClaims is called.
@@ -52,7 +53,7 @@ func (h claimHolder) Reconcile(ctx context.Context, claim *platformv1.Kubernetes
 	case infrastructure.Labels[xcrd.LabelKeyClaimName] != claim.Name:
 		meta.RemoveFinalizer(next, infrav1.FinalizerTeardown)
 	}
-	return reconcile.Result{}, ignoreStale(save(ctx, h.kube, claim, next, true))
+	return reconcile.Result{}, stale.Ignore(save(ctx, h.kube, claim, next, true))
 }
 
 func followDeletion[T client.Object](mgr ctrl.Manager, kind T, statusOf func(T) *platformv1.KubernetesClusterStatus) error {
@@ -72,7 +73,7 @@ func followDeletion[T client.Object](mgr ctrl.Manager, kind T, statusOf func(T) 
 			if equality.Semantic.DeepEqual(before, cluster) {
 				return reconcile.Result{}, nil
 			}
-			return reconcile.Result{}, ignoreStale(kube.Status().Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+			return reconcile.Result{}, stale.Ignore(kube.Status().Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 		}))
 }
 

@@ -16,6 +16,7 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 type clusterReconciler struct {
@@ -47,7 +48,7 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, req reconcile.Request
 		return reconcile.Result{}, nil
 	}
 	retry, err := r.reconcile(ctx, xr, machines)
-	return reconcile.Result{RequeueAfter: retry}, ignoreStale(err)
+	return reconcile.Result{RequeueAfter: retry}, stale.Ignore(err)
 }
 
 func (r *clusterReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStackCluster, machines []*infrav1.CloudStackMachine) (retry time.Duration, err error) {

@@ -10,7 +10,6 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -143,13 +142,4 @@ func report(ctx context.Context, kube client.Client, xr composite, condition xpv
 		return fmt.Errorf("cannot update the status of %s: %w", compose.Describe(xr), err)
 	}
 	return nil
-}
-
-// ignoreStale drops the errors that only say that the cache is behind. The event that brings it
-// up to date brings another reconcile.
-func ignoreStale(err error) error {
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }

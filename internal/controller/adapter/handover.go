@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 const (
@@ -85,5 +86,5 @@ func (r *handOverReconciler) Reconcile(ctx context.Context, req reconcile.Reques
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
 	defer time.Sleep(handOverSpacing)
-	return reconcile.Result{}, ignoreStale(saveHandOver(ctx, r.kube, xr))
+	return reconcile.Result{}, stale.Ignore(saveHandOver(ctx, r.kube, xr))
 }

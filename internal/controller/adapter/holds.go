@@ -11,6 +11,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 // releaseHolds lets a cluster's deleted children go as nothing needs them any more. The life
@@ -37,7 +38,7 @@ func releaseHolds(ctx context.Context, kube client.Client, cluster client.Object
 		}
 		released := child.DeepCopyObject().(client.Object)
 		meta.RemoveFinalizer(released, infrav1.FinalizerHold)
-		if err := ignoreStale(save(ctx, kube, child, released, true)); err != nil {
+		if err := stale.Ignore(save(ctx, kube, child, released, true)); err != nil {
 			return err
 		}
 	}

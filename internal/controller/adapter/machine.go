@@ -17,6 +17,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 const (
@@ -60,7 +61,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req reconcile.Request
 		return reconcile.Result{}, nil
 	}
 	retry, err := r.reconcile(ctx, xr)
-	return reconcile.Result{RequeueAfter: retry}, ignoreStale(err)
+	return reconcile.Result{RequeueAfter: retry}, stale.Ignore(err)
 }
 
 func (r *machineReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStackMachine) (retry time.Duration, err error) {

@@ -15,6 +15,7 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 // indexDelay folds the arrival of many machines into one write.
@@ -54,5 +55,5 @@ func (r *indexReconciler) Reconcile(ctx context.Context, index *platformv1.Machi
 		next.Spec.ResourceRefs = append(next.Spec.ResourceRefs,
 			platformv1.ResourceReference{APIVersion: infrav1.GroupVersion.String(), Kind: infrav1.MachineKind, Name: machine.Name})
 	}
-	return reconcile.Result{}, ignoreStale(save(ctx, r.kube, index, next, false))
+	return reconcile.Result{}, stale.Ignore(save(ctx, r.kube, index, next, false))
 }

@@ -17,6 +17,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 // quickDeletion is how long a deletion may take before its progress is worth a write.
@@ -132,7 +133,7 @@ func (t *teardown) run(ctx context.Context, d deletion) (retry time.Duration, er
 	first := stage(slices.MinFunc(children, func(a, b client.Object) int { return stage(a) - stage(b) }))
 	children = slices.DeleteFunc(children, func(child client.Object) bool { return stage(child) != first })
 	for _, child := range children {
-		if err := ignoreStale(t.delete(ctx, child)); err != nil {
+		if err := stale.Ignore(t.delete(ctx, child)); err != nil {
 			return 0, err
 		}
 	}

@@ -19,6 +19,7 @@ import (
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 func setupOffers(mgr ctrl.Manager) error {
@@ -73,9 +74,8 @@ func (r offerReconciler) offer(ctx context.Context, profile *platformv1.CloudPro
 	} else {
 		err = r.kube.Create(ctx, offer)
 	}
-	// The cache is behind, and the event that brings it up to date brings another reconcile.
-	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
 	}
-	return err
+	return stale.IgnoreOnCreate(err)
 }

@@ -74,7 +74,7 @@ func (p *planner) judgeWait(m *member, pending *platformv1.PendingChange) {
 	case platformv1.WaitWindow:
 		m.set(platformv1.StateWaiting, "it waits for its window"+at(pending.NotBefore))
 	case platformv1.WaitPostponement:
-		if m.set(platformv1.StatePostponed, "its team has put it off"); p.reached(p.status.Deadline.Time) {
+		if m.set(platformv1.StatePostponed, "its team has put it off"); p.clock.Reached(p.status.Deadline.Time) {
 			m.State = platformv1.StateWaiting
 		}
 	case platformv1.WaitWaking:
@@ -103,7 +103,7 @@ func (p *planner) waitUntilOverdue(m *member, message string) {
 
 func (p *planner) overdue(m *member) bool {
 	m.UnreadySince = cmp.Or(m.UnreadySince, p.moment())
-	return p.reached(m.UnreadySince.Add(p.timeout))
+	return p.clock.Reached(m.UnreadySince.Add(p.timeout.Or(0)))
 }
 
 // judgeRecovery is for a cluster that has taken the change. It is watched for as long as the rollout is open.
@@ -126,7 +126,7 @@ func (p *planner) judgeRecovery(m *member) {
 	case resting:
 		m.set(platformv1.StateSkipped, "it is Paused")
 	case p.overdue(m) && status.Phase != platformv1.PhaseDegraded:
-		m.set(platformv1.StateFailed, fmt.Sprintf("it is not Ready after %s: %s", cmp.Or(p.rollout.Spec.Timeout, "2h"), status.Message))
+		m.set(platformv1.StateFailed, fmt.Sprintf("it is not Ready after %s: %s", p.timeout, status.Message))
 	case status.Phase == platformv1.PhaseDegraded, m.is(platformv1.StateFailed):
 		m.set(platformv1.StateFailed, status.Message)
 	default:

@@ -10,11 +10,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/calendar"
 )
 
 const (
 	defaultWait     = time.Hour
-	defaultTimeout  = 2 * time.Hour
+	defaultTimeout  = platformv1.Duration("2h")
 	defaultDeadline = 14 * 24 * time.Hour
 	// editPatience keeps a rollout open that has found nothing to do. A GitOps tool may apply it before the profile's edit.
 	editPatience = 10 * time.Minute
@@ -33,20 +34,20 @@ type situation struct {
 
 type planner struct {
 	situation
-	timeout time.Duration
+	timeout platformv1.Duration
 	members []*member
 	// wave is the one that is under way.
 	wave   int
 	status platformv1.FleetRolloutStatus
-	again  time.Time
+	clock  calendar.Clock
 }
 
 // plan returns a rollout's next status, and when time alone would change that.
 func plan(s situation) (platformv1.FleetRolloutStatus, time.Time) {
 	spec := s.rollout.Spec
-	p := &planner{situation: s, status: *s.rollout.Status.DeepCopy(), timeout: spec.Timeout.Or(defaultTimeout)}
+	p := &planner{situation: s, status: *s.rollout.Status.DeepCopy(), timeout: cmp.Or(spec.Timeout, defaultTimeout), clock: calendar.Clock{Now: s.now}}
 	if p.status.Phase == platformv1.RolloutComplete {
-		return p.status, p.again
+		return p.status, p.clock.Again
 	}
 	p.status.ObservedGeneration, p.status.NextWaveAt = s.rollout.Generation, nil
 	if p.status.Deadline = new(metav1.NewTime(s.rollout.CreationTimestamp.Add(defaultDeadline))); spec.Deadline != "" {
@@ -60,7 +61,7 @@ func plan(s situation) (platformv1.FleetRolloutStatus, time.Time) {
 	} else {
 		p.proceed()
 	}
-	return p.status, p.again
+	return p.status, p.clock.Again
 }
 
 func (p *planner) report(phase platformv1.RolloutPhase, format string, args ...any) {
@@ -68,14 +69,6 @@ func (p *planner) report(phase platformv1.RolloutPhase, format string, args ...a
 }
 
 func (p *planner) moment() *metav1.Time { return new(metav1.NewTime(p.now.Truncate(time.Second))) }
-
-// reached reports whether a time has come, and otherwise asks for another plan then.
-func (p *planner) reached(at time.Time) bool {
-	if at.After(p.now) && (p.again.IsZero() || at.Before(p.again)) {
-		p.again = at
-	}
-	return !at.After(p.now)
-}
 
 func (p *planner) where(match func(*member) bool) []*member {
 	return slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool { return !match(m) })
@@ -155,7 +148,7 @@ func (p *planner) waveIsOver() bool {
 			updated = m.UpdatedAt.Time
 		}
 	}
-	if next := updated.Add(p.rollout.Spec.WaitBetweenWaves.Or(defaultWait)); !p.reached(next) {
+	if next := updated.Add(p.rollout.Spec.WaitBetweenWaves.Or(defaultWait)); !p.clock.Reached(next) {
 		p.status.NextWaveAt = new(metav1.NewTime(next))
 	}
 	return p.status.NextWaveAt == nil
@@ -193,13 +186,13 @@ func (p *planner) reportProgress() {
 		p.report(platformv1.RolloutProgressing, "waiting for the next wave%s", at(p.status.NextWaveAt))
 	case len(waiting) > 0:
 		p.report(platformv1.RolloutProgressing, "waiting for %s%s: %s", waiting[0], andMore(waiting), waiting[0].Message)
-	case len(left) > 0 && p.later == "" && !p.reached(p.status.Deadline.Time):
+	case len(left) > 0 && p.later == "" && !p.clock.Reached(p.status.Deadline.Time):
 		p.report(platformv1.RolloutProgressing, "waiting until the deadline for %s%s: %s", left[0], andMore(left), left[0].Message)
 	case len(left) > 0:
 		p.report(platformv1.RolloutComplete, "left out %s%s: %s", left[0], andMore(left), left[0].Message)
 	case len(updated) > 0:
 		p.report(platformv1.RolloutComplete, "all clusters are up to date")
-	case p.later == "" && !p.reached(p.rollout.CreationTimestamp.Add(editPatience)):
+	case p.later == "" && !p.clock.Reached(p.rollout.CreationTimestamp.Add(editPatience)):
 		p.report(platformv1.RolloutProgressing, "no selected cluster has anything to take; waiting for an edit to the profile")
 	default:
 		p.report(platformv1.RolloutComplete, "no selected cluster had anything to take")

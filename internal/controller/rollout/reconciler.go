@@ -13,19 +13,18 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 type reconciler struct {
 	kube   client.Client
 	record event.Recorder
-	now    func() time.Time
 }
 
 // openRollouts returns those that are not complete, oldest first. They are shared with the cache.
@@ -64,7 +63,7 @@ func (r *reconciler) Reconcile(ctx context.Context, rollout *platformv1.FleetRol
 	// An update has an optimistic lock, so no cluster is made due on the word of an outdated status.
 	rollout.Status = status
 	if err := r.kube.Status().Update(ctx, rollout); err != nil {
-		return reconcile.Result{}, ignoreStale(err)
+		return reconcile.Result{}, stale.Ignore(err)
 	}
 	if status.Phase == platformv1.RolloutStopped && before.Phase != status.Phase {
 		r.record.Event(rollout, event.Warning(event.Reason(status.Phase), errors.New(status.Message)))
@@ -75,7 +74,7 @@ func (r *reconciler) Reconcile(ctx context.Context, rollout *platformv1.FleetRol
 }
 
 func (r *reconciler) read(ctx context.Context, rollout *platformv1.FleetRollout) (situation, error) {
-	s := situation{now: r.now(), rollout: rollout, profile: &platformv1.CloudProfile{}}
+	s := situation{now: time.Now(), rollout: rollout, profile: &platformv1.CloudProfile{}}
 	open, err := openRollouts(ctx, r.kube)
 	open = slices.DeleteFunc(open, func(other *platformv1.FleetRollout) bool { return other.Spec.Profile != rollout.Spec.Profile })
 	if len(open) > 0 && open[0].Name != rollout.Name {
@@ -106,12 +105,4 @@ func (r *reconciler) candidateOf(ctx context.Context, cluster *platformv1.Kubern
 		c.labels[key] = string(value)
 	}
 	return c, err
-}
-
-// ignoreStale drops the errors that only say that the cache is behind.
-func ignoreStale(err error) error {
-	if apierrors.IsConflict(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
 }

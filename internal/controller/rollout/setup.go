@@ -8,7 +8,6 @@ package rollout
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -49,7 +48,7 @@ func Setup(mgr ctrl.Manager) error {
 	})
 	labelled := builder.WithPredicates(predicate.LabelChangedPredicate{})
 	//nolint:staticcheck // Crossplane's recorder takes only this one.
-	r := &reconciler{kube: kube, record: event.NewAPIRecorder(mgr.GetEventRecorderFor("fleetrollout")), now: time.Now}
+	r := &reconciler{kube: kube, record: event.NewAPIRecorder(mgr.GetEventRecorderFor("fleetrollout"))}
 	return errors.Join(
 		ctrl.NewControllerManagedBy(mgr).Named("fleetrollout").
 			Watches(&platformv1.FleetRollout{}, open).

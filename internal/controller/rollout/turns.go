@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 // setupTurns adds the controller that keeps each cluster's status.rollout. It goes by cluster, so a rollout that
@@ -45,7 +46,7 @@ func (r turnReconciler) Reconcile(ctx context.Context, cluster *platformv1.Kuber
 	cluster.Status.Rollout = turn
 	// A patch from an outdated copy would leave out the fields that it takes for unchanged. The newer copy brings another reconcile.
 	err = r.kube.Status().Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	return reconcile.Result{}, ignoreStale(err)
+	return reconcile.Result{}, stale.Ignore(err)
 }
 
 // turnOf returns nil for a cluster that is in none of the rollout's waves.

@@ -13,7 +13,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -26,6 +25,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 )
 
@@ -223,7 +223,7 @@ func (s *scope) serveAll(ctx context.Context) (err error) {
 			return errors.Join(err, context.Cause(s.watch.ctx))
 		}
 		untouched = untouched && len(service.objects()) == 0 && !service.marked()
-		if failure := service.reconcile(ctx, &room); !isStale(failure) {
+		if failure := stale.IgnoreOnCreate(service.reconcile(ctx, &room)); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", service.key, failure))
 		}
 	}
@@ -232,15 +232,8 @@ func (s *scope) serveAll(ctx context.Context) (err error) {
 		condition.Status, condition.Reason = corev1.ConditionFalse, infrav1.ReasonTurnedOff
 	}
 	failure := workload.Report(ctx, s.kube, s.xr, condition)
-	if s.finished = s.finished && failure == nil; isStale(failure) {
-		return err
-	}
-	return errors.Join(err, failure)
-}
-
-// isStale is true for no error, and for one that only says that a cache is behind.
-func isStale(err error) bool {
-	return err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)
+	s.finished = s.finished && failure == nil
+	return errors.Join(err, stale.Ignore(failure))
 }
 
 // dropLeavers is all that is done without an answer from the cluster.
@@ -256,10 +249,7 @@ func (s *scope) dropLeavers(ctx context.Context) (err error) {
 func (s *scope) rest(ctx context.Context) error {
 	s.watches.stop(client.ObjectKeyFromObject(s.xr))
 	err := workload.Report(ctx, s.kube, s.xr, xpv2.Condition{Type: infrav1.TypeServicesWatched, Status: corev1.ConditionFalse, Reason: infrav1.ReasonStopped})
-	if isStale(err) {
-		err = nil
-	}
-	return errors.Join(err, s.dropLeavers(ctx))
+	return errors.Join(stale.IgnoreOnCreate(err), s.dropLeavers(ctx))
 }
 
 func (s *scope) reportOutage(ctx context.Context) error {

@@ -19,6 +19,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
 )
 
@@ -250,7 +251,7 @@ func (s *scope) delete(ctx context.Context, mg cloudv1.Managed) error {
 	if meta.WasDeleted(mg) {
 		return nil
 	}
-	if err := s.kube.Delete(ctx, mg.DeepCopyObject().(client.Object), client.Preconditions{UID: new(mg.GetUID())}); !isStale(err) {
+	if err := s.kube.Delete(ctx, mg.DeepCopyObject().(client.Object), client.Preconditions{UID: new(mg.GetUID())}); stale.Ignore(err) != nil {
 		return fmt.Errorf("cannot delete %s: %w", compose.Describe(mg), err)
 	}
 	return nil

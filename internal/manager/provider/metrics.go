@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"sync"
-	"time"
 
 	xpcontroller "github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -13,10 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
 )
-
-// collectTimeout keeps a cache that is still filling from failing the whole scrape.
-const collectTimeout = 2 * time.Second
 
 // The first three have the names and labels that every Crossplane provider gives them.
 var (
@@ -73,7 +70,7 @@ func (c *resourceCollector) Collect(out chan<- prometheus.Metric) {
 	kinds := c.kinds
 	c.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), fleet.CollectTimeout)
 	defer cancel()
 	for _, kind := range kinds {
 		if err := c.count(ctx, kind, out); err != nil {

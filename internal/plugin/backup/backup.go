@@ -5,8 +5,6 @@ package backup
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"time"
 
 	"filippo.io/age"
@@ -43,8 +41,8 @@ const mostReads = 10
 
 // Take writes a backup.
 func Take(ctx context.Context, o Options) (Summary, error) {
-	if _, err := os.Lstat(o.File); err == nil && !o.Overwrite {
-		return Summary{}, fmt.Errorf("%s exists; choose another name, or add --overwrite", o.File)
+	if err := graph.MayWrite(o.File, o.Overwrite); err != nil {
+		return Summary{}, err
 	}
 	store, err := graph.Open("management cluster", o.Config)
 	if err != nil {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 )
@@ -18,4 +19,12 @@ func WritePrivately(path string, content []byte) error {
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// MayWrite refuses a path that is taken, unless the user has asked to overwrite it.
+func MayWrite(path string, overwrite bool) error {
+	if _, err := os.Lstat(path); err == nil && !overwrite {
+		return fmt.Errorf("%s exists; choose another name, or add --overwrite", path)
+	}
+	return nil
 }

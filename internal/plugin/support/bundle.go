@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"time"
@@ -78,8 +77,8 @@ func Collect(ctx context.Context, o Options) (Summary, error) {
 	if b.File == "" {
 		b.File = name + ".tar.gz"
 	}
-	if _, err := os.Lstat(b.File); err == nil && !o.Overwrite {
-		return Summary{}, fmt.Errorf("%s exists; choose another name, or add --overwrite", b.File)
+	if err := graph.MayWrite(b.File, o.Overwrite); err != nil {
+		return Summary{}, err
 	}
 	if o.Since < time.Second {
 		return Summary{}, fmt.Errorf("--since must be at least 1s, not %s", o.Since)

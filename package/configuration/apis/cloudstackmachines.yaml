@@ -499,65 +499,63 @@ spec:
             x-kubernetes-validations:
             - message: offering cannot be changed; roll the machine out from a new
                 template
-              rule: has(self.offering) == has(oldSelf.offering) && (!has(self.offering)
-                || self.offering == oldSelf.offering)
+              rule: 'has(self.offering) ? has(oldSelf.offering) && self.offering ==
+                oldSelf.offering : !has(oldSelf.offering)'
             - message: template cannot be changed; roll the machine out from a new
                 template
-              rule: has(self.template) == has(oldSelf.template) && (!has(self.template)
-                || self.template == oldSelf.template)
+              rule: 'has(self.template) ? has(oldSelf.template) && self.template ==
+                oldSelf.template : !has(oldSelf.template)'
             - message: diskOffering cannot be changed; roll the machine out from a
                 new template
-              rule: has(self.diskOffering) == has(oldSelf.diskOffering) && (!has(self.diskOffering)
-                || self.diskOffering == oldSelf.diskOffering)
+              rule: 'has(self.diskOffering) ? has(oldSelf.diskOffering) && self.diskOffering
+                == oldSelf.diskOffering : !has(oldSelf.diskOffering)'
             - message: rootDiskSizeInGB cannot be changed; roll the machine out from
                 a new template
-              rule: has(self.rootDiskSizeInGB) == has(oldSelf.rootDiskSizeInGB) &&
-                (!has(self.rootDiskSizeInGB) || self.rootDiskSizeInGB == oldSelf.rootDiskSizeInGB)
+              rule: 'has(self.rootDiskSizeInGB) ? has(oldSelf.rootDiskSizeInGB) &&
+                self.rootDiskSizeInGB == oldSelf.rootDiskSizeInGB : !has(oldSelf.rootDiskSizeInGB)'
             - message: networks cannot be changed; roll the machine out from a new
                 template
-              rule: has(self.networks) == has(oldSelf.networks) && (!has(self.networks)
-                || self.networks == oldSelf.networks)
+              rule: 'has(self.networks) ? has(oldSelf.networks) && self.networks ==
+                oldSelf.networks : !has(oldSelf.networks)'
             - message: additionalNetworks cannot be changed; roll the machine out
                 from a new template
-              rule: has(self.additionalNetworks) == has(oldSelf.additionalNetworks)
-                && (!has(self.additionalNetworks) || self.additionalNetworks == oldSelf.additionalNetworks)
+              rule: 'has(self.additionalNetworks) ? has(oldSelf.additionalNetworks)
+                && self.additionalNetworks == oldSelf.additionalNetworks : !has(oldSelf.additionalNetworks)'
             - message: sshKey cannot be changed; roll the machine out from a new template
-              rule: has(self.sshKey) == has(oldSelf.sshKey) && (!has(self.sshKey)
-                || self.sshKey == oldSelf.sshKey)
+              rule: 'has(self.sshKey) ? has(oldSelf.sshKey) && self.sshKey == oldSelf.sshKey
+                : !has(oldSelf.sshKey)'
             - message: details cannot be changed; roll the machine out from a new
                 template
-              rule: has(self.details) == has(oldSelf.details) && (!has(self.details)
-                || self.details == oldSelf.details)
+              rule: 'has(self.details) ? has(oldSelf.details) && self.details == oldSelf.details
+                : !has(oldSelf.details)'
             - message: affinity cannot be changed; roll the machine out from a new
                 template
-              rule: has(self.affinity) == has(oldSelf.affinity) && (!has(self.affinity)
-                || self.affinity == oldSelf.affinity)
+              rule: 'has(self.affinity) ? has(oldSelf.affinity) && self.affinity ==
+                oldSelf.affinity : !has(oldSelf.affinity)'
             - message: affinityGroupIDs cannot be changed; roll the machine out from
                 a new template
-              rule: has(self.affinityGroupIDs) == has(oldSelf.affinityGroupIDs) &&
-                (!has(self.affinityGroupIDs) || self.affinityGroupIDs == oldSelf.affinityGroupIDs)
+              rule: 'has(self.affinityGroupIDs) ? has(oldSelf.affinityGroupIDs) &&
+                self.affinityGroupIDs == oldSelf.affinityGroupIDs : !has(oldSelf.affinityGroupIDs)'
             - message: cloudstackAffinityRef cannot be changed; roll the machine out
                 from a new template
-              rule: has(self.cloudstackAffinityRef) == has(oldSelf.cloudstackAffinityRef)
-                && (!has(self.cloudstackAffinityRef) || self.cloudstackAffinityRef
-                == oldSelf.cloudstackAffinityRef)
+              rule: 'has(self.cloudstackAffinityRef) ? has(oldSelf.cloudstackAffinityRef)
+                && self.cloudstackAffinityRef == oldSelf.cloudstackAffinityRef : !has(oldSelf.cloudstackAffinityRef)'
             - message: failureDomainName cannot be changed; roll the machine out from
                 a new template
-              rule: has(self.failureDomainName) == has(oldSelf.failureDomainName)
-                && (!has(self.failureDomainName) || self.failureDomainName == oldSelf.failureDomainName)
+              rule: 'has(self.failureDomainName) ? has(oldSelf.failureDomainName)
+                && self.failureDomainName == oldSelf.failureDomainName : !has(oldSelf.failureDomainName)'
             - message: failureDomainNames cannot be changed; roll the machine out
                 from a new template
-              rule: has(self.failureDomainNames) == has(oldSelf.failureDomainNames)
-                && (!has(self.failureDomainNames) || self.failureDomainNames == oldSelf.failureDomainNames)
+              rule: 'has(self.failureDomainNames) ? has(oldSelf.failureDomainNames)
+                && self.failureDomainNames == oldSelf.failureDomainNames : !has(oldSelf.failureDomainNames)'
             - message: uncompressedUserData cannot be changed; roll the machine out
                 from a new template
-              rule: has(self.uncompressedUserData) == has(oldSelf.uncompressedUserData)
-                && (!has(self.uncompressedUserData) || self.uncompressedUserData ==
-                oldSelf.uncompressedUserData)
+              rule: 'has(self.uncompressedUserData) ? has(oldSelf.uncompressedUserData)
+                && self.uncompressedUserData == oldSelf.uncompressedUserData : !has(oldSelf.uncompressedUserData)'
             - message: instanceID cannot be changed; roll the machine out from a new
                 template
-              rule: has(self.instanceID) == has(oldSelf.instanceID) && (!has(self.instanceID)
-                || self.instanceID == oldSelf.instanceID)
+              rule: 'has(self.instanceID) ? has(oldSelf.instanceID) && self.instanceID
+                == oldSelf.instanceID : !has(oldSelf.instanceID)'
             - message: providerID cannot be changed once set
               rule: size(oldSelf.?providerID.orValue("")) == 0 || (has(self.providerID)
                 && self.providerID == oldSelf.providerID)

@@ -472,36 +472,35 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: name cannot be changed; replace the resource
-                  rule: has(self.name) == has(oldSelf.name) && (!has(self.name) ||
-                    self.name == oldSelf.name)
+                  rule: 'has(self.name) ? has(oldSelf.name) && self.name == oldSelf.name
+                    : !has(oldSelf.name)'
                 - message: zone cannot be changed; replace the resource
-                  rule: has(self.zone) == has(oldSelf.zone) && (!has(self.zone) ||
-                    self.zone == oldSelf.zone)
+                  rule: 'has(self.zone) ? has(oldSelf.zone) && self.zone == oldSelf.zone
+                    : !has(oldSelf.zone)'
                 - message: offering cannot be changed; replace the resource
-                  rule: has(self.offering) == has(oldSelf.offering) && (!has(self.offering)
-                    || self.offering == oldSelf.offering)
+                  rule: 'has(self.offering) ? has(oldSelf.offering) && self.offering
+                    == oldSelf.offering : !has(oldSelf.offering)'
                 - message: template cannot be changed; replace the resource
-                  rule: has(self.template) == has(oldSelf.template) && (!has(self.template)
-                    || self.template == oldSelf.template)
+                  rule: 'has(self.template) ? has(oldSelf.template) && self.template
+                    == oldSelf.template : !has(oldSelf.template)'
                 - message: reservedAddresses cannot be changed; replace the resource
-                  rule: has(self.reservedAddresses) == has(oldSelf.reservedAddresses)
-                    && (!has(self.reservedAddresses) || self.reservedAddresses ==
-                    oldSelf.reservedAddresses)
+                  rule: 'has(self.reservedAddresses) ? has(oldSelf.reservedAddresses)
+                    && self.reservedAddresses == oldSelf.reservedAddresses : !has(oldSelf.reservedAddresses)'
                 - message: dataDisk cannot be changed; replace the resource
-                  rule: has(self.dataDisk) == has(oldSelf.dataDisk) && (!has(self.dataDisk)
-                    || self.dataDisk == oldSelf.dataDisk)
+                  rule: 'has(self.dataDisk) ? has(oldSelf.dataDisk) && self.dataDisk
+                    == oldSelf.dataDisk : !has(oldSelf.dataDisk)'
                 - message: rootDiskSizeGiB cannot be changed; replace the resource
-                  rule: has(self.rootDiskSizeGiB) == has(oldSelf.rootDiskSizeGiB)
-                    && (!has(self.rootDiskSizeGiB) || self.rootDiskSizeGiB == oldSelf.rootDiskSizeGiB)
+                  rule: 'has(self.rootDiskSizeGiB) ? has(oldSelf.rootDiskSizeGiB)
+                    && self.rootDiskSizeGiB == oldSelf.rootDiskSizeGiB : !has(oldSelf.rootDiskSizeGiB)'
                 - message: sshKeyPair cannot be changed; replace the resource
-                  rule: has(self.sshKeyPair) == has(oldSelf.sshKeyPair) && (!has(self.sshKeyPair)
-                    || self.sshKeyPair == oldSelf.sshKeyPair)
+                  rule: 'has(self.sshKeyPair) ? has(oldSelf.sshKeyPair) && self.sshKeyPair
+                    == oldSelf.sshKeyPair : !has(oldSelf.sshKeyPair)'
                 - message: details cannot be changed; replace the resource
-                  rule: has(self.details) == has(oldSelf.details) && (!has(self.details)
-                    || self.details == oldSelf.details)
+                  rule: 'has(self.details) ? has(oldSelf.details) && self.details
+                    == oldSelf.details : !has(oldSelf.details)'
                 - message: userData cannot be changed; replace the resource
-                  rule: has(self.userData) == has(oldSelf.userData) && (!has(self.userData)
-                    || self.userData == oldSelf.userData)
+                  rule: 'has(self.userData) ? has(oldSelf.userData) && self.userData
+                    == oldSelf.userData : !has(oldSelf.userData)'
                 - message: networks cannot be changed; replace the resource
                   rule: 'size(self.networks) == size(oldSelf.networks) && self.networks.all(n,
                     oldSelf.networks.exists(o, (has(n.name) ? has(o.name) && n.name
@@ -510,16 +509,16 @@ spec:
                     || (has(n.networkID) ? has(o.networkID) && n.networkID == o.networkID
                     : !has(o.networkID)))))'
                 - message: affinityGroupIDs cannot be changed; replace the resource
-                  rule: has(oldSelf.affinityGroupRefs) || has(oldSelf.affinityGroupSelector)
-                    || (has(self.affinityGroupIDs) == has(oldSelf.affinityGroupIDs)
-                    && (!has(self.affinityGroupIDs) || self.affinityGroupIDs == oldSelf.affinityGroupIDs))
+                  rule: 'has(oldSelf.affinityGroupRefs) || has(oldSelf.affinityGroupSelector)
+                    || (has(self.affinityGroupIDs) ? has(oldSelf.affinityGroupIDs)
+                    && self.affinityGroupIDs == oldSelf.affinityGroupIDs : !has(oldSelf.affinityGroupIDs))'
                 - message: affinityGroupRefs cannot be changed; replace the resource
-                  rule: has(oldSelf.affinityGroupSelector) || (has(self.affinityGroupRefs)
-                    == has(oldSelf.affinityGroupRefs) && (!has(self.affinityGroupRefs)
-                    || self.affinityGroupRefs == oldSelf.affinityGroupRefs))
+                  rule: 'has(oldSelf.affinityGroupSelector) || (has(self.affinityGroupRefs)
+                    ? has(oldSelf.affinityGroupRefs) && self.affinityGroupRefs ==
+                    oldSelf.affinityGroupRefs : !has(oldSelf.affinityGroupRefs))'
                 - message: securityGroupIDs cannot be changed; replace the resource
-                  rule: has(self.securityGroupIDs) == has(oldSelf.securityGroupIDs)
-                    && (!has(self.securityGroupIDs) || self.securityGroupIDs == oldSelf.securityGroupIDs)
+                  rule: 'has(self.securityGroupIDs) ? has(oldSelf.securityGroupIDs)
+                    && self.securityGroupIDs == oldSelf.securityGroupIDs : !has(oldSelf.securityGroupIDs)'
               managementPolicies:
                 default:
                 - '*'

@@ -63,6 +63,10 @@ const (
 	Clones         = "CloudStackMachines created"
 	BreakersOpened = "Circuit breakers opened"
 	Conflicts      = "Writes lost to a conflict"
+	// StatusesApplied are the head start's, and later the renderings'.
+	StatusesApplied = "Machine statuses applied"
+	// StatusesQueued are Crossplane's updates, which the prerequisites give a priority level of their own.
+	StatusesQueued = "Machine statuses queued"
 )
 
 // phase times some work. The meters are read outside that time.
@@ -125,6 +129,13 @@ func (r *Rig) readAPIServer(ctx context.Context, into Phase) error {
 			into.Tallies[Conflicts] += n
 		case labels["code"] == "201" && labels["resource"] == "cloudstackmachines":
 			into.Tallies[Clones] += n
+		case labels["verb"] == "APPLY" && labels["resource"] == "cloudstackmachines" && labels["subresource"] == "status":
+			into.Tallies[StatusesApplied] += n
+		}
+	}
+	for _, metric := range families["apiserver_flowcontrol_dispatched_requests_total"].GetMetric() {
+		if labelsOf(metric)["priority_level"] == "provider-cloudstack-machine-status" {
+			into.Tallies[StatusesQueued] += metric.GetCounter().GetValue()
 		}
 	}
 	for _, metric := range families["etcd_requests_total"].GetMetric() {

@@ -51,8 +51,10 @@ func TestCallCounts(t *testing.T) {
 		{"writes to VirtualMachines up", result.Up.Writes["virtualmachines"] + result.Up.Writes["virtualmachines/status"], 5 * machines, 5.6 * machines},
 		{"further writes until settled", result.Settle.Writes.Sum(), 4 * machines, 19 * machines},
 		// Cluster API repeats a Machine's status for as long as its cache is behind, 7 to 16 times in single runs.
-		{"writes down, but for Machines' statuses", result.Down.Writes.Sum() - result.Down.Writes["machines/status"], 7 * machines, 21 * machines},
+		{"writes down, but for Machines' statuses", result.Down.Writes.Sum() - result.Down.Writes["machines/status"], 7 * machines, 17 * machines},
 		{"writes to VirtualMachines down", result.Down.Writes["virtualmachines"] + result.Down.Writes["virtualmachines/status"], 2 * machines, 3.5 * machines},
+		{"machine statuses applied up, with those of early renderings", result.Up.Tallies[bench.StatusesApplied], machines, 1.35 * machines},
+		{"status updates that were served in their own priority level", result.Up.Tallies[bench.StatusesQueued], machines, 13 * machines},
 		{"circuit breakers opened", result.Up.Tallies[bench.BreakersOpened], 0, 0},
 	} {
 		if c.got < c.least || c.got > c.most {

@@ -10,6 +10,7 @@ import (
 	"mime/multipart"
 	"net/textproto"
 	"regexp"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
@@ -116,12 +117,17 @@ func forCloudInit(data []byte) bool {
 	return jinjaHeader.Match(data) || cloudInitHeader.Match(data) && !bytes.HasPrefix(data, []byte("#!talos"))
 }
 
+// compressors are kept because each takes most of a megabyte, which is more than all else that a deploy allocates.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 func compress(data []byte, asked v1alpha1.Compression) ([]byte, error) {
 	if bytes.HasPrefix(data, gzipMagic) || asked == v1alpha1.CompressionNone || asked == "" && !forCloudInit(data) {
 		return data, nil
 	}
 	var compressed bytes.Buffer
-	writer := gzip.NewWriter(&compressed)
+	writer := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(writer)
+	writer.Reset(&compressed)
 	_, err := writer.Write(data)
 	err = errors.Join(err, writer.Close())
 	return compressed.Bytes(), err

@@ -185,6 +185,10 @@ func Commands() []string { return slices.Sorted(maps.Keys(commands)) }
 // isChange errs towards true, so that it is safe for any command.
 func isChange(command string) bool { return !hasPrefix(command, "list", "get", "query") }
 
+func changesVM(command string) bool {
+	return isChange(command) && strings.HasSuffix(command, "VirtualMachine")
+}
+
 // isRemoval reports whether the command ends the resource that it names.
 func isRemoval(command string) bool {
 	return command != "deleteTags" && hasPrefix(command, "delete", "destroy", "expunge", "disassociate")

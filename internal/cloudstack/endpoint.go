@@ -21,6 +21,8 @@ type endpoint struct {
 	metrics *metrics
 	limiter *rate.Limiter
 	slots   chan struct{}
+	// vmTurns keeps half the slots, and the rate limit's queue, clear of changes to VMs, which come by the hundred.
+	vmTurns chan struct{}
 	// limitsLists is set once the server has refused a list without a size limit.
 	limitsLists atomic.Bool
 	// pagesUntil is a Unix time, before which lists are paged because a whole one took too long.
@@ -40,7 +42,23 @@ func newEndpoint(url string, o Options, m *metrics) *endpoint {
 		url: url, options: o, metrics: m,
 		limiter:     rate.NewLimiter(rate.Limit(o.RateLimit), o.Burst),
 		slots:       make(chan struct{}, o.MaxConcurrent),
+		vmTurns:     make(chan struct{}, max(1, o.MaxConcurrent/2)),
 		pausedUntil: map[string]time.Time{},
+	}
+}
+
+// awaitTurn holds a change to a VM back until few are under way. It waits for as long as one of those may take.
+func (e *endpoint) awaitTurn(ctx context.Context, command string) (release func(), refusal *Error) {
+	if !changesVM(command) {
+		return func() {}, nil
+	}
+	select {
+	case e.vmTurns <- struct{}{}:
+		return func() { <-e.vmTurns }, nil
+	case <-time.After(e.options.Timeout):
+		return nil, e.crowded()
+	case <-ctx.Done():
+		return nil, interrupted(ctx)
 	}
 }
 
@@ -87,6 +105,10 @@ func (e *endpoint) takeSlot(ctx context.Context, pause time.Duration) *Error {
 	if ctx.Err() != nil {
 		return interrupted(ctx)
 	}
+	return e.crowded()
+}
+
+func (e *endpoint) crowded() *Error {
 	return errorf(Throttled, "too many calls are waiting for %s", e.url)
 }
 

@@ -236,6 +236,38 @@ func TestWaitForATurnIsBounded(t *testing.T) {
 	}
 }
 
+func TestSlowChangesToVMsQueueAndLeaveRoomForOtherCalls(t *testing.T) {
+	const slots, vms = 4, 12
+	proceed := make(chan struct{})
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Form.Get("command") == "startVirtualMachine" {
+			select {
+			case <-proceed:
+			case <-r.Context().Done():
+			}
+		}
+		answer(w, r, accepted)
+	})
+	c := s.client(t, Options{MaxConcurrent: slots, MaxWait: time.Second, Timeout: time.Minute})
+	started := make(chan error, vms)
+	for range vms {
+		go func() { started <- errOf(c.StartVM(t.Context(), "vm")) }()
+	}
+	eventually(t, "the first starts", func() bool { return len(s.sent()) >= slots/2 })
+	for range vms {
+		check(mutate(t.Context(), c))
+	}
+	if n := len(s.sent()) - vms; n != slots/2 {
+		t.Errorf("%d starts are under way, want %d", n, slots/2)
+	}
+	close(proceed)
+	for range vms {
+		if err := <-started; err != nil {
+			t.Errorf("a start that waited: %v", err)
+		}
+	}
+}
+
 func TestMetrics(t *testing.T) {
 	registry := prometheus.NewRegistry()
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 	runtimedebug "runtime/debug"
 	"strings"
 	"time"
@@ -41,7 +42,7 @@ func Main(name string, defaultPoll time.Duration, run func(context.Context, *res
 	flag.BoolVar(&o.LeaderElection, "leader-election", false, "Work only while holding a lease, so that two replicas never both create.")
 	flag.DurationVar(&o.PollInterval, "poll", defaultPoll, "How often a settled resource is compared with CloudStack.")
 	flag.DurationVar(&o.SettlePeriod, "settle-period", 30*time.Second, "How long a call of unclear outcome may take effect before it is made again.")
-	flag.IntVar(&o.Workers, "max-concurrent-reconciles", 20, "How many objects of one kind are reconciled at once.")
+	flag.IntVar(&o.Workers, "max-concurrent-reconciles", 20, "How many objects of one kind are reconciled at once. Machines and VMs get four times as many.")
 	flag.Float64Var(&o.CloudStack.RateLimit, "cloudstack-rate-limit", 50, "Calls per second to each CloudStack endpoint.")
 	flag.IntVar(&o.CloudStack.MaxConcurrent, "cloudstack-max-concurrent", 20, "Calls in flight to each CloudStack endpoint.")
 	flag.DurationVar(&o.CloudStack.Timeout, "cloudstack-timeout", 30*time.Second, "How long to wait for CloudStack to answer a call.")
@@ -50,9 +51,12 @@ func Main(name string, defaultPoll time.Duration, run func(context.Context, *res
 		return nil
 	})
 	flag.Parse()
-	// Most of the heap is caches that rarely change, so collecting sooner saves a tenth of the memory for little CPU.
+	// Most of the heap is caches that rarely change, so collecting sooner saves memory for little CPU.
 	if os.Getenv("GOGC") == "" {
-		runtimedebug.SetGCPercent(50)
+		runtimedebug.SetGCPercent(35)
+	}
+	if o.ProfilerAddress == "" {
+		runtime.MemProfileRate = 0
 	}
 
 	logger := zap.New(zap.UseDevMode(*debug))

@@ -21,7 +21,7 @@ import (
 const (
 	crossplaneFinalizer = "composite.apiextensions.crossplane.io"
 
-	// A provisioned machine is handed over once no head start has done anything for the lull, or else after the longest wait.
+	// A provisioned machine is handed over once no starting machine has changed for the lull, or else after the longest wait.
 	handOverLull        = 3 * time.Second
 	longestHandOverWait = 5 * time.Minute
 	// handOverSpacing keeps a burst's hand-overs from becoming a burst themselves.
@@ -46,10 +46,14 @@ func saveHandOver(ctx context.Context, kube client.Client, xr *infrav1.CloudStac
 	return save(ctx, kube, before, xr, true)
 }
 
-// pace knows when the head start last brought a machine forward.
+// pace knows when a machine last changed during its head start, whoever changed it.
 type pace struct{ lastBusy atomic.Int64 }
 
-func (p *pace) busy() { p.lastBusy.Store(time.Now().UnixNano()) }
+func (p *pace) saw(xr client.Object) {
+	if starting(xr) {
+		p.lastBusy.Store(time.Now().UnixNano())
+	}
+}
 
 // wait returns how long it is at least until a machine that has been ready since a given time may be handed over.
 func (p *pace) wait(readySince, now time.Time) time.Duration {
@@ -62,9 +66,13 @@ func awaitsHandOver(o client.Object) bool {
 }
 
 // setupHandOver adds the controller that hands provisioned machines over. Its one worker is the queue's pace.
-func setupHandOver(mgr ctrl.Manager, pace *pace) error {
+func setupHandOver(mgr ctrl.Manager) error {
+	pace := &pace{}
 	err := ctrl.NewControllerManagedBy(mgr).Named("cloudstackmachine-handover").
-		For(&infrav1.CloudStackMachine{}, builder.WithPredicates(predicate.NewPredicateFuncs(awaitsHandOver))).
+		For(&infrav1.CloudStackMachine{}, builder.WithPredicates(predicate.NewPredicateFuncs(func(o client.Object) bool {
+			pace.saw(o)
+			return awaitsHandOver(o)
+		}))).
 		Complete(&handOverReconciler{kube: mgr.GetClient(), pace: pace})
 	if err != nil {
 		return fmt.Errorf("cannot set up the hand-over of machines: %w", err)

@@ -39,7 +39,6 @@ type headStart struct {
 	kube        client.Client
 	live        client.Reader
 	composition *stockComposition
-	pace        *pace
 }
 
 // rendering is what the head start has yet to do for a machine.
@@ -130,7 +129,6 @@ func (h *headStart) apply(ctx context.Context, xr *infrav1.CloudStackMachine, r 
 		if present := r.observed[key]; present != nil && pinned(present) == pinned(r.Children[key]) {
 			continue
 		}
-		h.pace.busy()
 		if err := h.applyChild(ctx, xr, key, r.Children[key]); err != nil {
 			// Crossplane tries again, and shows a refusal on the machine.
 			log.FromContext(ctx).Info("Leaving a machine to Crossplane", "cause", err.Error())
@@ -146,11 +144,11 @@ func (h *headStart) applyChild(ctx context.Context, xr *infrav1.CloudStackMachin
 	xcrd.SetCompositionResourceName(child, key)
 	meta.AddLabels(child, map[string]string{xcrd.LabelKeyNamePrefixForComposed: xr.Labels[xcrd.LabelKeyNamePrefixForComposed]})
 	meta.AddOwnerReference(child, *metav1.NewControllerRef(xr, machineKind))
-	applied, err := applyConfiguration(child, "status")
+	applied, err := fieldsOf(child, "status")
 	if err != nil {
 		return err
 	}
-	if err := h.kube.Apply(ctx, applied, client.FieldOwner(childManager(xr)), client.ForceOwnership); err != nil {
+	if err := h.kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(childManager(xr)), client.ForceOwnership); err != nil {
 		return fmt.Errorf("cannot apply %s: %w", compose.Describe(child), err)
 	}
 	return nil
@@ -183,28 +181,28 @@ func (h *headStart) publish(ctx context.Context, xr *infrav1.CloudStackMachine, 
 		return nil
 	}
 
-	h.pace.busy()
 	published := &infrav1.CloudStackMachine{ObjectMeta: metav1.ObjectMeta{Namespace: xr.Namespace, Name: xr.Name, UID: xr.UID}, Status: status}
 	if !status.Initialization.Provisioned {
 		// Only this status could undo another. A lock on the last would often lose to Crossplane's note of the pause.
 		published.ResourceVersion = xr.ResourceVersion
 	}
 	published.SetGroupVersionKind(machineKind)
-	applied, err := applyConfiguration(published, "spec")
+	applied, err := fieldsOf(published, "spec")
 	if err != nil {
 		return err
 	}
-	if err := h.kube.Status().Apply(ctx, applied, client.FieldOwner(compose.CompositeManager), client.ForceOwnership); err != nil {
+	if err := h.kube.Status().Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(compose.CompositeManager), client.ForceOwnership); err != nil {
 		return fmt.Errorf("cannot update the status of %s: %w", compose.Describe(xr), err)
 	}
+	xr.ResourceVersion = applied.GetResourceVersion()
 	return nil
 }
 
-func applyConfiguration(object compose.Object, without string) (runtime.ApplyConfiguration, error) {
+func fieldsOf(object compose.Object, without string) (*unstructured.Unstructured, error) {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	if err != nil {
 		return nil, fmt.Errorf("cannot encode %s: %w", compose.Describe(object), err)
 	}
 	delete(fields, without)
-	return client.ApplyConfigurationFromUnstructured(&unstructured.Unstructured{Object: fields}), nil
+	return &unstructured.Unstructured{Object: fields}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"testing"
 	"time"
 
@@ -182,7 +183,7 @@ func TestACrashAfterEachWrite(t *testing.T) {
 			w := n.world(t)
 			request := reconcile.Request{NamespacedName: client.ObjectKeyFromObject(n.xr)}
 			run := func(kube client.Client) (err error) {
-				machines := newMachineReconciler(kube, kube, &lister{kube: kube}, &pace{})
+				machines := newMachineReconciler(kube, kube, &lister{kube: kube})
 				for _, r := range []reconcile.Reconciler{machines, machines, &handOverReconciler{kube: kube, pace: &pace{}}} {
 					if _, err = r.Reconcile(t.Context(), request); err != nil {
 						return err
@@ -202,7 +203,7 @@ func TestACrashAfterEachWrite(t *testing.T) {
 	}
 }
 
-func dyingAfter(kube client.WithWatch, writes int) client.Client {
+func dyingAfter(kube client.WithWatch, writes int) client.WithWatch {
 	write := func(do func() error) error {
 		if writes--; writes < 0 {
 			return errors.New("the process has died")
@@ -224,7 +225,7 @@ func dyingAfter(kube client.WithWatch, writes int) client.Client {
 
 func TestTheHandOverWaitsForALullButNotForEver(t *testing.T) {
 	p := &pace{}
-	p.busy()
+	p.saw(newNewborn().xr)
 	now := time.Now()
 	for _, c := range []struct {
 		readyFor, quietFor time.Duration
@@ -237,22 +238,41 @@ func TestTheHandOverWaitsForALullButNotForEver(t *testing.T) {
 	}
 }
 
-func TestANewCloneWaitsForItsMachinesFirstStatus(t *testing.T) {
-	for name, tc := range map[string]struct {
-		age      time.Duration
-		observed int64
-		want     []string
-	}{
-		"without one":  {},
-		"with one":     {observed: 1, want: []string{"new"}},
-		"none in time": {age: firstStatusPatience + time.Second, want: []string{"new"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			n := newNewborn()
-			n.machine.CreationTimestamp, n.machine.Status.ObservedGeneration = metav1.NewTime(time.Now().Add(-tc.age)), tc.observed
-			w := n.world(t)
-			w.reconcile(n.xr)
-			w.expect(tc.want, namesOf(w.vms()))
-		})
+func TestOnlyStartingMachinesPutTheHandOverOff(t *testing.T) {
+	p, xr := &pace{}, newNewborn().xr
+	handOver(xr)
+	p.saw(xr)
+	if wait := p.wait(time.Now(), time.Now()); wait != 0 {
+		t.Errorf("the next hand-over waits %s for the last", wait)
 	}
+}
+
+func TestACacheThatIsBehindRepeatsNoWrite(t *testing.T) {
+	n := newNewborn()
+	w := n.world(t)
+	w.reconcile(n.xr)
+	w.observeVM(runs)
+	behind := n.xr.DeepCopy()
+	w.reconcile(n.xr)
+	w.expect(true, n.xr.Status.Initialization.Provisioned)
+
+	// The cache has every write but the status, and any further write fails.
+	behind.Spec, behind.ResourceVersion = n.xr.Spec, previousVersion(w, n.xr)
+	w.machines.kube = interceptor.NewClient(dyingAfter(w.kube.(client.WithWatch), 0), interceptor.Funcs{
+		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, opts ...client.GetOption) error {
+			if xr, is := o.(*infrav1.CloudStackMachine); is {
+				behind.DeepCopyInto(xr)
+				return nil
+			}
+			return c.Get(ctx, key, o, opts...)
+		},
+	})
+	w.machines.headStart.kube = w.machines.kube
+	w.reconcile(n.xr)
+}
+
+func previousVersion(w *world, o client.Object) string {
+	version, err := strconv.Atoi(o.GetResourceVersion())
+	w.must(err)
+	return strconv.Itoa(version - 1)
 }

@@ -20,24 +20,22 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
-const (
-	// contendedRetry is how often to ask again for a port or an endpoint that somebody else has.
-	contendedRetry = 10 * time.Second
-	// firstStatusPatience is for a Machine that Cluster API fails to report on, whose cause may show only on our side.
-	firstStatusPatience = time.Minute
-)
+// contendedRetry is how often to ask again for a port or an endpoint that somebody else has.
+const contendedRetry = 10 * time.Second
 
 type machineReconciler struct {
 	kube      client.Client
 	lister    *lister
+	gate      *gate
 	headStart *headStart
 	teardown  *teardown
+	written   ownWrites
 }
 
-func newMachineReconciler(kube client.Client, live client.Reader, lister *lister, pace *pace) *machineReconciler {
+func newMachineReconciler(kube client.Client, live client.Reader, lister *lister) *machineReconciler {
 	return &machineReconciler{
-		kube: kube, lister: lister, teardown: &teardown{kube: kube, live: live},
-		headStart: &headStart{kube: kube, live: live, composition: &stockComposition{live: live}, pace: pace},
+		kube: kube, lister: lister, gate: newGate(), teardown: &teardown{kube: kube, live: live},
+		headStart: &headStart{kube: kube, live: live, composition: &stockComposition{live: live}},
 	}
 }
 
@@ -55,9 +53,10 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req reconcile.Request
 	} else if !found {
 		r.lister.machines.forget(req.NamespacedName)
 		r.teardown.forget(req.NamespacedName)
+		r.written.forget(req.NamespacedName)
 		return reconcile.Result{}, nil
 	}
-	if !r.lister.machines.caughtUp(xr) {
+	if !r.lister.machines.caughtUp(xr) || r.written.missingFrom(xr) {
 		return reconcile.Result{}, nil
 	}
 	retry, err := r.reconcile(ctx, xr)
@@ -80,11 +79,12 @@ func (r *machineReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 		// Any write now could make Cluster API lose its optimistic lock, and discard the clone.
 		return 0, nil
 	}
-	if wait := firstStatusWait(xr, owners.machine); wait > 0 && !paused {
+	if wait := r.gate.wait(xr, owners.machine); wait > 0 && !paused {
 		return wait, nil
 	}
 
 	next := xr.DeepCopy()
+	defer r.written.note(xr, next)
 	meta.AddFinalizer(next, infrav1.FinalizerTeardown)
 	next.Spec.Paused = paused
 	if err := guardMove(ctx, r.kube, next, machineChildKinds(), paused); err != nil {
@@ -124,17 +124,6 @@ func (r *machineReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 		return contendedRetry, nil
 	}
 	return 0, r.deleteMisplaced(ctx, next, vm)
-}
-
-func hasStatus(machine *clusterv1.Machine) bool { return machine.Status.ObservedGeneration > 0 }
-
-// firstStatusWait holds a new clone back until its Machine's first status is in the caches. Each write of ours has Cluster
-// API reconcile the Machine, and from a cache that is behind it would make all its writes again.
-func firstStatusWait(xr *infrav1.CloudStackMachine, machine *clusterv1.Machine) time.Duration {
-	if !starting(xr) || xr.Spec.Binding != nil || hasStatus(machine) {
-		return 0
-	}
-	return time.Until(machine.CreationTimestamp.Add(firstStatusPatience))
 }
 
 func (r *machineReconciler) ownersOf(ctx context.Context, xr *infrav1.CloudStackMachine) (machineOwners, error) {

@@ -38,17 +38,16 @@ func Kinds() []schema.GroupVersionKind {
 	return kinds
 }
 
-// Setup adds the adapter's controllers, each with the given number of workers.
-func Setup(ctx context.Context, mgr ctrl.Manager, workers int) error {
+// Setup adds the adapter's controllers, with the given numbers of workers for clusters and for machines.
+func Setup(ctx context.Context, mgr ctrl.Manager, clusterWorkers, machineWorkers int) error {
 	kube, live := mgr.GetClient(), mgr.GetAPIReader()
 	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
 	lister := &lister{kube: kube}
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	options := controller.Options{MaxConcurrentReconciles: workers}
 
-	clusters := ctrl.NewControllerManagedBy(mgr).Named("cloudstackcluster").WithOptions(options).
+	clusters := ctrl.NewControllerManagedBy(mgr).Named("cloudstackcluster").WithOptions(controller.Options{MaxConcurrentReconciles: clusterWorkers}).
 		For(&infrav1.CloudStackCluster{}).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(infrastructureOfCluster), specChanged).
 		Watches(&infrav1.CloudStackMachine{}, handler.EnqueueRequestsFromMapFunc(lister.clusterOfMachine), builder.WithPredicates(mattersToCluster))
@@ -59,19 +58,19 @@ func Setup(ctx context.Context, mgr ctrl.Manager, workers int) error {
 		return fmt.Errorf("cannot set up the CloudStackCluster controller: %w", err)
 	}
 
-	machines := ctrl.NewControllerManagedBy(mgr).Named("cloudstackmachine").WithOptions(options).
-		For(&infrav1.CloudStackMachine{}).
+	reconciler := newMachineReconciler(kube, live, lister)
+	machines := ctrl.NewControllerManagedBy(mgr).Named("cloudstackmachine").WithOptions(controller.Options{MaxConcurrentReconciles: machineWorkers}).
+		For(&infrav1.CloudStackMachine{}, builder.WithPredicates(predicate.Funcs{CreateFunc: reconciler.gate.count})).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(infrastructureOfMachine), builder.WithPredicates(mattersToInfrastructure)).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(lister.machinesOfCluster), specChanged).
 		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(lister.machinesOfCluster), builder.WithPredicates(mattersToMachines))
 	for _, kind := range machineChildKinds() {
 		machines.Owns(kind.object)
 	}
-	pace := &pace{}
-	if err := machines.Complete(newMachineReconciler(kube, live, lister, pace)); err != nil {
+	if err := machines.Complete(reconciler); err != nil {
 		return fmt.Errorf("cannot set up the CloudStackMachine controller: %w", err)
 	}
-	return setupHandOver(mgr, pace)
+	return setupHandOver(mgr)
 }
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {

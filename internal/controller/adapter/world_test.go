@@ -61,7 +61,7 @@ func newWorld(t *testing.T, all ...client.Object) *world {
 	w.kube = builder.Build()
 	w.lister = &lister{kube: w.kube}
 	w.clusters = &clusterReconciler{kube: w.kube, live: w.kube, lister: w.lister, teardown: &teardown{kube: w.kube, live: w.kube}}
-	w.machines = newMachineReconciler(w.kube, w.kube, w.lister, &pace{})
+	w.machines = newMachineReconciler(w.kube, w.kube, w.lister)
 	return w
 }
 

@@ -27,6 +27,10 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 )
 
+// NumerousFactor multiplies the workers for machines and their VMs. A new VM's worker waits for the next list, so
+// few workers would make few VMs for each list, however idle the servers are.
+const NumerousFactor = 4
+
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Runtime is what the controllers of one manager share.
@@ -85,9 +89,13 @@ func (k Kind[M, R]) Setup(rt *Runtime) error {
 }
 
 func (k Kind[M, R]) newController(rt *Runtime) *controller[M, R] {
+	workers := rt.options.MaxConcurrentReconciles
+	if k.Numerous {
+		workers *= NumerousFactor
+	}
 	return &controller[M, R]{
 		Runtime: rt, kind: k, states: map[client.ObjectKey]*objectState{}, wokenAt: map[client.ObjectKey]time.Time{},
-		bulkhead: bulkhead{size: rt.options.MaxConcurrentReconciles, apis: map[string]*apiQueue{}},
+		bulkhead: bulkhead{size: workers, apis: map[string]*apiQueue{}},
 	}
 }
 
@@ -96,6 +104,7 @@ func (c *controller[M, R]) watch() error {
 	//nolint:staticcheck // Crossplane's recorder, and the role that it grants, are for core events.
 	c.record = xpevent.NewAPIRecorder(c.manager.GetEventRecorderFor(name), c.options.EventFilterFunctions...)
 	settings := c.options.ForControllerRuntime()
+	settings.MaxConcurrentReconciles = c.bulkhead.size
 	settings.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](c.options.MinBackoff, c.options.MaxBackoff)
 	return ctrl.NewControllerManagedBy(c.manager).Named(name).WithOptions(settings).
 		Watches(newObject[M](), handler.Funcs{

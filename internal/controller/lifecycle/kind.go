@@ -42,6 +42,8 @@ type Kind[M v1alpha1.Managed, R any] struct {
 	// ListsJobs is true if candidates say whether they are Busy and Running,
 	// which spares a poll of each job.
 	ListsJobs bool
+	// Numerous is true for a kind that comes by the hundred. It gets NumerousFactor times the workers.
+	Numerous bool
 	// CreateFailed is the reason for a failed create job that gives no better one.
 	CreateFailed Reason
 	// Remains explains why what a failed create left behind may block the next.

@@ -18,6 +18,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/addondelivery"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/certificates"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/departure"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/machinetemplate"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/rollout"
@@ -50,7 +51,7 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if !c.awaitCRDs(ctx, adapter.Kinds(), "Clusters need Cluster API and configuration-cloudstack") || !c.awaitAccess(ctx, adapter.Rights, "Clusters are not being served") {
 		return nil
 	}
-	if err := adapter.Setup(ctx, c.mgr, c.workers); err != nil {
+	if err := adapter.Setup(ctx, c.mgr, c.workers, lifecycle.NumerousFactor*c.workers); err != nil {
 		return err
 	}
 	c.serving.Set(1)

@@ -22,6 +22,7 @@ var Kind = lifecycle.Kind[*v1alpha1.VirtualMachine, cloudstack.VM]{
 	Pinned:       func(mg *v1alpha1.VirtualMachine) bool { return mg.Status.HasRun },
 	Tags:         cloudstack.ResourceVM,
 	ListsJobs:    true,
+	Numerous:     true,
 	CreateFailed: v1alpha1.ReasonDeployFailed,
 	Remains:      "Where the keys may not expunge, a failed VM keeps its name for a day; use another name, as by deleting its Machine",
 }

@@ -168,6 +168,7 @@ linters:
             - github.com/provider-cloudstack/provider-cloudstack/apis
             - github.com/provider-cloudstack/provider-cloudstack/internal/compose
             - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/capc
+            - github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack
               desc: see the import table in docs/development.md

@@ -2,6 +2,7 @@ package cloudstack
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -10,8 +11,12 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// probeWait is how long anyone waits on a shared call to an endpoint that is down.
-const probeWait = time.Second
+const (
+	// probeWait is how long anyone waits on a shared call to an endpoint that is down.
+	probeWait = time.Second
+	// turnPatience multiplies MaxWait for a change to a VM, whose queue is several times as long as there are turns.
+	turnPatience = 4
+)
 
 // endpoint guards one API URL: it protects the server from us, and our callers'
 // workers from a server that does not answer.
@@ -21,7 +26,8 @@ type endpoint struct {
 	metrics *metrics
 	limiter *rate.Limiter
 	slots   chan struct{}
-	// vmTurns keeps half the slots, and the rate limit's queue, clear of changes to VMs, which come by the hundred.
+	// vmTurns holds the free turns. They keep half the slots, and the rate limit's queue, clear of changes to VMs,
+	// which come by the hundred.
 	vmTurns chan struct{}
 	// limitsLists is set once the server has refused a list without a size limit.
 	limitsLists atomic.Bool
@@ -38,28 +44,35 @@ type endpoint struct {
 }
 
 func newEndpoint(url string, o Options, m *metrics) *endpoint {
-	return &endpoint{
+	e := &endpoint{
 		url: url, options: o, metrics: m,
 		limiter:     rate.NewLimiter(rate.Limit(o.RateLimit), o.Burst),
 		slots:       make(chan struct{}, o.MaxConcurrent),
 		vmTurns:     make(chan struct{}, max(1, o.MaxConcurrent/2)),
 		pausedUntil: map[string]time.Time{},
 	}
+	for range cap(e.vmTurns) {
+		e.vmTurns <- struct{}{}
+	}
+	return e
 }
 
-// awaitTurn holds a change to a VM back until few are under way. It waits for as long as one of those may take.
+// awaitTurn holds a change to a VM back until few are under way.
 func (e *endpoint) awaitTurn(ctx context.Context, command string) (release func(), refusal *Error) {
 	if !changesVM(command) {
 		return func() {}, nil
 	}
-	select {
-	case e.vmTurns <- struct{}{}:
-		return func() { <-e.vmTurns }, nil
-	case <-time.After(e.options.Timeout):
-		return nil, e.crowded()
-	case <-ctx.Done():
-		return nil, interrupted(ctx)
+	wait, cancel := context.WithTimeout(ctx, turnPatience*e.options.MaxWait)
+	defer cancel()
+	turn, err := await(wait, e, e.vmTurns)
+	if err == nil {
+		return func() { e.vmTurns <- turn }, nil
 	}
+	if wait.Err() != nil && ctx.Err() == nil {
+		return nil, e.crowded()
+	}
+	refusal, _ = errors.AsType[*Error](err)
+	return nil, refusal
 }
 
 // admit waits, for at most MaxWait, until a call may be made. The caller must

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -265,6 +266,39 @@ func TestSlowChangesToVMsQueueAndLeaveRoomForOtherCalls(t *testing.T) {
 		if err := <-started; err != nil {
 			t.Errorf("a start that waited: %v", err)
 		}
+	}
+}
+
+func TestAChangeToAVMWaitsLongerButNotForEver(t *testing.T) {
+	start := func(t *testing.T, e *endpoint) (func(), *Error) {
+		return e.awaitTurn(t.Context(), "startVirtualMachine")
+	}
+	for name, tc := range map[string]struct {
+		meanwhile func(e *endpoint, release func())
+		want      Kind
+	}{
+		"a turn comes late": {func(e *endpoint, release func()) { time.Sleep(3 * e.options.MaxWait); release() }, ""},
+		"none comes":        {func(*endpoint, func()) {}, Throttled},
+		"the server is down": {func(e *endpoint, _ func()) {
+			for range e.options.FailureThreshold {
+				e.unanswered(time.Now(), "refused")
+			}
+		}, Unavailable},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				e := newEndpoint("url", Options{MaxConcurrent: 1}.withDefaults(), nil)
+				release, _ := start(t, e)
+				go tc.meanwhile(e, release)
+				var got Kind
+				if _, refusal := start(t, e); refusal != nil {
+					got = refusal.Kind
+				}
+				if got != tc.want {
+					t.Errorf("got refusal %q, want %q", got, tc.want)
+				}
+			})
+		})
 	}
 }
 

@@ -74,8 +74,8 @@ func restoreState(mg v1alpha1.Managed, o Options) *objectState {
 		s.job = &job{id: id, step: stepCreate}
 	}
 	if pending := meta.GetExternalCreatePending(mg); !pending.IsZero() {
-		// The annotation is rounded down to a second, and anyone may have written it.
-		s.settleUntil = time.Now().Add(min(time.Until(pending.Add(time.Second)), time.Second) + o.SettlePeriod)
+		// The call may have waited for its turn long after the annotation, which anyone may have written. It was made before now.
+		s.settleUntil = time.Now().Add(min(time.Until(pending.Add(cloudTimeout)), 0) + o.SettlePeriod)
 	}
 	return s
 }

@@ -24,6 +24,9 @@ linters:
         path-except: ^internal/compose/((calendar|platform)/)?[^/]+$
       - linters: [forbidigo]
         path: _test\.go$
+      # With a partly warm cache, staticcheck misses some deprecations, and their directives then look unused.
+      - linters: [nolintlint]
+        text: is unused for linter "staticcheck"
   settings:
     forbidigo:
       forbid:

@@ -2,7 +2,6 @@ package simulator
 
 import (
 	"cmp"
-	"net/netip"
 	"slices"
 	"strconv"
 )
@@ -57,23 +56,6 @@ var aclCommands = []command{
 	{name: "listNetworkACLs", run: (*cloud).listNetworkACLs, params: scoped(
 		ref("id", kindACLItem), ref("aclid", kindACLList), ref("networkid", kindNetwork),
 		text("action"), text("protocol"), text("traffictype"), mapping("tags"))},
-}
-
-// permits applies the lowest-numbered item that matches a TCP connection. Where none does, or
-// the tier has no list, a router with NAT lets it out and not in.
-func (l *aclList) permits(direction string, peer netip.Addr, port int) bool {
-	var items []*aclItem
-	if l != nil {
-		items = slices.SortedFunc(slices.Values(l.items), func(a, b *aclItem) int { return cmp.Compare(a.number, b.number) })
-	}
-	for _, item := range items {
-		// The router makes nothing of an item for TCP that has no ports.
-		void := item.protocol == protocolTCP && item.ports.none()
-		if item.state == ruleActive && item.direction == direction && !void && item.coversTCP(port) && item.peers.admit(peer) {
-			return item.action == actionAllow
-		}
-	}
-	return direction == trafficEgress
 }
 
 // editableACL returns a list that the caller may change.
@@ -168,7 +150,12 @@ func (c *cloud) replaceNetworkACLList(r *request) (*task, error) {
 	if err != nil {
 		return nil, err
 	}
-	return n.task(func() (any, error) { return success, c.attachACL(n, r.text("aclid")) }), nil
+	t := n.task(func() (any, error) {
+		n.tellACL()
+		return success, nil
+	})
+	t.unheard = func() (any, error) { return success, nil }
+	return t.storing(func() error { return c.attachACL(n, r.text("aclid")) }, nil), nil
 }
 
 // attachedTo applies the networkid filter of the two list commands.
@@ -209,10 +196,20 @@ func (c *cloud) createNetworkACL(r *request) (*task, error) {
 		}
 	}
 	item := c.insertACLItem(l, rule)
-	return c.aclTask(l, item.id, func() (any, error) {
-		item.state = ruleActive
-		return object("networkacl", c.aclItemView(item)), nil
-	}).creating(func() { c.removeACLItem(item) }), nil
+	return c.aclItemTask(item, c.aclItemResult).creating(func() { item.state = ruleRevoked }), nil
+}
+
+func (c *cloud) aclItemResult(item *aclItem) any { return object("networkacl", c.aclItemView(item)) }
+
+// aclItemTask applies the item's list.
+func (c *cloud) aclItemTask(item *aclItem, result func(*aclItem) any) *task {
+	apply := func(told bool) (any, error) {
+		c.applyACL(item.list, told)
+		return result(item), nil
+	}
+	t := c.aclTask(item.list, item.id, func() (any, error) { return apply(true) })
+	t.unheard = func() (any, error) { return apply(false) }
+	return t
 }
 
 // parseRule reads a new item, or the replacement of an old one.
@@ -257,22 +254,21 @@ func (c *cloud) removeACLItem(item *aclItem) {
 	item.list.items = without(item.list.items, item)
 }
 
-func (c *cloud) changeACLItem(r *request, finish func(*aclItem) (any, error)) (*task, error) {
+func (c *cloud) changeACLItem(r *request, result func(*aclItem) any, store func(*aclItem) error) (*task, error) {
 	item := c.aclItems.byID[r.text("id")]
-	l, err := c.editableACL(r, item.list.id)
-	if err != nil {
+	if _, err := c.editableACL(r, item.list.id); err != nil {
 		return refusal(err), nil
 	}
-	return c.aclTask(l, item.id, func() (any, error) {
+	return c.aclItemTask(item, result).storing(func() error {
 		if _, err := existing(c, &c.aclItems, item.id); err != nil {
-			return nil, err
+			return err
 		}
-		return finish(item)
-	}), nil
+		return store(item)
+	}, nil), nil
 }
 
 func (c *cloud) updateNetworkACLItem(r *request) (*task, error) {
-	return c.changeACLItem(r, func(item *aclItem) (any, error) {
+	return c.changeACLItem(r, c.aclItemResult, func(item *aclItem) error {
 		kept := map[string]string{"number": strconv.Itoa(item.number)}
 		if old := c.aclItemView(item); r.flagOr("partialupgrade", true) {
 			kept["protocol"], kept["action"], kept["traffictype"] = old.Protocol, old.Action, old.TrafficType
@@ -285,18 +281,17 @@ func (c *cloud) updateNetworkACLItem(r *request) (*task, error) {
 			r.values[name] = cmp.Or(r.values[name], value)
 		}
 		rule, err := item.list.parseRule(r, item)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			item.aclRule, item.state = rule, ruleAdd
 		}
-		item.aclRule = rule
-		return object("networkacl", c.aclItemView(item)), nil
+		return err
 	})
 }
 
 func (c *cloud) deleteNetworkACL(r *request) (*task, error) {
-	return c.changeACLItem(r, func(item *aclItem) (any, error) {
-		c.removeACLItem(item)
-		return success, nil
+	return c.changeACLItem(r, func(*aclItem) any { return success }, func(item *aclItem) error {
+		item.state = ruleRevoked
+		return nil
 	})
 }
 

@@ -190,10 +190,12 @@ func (c *cloud) execute(cmd command, caller *account, params url.Values, post bo
 	if err != nil {
 		return nil, err
 	}
-	switch fault.Effect {
-	case EffectFailJob:
+	switch {
+	case fault.Effect == EffectFailRouter && t.unheard != nil:
+		t.finish = t.unheard
+	case fault.failsJob():
 		t.steps, t.finish = t.steps[:min(fault.After, len(t.steps))], func() (any, error) { return nil, fault.err() }
-	case EffectCancelJob:
+	case fault.Effect == EffectCancelJob:
 		t.begin, t.steps, t.undo, t.finish = nil, nil, nil, func() (any, error) { return nil, errCancelled }
 	}
 	return c.submit(cmd.name, caller, t), nil

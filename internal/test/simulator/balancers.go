@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,11 +13,15 @@ const statisticsPort = 8081
 type balancer struct {
 	record
 	exposure
-	description, algorithm, protocol, state string
-	privatePort                             int
-	members                                 []*vm
-	// updatedSources are stored with commas, which the router's configuration takes for one bad address.
-	updatedSources bool
+	description, algorithm, protocol string
+	privatePort                      int
+	// cidrList is as it is stored: with spaces from a create, with commas from an update, and cut to fit its column.
+	cidrList string
+	members  []*vm
+	// leaving are the members that are revoked. They are listed like the others.
+	leaving []*vm
+	// inForce is nil while the router lacks the rule.
+	inForce *balancing
 	// turn counts connections, to pick the member that is tried first.
 	turn int
 }
@@ -29,7 +34,7 @@ var balancerCommands = []command{
 		text("account"), ref("domainid", kindDomain)}},
 	{name: "updateLoadBalancerRule", start: (*cloud).updateLoadBalancerRule, params: target(kindRule,
 		text("name"), text("description").upTo(4096), text("algorithm"), text("protocol"), texts("cidrlist"))},
-	{name: "deleteLoadBalancerRule", start: (*cloud).deleteLoadBalancerRule, steps: 1, params: target(kindRule)},
+	{name: "deleteLoadBalancerRule", start: (*cloud).deleteLoadBalancerRule, params: target(kindRule)},
 	{name: "listLoadBalancerRules", run: (*cloud).listLoadBalancerRules, params: ruleListParams(
 		text("name"), ref("publicipid", kindPublicIP), ref("virtualmachineid", kindVM), ref("zoneid", kindZone))},
 	{name: "assignToLoadBalancerRule", start: (*cloud).assignToLoadBalancerRule, params: target(kindRule, refs("virtualmachineids", kindVM))},
@@ -42,7 +47,7 @@ func checkBalancing(r *request) error {
 	if !slices.Contains([]string{"", "roundrobin", "leastconn", "source"}, r.text("algorithm")) {
 		return invalid("Invalid algorithm: %s", r.text("algorithm"))
 	}
-	if !slices.Contains([]string{"", protocolTCP, protocolUDP, "tcp-proxy", "ssl"}, strings.ToLower(r.text("protocol"))) {
+	if !slices.Contains([]string{"", protocolTCP, protocolUDP, protocolProxy, "ssl"}, strings.ToLower(r.text("protocol"))) {
 		return invalid("Invalid protocol: %s", r.text("protocol"))
 	}
 	return nil
@@ -70,7 +75,10 @@ func (c *cloud) createLoadBalancerRule(r *request) (*task, error) {
 	}
 	b := &balancer{
 		description: r.text("description"), algorithm: r.text("algorithm"), protocol: strings.ToLower(r.text("protocol")),
-		state: ruleAdd, privatePort: private.start,
+		privatePort: private.start,
+	}
+	if b.cidrList, err = storedSources(r, " "); err != nil {
+		return nil, err
 	}
 	if b.exposure, err = c.expose(r, "publicipid", serviceBalancer, b.transport(), public); err != nil {
 		return nil, err
@@ -83,9 +91,22 @@ func (c *cloud) createLoadBalancerRule(r *request) (*task, error) {
 	b.ip.balancers = append(b.ip.balancers, c.balancers.add(b))
 	c.insertExposure(&b.exposure)
 	return c.balancerTask(b, func() (any, error) {
-		c.applyExposure(&b.exposure, b.transport())
+		c.applyOpening(&b.exposure) // The router hears of the rule itself with the next change of members.
 		return object("loadbalancer", c.balancerView(b)), nil
-	}).creating(func() { c.removeBalancer(b) }), nil
+	}).creating(func() {
+		if b.revoke(); b.opening == nil {
+			c.removeBalancer(b)
+		}
+	}), nil
+}
+
+func storedSources(r *request, separator string) (string, error) {
+	for _, source := range r.list("cidrlist") {
+		if _, readable := ParseSources(source); !readable {
+			return "", invalid("CIDR [%s] is invalid.", source)
+		}
+	}
+	return cut(strings.Join(r.list("cidrlist"), separator)), nil
 }
 
 func (c *cloud) balancerTask(b *balancer, finish func() (any, error)) *task {
@@ -97,54 +118,88 @@ func (c *cloud) balancerTask(b *balancer, finish func() (any, error)) *task {
 	})
 }
 
-// changeBalancer starts a job on the rule that a request names.
-func (c *cloud) changeBalancer(r *request, finish func(*balancer) (any, error)) (*task, error) {
+// changeBalancer starts a job on the rule that a request names. If the job fails, the rule gets its
+// former state back, and the job's rollback does the rest.
+func (c *cloud) changeBalancer(r *request, change balancerChange) (*task, error) {
 	b, err := accessible(c, r, &c.balancers, r.text("id"))
 	if err != nil {
 		return nil, err
 	}
-	return c.balancerTask(b, func() (any, error) { return finish(b) }), nil
+	var before balancer
+	return c.balancerTask(b, func() (any, error) { return change.finish(b), nil }).storing(func() error {
+		if _, err := existing(c, &c.balancers, b.id); err != nil {
+			return err
+		}
+		before = *b
+		return change.store(b)
+	}, func() {
+		b.state = before.state
+		if change.rollback != nil {
+			change.rollback(b, &before)
+		}
+	}), nil
 }
 
+type balancerChange struct {
+	store    func(*balancer) error
+	finish   func(*balancer) any
+	rollback func(b, before *balancer)
+}
+
+func (c *cloud) finishBalancing(b *balancer) any {
+	c.applyBalancer(b)
+	return success
+}
+
+// updateLoadBalancerRule tells the router only of a changed algorithm and, from 4.22, protocol or cidrlist.
 func (c *cloud) updateLoadBalancerRule(r *request) (*task, error) {
-	return c.changeBalancer(r, func(b *balancer) (any, error) {
-		if err := checkBalancing(r); err != nil {
-			return nil, err
-		}
-		if r.has("cidrlist") {
-			sources, err := parseCIDRs(r.list("cidrlist"))
-			if err != nil {
-				return nil, invalid("Invalid CIDR list: %s", r.text("cidrlist"))
+	var tells bool
+	return c.changeBalancer(r, balancerChange{
+		store: func(b *balancer) error {
+			sources, err := storedSources(r, ",")
+			if err := cmp.Or(checkBalancing(r), err); err != nil {
+				return err
 			}
-			b.sources, b.updatedSources = sources, true
-		}
-		r.update("name", &b.name)
-		r.update("description", &b.description)
-		r.update("algorithm", &b.algorithm)
-		if r.has("protocol") {
-			b.protocol = strings.ToLower(r.text("protocol"))
-			b.closeListeners()
-			c.applyExposure(&b.exposure, b.transport())
-		}
-		return object("loadbalancer", c.balancerView(b)), nil
+			protocol, sources := cmp.Or(strings.ToLower(r.text("protocol")), b.protocol), cmp.Or(sources, b.cidrList)
+			tells = !r.is("algorithm", b.algorithm) || c.atLeast(Release422) && (protocol != b.protocol || sources != b.cidrList)
+			if tells {
+				b.state = ruleAdd
+			}
+			b.protocol, b.cidrList = protocol, sources
+			r.update("name", &b.name)
+			r.update("description", &b.description)
+			r.update("algorithm", &b.algorithm)
+			return nil
+		},
+		finish: func(b *balancer) any {
+			if tells {
+				c.applyBalancer(b)
+			}
+			return object("loadbalancer", c.balancerView(b))
+		},
+		rollback: func(b, before *balancer) {
+			b.name, b.description, b.algorithm = before.name, before.description, before.algorithm
+			if c.atLeast(Release422) {
+				b.protocol, b.cidrList = before.protocol, before.cidrList
+			}
+		},
 	})
 }
 
+// deleteLoadBalancerRule has no rollback of its own: after a failure the members stay revoked.
 func (c *cloud) deleteLoadBalancerRule(r *request) (*task, error) {
-	b, err := accessible(c, r, &c.balancers, r.text("id"))
-	if err != nil {
-		return nil, err
-	}
-	return c.balancerTask(b, func() (any, error) {
-		c.removeBalancer(b)
-		return success, nil
-	}).after(func() { b.state = ruleRevoke }), nil
+	return c.changeBalancer(r, balancerChange{finish: c.finishBalancing, store: func(b *balancer) error {
+		b.revoke()
+		b.leaving = slices.Clone(b.members)
+		return nil
+	}})
 }
 
 func (c *cloud) removeBalancer(b *balancer) {
 	if !discard(c, &c.balancers, b) {
 		return
 	}
+	b.serve(nil)
 	for _, v := range b.members {
 		b.removeMember(v)
 	}
@@ -154,48 +209,53 @@ func (c *cloud) removeBalancer(b *balancer) {
 
 func (b *balancer) removeMember(v *vm) {
 	b.members, v.balancers = without(b.members, v), without(v.balancers, b)
-	v.cutLinks(b.id)
+	b.leaving = without(b.leaving, v)
 }
 
 func (c *cloud) assignToLoadBalancerRule(r *request) (*task, error) {
-	return c.changeBalancer(r, func(b *balancer) (any, error) {
-		if !r.has("virtualmachineids") {
-			return nil, invalid("Both instanceids and vmidipmap can't be null")
-		}
-		var joining []*vm
-		for _, id := range r.list("virtualmachineids") {
-			v := c.vms.byID[id]
-			switch {
-			case v == nil || !v.usable():
-				return nil, invalid("Invalid instance id specified: %s", id)
-			case v.owner != b.owner:
-				return nil, denied("Cannot add virtual machines that do not belong to the same owner.")
-			case v.nicIn(b.network) == nil:
-				return nil, invalid("VM %s cannot be added because it doesn't belong in the same network.", id)
-			case slices.Contains(v.balancers, b) || slices.Contains(joining, v):
-				return nil, invalid("VM %s is already mapped to load balancer.", id)
+	var joining []*vm
+	return c.changeBalancer(r, balancerChange{
+		store: func(b *balancer) error {
+			joining = convert(slices.Compact(slices.Sorted(slices.Values(r.list("virtualmachineids")))), func(id string) *vm { return c.vms.byID[id] })
+			unfit := func(v *vm) bool {
+				return v == nil || !v.usable() || v.owner != b.owner || v.nicIn(b.network) == nil || slices.Contains(b.members, v)
 			}
-			joining = append(joining, v)
-		}
-		for _, v := range joining {
-			b.members, v.balancers = append(b.members, v), append(v.balancers, b)
-		}
-		b.state = ruleActive
-		return success, nil
+			if len(joining) == 0 || slices.ContainsFunc(joining, unfit) {
+				return failed("Failed to assign load balancer rule") // The command hides the cause.
+			}
+			slices.SortFunc(joining, func(v, w *vm) int { return cmp.Compare(v.seq, w.seq) })
+			for _, v := range joining {
+				b.members, v.balancers = append(b.members, v), append(v.balancers, b)
+			}
+			b.state = ruleAdd
+			return nil
+		},
+		finish: c.finishBalancing,
+		rollback: func(b, _ *balancer) {
+			for _, v := range joining {
+				b.removeMember(v)
+			}
+		},
 	})
 }
 
 func (c *cloud) removeFromLoadBalancerRule(r *request) (*task, error) {
-	return c.changeBalancer(r, func(b *balancer) (any, error) {
-		if !r.has("virtualmachineids") {
-			return nil, invalid("Both instanceids and vmidipmap can't be null")
-		}
-		for _, id := range r.list("virtualmachineids") {
-			if v := c.vms.byID[id]; v != nil {
-				b.removeMember(v)
+	named := func(v *vm) bool { return slices.Contains(r.list("virtualmachineids"), v.id) }
+	return c.changeBalancer(r, balancerChange{
+		store: func(b *balancer) error {
+			if !r.has("virtualmachineids") {
+				return invalid("Both instanceids and vmidipmap can't be null")
 			}
-		}
-		return success, nil
+			for _, v := range b.members {
+				if named(v) {
+					b.leaving = append(without(b.leaving, v), v)
+				}
+			}
+			b.state = ruleAdd
+			return nil
+		},
+		finish:   c.finishBalancing,
+		rollback: func(b, _ *balancer) { b.leaving = slices.DeleteFunc(b.leaving, named) },
 	})
 }
 
@@ -256,15 +316,10 @@ type balancerResponse struct {
 }
 
 func (c *cloud) balancerView(b *balancer) balancerResponse {
-	// Unlike every other rule, a new one separates its ranges with spaces.
-	sources := b.sources.String()
-	if !b.updatedSources {
-		sources = strings.ReplaceAll(sources, ",", " ")
-	}
 	return balancerResponse{
 		ID: b.id, Name: b.name, Description: b.description, Algorithm: b.algorithm, Protocol: b.protocol,
 		PublicIP: b.ip.name, PublicIPID: b.ip.id, PublicPort: strconv.Itoa(b.public.start), PrivatePort: strconv.Itoa(b.privatePort),
 		NetworkID: b.network.id, State: b.state, Tags: c.tagViews(b.id),
-		Sources: sources, ownerFields: c.ownerFields(b.owner), zoneFields: b.ip.zone.fields(),
+		Sources: b.cidrList, ownerFields: c.ownerFields(b.owner), zoneFields: b.ip.zone.fields(),
 	}
 }

@@ -60,7 +60,6 @@ func TestFaultSelection(t *testing.T) {
 	before := c.inventory()
 	c.fault(Fault{Command: anyCommand, Effect: EffectFailJob, Code: 431, Text: "no"})
 	c.jobFails(431, "no", "associateIpAddress", network)
-	c.jobFails(431, "no", "createEgressFirewallRule", network, "protocol=all")
 	c.jobFails(431, "no", "createAffinityGroup", "name=g", "type="+hostAffinity)
 	equal(t, "inventory after failed jobs", before, c.inventory())
 }

@@ -17,11 +17,14 @@ const (
 	EffectErrorAfter Effect = "error-after"
 	// EffectDropReply carries the call out, then closes the connection.
 	EffectDropReply Effect = "drop-reply"
-	// EffectFailJob accepts an asynchronous call and fails its job. On
-	// registerTemplate it fails the download, with Text as the status.
+	// EffectFailJob accepts an asynchronous call and fails its job, as a router or host that
+	// fails does. On registerTemplate it fails the download, with Text as the status.
 	EffectFailJob Effect = "fail-job"
+	// EffectFailRouter is EffectFailJob, except that the jobs of ACL items and of
+	// replaceNetworkACLList succeed, as they do on the server. The router is not told.
+	EffectFailRouter Effect = "fail-router"
 	// EffectCancelJob accepts an asynchronous call and ends its job as a restart of the
-	// management server does. What the call itself inserted stays.
+	// management server does. What the call and the job have stored stays, and the router is not told.
 	EffectCancelJob Effect = "cancel-job"
 	// EffectHang carries the call out, then withholds the reply until the
 	// caller gives up or the faults are cleared.

@@ -11,7 +11,9 @@ import (
 // anyCommand stands for every command in a fault or a pace.
 const anyCommand = "*"
 
-var effects = []Effect{EffectError, EffectErrorAfter, EffectDropReply, EffectFailJob, EffectCancelJob, EffectHang, EffectThrottle}
+var effects = []Effect{
+	EffectError, EffectErrorAfter, EffectDropReply, EffectFailJob, EffectFailRouter, EffectCancelJob, EffectHang, EffectThrottle,
+}
 
 func (c *cloud) addFault(f Fault) error {
 	cmd, known := commands[f.Command]
@@ -58,8 +60,10 @@ func (c *cloud) takeFault(cmd command) Fault {
 	return Fault{}
 }
 
+func (f Fault) failsJob() bool { return f.Effect == EffectFailJob || f.Effect == EffectFailRouter }
+
 func (f Fault) befalls(cmd command) bool {
-	return (f.Effect != EffectFailJob || cmd.leavesWork()) && (f.Effect != EffectCancelJob || cmd.start != nil)
+	return (!f.failsJob() || cmd.leavesWork()) && (f.Effect != EffectCancelJob || cmd.start != nil)
 }
 
 func (f Fault) err() error {

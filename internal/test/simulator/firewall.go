@@ -1,6 +1,9 @@
 package simulator
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // purpose tells apart the three families of firewall commands.
 type purpose int
@@ -19,6 +22,7 @@ type firewallRule struct {
 	ip                    *publicIP // of an ingress rule
 	network               *network
 	sources, destinations cidrs
+	inForce               bool
 }
 
 func firewallParams(more ...param) []param {
@@ -32,17 +36,17 @@ func ruleListParams(more ...param) []param {
 
 var firewallCommands = []command{
 	{name: "createFirewallRule", start: (*cloud).createFirewallRule, params: firewallParams(ref("ipaddressid", kindPublicIP).required())},
-	{name: "deleteFirewallRule", start: purposeIngress.deleteRule, steps: 1, params: target(kindRule)},
+	{name: "deleteFirewallRule", start: (*cloud).deleteFirewallRule, params: target(kindRule)},
 	{name: "listFirewallRules", run: purposeIngress.listRules, params: ruleListParams(ref("ipaddressid", kindPublicIP))},
 
 	{name: "createEgressFirewallRule", start: (*cloud).createEgressFirewallRule, params: firewallParams(
 		ref("networkid", kindNetwork).required(), texts("destcidrlist"))},
-	{name: "deleteEgressFirewallRule", start: purposeEgress.deleteRule, steps: 1, params: target(kindRule)},
+	{name: "deleteEgressFirewallRule", start: (*cloud).deleteFirewallRule, params: target(kindRule)},
 	{name: "listEgressFirewallRules", run: purposeEgress.listRules, params: ruleListParams()},
 
 	{name: "createRoutingFirewallRule", start: (*cloud).createRoutingFirewallRule, params: firewallParams(
 		ref("networkid", kindNetwork).required(), texts("destcidrlist"), text("traffictype"))},
-	{name: "deleteRoutingFirewallRule", start: purposeRouting.deleteRule, steps: 1, params: target(kindRule)},
+	{name: "deleteRoutingFirewallRule", start: (*cloud).deleteFirewallRule, params: target(kindRule)},
 	{name: "listRoutingFirewallRules", run: purposeRouting.listRules, params: ruleListParams(text("traffictype"))},
 }
 
@@ -144,7 +148,7 @@ func (f *firewallRule) siblings() *[]*firewallRule {
 func (f *firewallRule) checkConflicts() error {
 	for _, o := range *f.siblings() {
 		switch {
-		case o.direction != f.direction || o.protocol != f.protocol:
+		case o.state == ruleRevoked || o.direction != f.direction || o.protocol != f.protocol:
 		case !o.sources.shareLiteral(f.sources) || !o.destinations.shareLiteral(f.destinations):
 		case f.protocol == protocolICMP:
 			if o.traffic == f.traffic {
@@ -165,12 +169,15 @@ func (c *cloud) addFirewallRule(f *firewallRule) (*task, error) {
 	}
 	c.insertFirewallRule(f)
 	return ruleTask(&f.record, f.network, func() (any, error) {
-		if !c.firewallRules.has(f) || f.checkFor(f.network.zone) != nil { // The command hides the cause.
+		if f.checkFor(f.network.zone) != nil {
+			c.removeFirewallRule(f)
+		}
+		if !c.firewallRules.has(f) { // The command hides the cause.
 			return nil, failed("Failed to create firewall rule")
 		}
-		f.state = ruleActive
+		c.applyFirewall(*f.siblings())
 		return object("firewallrule", c.firewallView(f)), nil
-	}).creating(func() { c.removeFirewallRule(f) }), nil
+	}).creating(func() { f.state = ruleRevoked }), nil
 }
 
 func (c *cloud) insertFirewallRule(f *firewallRule) {
@@ -185,18 +192,25 @@ func (c *cloud) removeFirewallRule(f *firewallRule) {
 	}
 }
 
-func (p purpose) deleteRule(c *cloud, r *request) (*task, error) {
+// deleteFirewallRule serves all three families: each of their commands deletes the others' rules too.
+func (c *cloud) deleteFirewallRule(r *request) (*task, error) {
 	f, err := accessible(c, r, &c.firewallRules, r.text("id"))
 	if err != nil {
 		return nil, err
 	}
-	if f.purpose != p {
-		return refusal(invalid("Unable to find a rule of this type with id %s", f.id)), nil
-	}
 	return ruleTask(&f.record, f.network, func() (any, error) {
-		c.removeFirewallRule(f)
+		c.applyFirewall(slices.DeleteFunc(slices.Clone(*f.siblings()), func(o *firewallRule) bool { return o.direction != f.direction }))
 		return success, nil
-	}).after(func() { f.state = ruleRevoke }), nil
+	}).storing(func() error {
+		f.state = ruleRevoked
+		_, err := existing(c, &c.firewallRules, f.id)
+		return err
+	}, nil), nil
+}
+
+// lists reports whether a family's list has a rule. The server keeps only the direction, not the family.
+func (p purpose) lists(f *firewallRule) bool {
+	return p == purposeRouting || (p == purposeIngress) == (f.direction == trafficIngress)
 }
 
 func (p purpose) listRules(c *cloud, r *request) (any, error) {
@@ -206,7 +220,7 @@ func (p purpose) listRules(c *cloud, r *request) (any, error) {
 	return listing[*firewallRule, firewallResponse]{
 		key: "firewallrule", rows: c.firewallRules.candidates(r), view: c.firewallView,
 		match: func(f *firewallRule) bool {
-			return f.purpose == p && r.is("ipaddressid", idOf(f.ip)) && r.is("networkid", f.network.id) && r.is("traffictype", f.direction)
+			return p.lists(f) && r.is("ipaddressid", idOf(f.ip)) && r.is("networkid", f.network.id) && r.is("traffictype", f.direction)
 		},
 	}.inScope(c, r)
 }

@@ -13,6 +13,9 @@ type forward struct {
 	protocol string
 	private  ports
 	vm       *vm
+	sources  cidrs
+	// inForce is nil while the router lacks the rule.
+	inForce *forwarding
 }
 
 var forwardCommands = []command{
@@ -20,7 +23,7 @@ var forwardCommands = []command{
 		ref("ipaddressid", kindPublicIP).required(), ref("virtualmachineid", kindVM).required(), text("protocol").required(),
 		number("publicport").required(), number("publicendport"), number("privateport").required(), number("privateendport"),
 		ref("networkid", kindNetwork), text("vmguestip"), texts("cidrlist"), flag("openfirewall"), flag("fordisplay")}},
-	{name: "updatePortForwardingRule", start: (*cloud).updatePortForwardingRule, params: target(kindRule,
+	{name: "updatePortForwardingRule", start: (*cloud).updatePortForwardingRule, steps: 1, params: target(kindRule,
 		ref("virtualmachineid", kindVM), text("vmguestip"), number("privateport"), number("privateendport"))},
 	{name: "deletePortForwardingRule", start: (*cloud).deletePortForwardingRule, params: target(kindRule)},
 	{name: "listPortForwardingRules", run: (*cloud).listPortForwardingRules, params: ruleListParams(ref("ipaddressid", kindPublicIP))},
@@ -41,9 +44,14 @@ func (c *cloud) createPortForwardingRule(r *request) (*task, error) {
 	if f.ip.vpc == nil && r.has("cidrlist") {
 		return nil, invalid("Parameter cidrList is only for VPCs; to open the firewall for a CIDR, use createFirewallRule")
 	}
-	if err := c.aimForward(r, f); err != nil {
+	if f.sources, err = parseCIDRs(r.list("cidrlist")); err != nil {
 		return nil, err
 	}
+	to, err := c.forwardingFor(r, f)
+	if err != nil {
+		return nil, err
+	}
+	f.aim(to)
 	f.record = c.newRecord(kindRule, fmt.Sprintf("%s %s:%s", f.protocol, f.ip.name, f.public), f.ip.owner)
 	f.ip.forwards = append(f.ip.forwards, c.forwards.add(f))
 	c.insertExposure(&f.exposure)
@@ -51,16 +59,17 @@ func (c *cloud) createPortForwardingRule(r *request) (*task, error) {
 		if !c.forwards.has(f) {
 			return nil, failed("Failed to apply port forwarding rule")
 		}
-		c.applyExposure(&f.exposure, f.protocol)
+		c.applyOpening(&f.exposure)
+		c.applyForwards(f.ip)
 		return object("portforwardingrule", c.forwardView(f)), nil
-	}).creating(func() { c.removeForward(f) }), nil
+	}).creating(f.revoke), nil
 }
 
-// aimForward points a rule at the VM and private ports that a request gives.
-func (c *cloud) aimForward(r *request, f *forward) error {
+// forwardingFor checks the VM and private ports that a request gives a rule.
+func (c *cloud) forwardingFor(r *request, f *forward) (to forwarding, err error) {
 	private, err := parsePorts(r, "privateport", "privateendport")
 	if err != nil {
-		return err
+		return to, err
 	}
 	if private.none() {
 		private = f.private
@@ -68,47 +77,64 @@ func (c *cloud) aimForward(r *request, f *forward) error {
 	v := f.vm
 	if r.has("virtualmachineid") {
 		if v, err = accessible(c, r, &c.vms, r.text("virtualmachineid")); err != nil {
-			return err
+			return to, err
 		}
 	}
 	n := v.nicIn(f.network)
 	switch {
 	case private.end-private.start != f.public.end-f.public.start:
-		return invalid("Source port and destination port ranges should be of equal sizes.")
+		return to, invalid("Source port and destination port ranges should be of equal sizes.")
 	case private.start != private.end && private != f.public:
-		return invalid("Private ports should be the same as the public ports when a range is given")
+		return to, invalid("Private ports should be the same as the public ports when a range is given")
 	case !v.usable():
-		return invalid("Invalid user vm: %s", v.id)
+		return to, invalid("Invalid user vm: %s", v.id)
 	case n == nil:
-		return invalid("virtual machine %s doesn't belong to network %s", v.id, f.network.id)
+		return to, invalid("virtual machine %s doesn't belong to network %s", v.id, f.network.id)
 	case !r.is("vmguestip", n.address.String()):
-		return invalid("IP Address is not in the VM nic's network")
+		return to, invalid("IP Address is not in the VM nic's network")
 	}
+	return forwarding{v, private}, nil
+}
+
+func (f *forward) aim(to forwarding) {
 	f.detach()
-	f.private, f.vm, v.forwards = private, v, append(v.forwards, f)
-	return nil
+	f.private, f.vm = to.private, to.vm
+	f.vm.forwards = append(f.vm.forwards, f)
 }
 
 func (f *forward) detach() {
 	if f.vm != nil {
 		f.vm.forwards = without(f.vm.forwards, f)
-		f.vm.cutLinks(f.id)
 	}
 }
 
+// updatePortForwardingRule revokes the rule and takes it off the router, and only then stores and applies the new form.
 func (c *cloud) updatePortForwardingRule(r *request) (*task, error) {
 	f, err := accessible(c, r, &c.forwards, r.text("id"))
 	if err != nil {
 		return nil, err
 	}
+	var to forwarding
 	return ruleTask(&f.record, f.network, func() (any, error) {
 		if _, err := existing(c, &c.forwards, f.id); err != nil {
 			return nil, err
 		}
-		if err := c.aimForward(r, f); err != nil {
-			return nil, err
-		}
+		c.applyForwards(f.ip)
 		return object("portforwardingrule", c.forwardView(f)), nil
+	}).storing(func() (err error) {
+		if _, err = existing(c, &c.forwards, f.id); err != nil {
+			return err
+		}
+		if to, err = c.forwardingFor(r, f); err == nil {
+			f.state = ruleRevoked
+		}
+		return err
+	}, nil).after(func() {
+		if c.forwards.has(f) && c.vms.has(to.vm) {
+			f.withdraw()
+			f.aim(to)
+			f.state = ruleAdd
+		}
 	}), nil
 }
 
@@ -118,13 +144,18 @@ func (c *cloud) deletePortForwardingRule(r *request) (*task, error) {
 		return nil, err
 	}
 	return ruleTask(&f.record, f.network, func() (any, error) {
-		c.removeForward(f)
+		c.applyForwards(f.ip)
 		return success, nil
-	}), nil
+	}).storing(func() error {
+		f.revoke()
+		_, err := existing(c, &c.forwards, f.id)
+		return err
+	}, nil), nil
 }
 
 func (c *cloud) removeForward(f *forward) {
 	if discard(c, &c.forwards, f) {
+		f.withdraw()
 		f.detach()
 		f.ip.forwards = without(f.ip.forwards, f)
 		c.removeExposure(&f.exposure)
@@ -161,15 +192,11 @@ type forwardResponse struct {
 }
 
 func (c *cloud) forwardView(f *forward) forwardResponse {
-	state := ruleAdd
-	if f.applied() {
-		state = ruleActive
-	}
 	return forwardResponse{
 		ID: f.id, Protocol: f.protocol, IPAddress: f.ip.name, IPAddressID: f.ip.id,
 		PublicPort: strconv.Itoa(f.public.start), PublicEndPort: strconv.Itoa(f.public.end),
 		PrivatePort: strconv.Itoa(f.private.start), PrivateEndPort: strconv.Itoa(f.private.end),
 		VMID: f.vm.id, VMName: f.vm.name, VMDisplayName: f.vm.displayName, GuestIP: f.vm.nicIn(f.network).address.String(),
-		NetworkID: f.network.id, Sources: f.sources.String(), State: state, Tags: c.tagViews(f.id),
+		NetworkID: f.network.id, Sources: f.sources.String(), State: f.state, Tags: c.tagViews(f.id),
 	}
 }

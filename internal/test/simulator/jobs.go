@@ -23,10 +23,15 @@ type task struct {
 	creates bool
 	// queue is the ID of the resource whose jobs run one at a time, if any.
 	queue string
+	// store writes the change to the database before the router is told. It runs with begin, and
+	// unlike that also in a job that is cancelled.
+	store func() error
 	// begin runs a fifth of the way through; the steps and then finish run at the end.
 	begin  func() error
 	steps  []func()
 	finish func() (any, error)
+	// unheard, if set, replaces finish when the router fails, in a job that takes no notice of that.
+	unheard func() (any, error)
 	// undo runs if the job fails, whether or not it had begun.
 	undo func()
 }
@@ -37,6 +42,22 @@ var errCancelled = errors.New("cancelled")
 // after gives t steps that come before its finish.
 func (t *task) after(steps ...func()) *task {
 	t.steps = steps
+	return t
+}
+
+// storing gives t what it stores before the router is told, and what it does about that if it fails.
+func (t *task) storing(store func() error, undo func()) *task {
+	stored := false
+	t.store = func() error {
+		err := store()
+		stored = err == nil
+		return err
+	}
+	t.undo = func() {
+		if stored && undo != nil {
+			undo()
+		}
+	}
 	return t
 }
 
@@ -97,16 +118,18 @@ func (c *cloud) work(j *job, t *task, previous *job) {
 }
 
 func (c *cloud) begin(j *job, t *task) bool {
-	if t.begin == nil {
-		return true
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	err := t.begin()
-	if err != nil {
-		c.complete(j, t, nil, err)
+	for _, step := range []func() error{t.store, t.begin} {
+		if step == nil {
+			continue
+		}
+		if err := step(); err != nil {
+			c.complete(j, t, nil, err)
+			return false
+		}
 	}
-	return err == nil
+	return true
 }
 
 // awaitShare waits until a share of a command's time has passed, by whatever the

@@ -25,6 +25,8 @@ type network struct {
 	subnet                              *subnet // nil for layer 2
 	vpc                                 *vpc
 	acl                                 *aclList
+	// aclInForce is what the router has of a tier's list, by number. It is nil until a list has been sent.
+	aclInForce []aclRule
 	// vms are the unexpunged VMs with a NIC here, by lower-case name.
 	vms map[string]*vm
 	// rules are the egress or routing firewall rules.
@@ -164,6 +166,7 @@ func (c *cloud) implement(n *network) error {
 		ip.network, ip.sourceNAT, ip.state, n.sourceNAT = n, true, ipAllocated, ip
 	}
 	n.state = networkImplemented
+	c.programRouter(n)
 	return nil
 }
 

@@ -122,8 +122,8 @@ func TestBalancersAndForwards(t *testing.T) {
 	equal(t, "name is a substring", "api", c.column("name", "listLoadBalancerRules", "name=P"))
 
 	c.do("assignToLoadBalancerRule", lb, "virtualmachineids="+a)
-	c.jobFails(530, "already mapped", "assignToLoadBalancerRule", lb, "virtualmachineids="+b+","+a)
-	c.jobFails(530, "same network", "assignToLoadBalancerRule", lb, "virtualmachineids="+outsider)
+	c.jobFails(530, "Failed to assign", "assignToLoadBalancerRule", lb, "virtualmachineids="+b+","+a)
+	c.jobFails(530, "Failed to assign", "assignToLoadBalancerRule", lb, "virtualmachineids="+outsider)
 	c.do("removeFromLoadBalancerRule", lb, "virtualmachineids="+b)
 	equal(t, "members", "a", c.column("name", "listLoadBalancerRuleInstances", lb))
 

@@ -60,6 +60,10 @@ const (
 	NoConserveTierOffering = "TierOfferingWithoutConserveMode"
 	// NoBalancerOffering makes isolated networks without load balancing.
 	NoBalancerOffering = "IsolatedNetworkOfferingWithoutLb"
+	// RoutedOffering makes networks without NAT. It allows egress by default, as a new offering does, so
+	// an egress rule blocks what it names. With RoutedClosedOffering such a rule allows it.
+	RoutedOffering       = "DefaultRoutedNetworkOffering"
+	RoutedClosedOffering = "RoutedNetworkOfferingWithoutEgress"
 	// RoutedVPCOffering and RoutedTierOffering make a VPC without NAT, and its tiers.
 	RoutedVPCOffering  = "Routed VPC offering"
 	RoutedTierOffering = "RoutedTierOffering"

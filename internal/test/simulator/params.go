@@ -219,3 +219,11 @@ func (c *cloud) check(cmd command, p param, value string) error {
 	}
 	return nil
 }
+
+// cut shortens text to the usual size of a column, as the server does without a word.
+func cut(s string) string {
+	if runes := []rune(s); len(runes) > defaultMaxLength {
+		return string(runes[:defaultMaxLength])
+	}
+	return s
+}

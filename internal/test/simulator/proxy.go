@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/netip"
-	"slices"
 	"time"
 )
 
@@ -139,7 +138,7 @@ func (c *cloud) dialGuest(ctx context.Context, v *vm, rt route) (*link, error) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !v.up || !v.serves(rt.ruleID) {
+	if !v.up || !rt.leadsTo(v) {
 		l.cut()
 		return nil, errors.New("it left the rule while connecting")
 	}
@@ -148,9 +147,4 @@ func (c *cloud) dialGuest(ctx context.Context, v *vm, rt route) (*link, error) {
 	}
 	v.links[l] = true
 	return l, nil
-}
-
-func (v *vm) serves(ruleID string) bool {
-	return slices.ContainsFunc(v.balancers, func(b *balancer) bool { return b.id == ruleID }) ||
-		slices.ContainsFunc(v.forwards, func(f *forward) bool { return f.id == ruleID })
 }

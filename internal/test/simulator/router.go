@@ -31,8 +31,8 @@ func (s *Server) AllowsEgress(id string) bool {
 }
 
 // DialFrom connects a VM to a public address and port, as its virtual router
-// would. Within one network the source is the guest's address and egress rules
-// play no part; elsewhere it is the source NAT address.
+// would. Within one network the source is the guest's address, and egress rules
+// play no part, though a tier's ACL does. Elsewhere it is the source NAT address.
 //
 // The error wraps ErrNotPublic if the host is not a public address, and
 // ErrBlocked if the rules stop the connection.
@@ -68,7 +68,7 @@ func (c *cloud) sourceOf(id string, to netip.AddrPort) (netip.Addr, error) {
 	}
 	card := v.nics[0]
 	n := card.network
-	if ip.network != n && !card.mayReach(to) {
+	if (ip.network != n || n.vpc != nil) && !card.mayReach(to) {
 		return netip.Addr{}, fmt.Errorf("%w by the egress rules of network %s", ErrBlocked, n.name)
 	}
 	nat := n.sourceNAT
@@ -86,7 +86,7 @@ func (card *nic) mayReach(to netip.AddrPort) bool {
 	n := card.network
 	switch {
 	case n.vpc != nil:
-		return n.acl.permits(trafficEgress, to.Addr(), int(to.Port()))
+		return n.permits(trafficEgress, to.Addr(), int(to.Port()))
 	case !n.offering.offers(serviceFirewall):
 		return true
 	}
@@ -96,7 +96,7 @@ func (card *nic) mayReach(to netip.AddrPort) bool {
 
 func anyRuleMatches(rules []*firewallRule, direction string, source netip.Addr, to netip.AddrPort) bool {
 	return slices.ContainsFunc(rules, func(f *firewallRule) bool {
-		return f.state == ruleActive && f.direction == direction && f.coversTCP(int(to.Port())) &&
+		return f.inForce && f.direction == direction && f.coversTCP(int(to.Port())) &&
 			f.sources.admit(source) && f.destinations.admit(to.Addr())
 	})
 }
@@ -107,6 +107,8 @@ type route struct {
 	// vms are the running targets, in the order in which to try them.
 	vms  []*vm
 	port int
+	// leadsTo reports whether the rule still has a target.
+	leadsTo func(*vm) bool
 }
 
 func (c *cloud) route(source netip.Addr, to netip.AddrPort) (route, error) {
@@ -114,40 +116,51 @@ func (c *cloud) route(source netip.Addr, to netip.AddrPort) (route, error) {
 	defer c.mu.Unlock()
 	ip, port := c.byAddress[to.Addr()], int(to.Port())
 	var (
-		rt route
-		e  *exposure
+		rt      route
+		sources cidrs
 	)
-	serves := func(e *exposure, protocol string) bool {
-		return e.applied() && protocol == protocolTCP && e.public.admit(port)
-	}
-	b := first(ip.balancers, func(b *balancer) bool { return serves(&b.exposure, b.transport()) })
-	f := first(ip.forwards, func(f *forward) bool { return serves(&f.exposure, f.protocol) })
+	b := first(ip.balancers, func(b *balancer) bool {
+		return b.inForce != nil && b.transport() == protocolTCP && b.public.admit(port)
+	})
+	f := first(ip.forwards, func(f *forward) bool { return f.inForce != nil && f.protocol == protocolTCP && f.public.admit(port) })
 	switch {
 	case b != nil:
-		rt, e = route{b.id, b.nextMembers(), b.privatePort}, &b.exposure
+		leadsTo := func(v *vm) bool { return b.inForce != nil && slices.Contains(b.inForce.vms, v) }
+		rt, sources = route{b.id, b.nextMembers(), b.inForce.privatePort, leadsTo}, b.inForce.Sources
 	case f != nil:
-		rt, e = route{f.id, []*vm{f.vm}, f.private.start + port - f.public.start}, &f.exposure
+		leadsTo := func(v *vm) bool { return f.inForce != nil && f.inForce.vm == v }
+		rt, sources = route{f.id, []*vm{f.inForce.vm}, f.inForce.private.start + port - f.public.start, leadsTo}, f.sources
 	default:
-		return rt, fmt.Errorf("%w: no load balancer or forwarding rule has the port", ErrBlocked)
+		return rt, fmt.Errorf("%w: no load balancer or forwarding rule in force has the port", ErrBlocked)
 	}
 	switch {
 	case ip.vpc == nil && !anyRuleMatches(ip.firewall, trafficIngress, source, to):
 		return rt, fmt.Errorf("%w by the firewall, for source %s", ErrBlocked, source)
 	// The router itself answers a balanced connection, before any ACL.
-	case ip.vpc != nil && b == nil && !e.network.acl.permits(trafficIngress, source, rt.port):
-		return rt, fmt.Errorf("%w by the tier's ACL (%s), for source %s", ErrBlocked, cmp.Or(nameOf(e.network.acl), "none"), source)
-	case b != nil && b.updatedSources && len(b.sources) > 1:
-		return rt, fmt.Errorf("%w: the router cannot read a cidrlist with commas", ErrBlocked)
-	case !e.sources.admit(source):
+	case ip.vpc != nil && b == nil && !f.network.permits(trafficIngress, source, rt.port):
+		return rt, fmt.Errorf("%w by the tier's ACL (%s), for source %s", ErrBlocked, cmp.Or(nameOf(f.network.acl), "none"), source)
+	case !sources.admit(source):
 		return rt, fmt.Errorf("%w by the rule's cidrlist, for source %s", ErrBlocked, source)
 	}
 	rt.vms = slices.DeleteFunc(rt.vms, func(v *vm) bool { return !v.up })
 	return rt, nil
 }
 
+// admitsRouted applies the ingress side of a routed network or tier to a TCP connection to the NIC.
+func (card *nic) admitsRouted(source netip.Addr, port int) bool {
+	n := card.network
+	switch {
+	case !n.offering.routed || n.subnet.cidr.Contains(source):
+		return true
+	case n.vpc != nil:
+		return n.permits(trafficIngress, source, port)
+	}
+	return anyRuleMatches(n.rules, trafficIngress, source, netip.AddrPortFrom(card.address, uint16(port)))
+}
+
 // nextMembers returns the running members, starting one further on each time.
 func (b *balancer) nextMembers() []*vm {
-	running := slices.DeleteFunc(slices.Clone(b.members), func(v *vm) bool { return !v.up })
+	running := slices.DeleteFunc(slices.Clone(b.inForce.vms), func(v *vm) bool { return !v.up })
 	start := b.turn % max(len(running), 1)
 	b.turn++
 	return slices.Concat(running[start:], running[:start])

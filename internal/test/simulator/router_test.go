@@ -189,7 +189,7 @@ func TestDialFrom(t *testing.T) {
 func TestEgressOfOtherNetworks(t *testing.T) {
 	c := start(t)
 	equal(t, "shared", true, c.sim.AllowsEgress(c.deploy("vm", c.shared()).id()))
-	routed := c.do("createNetwork", c.networkArgs(routedOffering, "cidrsize=26")...).id()
+	routed := c.do("createNetwork", c.networkArgs(RoutedClosedOffering, "cidrsize=26")...).id()
 	vm := c.deploy("vm", routed).id()
 	c.refused(431, "not supported", "createRoutingFirewallRule", "networkid="+routed, "protocol=all")
 	c.do("createRoutingFirewallRule", "networkid="+routed, "protocol=tcp")
@@ -219,7 +219,7 @@ func TestTierACL(t *testing.T) {
 	check("default_allow", true, true)
 	list := c.do("createNetworkACLList", "name=acl", "vpcid="+vpc).id()
 	use(list)
-	check("an empty list", false, true)
+	check("an empty list, which is not sent", true, true)
 	c.do("createNetworkACL", "aclid="+list, "number=9", "protocol=tcp", "startport=22")
 	check("an ingress item", true, true)
 	c.do("createNetworkACL", "aclid="+list, "number=1", "protocol=all", "action=deny", "cidrlist=127.0.0.9/32")

@@ -11,10 +11,13 @@ const (
 	protocolUDP  = "udp"
 	protocolICMP = "icmp"
 	protocolAll  = "all"
+	// protocolProxy is TCP with the PROXY header.
+	protocolProxy = "tcp-proxy"
 
 	ruleAdd    = "Add"
 	ruleActive = "Active"
-	ruleRevoke = "Revoke"
+	// ruleRevoked is Revoke in the server's database.
+	ruleRevoked = "Deleting"
 
 	trafficIngress = "Ingress"
 	trafficEgress  = "Egress"
@@ -106,9 +109,9 @@ func ruleTask(rule *record, n *network, finish func() (any, error)) *task {
 	return &task{instanceType: "FirewallRule", instanceID: rule.id, queue: n.id, finish: finish}
 }
 
-// creating marks t as the job of a new row, which remove takes back on failure.
-func (t *task) creating(remove func()) *task {
-	t.creates, t.undo = true, remove
+// creating marks t as the job of a new row, which undo removes or revokes on failure.
+func (t *task) creating(undo func()) *task {
+	t.creates, t.undo = true, undo
 	return t
 }
 
@@ -118,10 +121,10 @@ type exposure struct {
 	ip      *publicIP
 	network *network
 	public  ports
-	sources cidrs
+	state   string
 	// opening is the firewall rule made by openfirewall, which goes with the rule.
 	opening *firewallRule
-	// closeListeners is set while the rule is applied.
+	// closeListeners is set while the rule is in force.
 	closeListeners func()
 }
 
@@ -131,11 +134,8 @@ func (c *cloud) expose(r *request, ipParam, service, protocol string, public por
 	if err != nil {
 		return exposure{}, err
 	}
-	e := exposure{ip: ip, public: public}
+	e := exposure{ip: ip, public: public, state: ruleAdd}
 	if e.network, err = c.networkBehind(r, ip); err != nil {
-		return e, err
-	}
-	if e.sources, err = parseCIDRs(r.list("cidrlist")); err != nil {
 		return e, err
 	}
 	if err := e.checkService(service, c.conserves(e.network.offering)); err != nil {
@@ -200,12 +200,12 @@ func (e *exposure) checkService(service string, conserves bool) error {
 
 func (e *exposure) checkConflicts(service, protocol string) error {
 	for _, b := range e.ip.balancers {
-		if b.public.overlaps(e.public) {
+		if b.state != ruleRevoked && b.public.overlaps(e.public) {
 			return portConflict(e.public, b.id, b.public)
 		}
 	}
 	for _, f := range e.ip.forwards {
-		if f.public.overlaps(e.public) && (service == serviceBalancer || f.protocol == protocol) {
+		if f.state != ruleRevoked && f.public.overlaps(e.public) && (service == serviceBalancer || f.protocol == protocol) {
 			return portConflict(e.public, f.id, f.public)
 		}
 	}
@@ -224,24 +224,36 @@ func (c *cloud) insertExposure(e *exposure) {
 	}
 }
 
-// applyExposure starts forwarding.
-func (c *cloud) applyExposure(e *exposure, protocol string) {
+// applyOpening is the first thing that the job of a new rule with openfirewall does.
+func (c *cloud) applyOpening(e *exposure) {
 	if e.opening != nil {
-		e.opening.state = ruleActive
+		c.applyFirewall(e.ip.firewall)
 	}
-	e.closeListeners = func() {}
-	if protocol != protocolUDP && c.plan.relayed {
+}
+
+func (e *exposure) revoke() {
+	e.state = ruleRevoked
+	if e.opening != nil {
+		e.opening.state = ruleRevoked
+	}
+}
+
+// open listens on the public ports, unless it does already.
+func (c *cloud) open(e *exposure, protocol string) {
+	if e.closeListeners == nil && protocol != protocolUDP && c.plan.relayed {
 		e.closeListeners = c.listenPublic(e.ip, e.public)
 	}
 }
 
-func (e *exposure) applied() bool { return e.closeListeners != nil }
+func (e *exposure) close() {
+	if e.closeListeners != nil {
+		e.closeListeners()
+		e.closeListeners = nil
+	}
+}
 
 // removeExposure follows the removal of the rule from its address.
 func (c *cloud) removeExposure(e *exposure) {
-	if e.applied() {
-		e.closeListeners()
-	}
 	if e.opening != nil {
 		c.removeFirewallRule(e.opening)
 	}

@@ -49,13 +49,13 @@ func (c *cloud) groupsAdmit(v *vm, source netip.Addr, port int) bool {
 	}) != nil
 }
 
-// DialVM connects to a port of a VM on a shared network, as a client with the source address would. The error
-// wraps ErrBlocked if the VM's security groups stop the connection.
+// DialVM connects to a port of a VM on a shared or routed network, as a client with the source address would.
+// The error wraps ErrBlocked if the VM's security groups, or the router's rules or ACL, stop the connection.
 func (s *Server) DialVM(ctx context.Context, source netip.Addr, id string, port int) (net.Conn, error) {
 	c := s.cloud
 	c.mu.Lock()
 	v := c.vms.byID[id]
-	admitted := v != nil && v.up && c.groupsAdmit(v, source, port)
+	admitted := v != nil && v.up && c.groupsAdmit(v, source, port) && v.nics[0].admitsRouted(source, port)
 	c.mu.Unlock()
 	if !admitted {
 		return nil, fmt.Errorf("%w: VM %s does not admit %s to port %d", ErrBlocked, id, source, port)

@@ -82,7 +82,10 @@ func (c *cloud) seedNetworkOfferings() {
 	add(sharedOffering, networkOffering{guestType: guestShared, services: basic, conserve: true, builtIn: true})
 	add("DefaultL2NetworkOffering", networkOffering{guestType: guestL2, conserve: true, builtIn: true})
 	add("DefaultNetworkOfferingforKubernetesService", networkOffering{guestType: guestIsolated, services: nat, conserve: true, egressAllowed: true})
-	add("DefaultRoutedNetworkOffering", networkOffering{guestType: guestIsolated, services: with(serviceFirewall), routed: true, conserve: true})
+	routed := networkOffering{guestType: guestIsolated, services: with(serviceFirewall), routed: true, conserve: true}
+	add(RoutedClosedOffering, routed)
+	routed.egressAllowed = true
+	add(RoutedOffering, routed)
 	add(ConfigDriveOffering, networkOffering{guestType: guestIsolated, services: nat, conserve: true, configDrive: true})
 	add(guardedOffering, networkOffering{guestType: guestShared, services: with(serviceGroups), conserve: true, builtIn: true})
 	add(NoConserveOffering, networkOffering{guestType: guestIsolated, services: nat})

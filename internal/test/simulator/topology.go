@@ -20,7 +20,7 @@ type Machine struct {
 	Boot int
 }
 
-// Router is a network's virtual router, with the rules that have been applied to it.
+// Router is a network's virtual router, with the rules that are in force on it, whatever the API lists.
 type Router struct {
 	NetworkID, Domain string
 	// Gateway is its address in the guest network, with that network's length.
@@ -56,14 +56,6 @@ type Filter struct {
 	Ports                 PortRange
 	ICMPType, ICMPCode    int
 	Sources, Destinations []netip.Prefix
-}
-
-// Balancer is a load balancer rule for TCP.
-type Balancer struct {
-	Public    netip.AddrPort
-	Algorithm string
-	Sources   []netip.Prefix
-	Members   []netip.AddrPort
 }
 
 // Forward is a port forwarding rule. Its two ranges have the same length.
@@ -125,18 +117,15 @@ func (r *Router) addPublic(ip *publicIP) {
 		r.Ingress = append(r.Ingress, f)
 	}
 	for _, b := range ip.balancers {
-		if b.applied() && b.transport() == protocolTCP {
-			r.Balancers = append(r.Balancers, Balancer{
-				Public: netip.AddrPortFrom(ip.address, uint16(b.public.start)), Algorithm: b.algorithm, Sources: slices.Clone(b.sources),
-				Members: convert(b.members, func(v *vm) netip.AddrPort { return netip.AddrPortFrom(guest(v), uint16(b.privatePort)) }),
-			})
+		if b.inForce != nil && b.transport() == protocolTCP {
+			r.Balancers = append(r.Balancers, b.inForce.Balancer)
 		}
 	}
 	for _, f := range ip.forwards {
-		if f.applied() {
+		if to := f.inForce; to != nil {
 			r.Forwards = append(r.Forwards, Forward{
-				Protocol: f.protocol, Public: ip.address, Private: guest(f.vm),
-				PublicPorts: f.public.exported(), PrivatePorts: f.private.exported(), Sources: slices.Clone(f.sources),
+				Protocol: f.protocol, Public: ip.address, Private: guest(to.vm),
+				PublicPorts: f.public.exported(), PrivatePorts: to.private.exported(), Sources: slices.Clone(f.sources),
 			})
 		}
 	}
@@ -148,7 +137,7 @@ func (r *Router) addPublic(ip *publicIP) {
 func filters(rules []*firewallRule) []Filter {
 	var active []Filter
 	for _, f := range rules {
-		if f.state == ruleActive {
+		if f.inForce {
 			active = append(active, Filter{
 				Protocol: f.protocol, Ports: f.ports.exported(), ICMPType: f.icmpType, ICMPCode: f.icmpCode,
 				Sources: slices.Clone(f.sources), Destinations: slices.Clone(f.destinations),

@@ -114,6 +114,7 @@ func (c *cloud) expunge(v *vm) {
 	}
 	for _, b := range v.balancers {
 		b.removeMember(v)
+		c.applyBalancer(b)
 	}
 	for _, f := range v.forwards {
 		c.removeForward(f)

@@ -72,7 +72,7 @@ func newWorld(t *testing.T, crds ...string) *world {
 	w.runAs("provider-cloudstack")
 	w.create(w.read("testdata/crossplane-role.yaml"))
 
-	sim, err := simulator.Start(simulator.Options{})
+	sim, err := simulator.Start(simulator.Options{Settings: simulator.Generous})
 	w.must(err)
 	t.Cleanup(func() { _ = sim.Close() })
 	w.cloud = sim.Control()

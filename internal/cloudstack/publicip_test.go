@@ -22,5 +22,5 @@ func TestFreeSharedAddresses(t *testing.T) {
 	spec := c.vmSpec("vm", "shared2")
 	spec.Networks[0].IPAddress = before[0]
 	c.done(c.DeployVM(ctx, spec))
-	wantEqual(t, must(c.FreeSharedAddresses(ctx, id)), before[1:])
+	wantEqual(t, must(c.FreeSharedAddresses(ctx, id)), before[2:]) // The router took the next.
 }

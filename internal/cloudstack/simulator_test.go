@@ -23,7 +23,7 @@ type cloud struct {
 
 func startCloud(t *testing.T, o Options) cloud {
 	t.Helper()
-	sim := must(simulator.Start(simulator.Options{}))
+	sim := must(simulator.Start(simulator.Options{Settings: simulator.Generous}))
 	t.Cleanup(func() { check(sim.Close()) })
 	return cloud{t: t, sim: sim, control: sim.Control(), pool: newTestPool(t, o)}.as(sim.User(), Scope{})
 }

@@ -47,7 +47,7 @@ type site struct {
 var served = marker.For("default", "team", "PublicIP", "demo-default-web")
 
 func newSite(t *testing.T) *site {
-	sim, pool := must(simulator.Start(simulator.Options{})), must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
+	sim, pool := must(simulator.Start(simulator.Options{Settings: simulator.Generous})), must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
 	t.Cleanup(func() { pool.Close(); must(0, sim.Close()) })
 	s := &site{T: t, sim: sim, doomed: sets.New[string](), kept: sets.New[string]()}
 	s.cloud = must(pool.Client(cloudstack.Credentials{URL: sim.URL(), APIKey: sim.User().APIKey, SecretKey: sim.User().SecretKey}, cloudstack.Scope{}))

@@ -78,7 +78,7 @@ type access func(*configv1.ProviderConfig, *corev1.Secret)
 func newWorld(t *testing.T, mg object, grant access) *world {
 	t.Parallel()
 	w := &world{T: t, mg: mg}
-	sim, err := simulator.Start(simulator.Options{})
+	sim, err := simulator.Start(simulator.Options{Settings: simulator.Generous})
 	w.must(err)
 	t.Cleanup(func() { w.must(sim.Close()) })
 	pool, err := cloudstack.NewPool(cloudstack.Options{})

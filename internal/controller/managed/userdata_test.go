@@ -54,7 +54,7 @@ func TestVMUserData(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			boots := make(bootRecorder, 1)
-			w := newWorldOn(t, simulator.Options{Guests: boots}, plain)
+			w := newWorldOn(t, simulator.Options{Guests: boots, Settings: simulator.Generous}, plain)
 			w.must(kube.Create(w.ctx, &corev1.Secret{ObjectMeta: w.named("bootstrap"), StringData: map[string]string{"value": tc.data}}))
 			mg := newVM()
 			mg.Spec.ForProvider.UserData = userData(tc.compression)
@@ -96,7 +96,7 @@ func (w *world) onTemplateWithUserData(policy string) *v1alpha1.VirtualMachine {
 
 func TestVMUserDataIsAppendedToTheTemplatesOwn(t *testing.T) {
 	boots := make(bootRecorder, 1)
-	w := newWorldOn(t, simulator.Options{Guests: boots}, plain)
+	w := newWorldOn(t, simulator.Options{Guests: boots, Settings: simulator.Generous}, plain)
 	w.ready(w.onTemplateWithUserData("APPEND"), v1alpha1.Owned)
 	got := string(<-boots)
 	if !strings.Contains(got, "ntp: {enabled: true}") || !strings.Contains(got, "text/jinja2\r\n\r\n## template: jinja\n#cloud-config\nruncmd: [kubeadm]") {

@@ -51,7 +51,7 @@ type world struct {
 func newWorld(t *testing.T) *world { return newWorldWith(t, configv1.ProviderConfigSpec{}) }
 
 func newWorldWith(t *testing.T, config configv1.ProviderConfigSpec) *world {
-	return newWorldOn(t, simulator.Options{}, config)
+	return newWorldOn(t, simulator.Options{Settings: simulator.Generous}, config)
 }
 
 func newWorldOn(t *testing.T, cloud simulator.Options, config configv1.ProviderConfigSpec) *world {

@@ -90,7 +90,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	sim, pool := must(simulator.Start(simulator.Options{})), must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
+	sim, pool := must(simulator.Start(simulator.Options{Settings: simulator.Generous})), must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	t.Cleanup(func() { cancel(); pool.Close(); must(0, sim.Close()) })
 	keys := cloudstack.Credentials{URL: sim.URL(), APIKey: sim.User().APIKey, SecretKey: sim.User().SecretKey}

@@ -125,7 +125,7 @@ type fixture struct {
 var user = simulator.Owner{Account: simulator.UserAccount}
 
 func newFixture(t *testing.T) *fixture {
-	sim := must(simulator.Start(simulator.Options{}))
+	sim := must(simulator.Start(simulator.Options{Settings: simulator.Generous}))
 	t.Cleanup(func() { must(0, sim.Close()) })
 	scheme := apis.NewScheme()
 	mapper := meta.NewDefaultRESTMapper(scheme.PrioritizedVersionsAllGroups())

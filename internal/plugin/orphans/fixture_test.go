@@ -56,7 +56,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, objects ...client.Object) *fixture {
-	sim, pool := must(simulator.Start(simulator.Options{})), must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
+	sim, pool := must(simulator.Start(simulator.Options{Settings: simulator.Generous})), must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
 	t.Cleanup(func() { pool.Close(); must(0, sim.Close()) })
 	secret := &corev1.Secret{
 		ObjectMeta: named(keys.Namespace, keys.Name),

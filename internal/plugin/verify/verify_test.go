@@ -37,7 +37,7 @@ type cloud struct {
 
 func newCloud(t *testing.T, settings simulator.Settings) cloud {
 	t.Parallel()
-	server, err := simulator.Start(simulator.Options{})
+	server, err := simulator.Start(simulator.Options{Settings: simulator.Generous})
 	c := cloud{T: t, server: server}
 	c.must(err)
 	t.Cleanup(func() { _ = server.Close() })

@@ -29,6 +29,8 @@ type account struct {
 	record
 	domain        *domain
 	limits, usage Limits
+	// settings are the cloud's, and give the limits that the account does not have of its own.
+	settings *settings
 
 	role       Role
 	restricted bool
@@ -54,7 +56,7 @@ type account struct {
 func (c *cloud) newAccount(name string, d *domain, role Role) *account {
 	a := c.accounts.add(&account{
 		record: c.newRecord(kindAccount, name, nil), domain: d, role: role, userID: newUUID(),
-		limits: Limits{}, usage: Limits{},
+		limits: Limits{}, usage: Limits{}, settings: &c.settings,
 	})
 	a.owner = a
 	c.known[a.userID] = kindUser

@@ -30,6 +30,11 @@ var affinityCommands = []command{
 		params: target(kindVM, refs("affinitygroupids", kindAffinityGroup), texts("affinitygroupnames"))},
 }
 
+// usableBy gives a domain administrator no rights, though it may make and list the groups of its domain.
+func (g *affinityGroup) usableBy(a *account) bool {
+	return a.isAdmin() || a == g.owner || slices.Contains(g.owner.members, a)
+}
+
 func (c *cloud) groupNamed(owner *account, name string) *affinityGroup {
 	return c.affinityGroups.find(func(g *affinityGroup) bool { return g.owner == owner && strings.EqualFold(g.name, name) })
 }
@@ -71,8 +76,11 @@ func (c *cloud) deleteAffinityGroup(r *request) (*task, error) {
 		return refusal(invalid("Unable to find affinity group %s; give its id or name", r.text("name"))), nil
 	}
 	return g.task(func() (any, error) {
-		if _, err := accessible(c, r, &c.affinityGroups, g.id); err != nil {
+		if _, err := existing(c, &c.affinityGroups, g.id); err != nil {
 			return nil, err
+		}
+		if !g.usableBy(r.caller) {
+			return nil, r.caller.deniedOn(&g.record)
 		}
 		c.removeAffinityGroup(g)
 		return success, nil
@@ -101,6 +109,8 @@ func (c *cloud) requestedGroups(r *request, owner *account) ([]*affinityGroup, e
 		switch {
 		case g == nil:
 			return nil, invalid("Unable to find affinity group %s", key)
+		case !g.usableBy(r.caller):
+			return nil, r.caller.deniedOn(&g.record)
 		case g.owner != owner:
 			return nil, denied("Affinity Group %s does not belong to the VM's account", g.name)
 		}

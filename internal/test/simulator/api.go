@@ -183,6 +183,11 @@ func (c *cloud) execute(cmd command, caller *account, params url.Values, post bo
 		return nil, err
 	}
 	r.caller, r.apiKey, r.post, r.fault = caller, protocolValue(params, "apikey"), post, fault
+	if z := c.zones.byID[r.text("zoneid")]; z != nil && IsMutating(cmd.name) {
+		if err := z.admit(caller); err != nil {
+			return nil, err
+		}
+	}
 	if cmd.run != nil {
 		return cmd.run(c, r)
 	}

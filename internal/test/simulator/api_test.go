@@ -98,7 +98,7 @@ func TestScoping(t *testing.T) {
 	user := start(t)
 	admin, other := user.as(user.sim.Admin()), user.newAccount(Account{Name: "other", Domain: TenantDomain})
 	subAdmin := user.newAccount(Account{Name: "boss", Domain: TenantDomain, Role: RoleDomainAdmin})
-	project, sub := "projectid="+user.named("listProjects", "team-a"), "domainid="+other.do("listDomains").id()
+	project, sub := "projectid="+user.named("listProjects", "team-a"), "domainid="+other.do("listAccounts").str("domainid")
 	own := user.deploy("own", user.shared()).id()
 	user.deploy("team", user.shared(), project)
 	admin.deploy("theirs", user.shared(), "account=other", sub)
@@ -166,7 +166,7 @@ func TestLookups(t *testing.T) {
 	_, err = c.ctl.AddDiskOffering(ctx, DiskOffering{Name: "far", Zone: "zone2", SizeGiB: 1})
 	must(t, err)
 	equal(t, "domainid disables name", "disk-10g,disk-custom",
-		c.column("name", "listDiskOfferings", "name=disk-10g", c.zone(), "domainid="+c.do("listDomains").id()))
+		c.column("name", "listDiskOfferings", "name=disk-10g", c.zone(), "domainid="+c.do("listAccounts").str("domainid")))
 
 	_, err = c.ctl.AddSharedNetwork(ctx, SharedNetwork{Name: "private", Zone: "zone2", Owner: Owner{Account: TenantAccount, Domain: TenantDomain}})
 	must(t, err)

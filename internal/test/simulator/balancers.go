@@ -7,7 +7,10 @@ import (
 	"strings"
 )
 
-const statisticsPort = 8081
+const (
+	dnsPort        = 53
+	statisticsPort = 8081
+)
 
 // balancer is a load balancer rule.
 type balancer struct {
@@ -83,8 +86,11 @@ func (c *cloud) createLoadBalancerRule(r *request) (*task, error) {
 	if b.exposure, err = c.expose(r, "publicipid", serviceBalancer, b.transport(), public); err != nil {
 		return nil, err
 	}
-	// The router's HAProxy knows no UDP, and has its statistics on one port.
-	if !b.ip.zone.nsx && (b.protocol == protocolUDP || public.start == statisticsPort) {
+	if public.start == dnsPort && b.ip.sourceNAT && b.network.offering.offers(serviceDNS) {
+		return nil, invalid("Error adding load balancer rule, cannot add port 53 with network service offering having DNS service and Source NAT.")
+	}
+	// The router's HAProxy knows no UDP, and has its statistics on one port. Without a router nothing is checked.
+	if !b.ip.zone.nsx && b.network.state != networkAllocated && (b.protocol == protocolUDP || public.start == statisticsPort) {
 		return nil, invalid("LB service provider cannot support this rule")
 	}
 	b.record = c.newRecord(kindRule, r.text("name"), b.ip.owner)
@@ -220,7 +226,7 @@ func (c *cloud) assignToLoadBalancerRule(r *request) (*task, error) {
 			unfit := func(v *vm) bool {
 				return v == nil || !v.usable() || v.owner != b.owner || v.nicIn(b.network) == nil || slices.Contains(b.members, v)
 			}
-			if len(joining) == 0 || slices.ContainsFunc(joining, unfit) {
+			if !r.sent("virtualmachineids") || slices.ContainsFunc(joining, unfit) {
 				return failed("Failed to assign load balancer rule") // The command hides the cause.
 			}
 			slices.SortFunc(joining, func(v, w *vm) int { return cmp.Compare(v.seq, w.seq) })
@@ -243,7 +249,7 @@ func (c *cloud) removeFromLoadBalancerRule(r *request) (*task, error) {
 	named := func(v *vm) bool { return slices.Contains(r.list("virtualmachineids"), v.id) }
 	return c.changeBalancer(r, balancerChange{
 		store: func(b *balancer) error {
-			if !r.has("virtualmachineids") {
+			if !r.sent("virtualmachineids") {
 				return invalid("Both instanceids and vmidipmap can't be null")
 			}
 			for _, v := range b.members {

@@ -141,10 +141,11 @@ func TestEveryCommandAnswersAsTheCatalogueSays(t *testing.T) {
 
 func walkLookups(c *caller) {
 	for _, command := range []string{
-		"listApis", "listCapabilities", "listDomains", "listAccounts", "listProjects", "listResourceLimits", "listDiskOfferings", "listAffinityGroupTypes",
+		"listApis", "listCapabilities", "listAccounts", "listProjects", "listResourceLimits", "listDiskOfferings", "listAffinityGroupTypes",
 	} {
 		c.list(command)
 	}
+	c.as(c.sim.Admin()).list("listDomains")
 	c.do("getUserKeys", "id="+c.do("listUsers").id())
 	c.do("createSSHKeyPair", "name=made")
 	c.do("registerSSHKeyPair", "name=given", "publickey=ssh-ed25519 AAAA")

@@ -78,9 +78,14 @@ type cloud struct {
 type settings struct {
 	pageSize, userDataMaxLength, listLagMs                           int
 	allowExpunge, allowViewDestroyed, kubernetesService, enforcePost bool
-	regionStore, listSharedAddresses, hideVMDetails                  bool
-	vpcMaxNetworks, countSurplus                                     int
+	regionStore, listSharedAddresses, hideVMDetails, unlimited       bool
+	allowPublicRanges                                                bool
+	vpcMaxNetworks, countSurplus, guestCIDRLimit                     int
 	release                                                          Release
+}
+
+var stockSettings = settings{
+	pageSize: 500, userDataMaxLength: 32768, vpcMaxNetworks: 3, guestCIDRLimit: 22, kubernetesService: true, release: Newest,
 }
 
 func newCloud(ctx context.Context, plan addressPlan, guests Guests, log *slog.Logger) *cloud {
@@ -89,7 +94,7 @@ func newCloud(ctx context.Context, plan addressPlan, guests Guests, log *slog.Lo
 		plan:          plan,
 		guests:        guests,
 		log:           log,
-		settings:      settings{pageSize: 500, userDataMaxLength: 32768, vpcMaxNetworks: 3, allowExpunge: true, kubernetesService: true, release: Newest},
+		settings:      stockSettings,
 		calls:         map[string]int{},
 		faultsCleared: make(chan struct{}),
 		paceChanged:   make(chan struct{}),

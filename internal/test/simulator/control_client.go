@@ -137,6 +137,17 @@ func (c *Control) SetHosts(ctx context.Context, zone string, hosts int) error {
 	return c.do(ctx, http.MethodPut, "/hosts", hostsRequest{zone, hosts}, nil)
 }
 
+// SetZoneDisabled disables the named zone, or enables it again. Only a root administrator sees or uses a disabled zone.
+func (c *Control) SetZoneDisabled(ctx context.Context, zone string, disabled bool) error {
+	return c.do(ctx, http.MethodPut, "/zone-state", zoneStateRequest{zone, disabled}, nil)
+}
+
+// Expunge does what CloudStack does a day or two after a destroy: it removes every VM that is
+// Destroyed, Expunging or in Error, and every destroyed volume.
+func (c *Control) Expunge(ctx context.Context) error {
+	return c.do(ctx, http.MethodPost, "/expunge", nil, nil)
+}
+
 // UpdateSettings changes global settings.
 func (c *Control) UpdateSettings(ctx context.Context, s Settings) error {
 	return c.do(ctx, http.MethodPatch, "/settings", s, nil)

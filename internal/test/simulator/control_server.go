@@ -33,6 +33,8 @@ func (c *cloud) controlHandler() http.Handler {
 	mux.Handle("PUT /limits", action(c, c.stageLimits))
 	mux.Handle("PUT /dedicated-range", action(c, c.stageDedicatedRange))
 	mux.Handle("PUT /hosts", action(c, c.stageHosts))
+	mux.Handle("PUT /zone-state", action(c, c.stageZoneState))
+	mux.Handle("POST /expunge", action(c, func(nothing) error { c.runExpungeTask(); return nil }))
 	mux.Handle("PUT /vm-state", action(c, c.stageVMState))
 	mux.Handle("PATCH /settings", action(c, c.stageSettings))
 	return mux

@@ -133,6 +133,16 @@ type ServiceOffering struct {
 	Cores       int    `json:"cores,omitempty"`
 	MemoryMiB   int    `json:"memoryMiB,omitempty"`
 	RootDiskGiB int    `json:"rootDiskGiB,omitempty"`
+	// Constraints make a custom offering a constrained one, which has a fixed speed.
+	Constraints Constraints `json:"constraints,omitzero"`
+}
+
+// Constraints bound the size that a user may choose.
+type Constraints struct {
+	MinCores     int `json:"minCores"`
+	MaxCores     int `json:"maxCores"`
+	MinMemoryMiB int `json:"minMemoryMiB"`
+	MaxMemoryMiB int `json:"maxMemoryMiB"`
 }
 
 // DiskOffering describes a disk offering to add. It is custom if it has no size.
@@ -169,6 +179,9 @@ type SharedNetwork struct {
 	Zone string `json:"zone"`
 	// CIDR is chosen by the simulator if empty.
 	CIDR string `json:"cidr,omitempty"`
+	// StartIP and EndIP narrow the addresses that the network hands out; all of CIDR if empty.
+	StartIP string `json:"startIP,omitempty"`
+	EndIP   string `json:"endIP,omitempty"`
 	// Owner reserves the network; without one every account may use it.
 	Owner Owner `json:"owner,omitzero"`
 }
@@ -218,17 +231,22 @@ const (
 	ResourceCPU      Resource = "cpu"
 	// ResourceMemory is counted in MiB.
 	ResourceMemory Resource = "memory"
+	// ResourcePrimaryStorage is the size of all volumes, in GiB.
+	ResourcePrimaryStorage Resource = "primary_storage"
 )
 
-// Limits are maximum amounts; -1 is unlimited, which is also the default.
+// Limits are maximum amounts; -1 is unlimited. Accounts and projects begin with CloudStack's stock
+// limits: 40 cores, 40 GiB of memory, 200 GiB of volumes, and 20 of everything else.
 type Limits map[Resource]int64
 
 // Settings changes global settings. Nil fields stay as they are.
 type Settings struct {
 	// PageSize is default.page.size; 500 at first.
 	PageSize *int `json:"pageSize,omitempty"`
-	// AllowExpunge is allow.user.expunge.recover.vm; true at first.
+	// AllowExpunge is allow.user.expunge.recover.vm; false at first.
 	AllowExpunge *bool `json:"allowExpunge,omitempty"`
+	// Unlimited sets all of max.account.* and max.project.* to -1; false at first.
+	Unlimited *bool `json:"unlimited,omitempty"`
 	// AllowViewDestroyed is allow.user.view.destroyed.vm; false at first.
 	AllowViewDestroyed *bool `json:"allowViewDestroyed,omitempty"`
 	// KubernetesService is cloud.kubernetes.service.enabled; true at first.
@@ -244,6 +262,10 @@ type Settings struct {
 	ListSharedAddresses *bool `json:"listSharedAddresses,omitempty"`
 	// VPCMaxNetworks is vpc.max.networks; 3 at first.
 	VPCMaxNetworks *int `json:"vpcMaxNetworks,omitempty"`
+	// GuestCIDRLimit is network.guest.cidr.limit, the shortest prefix that a user's network may have; 22 at first.
+	GuestCIDRLimit *int `json:"guestCIDRLimit,omitempty"`
+	// AllowPublicRanges is allow.non.rfc1918.compliant.ips; false at first.
+	AllowPublicRanges *bool `json:"allowPublicRanges,omitempty"`
 	// HideVMDetails keeps a VM's details from ordinary users, as user.vm.denied.details can; false at first.
 	HideVMDetails *bool `json:"hideVMDetails,omitempty"`
 	// CountSurplus is how many of the next lists count one row more than they have, as when a row is
@@ -254,6 +276,9 @@ type Settings struct {
 	// ListLagMs hides new resources from lists for this long; 0 at first.
 	ListLagMs *int `json:"listLagMs,omitempty"`
 }
+
+// Generous is for tests that need more than a stock account has: users may expunge, and have no limits.
+var Generous = Settings{AllowExpunge: new(true), Unlimited: new(true)}
 
 // The names of the seeded accounts, for use in an Owner.
 const (
@@ -290,6 +315,10 @@ type (
 	hostsRequest struct {
 		Zone  string `json:"zone"`
 		Hosts int    `json:"hosts"`
+	}
+	zoneStateRequest struct {
+		Zone     string `json:"zone"`
+		Disabled bool   `json:"disabled"`
 	}
 	vmStateRequest struct {
 		ID    string `json:"id"`

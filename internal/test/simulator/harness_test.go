@@ -79,7 +79,7 @@ type caller struct {
 	observe func(params url.Values, object doc)
 }
 
-func start(t *testing.T) *caller { return startWith(t, Options{}) }
+func start(t *testing.T) *caller { return startWith(t, Options{Settings: Generous}) }
 
 func startWith(t *testing.T, opts Options) *caller {
 	t.Helper()

@@ -14,14 +14,23 @@ type resourceType struct {
 
 var resourceTypes = []resourceType{
 	{ResourceVM, 0}, {ResourcePublicIP, 1}, {ResourceVolume, 2}, {ResourceNetwork, 6},
-	{ResourceVPC, 7}, {ResourceCPU, 8}, {ResourceMemory, 9},
+	{ResourceVPC, 7}, {ResourceCPU, 8}, {ResourceMemory, 9}, {ResourcePrimaryStorage, 10},
+}
+
+// stockLimits are the defaults of the settings max.account.* and max.project.*.
+var stockLimits = Limits{
+	ResourceVM: 20, ResourcePublicIP: 20, ResourceVolume: 20, ResourceNetwork: 20, ResourceVPC: 20,
+	ResourceCPU: 40, ResourceMemory: 40960, ResourcePrimaryStorage: 200,
 }
 
 func (a *account) limit(res Resource) int64 {
 	if limit, ok := a.limits[res]; ok {
 		return limit
 	}
-	return unlimited
+	if a.isAdmin() || a.settings.unlimited {
+		return unlimited
+	}
+	return stockLimits[res]
 }
 
 // afford checks that amounts fit in a's limits. A project's resources count
@@ -36,8 +45,9 @@ func (a *account) afford(amounts Limits) error {
 		if a.isProject {
 			holder = "Project"
 		}
-		return errorf(codeQuota, "Maximum amount of resources of Type = '%s' for %s Name = %s in Domain Id = %s is exceeded: "+
-			"Account Resource Limit = %d, Current Account Resource Amount = %d, Requested Resource Amount = %d.",
+		return errorf(codeQuota, "Maximum amount of resources of Type = '%s', tag = 'null' for %s Name = %s in Domain Id = %s is exceeded: "+
+			"Account Resource Limit = %d, Current Account Resource Amount = %d, Current Account Resource Reservation = 0, "+
+			"Requested Resource Amount = %d.",
 			t.resource, holder, a.name, a.domain.id, limit, used, wanted)
 	}
 	return nil
@@ -84,6 +94,9 @@ type limitFields struct {
 	MemoryLimit      string `json:"memorylimit"`
 	MemoryTotal      int64  `json:"memorytotal"`
 	MemoryAvailable  string `json:"memoryavailable"`
+	StorageLimit     string `json:"primarystoragelimit"`
+	StorageTotal     int64  `json:"primarystoragetotal"`
+	StorageAvailable string `json:"primarystorageavailable"`
 }
 
 func (a *account) limitFields() (f limitFields) {
@@ -101,6 +114,7 @@ func (a *account) limitFields() (f limitFields) {
 	f.VPCLimit, f.VPCTotal, f.VPCAvailable = figures(ResourceVPC)
 	f.CPULimit, f.CPUTotal, f.CPUAvailable = figures(ResourceCPU)
 	f.MemoryLimit, f.MemoryTotal, f.MemoryAvailable = figures(ResourceMemory)
+	f.StorageLimit, f.StorageTotal, f.StorageAvailable = figures(ResourcePrimaryStorage)
 	return f
 }
 

@@ -32,6 +32,8 @@ type network struct {
 	// rules are the egress or routing firewall rules.
 	rules     []*firewallRule
 	sourceNAT *publicIP
+	// router is the address that a shared network's router took when the first VM started.
+	router netip.Addr
 	// permitted are the other accounts that may put VMs on it.
 	permitted []*account
 }
@@ -89,6 +91,12 @@ func (c *cloud) createNetwork(r *request) (any, error) {
 	if n.subnet, err = c.subnetFor(r, n.offering); err != nil {
 		return nil, err
 	}
+	if r.has("vpcid") && r.sent("dns1") {
+		return nil, invalid("DNS can not be specified for a VPC tier")
+	}
+	if err := cmp.Or(c.checkGuestRange(r, n), checkNaming(r)); err != nil {
+		return nil, err
+	}
 	if err := c.joinVPC(r, n); err != nil {
 		return nil, err
 	}
@@ -124,13 +132,7 @@ func (c *cloud) subnetFor(r *request, o *networkOffering) (*subnet, error) {
 	if err != nil || o.guestType != guestShared {
 		return s, err
 	}
-	start, _ := netip.ParseAddr(r.text("startip")) // no subnet covers a failed parse
-	end, _ := netip.ParseAddr(cmp.Or(r.text("endip"), r.text("startip")))
-	if !s.covers(start) || !s.covers(end) || end.Less(start) {
-		return nil, invalid("StartIp/endIp within the subnet are required when create network of type Shared")
-	}
-	s.first, s.next, s.last = start, start, end
-	return s, nil
+	return s, s.narrow(r.text("startip"), r.text("endip"))
 }
 
 // routedRange allots a range to a routed network or VPC.
@@ -151,23 +153,40 @@ func (c *cloud) routedRange(bits, least, most int) (netip.Prefix, error) {
 // implement starts a network's router, which takes a source NAT address if the
 // network has none.
 func (c *cloud) implement(n *network) error {
+	if n.shared() && !n.router.IsValid() {
+		return n.addressRouter()
+	}
 	if n.state != networkAllocated {
 		return nil
 	}
 	if n.vpc != nil {
 		if err := c.startVPC(n.vpc); err != nil {
-			return err
+			return errNoRouter
 		}
 	} else if n.sourceNAT == nil && n.offering.offers(serviceSourceNAT) {
 		ip, err := c.allocateIP(n.zone, n.owner, "")
 		if err != nil {
-			return err
+			return errNoRouter
 		}
 		ip.network, ip.sourceNAT, ip.state, n.sourceNAT = n, true, ipAllocated, ip
 	}
 	n.state = networkImplemented
 	c.programRouter(n)
 	return nil
+}
+
+// errNoRouter is all that a job says of a router that could not start, whatever the cause.
+var errNoRouter = failed("Unable to orchestrate start VM instance.")
+
+// addressRouter gives a shared network's router the first address of the range that is still free.
+func (n *network) addressRouter() error {
+	for a := n.subnet.first; n.subnet.covers(a); a = a.Next() {
+		if n.subnet.free(a) {
+			n.router, n.subnet.used[a] = a, true
+			return nil
+		}
+	}
+	return errNoRouter
 }
 
 func (n *network) task(finish func() (any, error)) *task {
@@ -181,6 +200,9 @@ func (c *cloud) updateNetwork(r *request) (*task, error) {
 	}
 	return n.task(func() (any, error) {
 		if _, err := existing(c, &c.networks, n.id); err != nil {
+			return nil, err
+		}
+		if err := checkNaming(r); err != nil {
 			return nil, err
 		}
 		r.update("name", &n.name)

@@ -23,7 +23,7 @@ func TestNetworkDeletion(t *testing.T) {
 
 func TestSharedAndRoutedNetworks(t *testing.T) {
 	c := start(t)
-	shared := c.networkArgs(sharedOffering, "gateway=10.9.0.1", "netmask=255.255.255.0", "startip=10.9.0.5", "endip=10.9.0.6", "vlan=9")
+	shared := c.networkArgs(sharedOffering, "gateway=10.9.0.1", "netmask=255.255.255.0", "startip=10.9.0.5", "endip=10.9.0.7", "vlan=9")
 	c.refused(431, "admin", "createNetwork", shared...)
 	network := c.as(c.sim.Admin()).do("createNetwork", shared...).id()
 	c.deploy("a", network)
@@ -32,7 +32,7 @@ func TestSharedAndRoutedNetworks(t *testing.T) {
 	}
 	equal(t, "free addresses, by default", "", free())
 	c.set(Settings{ListSharedAddresses: new(true)})
-	equal(t, "free addresses", "10.9.0.6", free())
+	equal(t, "free addresses", "10.9.0.7", free())
 	c.deploy("b", network)
 	c.refused(530, maskedText, "deployVirtualMachine", c.deployArgs("c", network)...)
 	c.as(c.sim.Admin()).refused(530, "Guest IP", "deployVirtualMachine", c.deployArgs("d", network)...)

@@ -1,6 +1,9 @@
 package simulator
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+)
 
 const maxCustomDiskGiB = 1024
 
@@ -16,6 +19,7 @@ type serviceOffering struct {
 	zone        *zone // nil if it is offered in all
 	size        computeSize
 	rootDiskGiB int
+	constraints Constraints
 }
 
 type diskOffering struct {
@@ -127,10 +131,21 @@ func describeOffering(o *record, state string, z *zone) offeringFields {
 type serviceOfferingResponse struct {
 	offeringFields
 	computeSize
-	Customized  bool   `json:"iscustomized"`
-	System      bool   `json:"issystem"`
-	RootDiskGiB int    `json:"rootdisksize"`
-	StorageType string `json:"storagetype"`
+	Customized  bool              `json:"iscustomized"`
+	System      bool              `json:"issystem"`
+	RootDiskGiB int               `json:"rootdisksize"`
+	Details     map[string]string `json:"serviceofferingdetails,omitempty"`
+	StorageType string            `json:"storagetype"`
+}
+
+func (k Constraints) details() map[string]string {
+	if k == (Constraints{}) {
+		return nil
+	}
+	return map[string]string{
+		"mincpunumber": strconv.Itoa(k.MinCores), "maxcpunumber": strconv.Itoa(k.MaxCores),
+		"minmemory": strconv.Itoa(k.MinMemoryMiB), "maxmemory": strconv.Itoa(k.MaxMemoryMiB),
+	}
 }
 
 func (c *cloud) listServiceOfferings(r *request) (any, error) {
@@ -146,6 +161,7 @@ func (c *cloud) listServiceOfferings(r *request) (any, error) {
 			return serviceOfferingResponse{
 				offeringFields: describeOffering(&o.record, "Active", o.zone), computeSize: o.size,
 				Customized: o.size.Cores == 0 || o.size.MemoryMiB == 0, RootDiskGiB: o.rootDiskGiB, StorageType: "shared",
+				Details: o.constraints.details(),
 			}
 		},
 	}.all(c, r)

@@ -111,6 +111,12 @@ func (r *request) list(name string) []string {
 	return strings.FieldsFunc(r.values[name], func(c rune) bool { return c == ',' })
 }
 
+// sent reports whether a parameter is there at all, even empty.
+func (r *request) sent(name string) bool {
+	_, ok := r.values[name]
+	return ok
+}
+
 // update sets a field if the parameter was sent, even empty.
 func (r *request) update(name string, field *string) {
 	if v, ok := r.values[name]; ok {

@@ -25,7 +25,7 @@ var projectCommands = []command{
 func (c *cloud) newProject(name string, members ...*account) *account {
 	p := c.projects.add(&account{
 		record: c.newRecord(kindProject, name, nil), domain: members[0].domain, isProject: true, members: members,
-		displayText: name, state: projectActive, limits: Limits{}, usage: Limits{},
+		displayText: name, state: projectActive, limits: Limits{}, usage: Limits{}, settings: &c.settings,
 	})
 	p.owner = p
 	c.addDefaultSecurityGroup(p)

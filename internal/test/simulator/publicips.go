@@ -62,7 +62,7 @@ func (c *cloud) allocateIP(z *zone, owner *account, wanted string) (*publicIP, e
 	if ip == nil {
 		return nil, errorf(codeNoCapacity, "Insufficient address capacity")
 	}
-	if ip.state == ipFree {
+	if ip.state == ipFree && ip.dedicatedTo == nil { // A dedicated range is counted whole.
 		if err := owner.charge(one(ResourcePublicIP)); err != nil {
 			return nil, err
 		}
@@ -96,8 +96,22 @@ func (c *cloud) releaseIP(ip *publicIP) {
 	if ip.network != nil && ip.network.sourceNAT == ip {
 		ip.network.sourceNAT = nil
 	}
-	ip.owner.refund(one(ResourcePublicIP))
+	if ip.dedicatedTo == nil {
+		ip.owner.refund(one(ResourcePublicIP))
+	}
 	ip.owner, ip.allocation = nil, allocation{state: ipFree}
+}
+
+func (ip *publicIP) revokeRules() {
+	for _, b := range ip.balancers {
+		b.revoke()
+	}
+	for _, f := range ip.forwards {
+		f.revoke()
+	}
+	for _, rule := range ip.firewall {
+		rule.state = ruleRevoked
+	}
 }
 
 func (c *cloud) removeRules(ip *publicIP) {
@@ -196,6 +210,12 @@ func (c *cloud) disassociateIPAddress(r *request) (*task, error) {
 	bound := func() bool { return ip.sourceNAT && (ip.vpc != nil || ip.network.state != networkAllocated) }
 	return &task{
 		instanceType: "IpAddress", instanceID: ip.id, queue: idOf(ip.network),
+		store: func() error {
+			if checkAccess() == nil && !bound() {
+				ip.revokeRules()
+			}
+			return nil
+		},
 		steps: []func(){func() {
 			if checkAccess() == nil && !bound() {
 				c.removeRules(ip)
@@ -254,7 +274,7 @@ type sharedAddress struct {
 }
 
 func (a sharedAddress) state() string {
-	if a.owner == nil {
+	if a.owner == nil && a.address != a.network.router {
 		return ipFree
 	}
 	return ipAllocated
@@ -274,7 +294,8 @@ func (c *cloud) sharedAddresses(r *request, covers func(*account) bool, allocate
 		}
 		for a := n.subnet.first; n.subnet.covers(a); a = a.Next() {
 			row := sharedAddress{n, a, owners[a]}
-			if (covers(row.owner) || n.subnet.free(a) && showsFree) && r.is("ipaddress", a.String()) && r.is("state", row.state()) {
+			visible := covers(row.owner) || showsFree && (n.subnet.free(a) || a == n.router && (n.owner != nil || r.caller.role != RoleUser))
+			if visible && r.is("ipaddress", a.String()) && r.like("keyword", a.String()) && r.is("state", row.state()) {
 				rows = append(rows, row)
 			}
 		}
@@ -290,6 +311,8 @@ type publicIPResponse struct {
 	SourceNAT         bool          `json:"issourcenat"`
 	StaticNAT         bool          `json:"isstaticnat"`
 	ForVirtualNetwork bool          `json:"forvirtualnetwork"`
+	System            bool          `json:"issystem"`
+	VMType            string        `json:"virtualmachinetype,omitempty"`
 	HasRules          bool          `json:"hasrules"`
 	SourceNetworkID   string        `json:"networkid,omitempty"`
 	NetworkID         string        `json:"associatednetworkid,omitempty"`
@@ -328,6 +351,9 @@ func (c *cloud) sharedAddressView(a sharedAddress) publicIPResponse {
 	}
 	if a.owner != nil {
 		v.ownerFields = c.ownerFields(a.owner)
+	}
+	if a.address == a.network.router {
+		v.System, v.VMType = true, "DomainRouter"
 	}
 	return v
 }

@@ -44,8 +44,10 @@ func (a *account) mayCall(command, apiKey string) bool {
 		return true
 	case a.restricted && (command == "listDomains" || command == "getUserKeys"):
 		return false
+	case a.allowed == nil:
+		return a.role != RoleUser || command != "listDomains"
 	}
-	return a.allowed == nil || slices.Contains(a.allowed, command)
+	return slices.Contains(a.allowed, command)
 }
 
 func (a *account) secretOf(apiKey string) string {

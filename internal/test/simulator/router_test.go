@@ -67,7 +67,7 @@ func (g *greeters) await(t *testing.T, events int) (seen []string) {
 
 func startWithGuests(t *testing.T) (*caller, *greeters) {
 	g := &greeters{up: map[string]Instance{}}
-	return startWith(t, Options{Guests: g}), g
+	return startWith(t, Options{Guests: g, Settings: Generous}), g
 }
 
 // dial connects from 127.0.0.9 and returns the greeting, which is empty if the

@@ -112,11 +112,11 @@ func (c *cloud) seedDefaultACLs() {
 
 func (c *cloud) newServiceOffering(o ServiceOffering, z *zone) *serviceOffering {
 	size := computeSize{Cores: o.Cores, MemoryMiB: o.MemoryMiB}
-	if o.Cores+o.MemoryMiB > 0 {
+	if o.Cores+o.MemoryMiB > 0 || o.Constraints != (Constraints{}) {
 		size.SpeedMHz = defaultSpeedMHz
 	}
 	return c.serviceOfferings.add(&serviceOffering{
-		record: c.newRecord(kindServiceOffering, o.Name, nil), zone: z, size: size, rootDiskGiB: o.RootDiskGiB,
+		record: c.newRecord(kindServiceOffering, o.Name, nil), zone: z, size: size, rootDiskGiB: o.RootDiskGiB, constraints: o.Constraints,
 	})
 }
 

@@ -38,6 +38,8 @@ type Options struct {
 	// private addresses, relays nothing itself, and serves its API at PublicGateway, which the
 	// network namespace must hold.
 	Wired bool
+	// Settings differ from those of a new CloudStack from the start. Generous is the usual choice.
+	Settings Settings
 	// Logger hears of public ports that cannot be opened; slog.Default if nil.
 	Logger *slog.Logger
 }
@@ -73,6 +75,10 @@ func Start(opts Options) (*Server, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := newCloud(ctx, plan, opts.Guests, cmp.Or(opts.Logger, slog.Default()))
 	user := c.seed()
+	if err := c.stageSettings(opts.Settings); err != nil {
+		cancel()
+		return nil, errors.Join(err, control.Close(), api.Close(), lock.Close())
+	}
 
 	mux := http.NewServeMux()
 	mux.HandleFunc(apiPath, c.serveAPI)

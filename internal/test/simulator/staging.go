@@ -111,7 +111,15 @@ func (c *cloud) stageSharedNetwork(n SharedNetwork) (createdReply, error) {
 	if err != nil || !cidr.Addr().Is4() || cidr.Bits() < 16 || cidr.Bits() > 30 {
 		return createdReply{}, fmt.Errorf("cidr %q is not an IPv4 range from /16 to /30", n.CIDR)
 	}
-	return createdReply{c.newSharedNetwork(n.Name, owner, z, cidr.Masked()).id}, nil
+	s := subnetOf(cidr.Masked())
+	if n.StartIP != "" {
+		if err := s.narrow(n.StartIP, n.EndIP); err != nil {
+			return createdReply{}, err
+		}
+	}
+	added := c.newSharedNetwork(n.Name, owner, z, s.cidr)
+	added.subnet = s
+	return createdReply{added.id}, nil
 }
 
 func (c *cloud) stageProject(p Project) (createdReply, error) {
@@ -209,7 +217,13 @@ func (c *cloud) stageDedicatedRange(in rangeRequest) error {
 		return err
 	}
 	for _, ip := range z.publicIPs[min(publicIPsPerRange, len(z.publicIPs)):] {
+		if ip.dedicatedTo != nil {
+			ip.dedicatedTo.refund(one(ResourcePublicIP))
+		} else if ip.owner != nil {
+			ip.owner.refund(one(ResourcePublicIP))
+		}
 		ip.dedicatedTo = owner
+		owner.usage[ResourcePublicIP]++
 	}
 	return nil
 }
@@ -218,6 +232,14 @@ func (c *cloud) stageHosts(in hostsRequest) error {
 	z, err := c.zoneNamed(in.Zone)
 	if err == nil {
 		z.hosts = in.Hosts
+	}
+	return err
+}
+
+func (c *cloud) stageZoneState(in zoneStateRequest) error {
+	z, err := c.zoneNamed(in.Zone)
+	if err == nil {
+		z.disabled = in.Disabled
 	}
 	return err
 }
@@ -248,6 +270,7 @@ func (c *cloud) stageSettings(in Settings) error {
 	s := c.settings
 	assign(&s.pageSize, in.PageSize)
 	assign(&s.allowExpunge, in.AllowExpunge)
+	assign(&s.unlimited, in.Unlimited)
 	assign(&s.allowViewDestroyed, in.AllowViewDestroyed)
 	assign(&s.kubernetesService, in.KubernetesService)
 	assign(&s.enforcePost, in.EnforcePost)
@@ -256,6 +279,8 @@ func (c *cloud) stageSettings(in Settings) error {
 	assign(&s.listLagMs, in.ListLagMs)
 	assign(&s.listSharedAddresses, in.ListSharedAddresses)
 	assign(&s.vpcMaxNetworks, in.VPCMaxNetworks)
+	assign(&s.guestCIDRLimit, in.GuestCIDRLimit)
+	assign(&s.allowPublicRanges, in.AllowPublicRanges)
 	assign(&s.hideVMDetails, in.HideVMDetails)
 	assign(&s.countSurplus, in.CountSurplus)
 	assign(&s.release, in.Release)

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"net"
 	"net/netip"
 	"slices"
@@ -40,6 +41,17 @@ func parseSubnet(gateway, netmask string) (*subnet, error) {
 		return nil, invalid("Invalid gateway IP provided. Either the IP is broadcast or network IP.")
 	}
 	return s, nil
+}
+
+// narrow sets the range that a shared network hands out.
+func (s *subnet) narrow(startIP, endIP string) error {
+	start, _ := netip.ParseAddr(startIP) // no subnet covers a failed parse
+	end, _ := netip.ParseAddr(cmp.Or(endIP, startIP))
+	if !s.covers(start) || !s.covers(end) || end.Less(start) {
+		return invalid("StartIp/endIp within the subnet are required when create network of type Shared")
+	}
+	s.first, s.next, s.last = start, start, end
+	return nil
 }
 
 func broadcast(p netip.Prefix) netip.Addr {

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // tag's name is its key.
@@ -78,12 +77,9 @@ func (c *cloud) createTags(r *request) (*task, error) {
 	return c.tagTask(r, func(resourceType string, resources []*record) error {
 		values := map[string]string{}
 		for _, entry := range r.entries["tags"] {
-			key, value := entry["key"], entry["value"]
+			key, value := cut(entry["key"]), cut(entry["value"])
 			if key == "" || value == "" {
 				return invalid("Value for the key %s is either null or empty", key)
-			}
-			if max(utf8.RuneCountInString(key), utf8.RuneCountInString(value)) > defaultMaxLength {
-				return failed("Failed to create tags: the key or value of %.40s is too long", key)
 			}
 			for _, rec := range resources {
 				if slices.ContainsFunc(c.tagsOf[rec.id], func(t *tag) bool { return strings.EqualFold(t.name, key) }) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -48,7 +49,7 @@ func (c *cloud) deployVirtualMachine(r *request) (*task, error) {
 		zone: c.zones.byID[r.text("zoneid")], offering: c.serviceOfferings.byID[r.text("serviceofferingid")],
 		template: c.templates.byID[r.text("templateid")], diskOffering: c.diskOfferings.byID[r.text("diskofferingid")],
 	}}
-	for _, step := range []func() error{d.identify, d.checkTemplate, d.measure, d.personalize, d.mergeUserData, d.connect, d.guard, d.insert} {
+	for _, step := range []func() error{d.identify, d.checkTemplate, d.measure, d.personalize, d.connect, d.guard, d.insert} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -131,18 +132,27 @@ func (o *serviceOffering) sizeFor(z *zone, details map[string]string) (computeSi
 	if o.zone != nil && o.zone != z {
 		return size, invalid("Service offering %s is not available in zone %s", o.name, z.name)
 	}
+	if err := checkDetails(details); err != nil {
+		return size, err
+	}
+	k := o.constraints
 	for _, figure := range []struct {
-		key   string
-		value *int
-	}{{"cpuNumber", &size.Cores}, {"cpuSpeed", &size.SpeedMHz}, {"memory", &size.MemoryMiB}} {
+		key, name   string
+		value       *int
+		least, most int
+	}{
+		{"cpuNumber", "cpu cores", &size.Cores, max(k.MinCores, 1), cmp.Or(k.MaxCores, math.MaxInt32)},
+		{"cpuSpeed", "cpu speed", &size.SpeedMHz, 1, math.MaxInt32},
+		{"memory", "memory", &size.MemoryMiB, max(k.MinMemoryMiB, 32), cmp.Or(k.MaxMemoryMiB, math.MaxInt32)},
+	} {
 		detail, given := details[figure.key]
 		n, err := strconv.Atoi(detail)
 		switch {
 		case *figure.value != 0 && given:
-			return size, invalid("The %s of offering %s is not customizable. This is predefined in the offering.", figure.key, o.name)
+			return size, invalid("The %s of this offering id:%s is not customizable. This is predefined in the template.", figure.name, o.id)
 		case *figure.value != 0:
-		case err != nil || n < 1:
-			return size, invalid("Invalid %s value: custom offering %s needs a positive one in details", figure.key, o.name)
+		case err != nil || n < figure.least || n > figure.most:
+			return size, invalid("Invalid %s value, specify a value between %d and %d", figure.name, figure.least, figure.most)
 		default:
 			*figure.value = n
 		}
@@ -153,6 +163,9 @@ func (o *serviceOffering) sizeFor(z *zone, details map[string]string) (computeSi
 func (d *deployment) personalize() (err error) {
 	c, r := d.cloud, d.request
 	if d.userData, err = c.parseUserData(r); err != nil {
+		return err
+	}
+	if d.userData, err = c.mergeUserData(d.template, d.userData); err != nil {
 		return err
 	}
 	d.keyPairs = r.list("keypairs")
@@ -239,7 +252,7 @@ func (d *deployment) strand(cause error) error {
 func (d *deployment) insert() error {
 	c, v := d.cloud, d.vm
 	cost := v.cost()
-	cost[ResourceVolume] = 1
+	cost[ResourceVolume], cost[ResourcePrimaryStorage] = 1, int64(d.rootGiB+d.dataGiB)
 	if d.diskOffering != nil {
 		cost[ResourceVolume]++
 	}

@@ -1,5 +1,7 @@
 package simulator
 
+import "slices"
+
 func (c *cloud) checkMayExpunge(r *request) error {
 	if !c.mayExpunge(r.caller) {
 		return denied("Expunging a vm can only be done by an Admin. Or when the allow.user.expunge.recover.vm key is set.")
@@ -47,8 +49,18 @@ func (c *cloud) destroyVirtualMachine(r *request) (*task, error) {
 		return nil
 	}, nil)
 	t.finish = func() (any, error) {
+		if r.flag("expunge") && c.vms.has(v) {
+			return nil, failed("Failed to expunge vm %s", v.id)
+		}
 		for _, vol := range doomed {
-			c.removeVolume(vol)
+			switch {
+			case r.flag("expunge"):
+				c.removeVolume(vol)
+			case vol.state == volumeAllocated:
+				return nil, invalid("The volume in Allocated/Uploaded state can only be expunged not destroyed/recovered")
+			default:
+				vol.destroy()
+			}
 		}
 		return object("virtualmachine", c.vmView(v)), nil
 	}
@@ -58,16 +70,33 @@ func (c *cloud) destroyVirtualMachine(r *request) (*task, error) {
 		}
 	}
 	destroy := func() {
-		if c.powerOff(v, vmDestroyed); r.flag("expunge") {
-			v.state = vmExpunging
+		state := vmDestroyed
+		if r.flag("expunge") || v.state == vmError || v.state == vmExpunging {
+			state = vmExpunging
 		}
+		c.powerOff(v, state)
 	}
 	expunge := func() {
-		if r.flag("expunge") {
+		if r.flag("expunge") && !slices.ContainsFunc(v.balancers, c.beingDeleted) {
 			c.expunge(v)
 		}
 	}
 	return t.after(stop, v.detachDataDisks, destroy, expunge), r.caller.checkAccess(&v.record)
+}
+
+// beingDeleted reports whether a job is deleting a rule or releasing its address. A VM's jobs do not
+// queue behind that one, and a member that is expunged meanwhile trips over the rule and stays Expunging.
+func (c *cloud) beingDeleted(b *balancer) bool {
+	return b.state == ruleRevoked && c.queues[b.network.id] != nil
+}
+
+func (c *cloud) runExpungeTask() {
+	for _, v := range c.vms.where(func(v *vm) bool { return !v.usable() }) {
+		c.expunge(v)
+	}
+	for _, vol := range c.volumes.where(func(vol *volume) bool { return vol.state == volumeDestroyed }) {
+		c.removeVolume(vol)
+	}
 }
 
 func (v *vm) detachDataDisks() {

@@ -31,11 +31,15 @@ func (c *cloud) updateVirtualMachine(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v.state == vmError {
+	if v.state == vmError || v.state == vmExpunging {
 		return nil, invalid("Vm with id %s is not in the right state", v.id)
 	}
 	userData, err := c.parseUserData(r)
 	if err != nil {
+		return nil, err
+	}
+	// So an update that gives no user data installs the template's, if that has any.
+	if userData, err = c.mergeUserData(v.template, userData); err != nil {
 		return nil, err
 	}
 	if r.has("name") {
@@ -43,7 +47,7 @@ func (c *cloud) updateVirtualMachine(r *request) (any, error) {
 			return nil, err
 		}
 	}
-	if r.has("userdata") {
+	if len(userData) > 0 {
 		v.userData = userData
 	}
 	if r.flag("cleanupdetails") {

@@ -33,27 +33,26 @@ type userDataPart struct {
 }
 
 // mergeUserData applies the policy with which a template is linked to user data of its own.
-func (d *deployment) mergeUserData() error {
-	t := d.template
-	if t.userData == nil {
-		return nil
+func (c *cloud) mergeUserData(t *template, given []byte) ([]byte, error) {
+	if t.userData == nil || !c.templates.has(t) {
+		return given, nil
 	}
 	linked, _ := base64.StdEncoding.DecodeString(t.userData.content) // It was checked when it was registered.
 	switch {
-	case len(d.userData) == 0:
-		d.userData = linked
+	case len(given) == 0:
+		return linked, nil
 	case t.userDataPolicy == policyDeny:
-		return uncaught("UserData input is not allowed here since template %s is configured to deny any userdata", t.name)
-	case t.userDataPolicy == policyAppend && !d.cloud.atLeast(Release419):
-		d.userData = append(linked, d.userData...)
-	case t.userDataPolicy == policyAppend:
-		merged, err := appendUserData(linked, d.userData)
-		if err != nil {
-			return uncaught("Error attempting to merge user data as a multipart user data. Reason: %v", err)
-		}
-		d.userData = merged
+		return nil, uncaught("UserData input is not allowed here since template %s is configured to deny any userdata", t.name)
+	case t.userDataPolicy != policyAppend:
+		return given, nil
+	case !c.atLeast(Release419):
+		return append(linked, given...), nil
 	}
-	return nil
+	merged, err := appendUserData(linked, given)
+	if err != nil {
+		return nil, uncaught("Error attempting to merge user data as a multipart user data. Reason: %v", err)
+	}
+	return merged, nil
 }
 
 func appendUserData(first, second []byte) ([]byte, error) {

@@ -51,7 +51,7 @@ func TestDeploymentChecks(t *testing.T) {
 		"bad user data":     {431, "base64", []string{"userdata=?"}},
 		"long user data":    {431, "max length", []string{"userdata=" + strings.Repeat("A", 32772)}},
 		"unknown key":       {431, "nobody", []string{"keypair=nobody"}},
-		"unsized offering":  {431, "cpuSpeed", []string{custom, "details[0].cpuNumber=2", "details[0].memory=512"}},
+		"unsized offering":  {431, "cpu speed", []string{custom, "details[0].cpuNumber=2", "details[0].memory=512"}},
 		"sized fixed one":   {431, "not customizable", []string{"details[0].memory=512"}},
 		"unsized disk":      {431, "requires size", []string{"diskofferingid=" + c.named("listDiskOfferings", "disk-custom")}},
 		"small root disk":   {431, "smaller than template", []string{"rootdisksize=1"}},
@@ -109,7 +109,7 @@ func TestDestroy(t *testing.T) {
 	equal(t, "seen by an admin", vmDestroyed, admin.column("state", "listVirtualMachines", "id="+vm))
 	c.refused(431, "already exists", "deployVirtualMachine", c.deployArgs("vm", c.shared())...)
 	admin.do("expungeVirtualMachine", "id="+vm)
-	left := c.do("listVolumes")
+	left := c.do("listVolumes", "state=Ready")
 	equal(t, "the volume left, detached", "pvc", left.str("name")+left.str("virtualmachineid"))
 	c.deploy("vm", c.shared())
 }

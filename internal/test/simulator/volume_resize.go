@@ -19,6 +19,9 @@ func (c *cloud) resizeVolume(r *request) (*task, error) {
 			return invalid("Going from existing size of %d to size of %d would shrink the volume. "+
 				"Need to sign off by supplying the shrinkok parameter with value of true.", int64(vol.sizeGiB)*gib, int64(size)*gib)
 		}
+		if err := vol.owner.charge(Limits{ResourcePrimaryStorage: int64(size - vol.sizeGiB)}); err != nil {
+			return err
+		}
 		vol.sizeGiB, vol.offering = size, cmp.Or(offering, vol.offering)
 		return nil
 	}), nil

@@ -8,6 +8,8 @@ import (
 const (
 	volumeAllocated = "Allocated"
 	volumeReady     = "Ready"
+	// A volume in this state is listed until it is expunged, but counts against no limit.
+	volumeDestroyed = "Destroy"
 
 	// cdromDevice is the device number that no volume may take.
 	cdromDevice = 3
@@ -52,10 +54,21 @@ func (c *cloud) newVolume(name string, owner *account, z *zone, o *diskOffering,
 	return c.volumes.add(&volume{record: c.newRecord(kindVolume, name, owner), zone: z, offering: o, sizeGiB: sizeGiB, state: volumeAllocated})
 }
 
+func volumeCost(sizeGiB int) Limits {
+	return Limits{ResourceVolume: 1, ResourcePrimaryStorage: int64(sizeGiB)}
+}
+
+func (vol *volume) destroy() {
+	if vol.state != volumeDestroyed {
+		vol.owner.refund(volumeCost(vol.sizeGiB))
+	}
+	vol.state = volumeDestroyed
+}
+
 func (c *cloud) removeVolume(vol *volume) {
 	if discard(c, &c.volumes, vol) {
 		vol.detach()
-		vol.owner.refund(one(ResourceVolume))
+		vol.destroy()
 	}
 }
 
@@ -113,7 +126,7 @@ func (c *cloud) createVolume(r *request) (*task, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := owner.charge(one(ResourceVolume)); err != nil {
+	if err := owner.charge(volumeCost(size)); err != nil {
 		return nil, err
 	}
 	vol := c.newVolume(cmp.Or(r.text("name"), newUUID()), owner, z, o, size)
@@ -132,6 +145,8 @@ func (c *cloud) attachVolume(r *request) (*task, error) {
 			return err
 		case vol.vm != nil:
 			return invalid("Please specify a volume that is not attached to any VM.")
+		case vol.state == volumeDestroyed:
+			return invalid("Volume state must be in Allocated, Ready or in Uploaded state")
 		case v.state != vmRunning && v.state != vmStopped:
 			return invalid("Please specify a VM that is either running or stopped.")
 		case v.zone != vol.zone || v.owner != vol.owner:

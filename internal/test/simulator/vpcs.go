@@ -40,7 +40,7 @@ func (c *cloud) createVPC(r *request) (*task, error) {
 		return nil, err
 	}
 	cidr, err := c.vpcRange(r, c.vpcOfferings.byID[r.text("vpcofferingid")])
-	if err != nil {
+	if err := cmp.Or(err, checkNaming(r)); err != nil {
 		return nil, err
 	}
 	if err := owner.charge(one(ResourceVPC)); err != nil {
@@ -53,8 +53,8 @@ func (c *cloud) createVPC(r *request) (*task, error) {
 	})
 	return c.vpcTask(v, func() (any, error) {
 		if r.flagOr("start", true) {
-			if err := c.startVPC(v); err != nil {
-				return nil, err
+			if c.startVPC(v) != nil {
+				return nil, failed("Failed to create VPC") // The command hides the cause.
 			}
 		}
 		return object("vpc", c.vpcView(v)), nil
@@ -78,6 +78,8 @@ func (c *cloud) vpcRange(r *request, o *vpcOffering) (netip.Prefix, error) {
 		return cidr, invalid("Only root admin can set the gateway/netmask of VPC with ROUTED mode")
 	case err != nil || !cidr.Addr().Is4():
 		return cidr, invalid("Invalid CIDR specified %s", r.text("cidr"))
+	case !o.routed && !c.allowsGuestRange(cidr):
+		return cidr, invalid("Guest Cidr %s is not RFC1918 compliant", cidr)
 	}
 	return cidr, nil
 }

@@ -12,7 +12,7 @@ const (
 
 type zone struct {
 	record
-	basic, securityGroups, nsx bool
+	basic, securityGroups, nsx, disabled bool
 
 	hosts     int
 	publicIPs []*publicIP
@@ -29,6 +29,21 @@ func (z *zone) networkType() string {
 		return "Basic"
 	}
 	return "Advanced"
+}
+
+func (z *zone) allocationState() string {
+	if z.disabled {
+		return "Disabled"
+	}
+	return "Enabled"
+}
+
+// admit refuses to make something new in a disabled zone.
+func (z *zone) admit(caller *account) error {
+	if z.disabled && !caller.isAdmin() {
+		return denied("Cannot perform this operation, Zone is currently disabled: %s", z.id)
+	}
+	return nil
 }
 
 func (z *zone) fields() zoneFields { return zoneFields{z.id, z.name} }
@@ -55,11 +70,11 @@ func (c *cloud) listZones(r *request) (any, error) {
 		key: "zone", rows: c.zones.rows,
 		// domainid selects the zones dedicated to a domain, and none is.
 		match: func(z *zone) bool {
-			return r.is("name", z.name) && r.is("networktype", z.networkType()) && !r.has("domainid")
+			return r.is("name", z.name) && r.is("networktype", z.networkType()) && !r.has("domainid") && z.admit(r.caller) == nil
 		},
 		view: func(z *zone) zoneResponse {
 			return zoneResponse{
-				ID: z.id, Name: z.name, NetworkType: z.networkType(), AllocationState: "Enabled", Type: "Core",
+				ID: z.id, Name: z.name, NetworkType: z.networkType(), AllocationState: z.allocationState(), Type: "Core",
 				SecurityGroups: z.securityGroups, RoutedMode: c.atLeast(Release420), NSX: z.nsx,
 			}
 		},

@@ -90,7 +90,7 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 	wantEqual(t, []any{lb.Algorithm, lb.PublicPort, lb.PrivatePort, lb.CIDRs, lb.PublicIP}, []any{"leastconn", 443, 6443, office, ip.Address})
 	c.done(c.AssignToLoadBalancer(ctx, balancer, vm))
 	wantEqual(t, get(t, c.LoadBalancerMembers(balancer), vm).Name, "vm")
-	wantKind(t, c.outcome(c.AssignToLoadBalancer(ctx, balancer, vm)), Conflict)
+	wantKind(t, c.outcome(c.AssignToLoadBalancer(ctx, balancer, vm)), Internal) // The server hides the cause.
 	c.done(c.RemoveFromLoadBalancer(ctx, balancer, vm))
 	wantEqual(t, len(must(c.LoadBalancerMembers(balancer).List(ctx, Cached(time.Hour))).Items), 0)
 

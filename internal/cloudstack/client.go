@@ -30,6 +30,7 @@ type Client struct {
 	expungeRefusal atomic.Pointer[refusal]
 
 	vms                *Collection[VM]
+	rootVolumes        *Collection[Volume]
 	networks           *Collection[Network]
 	vpcs               *Collection[VPC]
 	aclLists           *Collection[ACLList]
@@ -51,6 +52,7 @@ type Client struct {
 func newClient(e *endpoint, t http.RoundTripper, keys keyPair, scope Scope) *Client {
 	c := &Client{endpoint: e, transport: t, keys: keys, scope: scope, members: map[string]memberList{}}
 	c.vms = newCollection[VM](c, listVMs)
+	c.rootVolumes = newCollection[Volume](c, listRootVolumes)
 	c.networks = collectionOf(c, c.listNetworks)
 	c.securityGroups = newCollection[SecurityGroup](c, listSecurityGroups)
 	c.vpcs = newCollection[VPC](c, listVPCs)

@@ -42,6 +42,8 @@ type VM struct {
 	CPUs              int       `json:"cpunumber"`
 	CPUSpeedMHz       int       `json:"cpuspeed"`
 	MemoryMiB         int       `json:"memory"`
+	// Protected is true if CloudStack refuses to destroy the VM.
+	Protected bool `json:"deleteprotection"`
 	// KeyPairs are the names of the VM's SSH keys, joined by commas.
 	KeyPairs string `json:"keypairs"`
 	// NICs has the default NIC first, then the others in device order.
@@ -63,6 +65,16 @@ type NIC struct {
 }
 
 func (v VM) identity() Ref { return Ref{v.ID, v.Name} }
+
+// IsOn reports whether the VM has a NIC in a network.
+func (v VM) IsOn(networkID string) bool {
+	return slices.ContainsFunc(v.NICs, func(nic NIC) bool { return nic.NetworkID == networkID })
+}
+
+// IsIn reports whether the VM is a member of a security group.
+func (v VM) IsIn(securityGroupID string) bool {
+	return slices.ContainsFunc(v.SecurityGroups, func(group Ref) bool { return group.ID == securityGroupID })
+}
 
 // UnmarshalJSON reads CloudStack's form of a VM.
 func (v *VM) UnmarshalJSON(data []byte) error {
@@ -214,13 +226,16 @@ func setNetworks(p *sdk.DeployVirtualMachineParams, networks []VMNetwork) {
 
 // VMUpdate lists changes to a VM. An empty field is left as it is.
 type VMUpdate struct {
+	// Name is the host name.
+	Name        string
 	DisplayName string
 }
 
-// UpdateVM changes a VM. There is no job.
+// UpdateVM changes a VM. There is no job. If the VM's template has user data, CloudStack also puts that in place of the VM's.
 func (c *Client) UpdateVM(ctx context.Context, id string, u VMUpdate) (Started, error) {
 	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
 		p := cs.VirtualMachine.NewUpdateVirtualMachineParams(id)
+		set(p.SetName, u.Name)
 		set(p.SetDisplayname, u.DisplayName)
 		return cs.VirtualMachine.UpdateVirtualMachine(p)
 	})

@@ -22,6 +22,8 @@ type Volume struct {
 	Type           string    `json:"type"`
 	State          string    `json:"state"`
 	VMID           string    `json:"virtualmachineid"`
+	VMState        string    `json:"vmstate"`
+	ZoneID         string    `json:"zoneid"`
 	DeviceID       int       `json:"deviceid"`
 	DiskOfferingID string    `json:"diskofferingid"`
 	SizeBytes      int64     `json:"size"`
@@ -88,7 +90,9 @@ func (c *Client) Volume(ctx context.Context, id string) (volume Volume, found bo
 }
 
 // Live reports whether a disk has not been destroyed.
-func (v Volume) Live() bool { return v.State != "Destroy" && v.State != "Expunged" }
+func (v Volume) Live() bool {
+	return !slices.Contains([]string{"Destroy", "Destroying", "Expunging", "Expunged"}, v.State)
+}
 
 // DeleteVolume deletes a disk that is not attached. There is no job.
 func (c *Client) DeleteVolume(ctx context.Context, id string) (Started, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -168,6 +169,9 @@ func (c *clusterPlan) wantNetwork(n *network) {
 	}
 	if n.admitted {
 		admit(wanted)
+	} else if host := c.xr.Spec.Endpoint().Host; isIPv4(host) && !c.servedElsewhere() {
+		// The network of a deleted cluster of this name may hold the address, and cannot give it up.
+		meta.AddAnnotations(wanted, map[string]string{cloudv1.AnnotationEndpointAddress: host})
 	}
 	c.want(n.part, n.part, wanted)
 

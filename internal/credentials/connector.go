@@ -102,6 +102,18 @@ func (c *Connector) ConnectToRead(ctx context.Context, namespace string, ref *xp
 	return connection, err
 }
 
+// Source returns the config and the Secret with which a managed resource connects.
+func (c *Connector) Source(ctx context.Context, mg resource.ModernManaged) (Config, *corev1.Secret, error) {
+	object, secret, _, err := c.open(ctx, mg.GetNamespace(), mg.GetProviderConfigReference())
+	if err != nil {
+		return Config{}, nil, err
+	}
+	return ConfigOf(object), secret, nil
+}
+
+// Secrets returns the reader from which the Connector has its keys.
+func (c *Connector) Secrets() client.Reader { return c.secrets }
+
 // APIURL returns the URL that a managed resource would connect to, or "" if it cannot connect.
 func (c *Connector) APIURL(ctx context.Context, mg resource.ModernManaged) string {
 	connection, err := c.ConnectToRead(ctx, mg.GetNamespace(), mg.GetProviderConfigReference())

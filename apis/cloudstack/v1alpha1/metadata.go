@@ -21,6 +21,9 @@ func SetMayExist(o metav1.Object) {
 // same, at the price of a new status and a new look at CloudStack.
 const AnnotationPinned = "cloudstack.crossplane.io/pinned"
 
+// AnnotationEndpointAddress tells a Network in preflight which public address its cluster names.
+const AnnotationEndpointAddress = "cloudstack.crossplane.io/endpoint-address"
+
 const (
 	// LabelPart says which part of its composite a composed resource belongs to.
 	LabelPart = "cloudstack.crossplane.io/part"

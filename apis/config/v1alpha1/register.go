@@ -1,5 +1,5 @@
 // Package v1alpha1 holds the provider configs, which say whose CloudStack keys a managed
-// resource uses.
+// resource uses, and the deletions that go on with such keys after their managed resources have gone.
 // +kubebuilder:object:generate=true
 // +groupName=cloudstack.m.crossplane.io
 // +versionName=v1alpha1
@@ -20,11 +20,12 @@ const (
 	ClusterProviderConfigKind = "ClusterProviderConfig"
 )
 
-// AddToScheme registers the provider configs.
+// AddToScheme registers these kinds.
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&ProviderConfig{}, &ProviderConfigList{},
-		&ClusterProviderConfig{}, &ClusterProviderConfigList{})
+		&ClusterProviderConfig{}, &ClusterProviderConfigList{},
+		&PendingDeletion{}, &PendingDeletionList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

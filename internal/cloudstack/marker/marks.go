@@ -18,6 +18,9 @@ const (
 	// Left says that the owner has gone, and left the resource to its users.
 	Left Role = "left"
 
+	// Aside is on a security group whose object has gone, and which waits for CloudStack to expunge its VMs.
+	Aside Role = "aside"
+
 	// From and Discard are on what a deleted cluster's own software made, and make it nobody's. Their value names the
 	// cluster. Discard's scope is the UID of that cluster's CloudStackCluster, so a later one of its name does not obey it.
 	From    Role = "from"

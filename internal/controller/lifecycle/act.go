@@ -28,6 +28,9 @@ const (
 	eventInvalidPolicy event.Reason = "CannotUseInvalidManagementPolicy"
 )
 
+// patientAttempts is how many steps of a delete are tried before a kind may give up those that it can do without.
+const patientAttempts = 5
+
 // remember keeps what a decision has shown, for the report and for the next reconcile.
 func (s *scope[M, R]) remember(d decision) {
 	state := s.state
@@ -179,6 +182,15 @@ func (s *scope[M, R]) update(ctx context.Context) error {
 }
 
 func (s *scope[M, R]) delete(ctx, cloudCtx context.Context, next step) error {
+	if lingerer, lingers := s.external.(Lingerer[R]); lingers && next == stepDelete {
+		switch awaits, err := lingerer.AwaitsExpunge(cloudCtx, s.found.Resource, s.refusedForVMs()); {
+		case err != nil:
+			return err
+		case awaits:
+			return s.setAside(ctx, cloudCtx, lingerer)
+		}
+	}
+	s.env.DeleteKeepsFailing = s.state.failedTo(next) && s.state.attempts[next] >= patientAttempts
 	err := s.start(next, func() (cloudstack.Started, error) { return s.external.Delete(cloudCtx, s.found.Resource) })
 	switch {
 	case next == stepDiscard:

@@ -47,7 +47,7 @@ type Runtime struct {
 // NewRuntime returns a Runtime with no kinds.
 func NewRuntime(mgr ctrl.Manager, o Options) *Runtime {
 	return &Runtime{
-		manager: mgr, kube: mgr.GetClient(), live: mgr.GetAPIReader(), options: o.withDefaults(),
+		manager: mgr, kube: mgr.GetClient(), live: mgr.GetAPIReader(), options: o.WithDefaults(),
 		references: reference.NewResolver(mgr.GetClient()), timings: newTimings(o.Metrics),
 	}
 }

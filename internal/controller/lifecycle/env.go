@@ -31,11 +31,15 @@ type Env struct {
 	Hint string
 	// MayCreate is true if the management policies allow a create, and the object is not pinned.
 	MayCreate bool
+	// Deleted is true if the object has been deleted.
+	Deleted bool
 	// Creating is true while the outcome of a create is open, and CreateFailed once
 	// its job is known to have failed.
 	Creating, CreateFailed bool
 	// Removed is true once CloudStack has finished the object's last delete, or has had nothing to delete.
 	Removed bool
+	// DeleteKeepsFailing is true once the steps of a delete have been tried several times, and one has failed.
+	DeleteKeepsFailing bool
 	// Previewing is true if nothing will be created. Plan then reports every problem that it can.
 	Previewing bool
 	// Reserve takes the lock for a key, unless another object has it. A Plan that

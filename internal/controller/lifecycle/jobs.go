@@ -32,7 +32,7 @@ func (s *scope[M, R]) start(do step, change func() (cloudstack.Started, error)) 
 	state.removed = do.removes() && (state.removed || cloudstack.IsNotFound(err))
 
 	if err != nil {
-		state.failure = s.failureOf(do, err)
+		state.failure = &failure{err: err, step: do, unclear: cloudstack.OutcomeUnclear(err)}
 		state.retryAt = now.Add(s.options.backoff(state.attempts[do]))
 		if state.failure.unclear {
 			state.retryAt = now.Add(max(s.options.SettlePeriod, s.options.backoff(state.attempts[do])))
@@ -62,21 +62,6 @@ func (s *scope[M, R]) start(do step, change func() (cloudstack.Started, error)) 
 		state.waitingSince, s.waiting = now, true
 	}
 	return nil
-}
-
-// failureOf keeps the cause of a failed create in view while its remains block the next.
-func (s *scope[M, R]) failureOf(do step, err error) *failure {
-	next, last := &failure{err: err, step: do, unclear: cloudstack.OutcomeUnclear(err)}, s.state.failure
-	if do != stepCreate || s.kind.Remains == "" || !s.state.failedTo(stepCreate) || cloudstack.KindOf(err) != cloudstack.Conflict {
-		return next
-	}
-	if next.origin = last.origin; last.inJob {
-		next.origin = last.err
-	}
-	if next.origin != nil {
-		next.err = Blocked(ReasonOf(next.origin), "%w. Trying again: %w. %s", next.origin, err, s.kind.Remains)
-	}
-	return next
 }
 
 // findAfterJob finds the resource as the object's job has left it. Where lists show a job's

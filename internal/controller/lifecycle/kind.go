@@ -46,8 +46,6 @@ type Kind[M v1alpha1.Managed, R any] struct {
 	Numerous bool
 	// CreateFailed is the reason for a failed create job that gives no better one.
 	CreateFailed Reason
-	// Remains explains why what a failed create left behind may block the next.
-	Remains string
 	// UnseenUsers is added to CloudStack's words when a delete job fails because
 	// the resource is in use, although Delete saw no user.
 	UnseenUsers string

@@ -111,6 +111,11 @@ func FindNamed[R any](ctx context.Context, e *Env, all *cloudstack.Collection[R]
 		marks := MarksOf(r.Description, r.Tags)
 		return Candidate[R]{ID: r.ID, Marks: marks, AtKey: n.fit(r) > fitNone, Differs: !r.InPlace && !marks.Marked() && r.ID != n.CurrentID}
 	})
+	// What is set aside is still its object's while that is being deleted, or once it has been taken back.
+	candidates = where(candidates, func(c Candidate[R]) bool {
+		own := e.Deleted && c.ID == e.Hint || c.ID == n.CurrentID && c.Marks.KeptBy(e.Marker)
+		return own || !IsSetAside(describe(c.Resource).Name, c.ID)
+	})
 	best := fitNone
 	for _, c := range candidates {
 		best = max(best, n.fit(describe(c.Resource)))

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
 
@@ -25,6 +26,11 @@ type Options struct {
 	// DeletionAwaits names what must happen before a deleted object's resource may go, or returns "". It may be nil.
 	DeletionAwaits func(ctx context.Context, mg metav1.Object) string
 
+	// Postpone takes over the deletion of a resource that has been set aside, so that its object can go.
+	Postpone func(ctx context.Context, mg v1alpha1.Managed, kind, id string) error
+	// Namespace is the provider's own.
+	Namespace string
+
 	// Metrics receives the histograms of every kind. It may be nil.
 	Metrics prometheus.Registerer
 
@@ -37,7 +43,9 @@ type Options struct {
 	MinBackoff, MaxBackoff time.Duration
 }
 
-func (o Options) withDefaults() Options {
+// WithDefaults fills in what is zero.
+func (o Options) WithDefaults() Options {
+	o.Namespace = cmp.Or(o.Namespace, "crossplane-system")
 	o.PollInterval = cmp.Or(o.PollInterval, 45*time.Second)
 	o.SettlePeriod = cmp.Or(o.SettlePeriod, DefaultSettlePeriod)
 	o.JobPoll = cmp.Or(o.JobPoll, 300*time.Millisecond)
@@ -51,7 +59,7 @@ func (o Options) backoff(n int) time.Duration {
 	return min(o.MinBackoff<<min(max(n-1, 0), 16), o.MaxBackoff)
 }
 
-// untilTick brings all idle objects back at the same moment, so that one list serves them.
-func untilTick(interval time.Duration) time.Duration {
+// UntilTick brings all idle objects back at the same moment, so that one list serves them.
+func UntilTick(interval time.Duration) time.Duration {
 	return time.Until(time.Now().Truncate(interval).Add(interval)) + time.Millisecond
 }

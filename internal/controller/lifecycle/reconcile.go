@@ -150,6 +150,7 @@ func (s *scope[M, R]) connect(connection *credentials.Connection) {
 		Installation: connection.Installation,
 		Hint:         meta.GetExternalName(s.mg),
 		MayCreate:    s.policy.ShouldCreate() && (s.kind.Pinned == nil || !s.kind.Pinned(s.mg)),
+		Deleted:      meta.WasDeleted(s.mg),
 		Reserve:      func(key string) bool { return s.locks.take(s.state.uid, s.lockKey(key)) != lockedByAnother },
 		SaveStatus:   s.saveStatus,
 		Needed:       func(ctx context.Context) bool { return s.deletionAwaits(ctx) != "" },

@@ -184,9 +184,9 @@ func (s *scope[M, R]) nextReconcile(blocked bool) time.Duration {
 	case !blocked && !state.retryAt.After(now):
 		state.matchedAt = now
 		if asked, ok := meta.GetPollInterval(s.mg); ok {
-			return untilTick(max(asked, time.Second))
+			return UntilTick(max(asked, time.Second))
 		}
-		return untilTick(s.options.PollInterval)
+		return UntilTick(s.options.PollInterval)
 	}
 
 	state.timesBlocked++

@@ -15,7 +15,7 @@ type Runner func(context.Context, reconcile.Request) (reconcile.Result, error)
 
 // Runner returns the kind's reconciler, on objects that may exist only in memory.
 func (k Kind[M, R]) Runner(kube client.Client, record event.Recorder, o Options) Runner {
-	c := k.newController(&Runtime{kube: kube, live: kube, options: o.withDefaults(), references: reference.NewResolver(kube), timings: newTimings(nil)})
+	c := k.newController(&Runtime{kube: kube, live: kube, options: o.WithDefaults(), references: reference.NewResolver(kube), timings: newTimings(nil)})
 	c.record = record
 	return c.Reconcile
 }

@@ -25,8 +25,6 @@ type failure struct {
 	inJob bool
 	// unclear is true if the change may have taken effect.
 	unclear bool
-	// origin is the failed create whose remains stand in the way of this one, if any.
-	origin error
 }
 
 // objectState is what one reconcile leaves to the next. Losing it costs time and calls,

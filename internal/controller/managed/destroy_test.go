@@ -64,20 +64,6 @@ func TestVMIsDeletedAfterTheRightToExpungeIsWithdrawn(t *testing.T) {
 	w.equal("destroys, of which one was refused", 3, w.calls()["destroyVirtualMachine"])
 }
 
-func TestNetworkWaitsForDestroyedVMsToBeExpunged(t *testing.T) {
-	w := newWorld(t)
-	network := newNetwork()
-	vm := w.foreignVM(w.owned(subject, network), "lingering")
-	w.must(w.control.UpdateSettings(w.ctx, simulator.Settings{AllowExpunge: new(false)}))
-	w.done(w.outside.DestroyVM(w.ctx, vm, cloudstack.DestroyOptions{}))
-	w.must(kube.Delete(w.ctx, network))
-	w.blocked(network, v1alpha1.ReasonInUse, "Failed to delete network", "expunged", "administrator")
-
-	w.must(w.control.UpdateSettings(w.ctx, simulator.Settings{AllowExpunge: new(true)}))
-	w.done(w.outside.ExpungeVM(w.ctx, vm))
-	w.gone(network)
-}
-
 func TestVMDeletedWhileItDeploys(t *testing.T) {
 	w := newWorld(t)
 	before := w.inventory()

@@ -17,6 +17,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -46,6 +47,8 @@ var (
 	cached client.Reader
 	writes = writeCounter{byNamespace: map[string]int{}}
 )
+
+const providerNamespace = "crossplane-system"
 
 // ownProviderLabel hides an object from the shared provider.
 const ownProviderLabel = "test.example.com/own-provider"
@@ -77,6 +80,9 @@ func run(m *testing.M) (err error) {
 		return err
 	}
 
+	if err := kube.Create(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: providerNamespace}}); err != nil {
+		return err
+	}
 	shared, err := labels.Parse("!" + ownProviderLabel)
 	if err != nil {
 		return err

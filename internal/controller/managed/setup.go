@@ -28,6 +28,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/routingfirewallrule"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/virtualmachine"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/vpc"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/pendingdeletion"
 )
 
 // kind is a lifecycle.Kind of any type.
@@ -57,8 +58,12 @@ var kinds = []kind{
 	vpc.Kind,
 }
 
-// Setup adds a controller for each managed kind to the manager.
+// Setup adds a controller for each managed kind to the manager, and the one that finishes their deletions.
 func Setup(mgr ctrl.Manager, o lifecycle.Options) error {
+	var err error
+	if o.Postpone, err = pendingdeletion.Setup(mgr, o.WithDefaults()); err != nil {
+		return err
+	}
 	runtime := lifecycle.NewRuntime(mgr, o)
 	for _, kind := range kinds {
 		if err := kind.Setup(runtime); err != nil {

@@ -106,16 +106,6 @@ func (w *world) expectBackOff(mg *v1alpha1.VirtualMachine, deploys int) {
 	}
 }
 
-func TestVMFailedDeployStaysInViewWhereExpungingIsForbidden(t *testing.T) {
-	w := newWorld(t)
-	w.must(w.control.UpdateSettings(w.ctx, simulator.Settings{AllowExpunge: new(false)}))
-	w.must(w.control.SetHosts(w.ctx, "zone1", 0))
-	mg := newVM()
-	w.create(subject, mg)
-	w.awaitCalls("deployVirtualMachine", 4)
-	w.blocked(mg, v1alpha1.ReasonInsufficientCapacity, "Unable to create a deployment", "already exists", "deleting its Machine")
-}
-
 func TestVMThatIsStoppedAtFirstIsWaitedFor(t *testing.T) {
 	w := newWorld(t)
 	// The simulator leaves a new VM Stopped for the first fifth of its job.

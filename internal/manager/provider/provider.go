@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
 	xpextv2 "github.com/crossplane/crossplane/apis/v2/apiextensions/v2"
@@ -30,7 +31,7 @@ func Run(ctx context.Context, kube *rest.Config, o manager.Options) error {
 		providerconfig.Setup(ctx, mgr, mgr.CRDs, mgr.Connector),
 		managed.Setup(mgr, lifecycle.Options{
 			Options: mgr.Controllers, Connector: mgr.Connector, Metrics: metrics.Registry, SettlePeriod: o.SettlePeriod,
-			DeletionAwaits: adapter.DeletionAwaits(mgr.GetClient()),
+			DeletionAwaits: adapter.DeletionAwaits(mgr.GetClient()), Namespace: os.Getenv("POD_NAMESPACE"),
 		}),
 		mgr.Add(&clusterAPI{mgr: mgr, crds: mgr.CRDs, connector: mgr.Connector, workers: o.Workers, serving: serving}),
 		metrics.Registry.Register(serving),

@@ -24,8 +24,8 @@ var Kind = lifecycle.Kind[*v1alpha1.Network, cloudstack.Network]{
 	},
 	Watches: watches,
 	Tags:    cloudstack.ResourceNetwork,
-	UnseenUsers: "it probably holds destroyed VMs that wait to be expunged, which a CloudStack administrator can do now, " +
-		"and CloudStack does by itself after its expunge.delay",
+
+	UnseenUsers: "no VM that these keys can see is on it, so ask CloudStack's operator to look at its router, and for VMs of other accounts",
 }
 
 type external struct {
@@ -63,13 +63,17 @@ func (e *external) isTier() bool {
 func (e *external) Key() string { return e.name().Key() }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.FindNamed(ctx, e.env, e.env.Cloud.Networks(), e.name(), func(n cloudstack.Network) lifecycle.Named {
+	candidates, err := lifecycle.FindNamed(ctx, e.env, e.env.Cloud.Networks(), e.name(), func(n cloudstack.Network) lifecycle.Named {
 		inVPC := !e.isTier() || (n.VPCID != "" && n.VPCID == e.spec.VPCID)
 		return lifecycle.Named{
 			ID: n.ID, Name: n.Name, Description: n.DisplayText, Tags: n.Tags,
 			InPlace: inVPC && lifecycle.InZone(e.spec.Zone, n.ZoneID, n.ZoneName), Foreign: n.Foreign,
 		}
 	})
+	if err != nil || len(candidates) > 0 {
+		return candidates, err
+	}
+	return e.findIrreplaceable(ctx)
 }
 
 func typeOf(guestType string, routed, inVPC bool) v1alpha1.NetworkType {
@@ -138,8 +142,13 @@ func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle
 	if err != nil {
 		return lifecycle.Health{}, err
 	}
+	takenBack := lifecycle.IsSetAside(n.Name, n.ID)
+	if takenBack {
+		// A cluster names its ACL list after this.
+		at.Name = e.name().New()
+	}
 	e.mg.Status.AtProvider, e.mg.Status.UntrackedVMs, e.mg.Status.ForeignRules = at, untracked, foreign
-	return lifecycle.Health{Drifted: e.aclDrifted(n) || e.name().Drifted(n.Name, n.DisplayText)}, nil
+	return lifecycle.Health{Unfinished: takenBack, Drifted: e.aclDrifted(n) || e.name().Drifted(n.Name, n.DisplayText)}, nil
 }
 
 func (e *external) aclDrifted(n cloudstack.Network) bool {
@@ -147,7 +156,7 @@ func (e *external) aclDrifted(n cloudstack.Network) bool {
 }
 
 func (e *external) Update(ctx context.Context, n cloudstack.Network) (cloudstack.Started, error) {
-	if e.name().Drifted(n.Name, n.DisplayText) {
+	if lifecycle.IsSetAside(n.Name, n.ID) || e.name().Drifted(n.Name, n.DisplayText) {
 		return e.env.Cloud.UpdateNetwork(ctx, n.ID, cloudstack.NetworkUpdate{Name: e.name().New()})
 	}
 	if _, err := e.env.ACLList(ctx, e.spec.ACLID); err != nil {
@@ -157,8 +166,12 @@ func (e *external) Update(ctx context.Context, n cloudstack.Network) (cloudstack
 }
 
 func (e *external) Delete(ctx context.Context, n cloudstack.Network) (cloudstack.Started, error) {
-	if err := e.env.RefuseWhileUsed(ctx, "network", func(vm cloudstack.VM) bool { return isOn(n, vm) }); err != nil {
+	if err := e.refuseWhileUsed(ctx, n); err != nil {
 		return cloudstack.Started{}, err
 	}
 	return e.env.Cloud.DeleteNetwork(ctx, n.ID)
+}
+
+func (e *external) refuseWhileUsed(ctx context.Context, n cloudstack.Network) error {
+	return e.env.RefuseWhileUsed(ctx, "network", func(vm cloudstack.VM) bool { return vm.IsOn(n.ID) })
 }

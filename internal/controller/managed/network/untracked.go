@@ -13,10 +13,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
-func isOn(n cloudstack.Network, vm cloudstack.VM) bool {
-	return slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool { return nic.NetworkID == n.ID })
-}
-
 // untrackedVMs names the VMs on a network that were made for objects of this namespace which do not
 // exist. Only a cluster's preflight needs to know, and that may not create.
 func (e *external) untrackedVMs(ctx context.Context, n cloudstack.Network) ([]string, error) {
@@ -24,7 +20,7 @@ func (e *external) untrackedVMs(ctx context.Context, n cloudstack.Network) ([]st
 		return nil, nil
 	}
 	vms, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
-		return isOn(n, vm) && lifecycle.IsLive(vm) && lifecycle.VMMarks(vm).KeptInNamespace(e.env.Marker)
+		return vm.IsOn(n.ID) && lifecycle.IsLive(vm) && lifecycle.VMMarks(vm).KeptInNamespace(e.env.Marker)
 	})
 	if len(vms) == 0 {
 		return nil, err

@@ -4,7 +4,6 @@ package nodesecuritygroup
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -41,9 +40,12 @@ type candidate = lifecycle.Candidate[cloudstack.SecurityGroup]
 func (e *external) name() string { return cmp.Or(e.spec.Name, e.mg.Name) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.SecurityGroups(), func(g cloudstack.SecurityGroup) candidate {
-		return candidate{ID: g.ID, Marks: lifecycle.MarksOf(g.Description, g.Tags), Differs: e.spec.Name != "" && g.Name != e.spec.Name}
+	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.SecurityGroups(), func(g cloudstack.SecurityGroup) candidate {
+		return candidate{ID: g.ID, Marks: lifecycle.MarksOf(g.Description, g.Tags), Differs: e.spec.Name != "" && !e.isOwnName(g.Name)}
 	})
+	return slices.DeleteFunc(candidates, func(c candidate) bool {
+		return lifecycle.HasAsideTag(c.Resource.Tags) && (!e.env.Deleted || c.ID != e.env.Hint)
+	}), err
 }
 
 // wanted has the rule for the members first.
@@ -75,12 +77,9 @@ func (e *external) Observe(_ context.Context, g cloudstack.SecurityGroup) (lifec
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
-	taken, err := e.env.Cloud.SecurityGroups().Named(ctx, e.env.Fresh, e.name())
-	if len(taken) > 0 {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonConflict, "the name %q is taken by security group %s", e.name(), taken[0].ID)
-	}
+	name, err := e.freeName(ctx)
 	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateSecurityGroup(ctx, e.name(), e.env.Marker.String())
+		return e.env.Cloud.CreateSecurityGroup(ctx, name, e.env.Marker.String())
 	}, err
 }
 
@@ -94,17 +93,11 @@ func (e *external) Update(ctx context.Context, g cloudstack.SecurityGroup) (clou
 
 // Delete first takes the members' rule, for whose sake CloudStack would refuse, but not from members that need it.
 func (e *external) Delete(ctx context.Context, g cloudstack.SecurityGroup) (cloudstack.Started, error) {
-	if err := e.env.RefuseWhileUsed(ctx, "security group", func(vm cloudstack.VM) bool {
-		return slices.ContainsFunc(vm.SecurityGroups, func(group cloudstack.Ref) bool { return group.ID == g.ID })
-	}); err != nil {
+	if err := e.refuseWhileUsed(ctx, g); err != nil {
 		return cloudstack.Started{}, err
 	}
 	if i := slices.IndexFunc(g.Ingress, func(r cloudstack.SecurityRule) bool { return r.Peer == g.Name }); i >= 0 {
 		return e.env.Cloud.RevokeIngress(ctx, g.ID, g.Ingress[i].ID)
 	}
-	started, err := e.env.Cloud.DeleteSecurityGroup(ctx, g.ID)
-	if cloudstack.KindOf(err) == cloudstack.InUse {
-		err = fmt.Errorf("%w; destroyed VMs count until they are expunged", err)
-	}
-	return started, err
+	return e.env.Cloud.DeleteSecurityGroup(ctx, g.ID)
 }

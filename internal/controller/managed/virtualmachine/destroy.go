@@ -78,6 +78,11 @@ func (e *external) Delete(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 	if err != nil {
 		return cloudstack.Started{}, err
 	}
+	if refusal != "" {
+		if change := e.nextRelease(ctx, vm); change != nil {
+			return change(ctx)
+		}
+	}
 	options := cloudstack.DestroyOptions{Expunge: refusal == ""}
 	if e.spec.DataDisk != nil || !e.deployed(vm) {
 		if options.VolumeIDs, err = e.recordDataDisk(ctx, vm); err != nil {
@@ -86,9 +91,35 @@ func (e *external) Delete(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 	}
 	started, err := e.env.Cloud.DestroyVM(ctx, vm.ID, options)
 	if err == nil && refusal != "" {
-		e.env.Warn(reasonNotExpunged, fmt.Sprintf("VM %s is destroyed but not expunged, so it keeps its name and address until CloudStack's expunge.delay has passed: %s", vm.Name, refusal))
+		e.env.Warn(reasonNotExpunged, fmt.Sprintf(
+			"VM %s is destroyed but not expunged, so it keeps its root disk and an address until CloudStack's expunge.delay has passed: %s",
+			vm.Name, refusal))
 	}
 	return started, err
+}
+
+// nextRelease returns a change that takes from a VM what its successor will ask for, and what it would otherwise keep
+// until it is expunged: a fixed address or, unless it is a machine's, which is never used again, its name.
+func (e *external) nextRelease(ctx context.Context, vm cloudstack.VM) lifecycle.Change {
+	if vm.Protected || e.env.DeleteKeepsFailing || vm.State != cloudstack.VMRunning && vm.State != cloudstack.VMStopped {
+		return nil
+	}
+	cloud := e.env.Cloud
+	if i := slices.IndexFunc(vm.NICs, func(nic cloudstack.NIC) bool { return e.isFixed(nic.IPAddress) }); i >= 0 {
+		if vm.State == cloudstack.VMRunning {
+			return func(ctx context.Context) (cloudstack.Started, error) { return cloud.StopVM(ctx, vm.ID) }
+		}
+		return func(ctx context.Context) (cloudstack.Started, error) {
+			return cloud.ReplaceNICAddress(ctx, vm.ID, vm.NICs[i].ID)
+		}
+	}
+	last := fmt.Sprintf("%s%.8s", e.otherNamePrefix(), vm.ID)
+	if vm.Name == last || e.env.ForCluster(e.mg) || !e.deployed(vm) || e.checkUpdateKeepsUserData(ctx, vm) != nil {
+		return nil
+	}
+	return func(ctx context.Context) (cloudstack.Started, error) {
+		return cloud.UpdateVM(ctx, vm.ID, cloudstack.VMUpdate{Name: last})
+	}
 }
 
 // recordDataDisk saves the ID of the VM's own disk, and returns it if the disk is still attached.

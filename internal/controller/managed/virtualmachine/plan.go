@@ -61,10 +61,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		started, err := e.env.Cloud.DeployVM(ctx, spec)
-		return started, e.explainAddress(ctx, spec, explainUserData(err, spec.UserData))
-	}, nil
+	return e.planDeploy(ctx, spec)
 }
 
 func (e *external) planOffering(ctx context.Context, spec *cloudstack.VMSpec) error {

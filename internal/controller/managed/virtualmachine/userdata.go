@@ -11,6 +11,7 @@ import (
 	"net/textproto"
 	"regexp"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
@@ -51,7 +52,12 @@ func (e *external) planUserData(ctx context.Context, spec *cloudstack.VMSpec) er
 		return lifecycle.Blocked(v1alpha1.ReasonUserDataUnavailable, "the user data Secret %s has nothing under the key %q", ref.Name, ref.Key)
 	}
 
-	if spec.UserData, err = e.encode(ctx, fillIn(secret.Data[ref.Key], *settings)); err != nil {
+	values := *settings
+	if values.Hostname == e.name() {
+		// A Node is named as its VM is, also where that has had to take another name.
+		values.Hostname = spec.Name
+	}
+	if spec.UserData, err = e.encode(ctx, fillIn(secret.Data[ref.Key], values)); err != nil {
 		return err
 	}
 	if size := encodedSize(spec.UserData); size > maxEncodedUserData {
@@ -141,4 +147,19 @@ func explainUserData(err error, data cloudstack.UserData) error {
 		return err
 	}
 	return lifecycle.Blocked(v1alpha1.ReasonUserDataTooLarge, "the user data is %d bytes once encoded: %w", encodedSize(data), err)
+}
+
+// checkUpdateKeepsUserData refuses an update that would put the template's user data in place of the VM's. To send
+// the VM's along would not do: CloudStack refuses it or adds to it, as the template's policy says.
+func (e *external) checkUpdateKeepsUserData(ctx context.Context, vm cloudstack.VM) error {
+	e.env.Cloud.ForgetNamesBefore(time.Now())
+	template, err := e.env.Cloud.LookupTemplate(ctx, vm.ZoneID, cloudstack.Ref{ID: vm.TemplateID})
+	const refusal = "displayName cannot be changed, because CloudStack would then give the VM any user data that its template has, and "
+	switch {
+	case cloudstack.IsNotFound(err):
+		return lifecycle.Blocked(v1alpha1.ReasonUnsupported, refusal+"these keys no longer see template %q; set it to %q", vm.TemplateName, vm.DisplayName)
+	case err == nil && template.UserDataID != "":
+		return lifecycle.Blocked(v1alpha1.ReasonUnsupported, refusal+"template %q has some; set it to %q", template.Name, vm.DisplayName)
+	}
+	return err
 }

@@ -24,7 +24,6 @@ var Kind = lifecycle.Kind[*v1alpha1.VirtualMachine, cloudstack.VM]{
 	ListsJobs:    true,
 	Numerous:     true,
 	CreateFailed: v1alpha1.ReasonDeployFailed,
-	Remains:      "Where the keys may not expunge, a failed VM keeps its name for a day; use another name, as by deleting its Machine",
 }
 
 type external struct {
@@ -69,9 +68,10 @@ func isRunning(vm cloudstack.VM) bool {
 // template made from a VM hands the details on to every VM deployed from it.
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	// This runs over the whole fleet for each VM, so it parses nothing.
-	name, ownerTag := e.name(), e.env.Marker.TagKey(marker.Owner, "")
+	name, otherPrefix, ownerTag := e.name(), e.otherNamePrefix(), e.env.Marker.TagKey(marker.Owner, "")
 	vms, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
-		return vm.ID == e.env.Hint || vm.Tags[ownerTag] != "" || (strings.EqualFold(vm.Name, name) && e.deployed(vm))
+		named := strings.EqualFold(vm.Name, name) || strings.HasPrefix(vm.Name, otherPrefix)
+		return vm.ID == e.env.Hint || vm.Tags[ownerTag] != "" || (named && e.deployed(vm))
 	})
 	if err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ func (e *external) Observe(ctx context.Context, vm cloudstack.VM) (lifecycle.Hea
 		return health, nil
 	}
 	if isRunning(vm) {
-		return lifecycle.Health{Drifted: vm.DisplayName != e.displayName() && (e.spec.DisplayName != "" || e.deployed(vm))}, nil
+		return e.nameHealth(ctx, vm), nil
 	}
 	if d := status.Destroying; d != nil && d.VirtualMachineID == vm.ID && !status.HasRun {
 		return lifecycle.Health{Discard: true, Problem: lifecycle.Blocked(v1alpha1.ReasonDeployFailed, "the deploy of VM %s failed", e.name())}, nil
@@ -129,30 +129,17 @@ func (e *external) Observe(ctx context.Context, vm cloudstack.VM) (lifecycle.Hea
 	return lifecycle.Health{Problem: notRunning(vm)}, nil
 }
 
-func notRunning(vm cloudstack.VM) error {
-	return lifecycle.Blocked(v1alpha1.ReasonVMNotRunning, "VM %s is %s", vm.Name, vm.State)
+// nameHealth lets a machine keep a display name that it cannot safely lose, since its spec cannot be edited to match.
+func (e *external) nameHealth(ctx context.Context, vm cloudstack.VM) lifecycle.Health {
+	drifted := vm.DisplayName != e.displayName() && (e.spec.DisplayName != "" || e.deployed(vm))
+	if drifted && e.env.ForCluster(e.mg) && lifecycle.PolicyOf(e.mg).ShouldUpdate() {
+		drifted = e.checkUpdateKeepsUserData(ctx, vm) == nil
+	}
+	return lifecycle.Health{Drifted: drifted}
 }
 
-// deployHealth judges a VM that has not been seen running. A VM that is merely
-// Stopped may have run while nobody looked, so only a failed job condemns it.
-func (e *external) deployHealth(vm cloudstack.VM) (health lifecycle.Health, deploying bool) {
-	failed := vm.State == cloudstack.VMError || e.env.CreateFailed
-	switch {
-	case !failed && vm.PendingJobID == "" && vm.State == cloudstack.VMStopped && vm.Details[detailStopped] != "" && e.env.MayCreate:
-		return lifecycle.Health{Unfinished: true}, true
-	case vm.PendingJobID != "", vm.State == cloudstack.VMStarting, !failed && e.env.Creating:
-		// A new VM is Stopped for a moment, which is not worth a write of the status.
-		if vm.State == cloudstack.VMStopped && e.env.Creating {
-			e.mg.Status.AtProvider.State = cloudstack.VMStarting
-		}
-		return lifecycle.Health{Waiting: true}, true
-	case failed && e.env.MayCreate:
-		return lifecycle.Health{
-			Discard: true,
-			Problem: lifecycle.Blocked(v1alpha1.ReasonDeployFailed, "the deploy of VM %s failed, and left it in state %s", vm.Name, vm.State),
-		}, true
-	}
-	return health, false
+func notRunning(vm cloudstack.VM) error {
+	return lifecycle.Blocked(v1alpha1.ReasonVMNotRunning, "VM %s is %s", vm.Name, vm.State)
 }
 
 func (e *external) Preflight(context.Context) error {
@@ -167,6 +154,9 @@ func (e *external) Update(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 		return e.env.Cloud.StartVM(ctx, vm.ID)
 	case e.spec.PowerState == v1alpha1.PowerStopped:
 		return e.env.Cloud.StopVM(ctx, vm.ID)
+	}
+	if err := e.checkUpdateKeepsUserData(ctx, vm); err != nil {
+		return cloudstack.Started{}, err
 	}
 	return e.env.Cloud.UpdateVM(ctx, vm.ID, cloudstack.VMUpdate{DisplayName: e.displayName()})
 }

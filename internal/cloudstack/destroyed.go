@@ -1,0 +1,49 @@
+package cloudstack
+
+import (
+	"context"
+	"errors"
+	"regexp"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
+
+func listRootVolumes(cs *sdk.CloudStackClient) (any, error) {
+	p := cs.Volume.NewListVolumesParams()
+	p.SetType(VolumeRoot)
+	return cs.Volume.ListVolumes(p)
+}
+
+// DestroyedVMs returns the IDs of the VMs that wait to be expunged in a zone or, if zoneID is "", in any. Users do
+// not see such VMs, but they do see their root disks. A VM that failed before it had a disk is missing.
+func (c *Client) DestroyedVMs(ctx context.Context, f Freshness, zoneID string) ([]string, error) {
+	volumes, err := c.rootVolumes.List(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, v := range volumes.Items {
+		if (v.VMState == VMDestroyed || v.VMState == VMExpunging) && (zoneID == "" || v.ZoneID == zoneID) {
+			ids = append(ids, v.VMID)
+		}
+	}
+	return ids, nil
+}
+
+var (
+	heldByVMsText     = regexp.MustCompile(`(?i)failed to delete network\b|in use by virtual machines`)
+	hostNameTakenText = regexp.MustCompile(`(?i)vm with hostname .* already exists|already exists a vm by the name`)
+)
+
+// IsHostNameTaken reports whether a deploy was refused because another VM, which may be a destroyed one, has its name.
+func IsHostNameTaken(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && hostNameTakenText.MatchString(e.Text)
+}
+
+// MayBeHeldByVMs reports whether a delete was refused in the words that CloudStack has for a network or a security
+// group with VMs. It has the same for a network whose router cannot be removed.
+func MayBeHeldByVMs(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && heldByVMsText.MatchString(e.Text)
+}

@@ -1,0 +1,125 @@
+package virtualmachine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
+)
+
+// reasonNameTaken is that of the event about a VM that has another host name than its spec gives.
+const reasonNameTaken = "NameTaken"
+
+// otherNames is how many names a VM may try besides its own.
+const otherNames = 9
+
+// otherNamePrefix starts the host names that a VM may have besides its own, and leaves room for eight more characters.
+// It is a stored format.
+func (e *external) otherNamePrefix() string {
+	return strings.ToLower(fmt.Sprintf("%.49s-%.4s-", e.name(), e.env.Marker.Object))
+}
+
+func (e *external) isFixed(address string) bool {
+	return address != "" && slices.ContainsFunc(e.spec.Networks, func(n v1alpha1.VirtualMachineNetwork) bool { return n.IP == address })
+}
+
+// planDeploy takes more care with keys that may not expunge. A deploy that fails leaves a VM in Error, which cannot
+// be changed, and keeps its name and addresses for a day or two. A start that fails leaves a VM that can be started again.
+func (e *external) planDeploy(ctx context.Context, spec cloudstack.VMSpec) (lifecycle.Create, error) {
+	refusal, err := e.env.Cloud.WhyNotExpunge(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if refusal == "" || e.env.Previewing {
+		return func(ctx context.Context) (cloudstack.Started, error) { return e.deploy(ctx, spec) }, nil
+	}
+	for _, nic := range spec.Networks {
+		if e.isFixed(nic.IPAddress) {
+			if err := e.checkAddressFree(ctx, nic); err != nil {
+				return nil, err
+			}
+			e.startLater(&spec)
+		}
+	}
+	return func(ctx context.Context) (cloudstack.Started, error) { return e.deployUnderAFreeName(ctx, spec) }, nil
+}
+
+func (e *external) checkAddressFree(ctx context.Context, wanted cloudstack.VMNetwork) error {
+	holders, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
+		return slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool {
+			return nic.NetworkID == wanted.NetworkID && nic.IPAddress == wanted.IPAddress
+		})
+	})
+	if len(holders) > 0 {
+		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is taken by VM %s", wanted.IPAddress, holders[0].Name)
+	}
+	return err
+}
+
+func (e *external) startLater(spec *cloudstack.VMSpec) {
+	if lifecycle.PolicyOf(e.mg).ShouldUpdate() {
+		spec.Stopped, spec.Details[detailStopped] = true, "true"
+	}
+}
+
+func (e *external) deploy(ctx context.Context, spec cloudstack.VMSpec) (cloudstack.Started, error) {
+	started, err := e.env.Cloud.DeployVM(ctx, spec)
+	return started, e.explainAddress(ctx, spec, explainUserData(err, spec.UserData))
+}
+
+// deployUnderAFreeName passes over the names that destroyed VMs hold. Only a refusal tells of those.
+func (e *external) deployUnderAFreeName(ctx context.Context, spec cloudstack.VMSpec) (cloudstack.Started, error) {
+	for n := 1; ; n++ {
+		started, refusal := e.deploy(ctx, spec)
+		if refusal == nil && n > 1 {
+			e.env.Warn(reasonNameTaken, fmt.Sprintf("the VM is named %s, because a destroyed VM, or another account's, has the name %s", spec.Name, e.name()))
+		}
+		if !cloudstack.IsHostNameTaken(refusal) || n > otherNames {
+			return started, refusal
+		}
+		living, err := e.env.Cloud.VMs().Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
+			onOne := slices.ContainsFunc(spec.Networks, func(nic cloudstack.VMNetwork) bool { return vm.IsOn(nic.NetworkID) })
+			return onOne && lifecycle.IsLive(vm) && strings.EqualFold(vm.Name, spec.Name)
+		})
+		if err != nil || len(living) > 0 {
+			return started, refusal
+		}
+		spec.Name = fmt.Sprint(e.otherNamePrefix(), n)
+		e.startLater(&spec)
+		if err := e.planUserData(ctx, &spec); err != nil {
+			return started, err
+		}
+	}
+}
+
+// deployHealth judges a VM that was deployed for the object, and has not been seen running. A Stopped one is started
+// if it was deployed so, or if this very object asked for the deploy, which a restart of CloudStack may have cancelled.
+func (e *external) deployHealth(vm cloudstack.VM) (health lifecycle.Health, deploying bool) {
+	idle := vm.PendingJobID == ""
+	failed := vm.State == cloudstack.VMError || e.env.CreateFailed
+	cutShort := (failed || !e.env.Creating) && !meta.GetExternalCreatePending(e.mg).IsZero()
+	mayStart := e.env.MayCreate && lifecycle.PolicyOf(e.mg).ShouldUpdate()
+	switch {
+	case idle && vm.State == cloudstack.VMStopped && mayStart && (cutShort || vm.Details[detailStopped] != ""):
+		return lifecycle.Health{Unfinished: true}, true
+	// CloudStack itself settles a VM whose job was cancelled on its way, once the host has reported on it.
+	case !idle, vm.State == cloudstack.VMStarting, vm.State == cloudstack.VMStopping, !failed && e.env.Creating:
+		// A new VM is Stopped for a moment, which is not worth a write of the status.
+		if vm.State == cloudstack.VMStopped && e.env.Creating {
+			e.mg.Status.AtProvider.State = cloudstack.VMStarting
+		}
+		return lifecycle.Health{Waiting: true}, true
+	case failed && e.env.MayCreate:
+		return lifecycle.Health{
+			Discard: true,
+			Problem: lifecycle.Blocked(v1alpha1.ReasonDeployFailed, "the deploy of VM %s failed, and left it in state %s", vm.Name, vm.State),
+		}, true
+	}
+	return health, false
+}

@@ -1,0 +1,155 @@
+package pendingdeletion
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
+)
+
+const (
+	cloudTimeout = time.Minute
+	// longestPause is the most that passes between two tries to delete.
+	longestPause = 30 * time.Minute
+)
+
+// errGone ends a reconcile whose resource has gone, or is no longer one that this installation has set aside.
+var errGone = errors.New("nothing is left to delete")
+
+type reconciler struct {
+	kube    client.Client
+	options lifecycle.Options
+	// attempts has an *attempts for the name of each PendingDeletion.
+	attempts sync.Map
+}
+
+// attempts sets the pace of one deletion. Losing it costs one more try.
+type attempts struct {
+	uid   types.UID
+	jobID string
+	// failure is how the last try ended.
+	failure error
+	last    time.Time
+	// destroyed are the VMs that waited to be expunged at the last look, and changed is when one of them last went.
+	destroyed sets.Set[string]
+	changed   time.Time
+}
+
+// due reports whether to try again. CloudStack does not say when a resource is free, and each try is a job that
+// fails. So a try follows each expunge that can be seen, and grows rarer for the sake of those that cannot.
+func (a *attempts) due(destroyed sets.Set[string], now time.Time, shortestPause time.Duration) bool {
+	if !destroyed.IsSuperset(a.destroyed) {
+		a.changed, a.last = now, time.Time{}
+	}
+	a.destroyed = destroyed
+	return now.Sub(a.last) >= min(max(a.last.Sub(a.changed)/4, shortestPause), longestPause)
+}
+
+func (r *reconciler) attemptsOf(pending *configv1.PendingDeletion) *attempts {
+	if a, ok := r.attempts.Load(pending.Name); ok && a.(*attempts).uid == pending.UID {
+		return a.(*attempts)
+	}
+	a := &attempts{uid: pending.UID, changed: time.Now()}
+	r.attempts.Store(pending.Name, a)
+	return a
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	pending := &configv1.PendingDeletion{}
+	if err := r.kube.Get(ctx, req.NamespacedName, pending); err != nil {
+		r.attempts.Delete(req.Name)
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if pending.DeletionTimestamp != nil || pending.Status.Reason == configv1.ReasonDeleted {
+		return reconcile.Result{}, nil
+	}
+
+	a := r.attemptsOf(pending)
+	reason, message := configv1.ReasonAwaitingExpunge, "it will be deleted once CloudStack has expunged the destroyed VMs that used it"
+	switch err := r.advance(ctx, pending, a); {
+	case errors.Is(err, errGone):
+		return reconcile.Result{}, r.remove(ctx, pending)
+	case err != nil && !cloudstack.MayBeHeldByVMs(err):
+		reason, message = string(lifecycle.ReasonOf(err)), err.Error()
+	}
+	next := lifecycle.UntilTick(r.options.PollInterval)
+	if a.jobID != "" {
+		next = min(next, r.options.JobPoll+time.Since(a.last)/2)
+	}
+	return reconcile.Result{RequeueAfter: next}, r.report(ctx, pending, reason, message)
+}
+
+// advance follows the last try, looks at the resource, and tries again if that is due. It returns what stands in the way.
+func (r *reconciler) advance(ctx context.Context, pending *configv1.PendingDeletion, a *attempts) error {
+	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	connection, err := r.connect(ctx, pending)
+	if err != nil {
+		return err
+	}
+	cloud := connection.Client
+	if a.jobID != "" {
+		job, err := cloud.Job(ctx, a.jobID)
+		if err != nil {
+			return err
+		}
+		if job.State == cloudstack.JobPending {
+			return a.failure
+		}
+		a.jobID, a.failure = "", job.Err
+	}
+
+	// A recent list, which the idle objects share, can only put a try off. Whatever else is done rests on a new one.
+	env := &lifecycle.Env{Cloud: cloud, Marker: marker.For(connection.Installation, "", "", "")}
+	var found resource
+	for _, env.Fresh = range []cloudstack.Freshness{cloudstack.Since(time.Now().Add(-r.options.PollInterval / 6)), cloudstack.Fresh()} {
+		if found, err = kinds[pending.Spec.Object.Kind](ctx, env, pending.Spec.ID); err != nil {
+			return err
+		}
+		if !found.setAside {
+			continue
+		}
+		if found.inUse != nil || found.hasTiers {
+			return found.inUse
+		}
+		destroyed, err := cloud.DestroyedVMs(ctx, env.Fresh, found.zoneID)
+		if err != nil {
+			return err
+		}
+		if !a.due(sets.New(destroyed...), time.Now(), r.options.PollInterval/2) {
+			return a.failure
+		}
+	}
+	// A VPC loses its tags when its deletion begins, and with them the marker of one that was imported.
+	if !found.setAside || found.marks.Marked() && !found.marks.MadeHere(env.Marker) {
+		return errGone
+	}
+
+	started, err := found.delete(ctx, pending.Spec.ID)
+	if a.jobID, a.last = started.JobID, time.Now(); a.jobID == "" {
+		if a.failure = err; err == nil {
+			return errGone
+		}
+	}
+	return a.failure
+}
+
+func (r *reconciler) report(ctx context.Context, pending *configv1.PendingDeletion, reason, message string) error {
+	status := configv1.PendingDeletionStatus{Reason: reason, Message: message}
+	if pending.Status == status {
+		return nil
+	}
+	before := pending.DeepCopy()
+	pending.Status = status
+	return client.IgnoreNotFound(r.kube.Status().Patch(ctx, pending, client.MergeFrom(before)))
+}

@@ -1,0 +1,105 @@
+package pendingdeletion
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+)
+
+// postpone records a deletion and copies its keys. It can be repeated.
+func (r *reconciler) postpone(ctx context.Context, mg cloudv1.Managed, kind, id string) error {
+	config, secret, err := r.options.Connector.Source(ctx, mg)
+	if err != nil {
+		return err
+	}
+	config.Spec.SecretRef.Namespace, config.Spec.AllowImport = secret.Namespace, false
+	// A resource that is taken back and set aside again gets a new record, which the removal of the old one cannot hit.
+	pending := &configv1.PendingDeletion{
+		ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(kind) + "-" + string(mg.GetUID())},
+		Spec: configv1.PendingDeletionSpec{
+			Object: configv1.DeletedObject{Kind: kind, Namespace: mg.GetNamespace(), Name: mg.GetName()},
+			ID:     id, Config: config.Spec, SecretUID: secret.UID,
+		},
+	}
+	if err = r.kube.Create(ctx, pending); apierrors.IsAlreadyExists(err) {
+		err = r.options.Connector.Secrets().Get(ctx, client.ObjectKeyFromObject(pending), pending)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot create PendingDeletion %s: %w", pending.Name, err)
+	}
+	return r.copyKeys(ctx, pending, secret)
+}
+
+func (r *reconciler) emptyCopy(pending *configv1.PendingDeletion) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.options.Namespace, Name: pending.Name}}
+}
+
+// copyKeys keeps a copy of the keys in the provider's namespace. To hold the Secret itself would hold up its namespace's deletion.
+func (r *reconciler) copyKeys(ctx context.Context, pending *configv1.PendingDeletion, original *corev1.Secret) error {
+	keys := map[string][]byte{}
+	for _, key := range []string{
+		cloudstack.KeyAPIURL, cloudstack.KeyAPIKey, cloudstack.KeySecretKey, cloudstack.KeyVerifySSL, cloudstack.KeyCACert, configv1.KeyInstallation,
+	} {
+		if value, ok := original.Data[key]; ok {
+			keys[key] = value
+		}
+	}
+	kept := r.emptyCopy(pending)
+	err := r.options.Connector.Secrets().Get(ctx, client.ObjectKeyFromObject(kept), kept)
+	switch {
+	case apierrors.IsNotFound(err):
+		kept.Data = keys
+		kept.OwnerReferences = []metav1.OwnerReference{{
+			APIVersion: configv1.GroupVersion.String(), Kind: configv1.PendingDeletionKind, Name: pending.Name, UID: pending.UID,
+		}}
+		err = client.IgnoreAlreadyExists(r.kube.Create(ctx, kept))
+	case err == nil && !equality.Semantic.DeepEqual(kept.Data, keys):
+		kept.Data = keys
+		err = r.kube.Update(ctx, kept)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot keep the keys in Secret %s: %w", client.ObjectKeyFromObject(kept), err)
+	}
+	return nil
+}
+
+// connect uses the original Secret while that exists, so that rotated keys apply. It checks no grant: the object
+// had them when it was deleted, and only the provider and the cluster's administrators can write a PendingDeletion.
+func (r *reconciler) connect(ctx context.Context, pending *configv1.PendingDeletion) (*credentials.Connection, error) {
+	config, original := credentials.Config{Spec: pending.Spec.Config}, &corev1.Secret{}
+	switch err := r.options.Connector.Secrets().Get(ctx, config.Secret(), original); {
+	case client.IgnoreNotFound(err) != nil:
+		return nil, fmt.Errorf("cannot read the credentials Secret %s: %w", config.Secret(), err)
+	case err != nil || original.UID != pending.Spec.SecretUID:
+		config.Spec.SecretRef = configv1.SecretReference{Namespace: r.options.Namespace, Name: pending.Name}
+	default:
+		if err := r.copyKeys(ctx, pending, original); err != nil {
+			return nil, err
+		}
+	}
+	return r.options.Connector.ConnectWith(ctx, config)
+}
+
+// remove ends a deletion. Were it cut short, the garbage collector would take the copy.
+func (r *reconciler) remove(ctx context.Context, pending *configv1.PendingDeletion) error {
+	err := r.kube.Delete(ctx, pending, client.Preconditions{UID: &pending.UID})
+	if apierrors.IsForbidden(err) {
+		// Only the prerequisites let the provider delete its own objects.
+		err = r.report(ctx, pending, configv1.ReasonDeleted, "nothing is left to do; delete this object, and apply prerequisites.yaml")
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	return client.IgnoreNotFound(r.kube.Delete(ctx, r.emptyCopy(pending)))
+}

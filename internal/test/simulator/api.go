@@ -200,6 +200,8 @@ func (c *cloud) execute(cmd command, caller *account, params url.Values, post bo
 		t.finish = t.unheard
 	case fault.failsJob():
 		t.steps, t.finish = t.steps[:min(fault.After, len(t.steps))], func() (any, error) { return nil, fault.err() }
+	case fault.Effect == EffectHoldJob:
+		t.held = c.faultsCleared
 	case fault.Effect == EffectCancelJob:
 		t.begin, t.steps, t.undo, t.finish = nil, nil, nil, func() (any, error) { return nil, errCancelled }
 	}

@@ -26,6 +26,9 @@ const (
 	// EffectCancelJob accepts an asynchronous call and ends its job as a restart of the
 	// management server does. What the call and the job have stored stays, and the router is not told.
 	EffectCancelJob Effect = "cancel-job"
+	// EffectHoldJob lets a job begin and store its change, and then makes it wait, as for a
+	// slow router or host, until the faults are cleared.
+	EffectHoldJob Effect = "hold-job"
 	// EffectHang carries the call out, then withholds the reply until the
 	// caller gives up or the faults are cleared.
 	EffectHang Effect = "hang"

@@ -12,7 +12,7 @@ import (
 const anyCommand = "*"
 
 var effects = []Effect{
-	EffectError, EffectErrorAfter, EffectDropReply, EffectFailJob, EffectFailRouter, EffectCancelJob, EffectHang, EffectThrottle,
+	EffectError, EffectErrorAfter, EffectDropReply, EffectFailJob, EffectFailRouter, EffectCancelJob, EffectHoldJob, EffectHang, EffectThrottle,
 }
 
 func (c *cloud) addFault(f Fault) error {
@@ -63,7 +63,10 @@ func (c *cloud) takeFault(cmd command) Fault {
 func (f Fault) failsJob() bool { return f.Effect == EffectFailJob || f.Effect == EffectFailRouter }
 
 func (f Fault) befalls(cmd command) bool {
-	return (!f.failsJob() || cmd.leavesWork()) && (f.Effect != EffectCancelJob || cmd.start != nil)
+	if f.Effect == EffectCancelJob || f.Effect == EffectHoldJob {
+		return cmd.start != nil
+	}
+	return !f.failsJob() || cmd.leavesWork()
 }
 
 func (f Fault) err() error {

@@ -32,6 +32,8 @@ type task struct {
 	finish func() (any, error)
 	// unheard, if set, replaces finish when the router fails, in a job that takes no notice of that.
 	unheard func() (any, error)
+	// held, if set, keeps the job from its steps until it is closed.
+	held <-chan struct{}
 	// undo runs if the job fails, whether or not it had begun.
 	undo func()
 }
@@ -107,6 +109,13 @@ func (c *cloud) work(j *job, t *task, previous *job) {
 	started := time.Now()
 	if !c.awaitShare(j.name, started, 0.2) || !c.begin(j, t) || !c.awaitShare(j.name, started, 1) {
 		return
+	}
+	if t.held != nil {
+		select {
+		case <-t.held:
+		case <-c.ctx.Done():
+			return
+		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -25,8 +25,6 @@ type balancer struct {
 	leaving []*vm
 	// inForce is nil while the router lacks the rule.
 	inForce *balancing
-	// turn counts connections, to pick the member that is tried first.
-	turn int
 }
 
 var balancerCommands = []command{

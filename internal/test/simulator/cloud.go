@@ -19,6 +19,7 @@ type cloud struct {
 	ctx     context.Context // ends when the simulator closes
 	workers sync.WaitGroup
 	guests  Guests
+	relay   *Relay
 	log     *slog.Logger
 	plan    addressPlan
 

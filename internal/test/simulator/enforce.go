@@ -78,7 +78,7 @@ func (b *balancer) wanted() *balancing {
 	}
 	sources, readable := ParseSources(b.cidrList)
 	w := &balancing{privatePort: b.privatePort, Balancer: Balancer{
-		Public: netip.AddrPortFrom(b.ip.address, uint16(b.public.start)), Algorithm: b.algorithm,
+		RuleID: b.id, Public: netip.AddrPortFrom(b.ip.address, uint16(b.public.start)), Algorithm: b.algorithm,
 		Sources: sources, Unreadable: !readable, SendProxy: b.protocol == protocolProxy,
 	}}
 	for _, v := range b.members {
@@ -169,20 +169,4 @@ func (n *network) tellACL() {
 		}
 	}
 	slices.SortFunc(n.aclInForce, func(a, b aclRule) int { return cmp.Compare(a.number, b.number) })
-}
-
-// permits applies the lowest-numbered item in force that matches a TCP connection. Where none does, a
-// router with NAT lets it out and not in. A routed tier that has been sent a list lets it go neither way.
-func (n *network) permits(direction string, peer netip.Addr, port int) bool {
-	for _, rule := range n.aclInForce {
-		// The router's scripts make a line of these that the kernel refuses, and only log that.
-		void := rule.protocol == protocolTCP && rule.ports.none()
-		if n.offering.routed {
-			void = len(rule.peers) > 1
-		}
-		if rule.direction == direction && !void && rule.coversTCP(port) && rule.peers.admit(peer) {
-			return rule.action == actionAllow
-		}
-	}
-	return direction == trafficEgress && (!n.offering.routed || n.aclInForce == nil)
 }

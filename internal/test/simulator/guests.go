@@ -3,7 +3,6 @@ package simulator
 import (
 	"context"
 	"net"
-	"slices"
 )
 
 // Instance is what a guest may know about its VM.
@@ -14,7 +13,7 @@ type Instance struct {
 	// Addresses, MACs and NetworkIDs are in NIC order. A NIC on a layer 2 network
 	// has an empty address.
 	Addresses, MACs, NetworkIDs []string
-	// UserData is base64-decoded, and still gzipped if it was sent so.
+	// UserData is base64-decoded, and still gzipped if it was sent so. Do not modify it.
 	UserData []byte
 }
 
@@ -35,7 +34,8 @@ type guest struct {
 	boots int
 	// notified is closed once Guests has heard the VM's latest news.
 	notified chan struct{}
-	links    map[*link]bool
+	// relay is nil until the VM has run.
+	relay *Relay
 }
 
 func (c *cloud) boot(v *vm) {
@@ -44,6 +44,7 @@ func (c *cloud) boot(v *vm) {
 	}
 	v.up = true
 	v.boots++
+	v.relay = c.relay
 	instance := v.instance()
 	c.notify(v, func() { c.guests.Boot(instance) })
 }
@@ -51,7 +52,7 @@ func (c *cloud) boot(v *vm) {
 func (v *vm) instance() Instance {
 	instance := Instance{
 		ID: v.id, Name: v.name, DisplayName: v.displayName, Zone: v.zone.name,
-		Template: v.template.name, Offering: v.offering.name, UserData: slices.Clone(v.userData),
+		Template: v.template.name, Offering: v.offering.name, UserData: v.userData,
 	}
 	for _, card := range v.nics {
 		instance.Addresses = append(instance.Addresses, card.view().Address)
@@ -66,8 +67,15 @@ func (c *cloud) halt(v *vm) {
 		return
 	}
 	v.up = false
-	v.cutLinks("")
+	c.relay.Cut(func(vmID, _ string) bool { return vmID == v.id })
 	c.notify(v, func() { c.guests.Halt(v.id) })
+}
+
+// cutLinks ends the VM's connections through a rule.
+func (v *vm) cutLinks(rule string) {
+	if v.relay != nil {
+		v.relay.Cut(func(vmID, ruleID string) bool { return vmID == v.id && ruleID == rule })
+	}
 }
 
 // notify is not among the workers that Close waits for, because a guest may

@@ -10,6 +10,7 @@ import (
 
 // Balancer is a load balancer rule for TCP, as a router's HAProxy knows it.
 type Balancer struct {
+	RuleID    string
 	Public    netip.AddrPort
 	Algorithm string
 	Sources   []netip.Prefix

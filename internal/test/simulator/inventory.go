@@ -42,6 +42,11 @@ func (c *cloud) inventory() Inventory {
 		c.addedNICs(),
 		convert(c.tags.rows, func(t *tag) Item { return Item{Kind: KindTag, ID: t.resourceID, Name: t.name + "=" + t.value} }),
 	)
+	return Inventory(inv).Sorted()
+}
+
+// Sorted sorts an inventory in place, and returns it.
+func (inv Inventory) Sorted() Inventory {
 	slices.SortFunc(inv, func(a, b Item) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})

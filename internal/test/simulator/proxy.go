@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/netip"
+	"slices"
+	"sync"
 	"time"
 )
 
@@ -17,20 +20,77 @@ const (
 	memberTimeout = 5 * time.Second
 )
 
-// listenPublic opens a rule's ports on this machine and returns what closes
+// A Relay carries TCP connections to and from guests, as the routers of a Topology would.
+type Relay struct {
+	ctx      context.Context
+	topology func() Topology
+	guests   Guests
+	log      *slog.Logger
+	workers  sync.WaitGroup
+
+	mu    sync.Mutex
+	links map[*link]bool
+	// turns counts each rule's connections, so that its members take turns.
+	turns map[string]int
+}
+
+// NewRelay returns a relay that ends with the context. It asks for the topology at each connection.
+func NewRelay(ctx context.Context, topology func() Topology, guests Guests, log *slog.Logger) *Relay {
+	return &Relay{ctx: ctx, topology: topology, guests: guests, log: log, links: map[*link]bool{}, turns: map[string]int{}}
+}
+
+// Wait returns once the context has ended, and the ports are closed.
+func (r *Relay) Wait() { r.workers.Wait() }
+
+// AllowsEgress reports whether a VM may open a TCP connection out of its
+// default network, judged by HTTPS to an address on the Internet.
+func (r *Relay) AllowsEgress(id string) bool {
+	s, err := r.topology().seatOf(id)
+	return err == nil && s.router.letsOut(s.address, outside)
+}
+
+// DialFrom connects a VM to a public address and port, as its virtual router
+// would. Within one network the source is the guest's address, and egress rules
+// play no part, though a tier's ACL does. Elsewhere it is the source NAT address.
+//
+// The error wraps ErrNotPublic if the host is not a public address, and
+// ErrBlocked if the rules stop the connection.
+func (r *Relay) DialFrom(ctx context.Context, id string, hostport string) (net.Conn, error) {
+	to, _ := netip.ParseAddrPort(hostport) // What is no address is not a public one.
+	source, err := r.topology().sourceOf(id, to)
+	var conn *link
+	if err == nil {
+		conn, err = r.connect(ctx, source, to)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("dial %s from VM %s: %w", hostport, id, err)
+	}
+	return conn, nil
+}
+
+// DialVM connects to a port of a VM on a shared or routed network, as a client with the source address would.
+// The error wraps ErrBlocked if the VM's security groups, or the router's rules or ACL, stop the connection.
+func (r *Relay) DialVM(ctx context.Context, source netip.Addr, id string, port int) (net.Conn, error) {
+	if !r.topology().admits(source, backend{id, port}) {
+		return nil, fmt.Errorf("%w: VM %s does not admit %s to port %d", ErrBlocked, id, source, port)
+	}
+	return r.guests.Dial(ctx, id, port)
+}
+
+// Listen opens a rule's ports on this machine and returns what closes
 // them. A port that cannot be opened, such as a privileged one, is no reason
 // to refuse the rule: DialFrom still reaches it.
-func (c *cloud) listenPublic(ip *publicIP, public ports) func() {
+func (r *Relay) Listen(public netip.Addr, ports PortRange) func() {
 	var listeners []net.Listener
-	for port := public.start; port <= min(public.end, public.start+maxListeners-1); port++ {
-		at := netip.AddrPortFrom(ip.address, uint16(port))
+	for port := ports.First; port <= min(ports.Last, ports.First+maxListeners-1); port++ {
+		at := netip.AddrPortFrom(public, uint16(port))
 		l, err := listen(at.String())
 		if err != nil {
-			c.log.Warn("A simulated public port is unreachable from this machine", "address", at, "error", err)
+			r.log.Warn("A simulated public port is unreachable from this machine", "address", at, "error", err)
 			continue
 		}
 		listeners = append(listeners, l)
-		c.workers.Go(func() { c.accept(l, at) })
+		r.workers.Go(func() { r.accept(l, at) })
 	}
 	return func() {
 		for _, l := range listeners {
@@ -39,35 +99,34 @@ func (c *cloud) listenPublic(ip *publicIP, public ports) func() {
 	}
 }
 
-func (c *cloud) accept(l net.Listener, at netip.AddrPort) {
-	defer context.AfterFunc(c.ctx, func() { _ = l.Close() })()
+func (r *Relay) accept(l net.Listener, at netip.AddrPort) {
+	defer context.AfterFunc(r.ctx, func() { _ = l.Close() })()
 	for {
 		client, err := l.Accept()
 		switch {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err != nil:
-			c.sleep(c.ctx, 100*time.Millisecond) // probably out of descriptors
+			time.Sleep(100 * time.Millisecond) // probably out of descriptors
 		default:
-			c.workers.Go(func() { c.relay(client, at) })
+			r.workers.Go(func() { r.relay(client, at) })
 		}
 	}
 }
 
-func (c *cloud) relay(client net.Conn, at netip.AddrPort) {
+func (r *Relay) relay(client net.Conn, at netip.AddrPort) {
 	defer func() { _ = client.Close() }()
 	source, err := netip.ParseAddrPort(client.RemoteAddr().String())
 	if err != nil {
 		return
 	}
-	server, err := c.connect(c.ctx, source.Addr(), at)
+	server, err := r.connect(r.ctx, source.Addr(), at)
 	if err != nil {
 		return
 	}
 	defer func() { _ = server.Close() }()
 	defer context.AfterFunc(server.ctx, func() { _ = client.Close() })()
-
-	c.workers.Go(func() {
+	r.workers.Go(func() {
 		// A client that has only finished sending still awaits its reply.
 		_, err := io.Copy(server, client)
 		if half, ok := server.Conn.(interface{ CloseWrite() error }); err != nil || !ok || half.CloseWrite() != nil {
@@ -80,9 +139,9 @@ func (c *cloud) relay(client net.Conn, at netip.AddrPort) {
 // link is a connection to a guest, which ends when its rule or VM does.
 type link struct {
 	net.Conn
-	ruleID string
-	ctx    context.Context
-	cut    context.CancelFunc
+	vmID, ruleID string
+	ctx          context.Context
+	cut          context.CancelFunc
 }
 
 // Close closes the connection and forgets it.
@@ -92,59 +151,62 @@ func (l *link) Close() error {
 	return err
 }
 
-// cutLinks ends the connections made through a rule, or all for an empty ID.
-func (g *guest) cutLinks(ruleID string) {
-	for l := range g.links {
-		if ruleID == "" || l.ruleID == ruleID {
+// Cut ends the connections for which a function is true.
+func (r *Relay) Cut(ends func(vmID, ruleID string) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for l := range r.links {
+		if ends(l.vmID, l.ruleID) {
 			l.cut()
 		}
 	}
 }
 
-func (c *cloud) connect(ctx context.Context, source netip.Addr, to netip.AddrPort) (*link, error) {
-	rt, err := c.route(source, to)
+func (r *Relay) connect(ctx context.Context, source netip.Addr, to netip.AddrPort) (*link, error) {
+	rt, err := r.topology().route(source, to)
 	if err != nil {
 		return nil, err
 	}
-	if c.guests == nil || len(rt.vms) == 0 {
+	if r.guests == nil || len(rt.targets) == 0 {
 		return nil, errors.New("no guest is running behind the rule")
 	}
+	r.mu.Lock()
+	start := r.turns[rt.ruleID] % len(rt.targets)
+	r.turns[rt.ruleID]++
+	r.mu.Unlock()
+
 	var errs []error
-	for _, v := range rt.vms {
-		l, err := c.dialGuest(ctx, v, rt)
+	for _, guest := range slices.Concat(rt.targets[start:], rt.targets[:start]) {
+		l, err := r.dialGuest(ctx, rt.ruleID, guest)
 		if err == nil {
-			return l, nil
+			if now, _ := r.topology().route(source, to); slices.Contains(now.targets, guest) {
+				return l, nil
+			}
+			l.cut()
+			err = errors.New("it left the rule while connecting")
 		}
-		errs = append(errs, fmt.Errorf("VM %s: %w", v.id, err))
+		errs = append(errs, fmt.Errorf("VM %s: %w", guest.vmID, err))
 	}
 	return nil, errors.Join(errs...)
 }
 
-func (c *cloud) dialGuest(ctx context.Context, v *vm, rt route) (*link, error) {
+func (r *Relay) dialGuest(ctx context.Context, ruleID string, guest backend) (*link, error) {
 	ctx, cancel := context.WithTimeout(ctx, memberTimeout)
 	defer cancel()
-	conn, err := c.guests.Dial(ctx, v.id, rt.port)
+	conn, err := r.guests.Dial(ctx, guest.vmID, guest.port)
 	if err != nil {
 		return nil, err
 	}
-	l := &link{Conn: conn, ruleID: rt.ruleID}
-	l.ctx, l.cut = context.WithCancel(c.ctx)
+	l := &link{Conn: conn, vmID: guest.vmID, ruleID: ruleID}
+	l.ctx, l.cut = context.WithCancel(r.ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.links[l] = true
 	context.AfterFunc(l.ctx, func() {
 		_ = conn.Close()
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(v.links, l)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.links, l)
 	})
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !v.up || !rt.leadsTo(v) {
-		l.cut()
-		return nil, errors.New("it left the rule while connecting")
-	}
-	if v.links == nil {
-		v.links = map[*link]bool{}
-	}
-	v.links[l] = true
 	return l, nil
 }

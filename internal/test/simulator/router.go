@@ -1,18 +1,17 @@
 package simulator
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 )
 
+// This file decides what the routers and hosts of a Topology do with a TCP connection.
+
 var (
-	// ErrNotPublic means that a host is not one of the simulator's public addresses.
-	ErrNotPublic = errors.New("not a public address of the simulator")
+	// ErrNotPublic means that a host is not one of the cloud's public addresses.
+	ErrNotPublic = errors.New("not a public address of the cloud")
 	// ErrBlocked means that no rule lets a connection through.
 	ErrBlocked = errors.New("blocked")
 )
@@ -20,148 +19,170 @@ var (
 // outside stands for a server on the Internet when rules are evaluated. Nothing dials it.
 var outside = netip.MustParseAddrPort("192.0.2.1:443")
 
-// AllowsEgress reports whether a VM may open a TCP connection out of its
-// default network, judged by HTTPS to an address on the Internet.
-func (s *Server) AllowsEgress(id string) bool {
-	c := s.cloud
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	v := c.vms.byID[id]
-	return v != nil && v.nics[0].mayReach(outside)
+func (p PortRange) admits(port int) bool {
+	return p == PortRange{} || p.First <= port && port <= p.Last
 }
 
-// DialFrom connects a VM to a public address and port, as its virtual router
-// would. Within one network the source is the guest's address, and egress rules
-// play no part, though a tier's ACL does. Elsewhere it is the source NAT address.
-//
-// The error wraps ErrNotPublic if the host is not a public address, and
-// ErrBlocked if the rules stop the connection.
-func (s *Server) DialFrom(ctx context.Context, id string, hostport string) (net.Conn, error) {
-	conn, err := s.cloud.dialFrom(ctx, id, hostport)
-	if err != nil {
-		return nil, fmt.Errorf("dial %s from VM %s: %w", hostport, id, err)
-	}
-	return conn, nil
+func (f Filter) matches(source netip.Addr, to netip.AddrPort) bool {
+	return (f.Protocol == protocolAll || f.Protocol == protocolTCP && f.Ports.admits(int(to.Port()))) &&
+		cidrs(f.Sources).admit(source) && cidrs(f.Destinations).admit(to.Addr())
 }
 
-func (c *cloud) dialFrom(ctx context.Context, id, hostport string) (net.Conn, error) {
-	to, err := netip.ParseAddrPort(hostport)
-	if err != nil {
-		return nil, ErrNotPublic
-	}
-	source, err := c.sourceOf(id, to)
-	if err != nil {
-		return nil, err
-	}
-	return c.connect(ctx, source, to)
+func anyMatches(filters []Filter, source netip.Addr, to netip.AddrPort) bool {
+	return slices.ContainsFunc(filters, func(f Filter) bool { return f.matches(source, to) })
 }
 
-func (c *cloud) sourceOf(id string, to netip.AddrPort) (netip.Addr, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	ip, v := c.byAddress[to.Addr()], c.vms.byID[id]
+// aclPermits applies the first item that matches. Where none does, a router with NAT lets a connection out
+// and not in. A routed tier that has been sent a list lets it go neither way.
+func (r *Router) aclPermits(egress bool, source netip.Addr, to netip.AddrPort) bool {
+	for _, item := range r.ACL {
+		// The router's scripts make a line of these that the kernel refuses, and only log that.
+		void := item.Protocol == protocolTCP && item.Ports == PortRange{}
+		if r.Routed {
+			void = len(item.Sources)+len(item.Destinations) > 1
+		}
+		if item.Egress == egress && !void && item.matches(source, to) {
+			return item.Allow
+		}
+	}
+	return egress && (!r.Routed || r.ACL == nil)
+}
+
+func (r *Router) letsOut(source netip.Addr, to netip.AddrPort) bool {
+	if r.VPCID != "" {
+		return r.aclPermits(true, source, to)
+	}
+	return anyMatches(r.Egress, source, to) != r.EgressAllowed
+}
+
+// letsIn is for a connection to a guest's own address.
+func (r *Router) letsIn(source netip.Addr, to netip.AddrPort) bool {
 	switch {
-	case ip == nil:
-		return netip.Addr{}, ErrNotPublic
-	case v == nil || !v.up:
-		return netip.Addr{}, errors.New("the VM is not running")
-	}
-	card := v.nics[0]
-	n := card.network
-	if (ip.network != n || n.vpc != nil) && !card.mayReach(to) {
-		return netip.Addr{}, fmt.Errorf("%w by the egress rules of network %s", ErrBlocked, n.name)
-	}
-	nat := n.sourceNAT
-	if n.vpc != nil {
-		nat = n.vpc.sourceNAT
-	}
-	if nat == nil || ip.network == n || ip.vpc != nil && ip.vpc == n.vpc {
-		return card.address, nil
-	}
-	return nat.address, nil
-}
-
-// mayReach applies the egress side of the NIC's network to a TCP connection.
-func (card *nic) mayReach(to netip.AddrPort) bool {
-	n := card.network
-	switch {
-	case n.vpc != nil:
-		return n.permits(trafficEgress, to.Addr(), int(to.Port()))
-	case !n.offering.offers(serviceFirewall):
+	case !r.Routed || r.Gateway.Masked().Contains(source):
 		return true
+	case r.VPCID != "":
+		return r.aclPermits(false, source, to)
 	}
-	// Where the offering allows egress by default, a rule blocks instead.
-	return anyRuleMatches(n.rules, trafficEgress, card.address, to) != n.offering.egressAllowed
+	return anyMatches(r.Ingress, source, to)
 }
 
-func anyRuleMatches(rules []*firewallRule, direction string, source netip.Addr, to netip.AddrPort) bool {
-	return slices.ContainsFunc(rules, func(f *firewallRule) bool {
-		return f.inForce && f.direction == direction && f.coversTCP(int(to.Port())) &&
-			f.sources.admit(source) && f.destinations.admit(to.Addr())
-	})
+// A seat is a running VM's place in its default network.
+type seat struct {
+	*Machine
+	router  *Router
+	address netip.Addr
 }
 
-// route is where a public port leads.
+func (t Topology) seatOf(vmID string) (seat, error) {
+	i := slices.IndexFunc(t.Machines, func(m Machine) bool { return m.ID == vmID && m.Boot > 0 })
+	if i < 0 {
+		return seat{}, errors.New("the VM is not running")
+	}
+	s := seat{Machine: &t.Machines[i], router: &Router{EgressAllowed: true}}
+	s.address, _ = netip.ParseAddr(s.Addresses[0]) // It has none on a layer 2 network, which has no router either.
+	if r := t.routerWith(func(r Router) bool { return r.NetworkID == s.NetworkIDs[0] }); r != nil {
+		s.router = r
+	}
+	return s, nil
+}
+
+func (t Topology) routerWith(match func(Router) bool) *Router {
+	if i := slices.IndexFunc(t.Routers, match); i >= 0 {
+		return &t.Routers[i]
+	}
+	return nil
+}
+
+func (t Topology) holderOf(public netip.Addr) *Router {
+	return t.routerWith(func(r Router) bool { return slices.Contains(r.Public, public) })
+}
+
+// sourceOf returns the address from which a VM's connection reaches a public address.
+func (t Topology) sourceOf(vmID string, to netip.AddrPort) (netip.Addr, error) {
+	if !t.PublicRange.Contains(to.Addr()) {
+		return netip.Addr{}, ErrNotPublic
+	}
+	from, err := t.seatOf(vmID)
+	if err != nil {
+		return netip.Addr{}, err
+	}
+	own, holder := from.router, t.holderOf(to.Addr())
+	if (holder != own || own.VPCID != "") && !own.letsOut(from.address, to) {
+		return netip.Addr{}, fmt.Errorf("%w by the egress rules of network %s", ErrBlocked, own.Name)
+	}
+	sameVPC := holder != nil && own.VPCID != "" && holder.VPCID == own.VPCID
+	if !own.SourceNAT.IsValid() || holder == own || sameVPC {
+		return from.address, nil
+	}
+	return own.SourceNAT, nil
+}
+
+// A route is where a public port leads.
 type route struct {
 	ruleID string
-	// vms are the running targets, in the order in which to try them.
-	vms  []*vm
-	port int
-	// leadsTo reports whether the rule still has a target.
-	leadsTo func(*vm) bool
+	// targets are those that run.
+	targets []backend
 }
 
-func (c *cloud) route(source netip.Addr, to netip.AddrPort) (route, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	ip, port := c.byAddress[to.Addr()], int(to.Port())
+type backend struct {
+	vmID string
+	port int
+}
+
+func (t Topology) route(source netip.Addr, to netip.AddrPort) (route, error) {
+	noRule := fmt.Errorf("%w: no load balancer or forwarding rule in force has the port", ErrBlocked)
+	r, port := t.holderOf(to.Addr()), int(to.Port())
+	if r == nil {
+		return route{}, noRule
+	}
 	var (
-		rt      route
+		ruleID  string
+		members []netip.AddrPort
 		sources cidrs
 	)
-	b := first(ip.balancers, func(b *balancer) bool {
-		return b.inForce != nil && b.transport() == protocolTCP && b.public.admit(port)
+	b := slices.IndexFunc(r.Balancers, func(b Balancer) bool { return b.Public == to })
+	f := slices.IndexFunc(r.Forwards, func(f Forward) bool {
+		return f.Public == to.Addr() && f.Protocol == protocolTCP && f.PublicPorts.admits(port)
 	})
-	f := first(ip.forwards, func(f *forward) bool { return f.inForce != nil && f.protocol == protocolTCP && f.public.admit(port) })
 	switch {
-	case b != nil:
-		leadsTo := func(v *vm) bool { return b.inForce != nil && slices.Contains(b.inForce.vms, v) }
-		rt, sources = route{b.id, b.nextMembers(), b.inForce.privatePort, leadsTo}, b.inForce.Sources
-	case f != nil:
-		leadsTo := func(v *vm) bool { return f.inForce != nil && f.inForce.vm == v }
-		rt, sources = route{f.id, []*vm{f.inForce.vm}, f.inForce.private.start + port - f.public.start, leadsTo}, f.sources
+	case b >= 0:
+		ruleID, members, sources = r.Balancers[b].RuleID, r.Balancers[b].Members, r.Balancers[b].Sources
+	case f >= 0:
+		rule := r.Forwards[f]
+		private := netip.AddrPortFrom(rule.Private, uint16(rule.PrivatePorts.First+port-rule.PublicPorts.First))
+		ruleID, members, sources = rule.RuleID, []netip.AddrPort{private}, rule.Sources
 	default:
-		return rt, fmt.Errorf("%w: no load balancer or forwarding rule in force has the port", ErrBlocked)
+		return route{}, noRule
 	}
 	switch {
-	case ip.vpc == nil && !anyRuleMatches(ip.firewall, trafficIngress, source, to):
-		return rt, fmt.Errorf("%w by the firewall, for source %s", ErrBlocked, source)
+	case r.VPCID == "" && !anyMatches(r.Ingress, source, to):
+		return route{}, fmt.Errorf("%w by the firewall, for source %s", ErrBlocked, source)
 	// The router itself answers a balanced connection, before any ACL.
-	case ip.vpc != nil && b == nil && !f.network.permits(trafficIngress, source, rt.port):
-		return rt, fmt.Errorf("%w by the tier's ACL (%s), for source %s", ErrBlocked, cmp.Or(nameOf(f.network.acl), "none"), source)
+	case r.VPCID != "" && b < 0 && !r.aclPermits(false, source, members[0]):
+		return route{}, fmt.Errorf("%w by the tier's ACL, for source %s", ErrBlocked, source)
 	case !sources.admit(source):
-		return rt, fmt.Errorf("%w by the rule's cidrlist, for source %s", ErrBlocked, source)
+		return route{}, fmt.Errorf("%w by the rule's cidrlist, for source %s", ErrBlocked, source)
 	}
-	rt.vms = slices.DeleteFunc(rt.vms, func(v *vm) bool { return !v.up })
-	return rt, nil
+	return route{ruleID, t.targetsAt(r.NetworkID, members)}, nil
 }
 
-// admitsRouted applies the ingress side of a routed network or tier to a TCP connection to the NIC.
-func (card *nic) admitsRouted(source netip.Addr, port int) bool {
-	n := card.network
-	switch {
-	case !n.offering.routed || n.subnet.cidr.Contains(source):
-		return true
-	case n.vpc != nil:
-		return n.permits(trafficIngress, source, port)
+func (t Topology) targetsAt(networkID string, members []netip.AddrPort) (targets []backend) {
+	for _, member := range members {
+		for _, m := range t.Machines {
+			if card := slices.Index(m.NetworkIDs, networkID); m.Boot > 0 && card >= 0 && m.Addresses[card] == member.Addr().String() {
+				targets = append(targets, backend{m.ID, int(member.Port())})
+			}
+		}
 	}
-	return anyRuleMatches(n.rules, trafficIngress, source, netip.AddrPortFrom(card.address, uint16(port)))
+	return targets
 }
 
-// nextMembers returns the running members, starting one further on each time.
-func (b *balancer) nextMembers() []*vm {
-	running := slices.DeleteFunc(slices.Clone(b.inForce.vms), func(v *vm) bool { return !v.up })
-	start := b.turn % max(len(running), 1)
-	b.turn++
-	return slices.Concat(running[start:], running[:start])
+// admits applies a VM's security groups, and the rules of a routed network, to a connection to the VM's own address.
+func (t Topology) admits(source netip.Addr, to backend) bool {
+	s, err := t.seatOf(to.vmID)
+	if err != nil {
+		return false
+	}
+	address := netip.AddrPortFrom(s.address, uint16(to.port))
+	return (!s.Guarded || anyMatches(s.Admitted, source, address)) && s.router.letsIn(source, address)
 }

@@ -42,7 +42,6 @@ func parsePorts(r *request, startName, endName string) (ports, error) {
 
 func (p ports) none() bool            { return p == ports{} }
 func (p ports) overlaps(o ports) bool { return p.start <= o.end && o.start <= p.end }
-func (p ports) admit(port int) bool   { return p.none() || p.start <= port && port <= p.end }
 func (p ports) String() string        { return fmt.Sprintf("%d-%d", p.start, p.end) }
 
 // traffic is the packets that a firewall rule or an ACL item is about.
@@ -79,10 +78,6 @@ func (t traffic) checkFor(z *zone) error {
 		return invalid("Source start and end ports are required to be passed")
 	}
 	return nil
-}
-
-func (t traffic) coversTCP(port int) bool {
-	return t.protocol == protocolAll || t.protocol == protocolTCP && t.ports.admit(port)
 }
 
 func (t traffic) String() string {
@@ -241,7 +236,7 @@ func (e *exposure) revoke() {
 // open listens on the public ports, unless it does already.
 func (c *cloud) open(e *exposure, protocol string) {
 	if e.closeListeners == nil && protocol != protocolUDP && c.plan.relayed {
-		e.closeListeners = c.listenPublic(e.ip, e.public)
+		e.closeListeners = c.relay.Listen(e.ip.address, e.public.exported())
 	}
 }
 

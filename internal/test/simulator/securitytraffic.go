@@ -1,9 +1,6 @@
 package simulator
 
 import (
-	"context"
-	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 )
@@ -33,32 +30,21 @@ func (d *deployment) guard() error {
 	return nil
 }
 
-// groupsAdmit applies a VM's security groups to a TCP connection. They drop what no rule allows, from a member too.
-func (c *cloud) groupsAdmit(v *vm, source netip.Addr, port int) bool {
-	holdsSource := func(other *vm) bool {
-		return slices.ContainsFunc(other.nics, func(card *nic) bool { return card.address == source })
-	}
-	return len(v.securityGroups) == 0 || c.securityRules.find(func(rule *securityRule) bool {
-		if !slices.Contains(v.securityGroups, rule.group) || rule.direction != trafficIngress || !rule.coversTCP(port) {
-			return false
+// admittedTo returns what a VM's security groups let in.
+func (c *cloud) admittedTo(v *vm) (admitted []Filter) {
+	for _, rule := range c.securityRules.rows {
+		if !slices.Contains(v.securityGroups, rule.group) || rule.direction != trafficIngress {
+			continue
 		}
 		if rule.peer == nil {
-			return netip.MustParsePrefix(rule.cidr).Contains(source)
+			admitted = append(admitted, rule.filter(cidrs{netip.MustParsePrefix(rule.cidr)}, nil))
+			continue
 		}
-		return c.vms.find(func(other *vm) bool { return slices.Contains(other.securityGroups, rule.peer) && holdsSource(other) }) != nil
-	}) != nil
-}
-
-// DialVM connects to a port of a VM on a shared or routed network, as a client with the source address would.
-// The error wraps ErrBlocked if the VM's security groups, or the router's rules or ACL, stop the connection.
-func (s *Server) DialVM(ctx context.Context, source netip.Addr, id string, port int) (net.Conn, error) {
-	c := s.cloud
-	c.mu.Lock()
-	v := c.vms.byID[id]
-	admitted := v != nil && v.up && c.groupsAdmit(v, source, port) && v.nics[0].admitsRouted(source, port)
-	c.mu.Unlock()
-	if !admitted {
-		return nil, fmt.Errorf("%w: VM %s does not admit %s to port %d", ErrBlocked, id, source, port)
+		for _, peer := range c.vms.where(func(other *vm) bool { return slices.Contains(other.securityGroups, rule.peer) }) {
+			for _, card := range peer.nics {
+				admitted = append(admitted, rule.filter(cidrs{netip.PrefixFrom(card.address, 32)}, nil))
+			}
+		}
 	}
-	return c.guests.Dial(ctx, id, port)
+	return admitted
 }

@@ -46,6 +46,7 @@ type Options struct {
 
 // Server is a running simulator.
 type Server struct {
+	*Relay
 	cloud           *cloud
 	url, controlURL string
 	block           int
@@ -74,6 +75,7 @@ func Start(opts Options) (*Server, error) {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	c := newCloud(ctx, plan, opts.Guests, cmp.Or(opts.Logger, slog.Default()))
+	c.relay = NewRelay(ctx, c.topology, c.guests, c.log)
 	user := c.seed()
 	if err := c.stageSettings(opts.Settings); err != nil {
 		cancel()
@@ -86,6 +88,7 @@ func Start(opts Options) (*Server, error) {
 	apiServer, controlServer := c.serve(api, mux), c.serve(control, c.controlHandler())
 
 	return &Server{
+		Relay:      c.relay,
 		cloud:      c,
 		url:        "http://" + api.Addr().String() + apiPath,
 		controlURL: "http://" + control.Addr().String(),
@@ -99,6 +102,7 @@ func Start(opts Options) (*Server, error) {
 			c.mu.Unlock()
 			err := errors.Join(apiServer.Close(), controlServer.Close())
 			c.workers.Wait()
+			c.relay.Wait()
 			return errors.Join(err, lock.Close())
 		}),
 	}, nil

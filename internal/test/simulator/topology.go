@@ -7,7 +7,9 @@ import (
 
 // Topology is what real routers and machines must be like to match the cloud at one moment.
 type Topology struct {
-	// Routers has one for each isolated network behind NAT, and each shared network, with a VM in it.
+	// PublicRange contains all the public addresses.
+	PublicRange netip.Prefix
+	// Routers has one for each network with a range and a VM in it. A VPC has one for each tier.
 	Routers []Router
 	// Machines are the VMs that have run and are not expunged.
 	Machines []Machine
@@ -18,23 +20,31 @@ type Machine struct {
 	Instance
 	// Boot counts its starts, so that a restart between two looks is seen. It is zero while the VM is off.
 	Boot int
+	// Guarded is true if it has security groups. They drop all that is not Admitted, from a member too.
+	Guarded  bool
+	Admitted []Filter
 }
 
 // Router is a network's virtual router, with the rules that are in force on it, whatever the API lists.
 type Router struct {
-	NetworkID, Domain string
+	NetworkID, Name, Domain string
+	// VPCID is set for a tier, and Routed for a network whose guests are reached at their own addresses.
+	VPCID  string
+	Routed bool
 	// Gateway is its address in the guest network, with that network's length.
 	Gateway netip.Prefix
-	// SourceNAT is invalid on a shared network, which has no public addresses or rules either.
+	// SourceNAT is invalid on a shared or routed network, which has no public addresses either.
 	SourceNAT netip.Addr
 	Public    []netip.Addr
 	Leases    []Lease
 
-	// Ingress is what the public addresses admit.
+	// Ingress is what the public addresses admit, or what may enter a routed network.
 	Ingress []Filter
 	// Egress is what may leave the network or, if EgressAllowed, what may not.
 	Egress        []Filter
 	EgressAllowed bool
+	// ACL takes the place of those in a tier. It is in order, and nil until the router is sent a list.
+	ACL []ACLItem
 
 	Balancers []Balancer
 	Forwards  []Forward
@@ -58,9 +68,15 @@ type Filter struct {
 	Sources, Destinations []netip.Prefix
 }
 
+// ACLItem is a tier's rule. It has Sources for what comes in, and Destinations for what goes out.
+type ACLItem struct {
+	Filter
+	Egress, Allow bool
+}
+
 // Forward is a port forwarding rule. Its two ranges have the same length.
 type Forward struct {
-	Protocol                  string
+	RuleID, Protocol          string
 	Public, Private           netip.Addr
 	PublicPorts, PrivatePorts PortRange
 	Sources                   []netip.Prefix
@@ -70,20 +86,21 @@ type Forward struct {
 type StaticNAT struct{ Public, Private netip.Addr }
 
 // Topology returns a copy of what the cloud's routers and machines are like now.
-func (s *Server) Topology() Topology {
-	c := s.cloud
+func (s *Server) Topology() Topology { return s.cloud.topology() }
+
+func (c *cloud) topology() Topology {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var t Topology
+	t := Topology{PublicRange: c.plan.public}
 	for _, v := range c.vms.where(func(v *vm) bool { return v.boots > 0 }) {
-		m := Machine{Instance: v.instance()}
+		m := Machine{Instance: v.instance(), Guarded: len(v.securityGroups) > 0, Admitted: c.admittedTo(v)}
 		if v.up {
 			m.Boot = v.boots
 		}
 		t.Machines = append(t.Machines, m)
 	}
 	for _, n := range c.networks.rows {
-		if len(n.vms) > 0 && (n.shared() || n.sourceNAT != nil) {
+		if len(n.vms) > 0 && n.subnet.cidr.IsValid() {
 			t.Routers = append(t.Routers, c.routerOf(n))
 		}
 	}
@@ -92,11 +109,20 @@ func (s *Server) Topology() Topology {
 
 func (c *cloud) routerOf(n *network) Router {
 	r := Router{
-		NetworkID: n.id, Domain: n.domainName, Gateway: netip.PrefixFrom(n.subnet.gateway, n.subnet.cidr.Bits()),
-		Egress: filters(n.rules), EgressAllowed: n.offering.egressAllowed,
+		NetworkID: n.id, Name: n.name, Domain: n.domainName, Routed: n.offering.routed,
+		Gateway: netip.PrefixFrom(n.subnet.gateway, n.subnet.cidr.Bits()),
+		Ingress: filters(n.rules, trafficIngress), Egress: filters(n.rules, trafficEgress),
+		EgressAllowed: n.offering.egressAllowed || !n.offering.offers(serviceFirewall),
 	}
-	if n.sourceNAT != nil {
-		r.SourceNAT = n.sourceNAT.address
+	nat := n.sourceNAT
+	if n.vpc != nil {
+		r.VPCID, nat = n.vpc.id, n.vpc.sourceNAT
+	}
+	if nat != nil {
+		r.SourceNAT = nat.address
+	}
+	if n.aclInForce != nil {
+		r.ACL = append([]ACLItem{}, convert(n.aclInForce, aclRule.exported)...)
 	}
 	for _, v := range c.vms.rows {
 		if card := v.nicIn(n); card != nil {
@@ -112,7 +138,7 @@ func (c *cloud) routerOf(n *network) Router {
 func (r *Router) addPublic(ip *publicIP) {
 	guest := func(v *vm) netip.Addr { return v.nicIn(ip.network).address }
 	r.Public = append(r.Public, ip.address)
-	for _, f := range filters(ip.firewall) {
+	for _, f := range filters(ip.firewall, trafficIngress) {
 		f.Destinations = []netip.Prefix{netip.PrefixFrom(ip.address, 32)}
 		r.Ingress = append(r.Ingress, f)
 	}
@@ -124,7 +150,7 @@ func (r *Router) addPublic(ip *publicIP) {
 	for _, f := range ip.forwards {
 		if to := f.inForce; to != nil {
 			r.Forwards = append(r.Forwards, Forward{
-				Protocol: f.protocol, Public: ip.address, Private: guest(to.vm),
+				RuleID: f.id, Protocol: f.protocol, Public: ip.address, Private: guest(to.vm),
 				PublicPorts: f.public.exported(), PrivatePorts: to.private.exported(), Sources: slices.Clone(f.sources),
 			})
 		}
@@ -134,17 +160,28 @@ func (r *Router) addPublic(ip *publicIP) {
 	}
 }
 
-func filters(rules []*firewallRule) []Filter {
+func filters(rules []*firewallRule, direction string) []Filter {
 	var active []Filter
 	for _, f := range rules {
-		if f.inForce {
-			active = append(active, Filter{
-				Protocol: f.protocol, Ports: f.ports.exported(), ICMPType: f.icmpType, ICMPCode: f.icmpCode,
-				Sources: slices.Clone(f.sources), Destinations: slices.Clone(f.destinations),
-			})
+		if f.inForce && f.direction == direction {
+			active = append(active, f.filter(f.sources, f.destinations))
 		}
 	}
 	return active
+}
+
+func (t traffic) filter(sources, destinations cidrs) Filter {
+	return Filter{
+		Protocol: t.protocol, Ports: t.ports.exported(), ICMPType: t.icmpType, ICMPCode: t.icmpCode,
+		Sources: slices.Clone(sources), Destinations: slices.Clone(destinations),
+	}
+}
+
+func (rule aclRule) exported() ACLItem {
+	if rule.direction == trafficEgress {
+		return ACLItem{Filter: rule.filter(nil, rule.peers), Egress: true, Allow: rule.action == actionAllow}
+	}
+	return ACLItem{Filter: rule.filter(rule.peers, nil), Allow: rule.action == actionAllow}
 }
 
 func (p ports) exported() PortRange { return PortRange{p.start, p.end} }

@@ -3,6 +3,8 @@ package cloudstack
 import (
 	"context"
 	"encoding/json"
+	"strings"
+	"time"
 
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
@@ -10,8 +12,11 @@ import (
 // The states of a firewall, load balancer or port forwarding rule, or an ACL item.
 const (
 	RuleStaged = "Staged"
+	// RuleAdd is stored, and awaits a job that tells the router. A load balancer rule also has it while it has no member.
 	RuleAdd    = "Add"
-	RuleRevoke = "Revoke"
+	RuleActive = "Active"
+	// RuleDeleting is revoked, and stays listed until a job has told the router. A create that fails there ends so too.
+	RuleDeleting = "Deleting"
 )
 
 // FirewallRule is a rule on a public address, an egress rule, or a routing
@@ -57,6 +62,50 @@ func (r *FirewallRule) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// firewallKind is one of the three kinds that CloudStack keeps in one table, and mixes in its lists.
+type firewallKind int
+
+const (
+	onAddress firewallKind = iota
+	isolatedEgress
+	routing
+)
+
+func (c *Client) kindOfRule(ctx context.Context, r FirewallRule) (firewallKind, error) {
+	switch {
+	case r.PublicIPID != "":
+		return onAddress, nil
+	case strings.EqualFold(r.TrafficType, Ingress):
+		return routing, nil
+	}
+	// A network never changes its mode, so an old list will do.
+	network, _, err := c.Networks().Get(ctx, Cached(time.Hour), r.NetworkID)
+	if network.RoutingMode != "" {
+		return routing, err
+	}
+	return isolatedEgress, err
+}
+
+// newFirewallCollection keeps the rules of one kind from a list.
+func newFirewallCollection(c *Client, list request, kind firewallKind) *Collection[FirewallRule] {
+	return collectionOf(c, func(ctx context.Context) (rules []FirewallRule, _ error) {
+		listed, err := listAll[FirewallRule](ctx, c, list)
+		if err != nil {
+			return nil, err
+		}
+		for _, rule := range listed {
+			found, err := c.kindOfRule(ctx, rule)
+			if err != nil {
+				return nil, err
+			}
+			if found == kind {
+				rules = append(rules, rule)
+			}
+		}
+		return rules, nil
+	})
+}
+
 // FirewallRules are the ingress rules on all the scope's public addresses.
 func (c *Client) FirewallRules() *Collection[FirewallRule] { return c.firewallRules }
 
@@ -89,7 +138,7 @@ func (c *Client) DeleteFirewallRule(ctx context.Context, id string) (Started, er
 	})
 }
 
-// EgressRules are the egress rules of all the scope's networks.
+// EgressRules are the egress rules of all the scope's networks behind NAT.
 func (c *Client) EgressRules() *Collection[FirewallRule] { return c.egressRules }
 
 func listEgressRules(cs *sdk.CloudStackClient) (any, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"net/url"
 	"time"
 
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
@@ -133,8 +134,8 @@ type memberList struct {
 }
 
 // LoadBalancerMembers are the VMs behind one rule, less those that are Destroyed
-// or in Error. Listing them fails if the rule is gone, with an error that varies
-// by release, so look for the rule first.
+// or in Error. One is listed from before the router has it, and until the router has dropped it.
+// Listing them fails if the rule is gone, with an error that varies by release, so look for the rule first.
 func (c *Client) LoadBalancerMembers(ruleID string) *Collection[LoadBalancerMember] {
 	c.membersMu.Lock()
 	defer c.membersMu.Unlock()
@@ -168,6 +169,17 @@ func (c *Client) RemoveFromLoadBalancer(ctx context.Context, ruleID string, vmID
 		p.SetVirtualmachineids(vmIDs)
 		return cs.LoadBalancer.RemoveFromLoadBalancerRule(p)
 	})
+}
+
+// ApplyLoadBalancerRule tells the router again what CloudStack has stored of a rule. CloudStack has no command
+// for that, but does it when it is asked to remove no member.
+func (c *Client) ApplyLoadBalancerRule(ctx context.Context, ruleID string) (Started, error) {
+	params := url.Values{"command": {"removeFromLoadBalancerRule"}, "id": {ruleID}, "virtualmachineids": {""}}
+	return c.changeWith(ctx, ruleID, func(id string) {
+		c.loadBalancerRules.touch(id)
+		// It also ends the removals that an earlier job began.
+		c.LoadBalancerMembers(id).touch("")
+	}, params)
 }
 
 func (c *Client) touchMembers(vmIDs []string) func(ruleID string) {

@@ -50,6 +50,11 @@ type Observation struct {
 	// It lets a restarted provider finish the job.
 	// +optional
 	Claiming string `json:"claiming,omitempty"`
+
+	// Applying is true while CloudStack may have stored a change without putting it in force.
+	// It lets a restarted provider apply the change again.
+	// +optional
+	Applying bool `json:"applying,omitempty"`
 }
 
 // CIDR is an IPv4 range such as 192.0.2.0/24.

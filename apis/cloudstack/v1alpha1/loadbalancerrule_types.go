@@ -44,7 +44,7 @@ type LoadBalancerRuleParameters struct {
 
 	// CIDRs limits the sources that the load balancer itself accepts; by default it accepts all.
 	// From CloudStack 4.22 on, a change to one range or none is made in place. Any other change
-	// makes the rule anew, which interrupts its connections.
+	// makes the rule anew, which interrupts its connections. Joined by spaces, they may have 255 characters.
 	// +optional
 	// +kubebuilder:validation:MaxItems=128
 	CIDRs []CIDR `json:"cidrs,omitempty"`

@@ -131,7 +131,7 @@ func decidePresent(o observation, r resourceObservation) decision {
 		return decision{waiting: true}
 	case r.Waiting:
 		return decision{waiting: true, ready: xpv2.ReasonCreating}
-	case r.Discard && own && !r.otherKeepers:
+	case r.Discard && own && (r.Broken || !r.otherKeepers):
 		return decision{step: stepDiscard, confirmed: true, ready: xpv2.ReasonCreating, failedCreate: r.Problem}
 	case r.Unfinished && own && o.mayUpdate:
 		return decision{step: stepUpdate, confirmed: true, ready: xpv2.ReasonCreating}
@@ -149,6 +149,9 @@ func decidePresent(o observation, r resourceObservation) decision {
 	// Of several keepers only the first sets the resource's settings, or they would undo each other's changes.
 	case r.Drifted && o.mayUpdate && (r.relation == Made || r.relation == Keeps && r.firstKeeper):
 		d.step = stepUpdate
+	case r.Unapplied:
+		// It stays as ready as it was, while the job that may be at work has its time.
+		d.ready, d.waiting = "", true
 	}
 	return d
 }

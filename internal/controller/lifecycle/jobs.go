@@ -108,6 +108,9 @@ func (s *scope[M, R]) pollJob(ctx context.Context) error {
 	do, now := state.job.step, time.Now()
 	if result.State == cloudstack.JobDone {
 		s.jobTimes.succeeded(state.job.clock, now)
+		if (do == stepCreate || do == stepUpdate) && !state.job.restored {
+			s.mg.Observed().Applying, state.unappliedSince = false, time.Time{}
+		}
 	}
 	state.job = nil
 	state.requireListsSince(now)

@@ -130,13 +130,34 @@ type Health struct {
 	Waiting bool
 	// Problem is a Blocked error, if it is not ready and will not become so.
 	Problem error
-	// Discard asks for it to be deleted and created again.
-	Discard bool
+	// Discard asks for it to be deleted and created again. That is done to a resource that others keep too
+	// only if it is Broken, and so serves none of them.
+	Discard, Broken bool
 	// Drifted is true if Update has something to mend, and Unfinished if it is not ready before that.
 	Drifted, Unfinished bool
+	// Unapplied is true if CloudStack has stored a change that is not in force. Somebody else's job may be
+	// at work on it, so it counts as Unfinished only once it has lasted for the settle period.
+	Unapplied bool
 	// Progress is for a kind that needs many updates. While it keeps changing, they are not taken for one that fails.
 	Progress int
 }
+
+// Announce sets Applying in the status, before a call whose job stores a change and then puts it in force.
+// It stays set, across restarts, until a job that creates or updates the resource is seen to succeed.
+func Announce(ctx context.Context, env *Env, mg v1alpha1.Managed) error {
+	if mg.Observed().Applying {
+		// Saving now would show the stored change beside the conditions from before it.
+		return nil
+	}
+	mg.Observed().Applying = true
+	if err := env.SaveStatus(ctx); err != nil {
+		return Blocked(v1alpha1.ReasonKubernetesError, "%w", err)
+	}
+	return nil
+}
+
+// ErrUnapplied is the Problem of a resource whose last change has not reached the router.
+var ErrUnapplied = Blocked(v1alpha1.ReasonCloudStackError, "CloudStack has stored a change, but has not put it in force")
 
 // ErrLocked is how Plan waits for a key that it could not reserve.
 var ErrLocked = errors.New("another object has the lock")

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -51,10 +52,28 @@ func (s *scope[M, R]) observe(ctx context.Context) (observation, error) {
 		s.env.CreateFailed = state.failedTo(stepCreate) || state.failedTo(stepDiscard)
 		seen.resource.Health, err = s.fillStatus(ctx)
 	}
-	if err == nil && seen.resource.Progress != state.progress {
-		state.progress, state.attempts[stepUpdate] = seen.resource.Progress, 0
+	if err == nil {
+		s.followHealth(&seen.resource.Health)
 	}
 	return seen, err
+}
+
+// followHealth judges what only several looks can show: whether updates get on, and whether a change stays unapplied.
+func (s *scope[M, R]) followHealth(health *Health) {
+	state := s.state
+	if health.Progress != state.progress {
+		state.progress, state.attempts[stepUpdate] = health.Progress, 0
+	}
+	if !health.Unapplied {
+		state.unappliedSince = time.Time{}
+		return
+	}
+	if state.unappliedSince.IsZero() {
+		state.unappliedSince = time.Now()
+	}
+	if health.Unfinished || state.failedTo(stepUpdate) || time.Since(state.unappliedSince) >= s.options.SettlePeriod {
+		health.Unfinished, health.Problem = true, cmp.Or(health.Problem, ErrUnapplied)
+	}
 }
 
 // fillStatus puts the resource that was found in the status.

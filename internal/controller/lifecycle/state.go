@@ -15,6 +15,8 @@ type job struct {
 	id    string
 	step  step
 	clock jobClock
+	// restored is true if it is known only from an annotation, and so may be older than the last change.
+	restored bool
 }
 
 // failure is the last change that went wrong. It stays in view during retries.
@@ -53,6 +55,8 @@ type objectState struct {
 	lastStep step
 	// progress is the last that the resource's Health gave.
 	progress int
+	// unappliedSince is when its Health began to say Unapplied.
+	unappliedSince time.Time
 
 	waitingSince time.Time
 	timesBlocked int
@@ -69,7 +73,7 @@ func restoreState(mg v1alpha1.Managed, o Options) *objectState {
 		return s
 	}
 	if id := mg.GetAnnotations()[AnnotationCreateJob]; id != "" {
-		s.job = &job{id: id, step: stepCreate}
+		s.job = &job{id: id, step: stepCreate, restored: true}
 	}
 	if pending := meta.GetExternalCreatePending(mg); !pending.IsZero() {
 		// The call may have waited for its turn long after the annotation, which anyone may have written. It was made before now.

@@ -22,6 +22,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/routingfirewallrule"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/virtualmachine"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/vpc"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
 // kindCase is what the common scenarios need to know of a kind.
@@ -203,7 +204,7 @@ var kinds = []kindCase{
 		mark:  "createTags",
 		atKey: true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
-			networkID := w.foreignNetwork(routedOffering, cloudstack.NetworkSpec{Name: "net", CIDRSize: 24})
+			networkID := w.foreignNetwork(simulator.RoutedClosedOffering, cloudstack.NetworkSpec{Name: "net", CIDRSize: 24})
 			return fixture{
 				object: func() v1alpha1.Managed {
 					mg := &v1alpha1.RoutingFirewallRule{}

@@ -190,7 +190,10 @@ func TestTiersAndTheirACLs(t *testing.T) {
 	w := newWorld(t)
 	vpcID := w.foreignVPC("vpc")
 	first, second := w.foreignACL(vpcID, "first"), w.foreignACL(vpcID, "second")
-	w.done(w.outside.CreateACLItem(w.ctx, first, cloudstack.ACLItemSpec{Number: 7, Action: "Allow", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS}))
+	for _, list := range []string{first, second} {
+		item := cloudstack.ACLItemSpec{Number: 7, Action: "Allow", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS}
+		w.done(w.outside.CreateACLItem(w.ctx, list, item))
+	}
 	before := w.inventory()
 
 	tiers, entries := []*v1alpha1.Network{newNetwork(), newNetwork()}, []*v1alpha1.NetworkACLRule{{}, {}}

@@ -315,6 +315,11 @@ spec:
               atProvider:
                 description: AtProvider is what CloudStack last reported.
                 properties:
+                  applying:
+                    description: |-
+                      Applying is true while CloudStack may have stored a change without putting it in force.
+                      It lets a restarted provider apply the change again.
+                    type: boolean
                   claiming:
                     description: |-
                       Claiming names what the provider has asked CloudStack for and has yet to mark as its own.

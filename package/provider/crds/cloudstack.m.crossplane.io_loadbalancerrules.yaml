@@ -89,7 +89,7 @@ spec:
                     description: |-
                       CIDRs limits the sources that the load balancer itself accepts; by default it accepts all.
                       From CloudStack 4.22 on, a change to one range or none is made in place. Any other change
-                      makes the rule anew, which interrupts its connections.
+                      makes the rule anew, which interrupts its connections. Joined by spaces, they may have 255 characters.
                     items:
                       description: CIDR is an IPv4 range such as 192.0.2.0/24.
                       maxLength: 18
@@ -391,6 +391,11 @@ spec:
                   algorithm:
                     description: Algorithm is the algorithm in use.
                     type: string
+                  applying:
+                    description: |-
+                      Applying is true while CloudStack may have stored a change without putting it in force.
+                      It lets a restarted provider apply the change again.
+                    type: boolean
                   claiming:
                     description: |-
                       Claiming names what the provider has asked CloudStack for and has yet to mark as its own.

@@ -431,6 +431,11 @@ spec:
                       ACLName is the name of a tier's ACL list. CloudStack's fixed lists are default_allow and
                       default_deny.
                     type: string
+                  applying:
+                    description: |-
+                      Applying is true while CloudStack may have stored a change without putting it in force.
+                      It lets a restarted provider apply the change again.
+                    type: boolean
                   cidr:
                     description: CIDR is its address range.
                     type: string

@@ -438,6 +438,11 @@ spec:
                   address:
                     description: Address is the public address that it listens on.
                     type: string
+                  applying:
+                    description: |-
+                      Applying is true while CloudStack may have stored a change without putting it in force.
+                      It lets a restarted provider apply the change again.
+                    type: boolean
                   claiming:
                     description: |-
                       Claiming names what the provider has asked CloudStack for and has yet to mark as its own.

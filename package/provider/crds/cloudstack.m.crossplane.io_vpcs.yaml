@@ -229,6 +229,11 @@ spec:
               atProvider:
                 description: AtProvider is what CloudStack last reported.
                 properties:
+                  applying:
+                    description: |-
+                      Applying is true while CloudStack may have stored a change without putting it in force.
+                      It lets a restarted provider apply the change again.
+                    type: boolean
                   cidr:
                     description: CIDR is the range that holds its tiers.
                     type: string

@@ -55,9 +55,11 @@ func Find(ctx context.Context, env *lifecycle.Env, mg v1alpha1.Managed, all *clo
 		exact := inPlace && Describe(r.Traffic, far) == wanted
 		marks := lifecycle.MarksOf("", r.Tags)
 		// During a create, an unmarked rule at the key is taken for ours.
-		serves := inPlace && !marks.Marked() && mg.Observed().Claiming == "" && r.State != cloudstack.RuleRevoke && includes(r.Traffic, far, direction, spec)
+		serves := inPlace && !marks.Marked() && mg.Observed().Claiming == "" && r.State == cloudstack.RuleActive &&
+			includes(r.Traffic, far, direction, spec)
 		return candidate{ID: r.ID, Marks: marks, AtKey: serves || exact, Differs: !exact}
 	})
+	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return OthersRevoked(env, mg, c.Resource.State, c.Marks) })
 	best := slices.IndexFunc(candidates, func(c candidate) bool { return !c.Differs })
 	if best < 0 {
 		best = slices.IndexFunc(candidates, func(c candidate) bool { return c.AtKey })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 )
@@ -107,17 +108,47 @@ func Tier(ctx context.Context, env *lifecycle.Env, publicIPID string, link *v1al
 	return link.NetworkID, err
 }
 
-// Health judges a rule by its state. Add is ready: it lasts until there is a
-// router, or a member, to apply the rule to. But a cancelled job leaves it so for good.
+// Health judges a rule by its state, while no job of the object's is running. Only Active is in force: a job that
+// succeeds leaves a rule so even if the network has no router yet, since a new router is told of every rule.
 func Health(env *lifecycle.Env, state string) lifecycle.Health {
 	switch {
-	case state == cloudstack.RuleStaged && env.Creating:
+	case state == cloudstack.RuleActive:
+		return lifecycle.Health{}
+	case state != cloudstack.RuleDeleting && env.Creating:
 		return lifecycle.Health{Waiting: true}
-	case state == cloudstack.RuleStaged, state == cloudstack.RuleRevoke, state == cloudstack.RuleAdd && env.CreateFailed && !env.Creating:
-		return lifecycle.Health{
-			Problem: lifecycle.Blocked(v1alpha1.ReasonCloudStackError, "the rule is in state %s, and not in force", state),
-			Discard: env.MayCreate,
-		}
 	}
-	return lifecycle.Health{}
+	return lifecycle.Health{
+		Problem: lifecycle.Blocked(v1alpha1.ReasonCloudStackError, "the rule is in state %s, and not in force", state),
+		Discard: env.MayCreate, Broken: true,
+	}
+}
+
+// OthersRevoked reports whether a rule is being deleted, and is not the object's to finish. CloudStack lets another take its place.
+func OthersRevoked(env *lifecycle.Env, mg v1alpha1.Managed, state string, marks marker.Marks) bool {
+	ours := marks.KeptBy(env.Marker) || !marks.Marked() && (mg.Observed().Claiming != "" || mg.Observed().Ownership == v1alpha1.Owned)
+	return state == cloudstack.RuleDeleting && !ours
+}
+
+// CheckMember refuses a VM that cannot be behind a rule. CloudStack's job would fail without saying why.
+func CheckMember(rule cloudstack.LoadBalancerRule, vm cloudstack.VM) error {
+	if rule.NetworkID == "" || slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool { return nic.NetworkID == rule.NetworkID }) {
+		return nil
+	}
+	return lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "VM %s is not on the network of load balancer rule %q", vm.Name, rule.Name)
+}
+
+// CheckEgress refuses a rule that is meant to let traffic out of a network where the router would drop what it matches.
+func CheckEgress(network cloudstack.Network) error {
+	if !network.EgressDefaultPolicy {
+		return nil
+	}
+	return lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+		"network %q lets all traffic out by default, so an egress rule would block what it matches", network.Name)
+}
+
+// EgressHealth is Health for a rule that lets traffic out. One that exists and blocks is reported, and left to its user.
+func EgressHealth(env *lifecycle.Env, state string, network cloudstack.Network) lifecycle.Health {
+	health := Health(env, state)
+	health.Problem = cmp.Or(health.Problem, CheckEgress(network))
+	return health
 }

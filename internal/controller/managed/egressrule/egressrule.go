@@ -28,6 +28,8 @@ type external struct {
 	env  *lifecycle.Env
 	mg   *v1alpha1.EgressRule
 	spec *v1alpha1.EgressRuleParameters
+	// network is the one that Find saw.
+	network cloudstack.Network
 }
 
 type candidate = lifecycle.Candidate[cloudstack.FirewallRule]
@@ -39,6 +41,7 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	if !found {
 		return nil, err
 	}
+	e.network = network
 	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.EgressRules(), v1alpha1.Egress, e.spec.Traffic, func(r cloudstack.FirewallRule) ([]string, bool) {
 		return r.DestinationCIDRs, r.NetworkID == network.ID && rules.Covers(r.CIDRs, network)
 	})
@@ -51,7 +54,7 @@ func (e *external) Vet(ctx context.Context, _ candidate) error {
 
 func (e *external) Observe(_ context.Context, r cloudstack.FirewallRule) (lifecycle.Health, error) {
 	e.mg.Status.AtProvider.State = r.State
-	return rules.Health(e.env, r.State), nil
+	return rules.EgressHealth(e.env, r.State, e.network), nil
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
@@ -59,9 +62,11 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if err != nil {
 		return nil, err
 	}
-	if network.EgressDefaultPolicy {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
-			"network %q lets all traffic out by default, so an egress rule would block what it matches", network.Name)
+	if network.RoutingMode != "" {
+		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "network %q is routed; use a RoutingFirewallRule", network.Name)
+	}
+	if err := rules.CheckEgress(network); err != nil {
+		return nil, err
 	}
 	traffic, err := rules.InZone(ctx, e.env, network.ZoneID, e.spec.Traffic)
 	return func(ctx context.Context) (cloudstack.Started, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
 )
 
 // Kind is the LoadBalancerMember kind.
@@ -26,6 +27,8 @@ type external struct {
 	env  *lifecycle.Env
 	mg   *v1alpha1.LoadBalancerMember
 	spec *v1alpha1.LoadBalancerMemberParameters
+	// ruleState is that of the rule, as Find saw it.
+	ruleState string
 }
 
 type candidate = lifecycle.Candidate[cloudstack.LoadBalancerMember]
@@ -38,6 +41,7 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	if !found {
 		return nil, err
 	}
+	e.ruleState = rule.State
 	member, found, err := e.env.Cloud.LoadBalancerMembers(rule.ID).Get(ctx, e.env.Fresh, e.spec.VirtualMachineID)
 	if !found {
 		return nil, err
@@ -46,9 +50,24 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	return []candidate{{Resource: member, ID: e.Key(), Marks: marks, AtKey: true}}, err
 }
 
+// Observe goes by the rule, as a member has no state. A job on any member puts the rule in Add until the router has
+// been told, which casts no doubt on a member that was in force before.
 func (e *external) Observe(_ context.Context, m cloudstack.LoadBalancerMember) (lifecycle.Health, error) {
-	e.mg.Status.AtProvider.VirtualMachineName = m.Name
-	return lifecycle.Health{}, nil
+	at := &e.mg.Status.AtProvider
+	at.VirtualMachineName = m.Name
+	switch {
+	case e.ruleState == cloudstack.RuleDeleting:
+		return lifecycle.Health{Problem: lifecycle.Blocked(v1alpha1.ReasonCloudStackError, "its load balancer rule is being deleted")}, nil
+	case e.ruleState == cloudstack.RuleActive:
+		return lifecycle.Health{Unfinished: at.Applying}, nil
+	}
+	// While it claims its key and is no longer applying, its own job has just succeeded.
+	inForce := !at.Applying && (at.Claiming != "" || reference.OfferedID(e.mg) == e.Key())
+	return lifecycle.Health{Unapplied: !inForce, Unfinished: at.Applying}, nil
+}
+
+func (e *external) Update(ctx context.Context, _ cloudstack.LoadBalancerMember) (cloudstack.Started, error) {
+	return e.env.Cloud.ApplyLoadBalancerRule(ctx, e.spec.LoadBalancerRuleID)
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
@@ -60,6 +79,11 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := rules.CheckMember(rule, vm); err != nil {
+		return nil, err
+	}
+	// The status is saved before the create.
+	e.mg.Status.AtProvider.Applying = !e.env.Previewing
 	return func(ctx context.Context) (cloudstack.Started, error) {
 		started, err := e.env.Cloud.AssignToLoadBalancer(ctx, rule.ID, vm.ID)
 		started.ID = e.Key()

@@ -5,7 +5,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
+	"slices"
 	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
@@ -32,6 +36,12 @@ type external struct {
 	spec *v1alpha1.LoadBalancerRuleParameters
 	// joining and leaving are the VMs that Observe found on the wrong side.
 	joining, leaving []string
+	// changesSources is true if Observe found that the sources are to be changed in place.
+	changesSources bool
+	// hasMembers is true if Observe found that the rule serves, or is meant to.
+	hasMembers bool
+	// reloader is the object's rule of that name, if Observe found one.
+	reloader *cloudstack.LoadBalancerRule
 }
 
 type candidate = lifecycle.Candidate[cloudstack.LoadBalancerRule]
@@ -101,59 +111,157 @@ func (e *external) settingsDiffer(r cloudstack.LoadBalancerRule) bool {
 	return r.Algorithm != e.spec.Algorithm || e.name().Drifted(r.Name, r.Description)
 }
 
-func (e *external) Observe(ctx context.Context, r cloudstack.LoadBalancerRule) (lifecycle.Health, error) {
+func (e *external) Observe(ctx context.Context, r cloudstack.LoadBalancerRule) (health lifecycle.Health, err error) {
 	at := &e.mg.Status.AtProvider
-	at.State, at.Address, at.Name, at.Algorithm = r.State, r.PublicIP, r.Name, r.Algorithm
-	health := rules.Health(e.env, r.State)
-	health.Drifted = e.settingsDiffer(r)
-	if !e.sourcesDiffer(r) {
-		return e.observeMembers(ctx, r, health)
+	at.State, at.Address, at.Name = r.State, r.PublicIP, r.Name
+	// Add lasts while the rule has no member, so observeMembers judges that.
+	if r.State != cloudstack.RuleAdd {
+		health = rules.Health(e.env, r.State)
+	}
+	if health.Waiting || health.Problem != nil {
+		at.Members = nil
+		return health, nil //nolint:nilerr // The problem is returned in the health.
+	}
+	if e.sourcesDiffer(r) {
+		if health, err = e.judgeSources(ctx, r); err != nil || health.Discard {
+			return health, err
+		}
+	}
+	if e.reloader, err = e.findReloader(ctx); err != nil {
+		return health, err
+	}
+	// Sources that cannot be changed hold up no member: the rule goes on serving those that it has.
+	refusal := health.Problem
+	e.changesSources = health.Drifted
+	health = lifecycle.Health{Drifted: e.changesSources || e.settingsDiffer(r) || e.reloader != nil}
+	if health, err = e.observeMembers(ctx, r, health); err != nil {
+		return health, err
+	}
+	if !health.Unapplied && e.reloader == nil {
+		at.Algorithm = r.Algorithm
+	}
+	health.Unfinished = at.Applying || health.Unapplied && e.reloader != nil || refusal != nil && health.Drifted
+	health.Problem = cmp.Or(refusal, health.Problem)
+	return health, nil
+}
+
+func (e *external) checkSources() error {
+	if err := v1alpha1.CheckBalancerSources(rules.CIDRs(e.spec.CIDRs)); err != nil {
+		return lifecycle.About("cidrs", lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "cidrs: %w", err))
+	}
+	return nil
+}
+
+// judgeSources says how a rule with other sources than the spec's can get them.
+func (e *external) judgeSources(ctx context.Context, r cloudstack.LoadBalancerRule) (lifecycle.Health, error) {
+	// An imported rule's members may be somebody's own work, which a new rule would lack.
+	replaceable := e.env.MayCreate && strings.Contains(r.Description, e.env.Marker.String())
+	if refusal := e.checkSources(); refusal != nil {
+		// A list that was cut may end in half a range, which keeps the router from loading any rule.
+		stored := strings.Join(r.CIDRs, " ")
+		cut := len(stored) >= v1alpha1.MaxSourcesLength-1 && slices.ContainsFunc(r.CIDRs, func(cidr string) bool {
+			_, err := netip.ParsePrefix(cidr)
+			return err != nil
+		})
+		return lifecycle.Health{Discard: replaceable && cut, Problem: refusal}, nil //nolint:nilerr // It is returned in the health.
 	}
 	capabilities, err := e.env.Cloud.Capabilities(ctx)
 	if capabilities.AtLeast(cloudstack.Release422) && len(rules.FarSide(e.spec.CIDRs)) == 1 {
-		health.Drifted = true
-		return health, nil
+		return lifecycle.Health{Drifted: true}, nil
 	}
 	return lifecycle.Health{
-		// An imported rule's members may be somebody's own work, which a new rule would lack.
-		Discard: e.env.MayCreate && strings.Contains(r.Description, e.env.Marker.String()),
+		Discard: replaceable,
 		Problem: lifecycle.Blocked(v1alpha1.ReasonConflict, "rule %q accepts %s, and cannot be changed to accept %s",
 			r.Name, cmp.Or(lifecycle.Listed(r.CIDRs), "anybody"), lifecycle.Listed(rules.FarSide(e.spec.CIDRs))),
 	}, err
 }
 
+// checkDNSPort refuses the port on which the router itself answers.
+func (e *external) checkDNSPort(ctx context.Context) error {
+	if e.spec.PublicPort != v1alpha1.DNSPort {
+		return nil
+	}
+	ip, err := e.env.PublicIP(ctx, e.spec.PublicIPID)
+	if err != nil || !ip.SourceNAT {
+		return err
+	}
+	network, err := e.env.Network(ctx, cmp.Or(e.spec.NetworkID, ip.NetworkID))
+	if err != nil || !network.Services.Has(v1alpha1.ServiceDNS) {
+		return err
+	}
+	return lifecycle.About("publicPort", lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+		"publicPort: %s; use another address than %s", v1alpha1.DNSPortReason, ip.Address))
+}
+
 func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+	if err := e.checkSources(); err != nil {
+		return nil, err
+	}
 	networkID, err := rules.Tier(ctx, e.env, e.spec.PublicIPID, &e.spec.NetworkLink)
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRuleSpec{
+		started, err := e.env.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRuleSpec{
 			Name: e.name().New(), Description: e.env.Marker.String(), Algorithm: e.spec.Algorithm, Protocol: e.spec.Protocol,
 			PublicIPID: e.spec.PublicIPID, NetworkID: networkID,
 			PublicPort: int(e.spec.PublicPort), PrivatePort: int(e.spec.PrivatePort), CIDRs: rules.CIDRs(e.spec.CIDRs),
 		})
-	}, nil
+		switch {
+		case e.spec.PublicPort != v1alpha1.StatisticsPort:
+		case err == nil:
+			// CloudStack checks the port only once the network has a router.
+			e.env.Warn(v1alpha1.ReasonReservedPort, "publicPort: "+v1alpha1.StatisticsPortReason)
+		case cloudstack.KindOf(err) == cloudstack.InvalidParameter:
+			err = fmt.Errorf("%w; %s", err, v1alpha1.StatisticsPortReason)
+		}
+		return started, err
+	}, e.checkDNSPort(ctx)
 }
 
+// Update lets members join before others leave. Each of those jobs tells the router of the whole rule.
 func (e *external) Update(ctx context.Context, r cloudstack.LoadBalancerRule) (cloudstack.Started, error) {
+	changesRouter := e.changesSources || r.Algorithm != e.spec.Algorithm
 	switch {
-	case e.settingsDiffer(r) || e.sourcesDiffer(r):
-	case len(e.joining) > 0:
+	case e.mg.Status.AtProvider.Applying:
+	case len(e.joining) > 0 && !e.changesSources:
 		return e.env.Cloud.AssignToLoadBalancer(ctx, r.ID, e.joining...)
-	default:
+	case len(e.leaving) > 0 && !e.changesSources:
 		return e.env.Cloud.RemoveFromLoadBalancer(ctx, r.ID, e.leaving...)
+	case e.reloader != nil && e.reloader.State == cloudstack.RuleDeleting:
+		return e.env.Cloud.DeleteLoadBalancerRule(ctx, e.reloader.ID)
+	case changesRouter && e.hasMembers && e.reloader == nil:
+		return e.createReloader(ctx, r)
+	case changesRouter || e.settingsDiffer(r):
+		return e.updateSettings(ctx, r)
+	case e.reloader != nil && (r.State == cloudstack.RuleActive || !e.hasMembers):
+		return e.env.Cloud.DeleteLoadBalancerRule(ctx, e.reloader.ID)
 	}
+	return e.env.Cloud.ApplyLoadBalancerRule(ctx, r.ID)
+}
+
+func (e *external) updateSettings(ctx context.Context, r cloudstack.LoadBalancerRule) (cloudstack.Started, error) {
 	update := cloudstack.LoadBalancerRuleUpdate{Algorithm: e.spec.Algorithm}
 	if e.name().Drifted(r.Name, r.Description) {
 		update.Name = e.name().New()
 	}
-	if e.sourcesDiffer(r) {
+	if e.changesSources {
 		update.CIDR, update.Protocol = rules.FarSide(e.spec.CIDRs)[0], cmp.Or(r.Protocol, e.spec.Protocol)
 	}
 	return e.env.Cloud.UpdateLoadBalancerRule(ctx, r.ID, update)
 }
 
 func (e *external) Delete(ctx context.Context, r cloudstack.LoadBalancerRule) (cloudstack.Started, error) {
+	if meta.WasDeleted(e.mg) {
+		reloader, err := e.findReloader(ctx)
+		if err != nil {
+			return cloudstack.Started{}, err
+		}
+		return e.env.Cloud.DeleteLoadBalancerRule(ctx, cmp.Or(reloader, &r).ID)
+	}
+	// A delete that fails puts the rule back, but leaves its members revoked. That matters if it is then wanted after all.
+	if err := lifecycle.Announce(ctx, e.env, e.mg); err != nil {
+		return cloudstack.Started{}, err
+	}
 	return e.env.Cloud.DeleteLoadBalancerRule(ctx, r.ID)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
 )
 
 // trustMembersFor is the longest that members which were right are not listed again. Each rule needs a call of its
@@ -29,31 +30,45 @@ func (e *external) members(ctx context.Context, r cloudstack.LoadBalancerRule, f
 	return ids, nil
 }
 
-// observeMembers compares the members of a rule that is in force. One call adds any number of them, but fails as a
-// whole if one is gone. So such a VM is left out, and reported once nothing else is left to do.
+// observeMembers finds out whether the router has the rule's members, and compares them with the spec's. One call adds any
+// number of them, but fails as a whole if one is gone. So such a VM is left out, and reported once nothing else is left to do.
 func (e *external) observeMembers(ctx context.Context, r cloudstack.LoadBalancerRule, health lifecycle.Health) (lifecycle.Health, error) {
-	at := &e.mg.Status.AtProvider
-	if e.spec.Members == nil || health.Waiting || health.Problem != nil {
+	at, applied := &e.mg.Status.AtProvider, r.State == cloudstack.RuleActive
+	if e.spec.Members == nil {
 		at.Members = nil
-		return health, nil //nolint:nilerr // The problem is returned in the health.
+		if e.hasMembers = applied; applied {
+			return health, nil
+		}
 	}
-	want := sets.New(e.spec.Members.VirtualMachineIDs...)
+	want := sets.New(e.spec.Members.IDs()...)
 	have, err := e.members(ctx, r, cloudstack.Cached(rand.N(trustMembersFor))) //nolint:gosec // It only spreads calls.
-	if err == nil && !have.Equal(want) {
+	// A rule is Active exactly if it has members and the router has been told of them.
+	if err == nil && (!have.Equal(want) || applied != (len(have) > 0) || at.Applying) {
 		have, err = e.members(ctx, r, e.env.Fresh)
 	}
 	if err != nil {
 		return health, err
 	}
-	at.Members = &v1alpha1.Members{VirtualMachineIDs: sets.List(have)}
+	e.hasMembers = len(have) > 0
+	health.Unapplied = e.hasMembers && !applied
+	if e.spec.Members == nil {
+		return health, nil
+	}
+	if !health.Unapplied {
+		at.Members = &v1alpha1.Members{VirtualMachineIDs: sets.List(have)}
+	}
 	e.joining, e.leaving = nil, sets.List(have.Difference(want))
 
 	var problem error
 	for _, id := range sets.List(want.Difference(have)) {
-		switch _, err := e.env.VM(ctx, id); {
+		vm, err := e.env.VM(ctx, id)
+		if err == nil {
+			err = rules.CheckMember(r, vm)
+		}
+		switch reason := lifecycle.ReasonOf(err); {
 		case err == nil:
 			e.joining = append(e.joining, id)
-		case lifecycle.ReasonOf(err) == v1alpha1.ReasonNotFound, lifecycle.ReasonOf(err) == v1alpha1.ReasonNotGranted:
+		case reason == v1alpha1.ReasonNotFound, reason == v1alpha1.ReasonNotGranted, reason == v1alpha1.ReasonInvalidParameter:
 			problem = cmp.Or(problem, err)
 		default:
 			return health, err

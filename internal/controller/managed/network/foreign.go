@@ -30,12 +30,7 @@ func (e *external) foreignItems(ctx context.Context, n v1alpha1.NetworkObservati
 	if err != nil {
 		return nil, err
 	}
-	var items []cloudstack.ACLItem
-	if n.ACLGlobal {
-		items, err = e.env.Cloud.GlobalACLItems(ctx, n.ACLID)
-	} else {
-		items, err = e.env.Cloud.ACLItems().Find(ctx, e.env.Fresh, func(i cloudstack.ACLItem) bool { return i.ACLID == n.ACLID })
-	}
+	items, err := e.itemsOf(ctx, n.ACLID, n.ACLGlobal)
 	for _, i := range items {
 		rule := v1alpha1.ForeignRule{ID: i.ID, Number: int32(i.Number), Deny: strings.EqualFold(i.Action, "Deny"), Direction: directionOf(i.TrafficType)}
 		foreign.Add(lifecycle.MarksOf(i.Reason, i.Tags), rule, i.Traffic, i.CIDRs)

@@ -148,21 +148,15 @@ func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle
 		at.Name = e.name().New()
 	}
 	e.mg.Status.AtProvider, e.mg.Status.UntrackedVMs, e.mg.Status.ForeignRules = at, untracked, foreign
-	return lifecycle.Health{Unfinished: takenBack, Drifted: e.aclDrifted(n) || e.name().Drifted(n.Name, n.DisplayText)}, nil
-}
-
-func (e *external) aclDrifted(n cloudstack.Network) bool {
-	return n.VPCID != "" && e.spec.ACLID != "" && n.ACLID != e.spec.ACLID
+	drifted := e.aclDrifted(n) || e.name().Drifted(n.Name, n.DisplayText)
+	return lifecycle.Health{Unfinished: takenBack || e.aclUnconfirmed(), Drifted: drifted}, nil
 }
 
 func (e *external) Update(ctx context.Context, n cloudstack.Network) (cloudstack.Started, error) {
-	if lifecycle.IsSetAside(n.Name, n.ID) || e.name().Drifted(n.Name, n.DisplayText) {
+	if !e.aclUnconfirmed() && (lifecycle.IsSetAside(n.Name, n.ID) || e.name().Drifted(n.Name, n.DisplayText)) {
 		return e.env.Cloud.UpdateNetwork(ctx, n.ID, cloudstack.NetworkUpdate{Name: e.name().New()})
 	}
-	if _, err := e.env.ACLList(ctx, e.spec.ACLID); err != nil {
-		return cloudstack.Started{}, err
-	}
-	return e.env.Cloud.ReplaceNetworkACLList(ctx, n.ID, e.spec.ACLID)
+	return e.replaceACL(ctx, n)
 }
 
 func (e *external) Delete(ctx context.Context, n cloudstack.Network) (cloudstack.Started, error) {

@@ -50,12 +50,36 @@ func (e *external) drifted(i cloudstack.ACLItem) bool {
 		(e.spec.Number != 0 && i.Number != int(e.spec.Number))
 }
 
-func (e *external) Observe(_ context.Context, i cloudstack.ACLItem) (lifecycle.Health, error) {
+func (e *external) Observe(ctx context.Context, i cloudstack.ACLItem) (lifecycle.Health, error) {
 	at := &e.mg.Status.AtProvider
 	at.State, at.Number = i.State, int32(i.Number)
 	health := rules.Health(e.env, i.State)
 	health.Drifted = e.drifted(i)
-	return health, nil
+	if i.State == cloudstack.RuleAdd {
+		// An update applies it again, and leaves in force what the router has of it.
+		health.Discard, health.Unfinished = false, true
+	}
+	if health.Problem != nil || len(i.CIDRs) < 2 {
+		return health, nil
+	}
+	list, _, err := e.env.Cloud.ACLLists().Get(ctx, e.env.Fresh, i.ACLID)
+	if err == nil {
+		health.Problem, err = e.checkRanges(ctx, list)
+	}
+	return health, err
+}
+
+// checkRanges refuses several ranges in a routed VPC. CloudStack takes such an item, and its router skips it.
+func (e *external) checkRanges(ctx context.Context, list cloudstack.ACLList) (refusal, err error) {
+	if list.VPCID == "" || len(rules.CIDRs(e.spec.CIDRs)) < 2 {
+		return nil, nil
+	}
+	vpc, _, err := e.env.Cloud.VPCs().Get(ctx, e.env.Fresh, list.VPCID)
+	if vpc.RoutingMode != "" {
+		refusal = lifecycle.About("cidrs", lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+			"VPC %q is routed, so its router ignores a rule with several cidrs; use a rule for each range", vpc.Name))
+	}
+	return refusal, err
 }
 
 // item always has ports: the router of a VPC makes nothing of an item for tcp without them.
@@ -73,6 +97,9 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	}
 	if list.VPCID == "" {
 		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "ACL list %q is global, so other people's tiers may use it; give the tier a list of its own", list.Name)
+	}
+	if refusal, err := e.checkRanges(ctx, list); refusal != nil || err != nil {
+		return nil, cmp.Or(err, refusal)
 	}
 	items, err := e.env.Cloud.ACLItems().Find(ctx, e.env.Fresh, func(i cloudstack.ACLItem) bool { return i.ACLID == list.ID })
 	if err != nil {

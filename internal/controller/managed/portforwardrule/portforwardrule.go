@@ -51,7 +51,7 @@ func (e *external) onTarget(r cloudstack.PortForwardRule) bool {
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.PortForwardRules(), func(r cloudstack.PortForwardRule) candidate {
 		marks := lifecycle.MarksOf("", r.Tags)
-		atKey := e.onPort(r) && e.onTarget(r)
+		atKey := e.onPort(r) && e.onTarget(r) && !rules.OthersRevoked(e.env, e.mg, r.State, marks)
 		mendable := e.onPort(r) && marks.KeptBy(e.env.Marker)
 		return candidate{ID: r.ID, Marks: marks, AtKey: atKey, Differs: !atKey && !mendable}
 	})
@@ -88,7 +88,9 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if err != nil {
 		return nil, err
 	}
-	taken, err := e.env.Cloud.PortForwardRules().Find(ctx, e.env.Fresh, e.onPort)
+	taken, err := e.env.Cloud.PortForwardRules().Find(ctx, e.env.Fresh, func(r cloudstack.PortForwardRule) bool {
+		return e.onPort(r) && r.State != cloudstack.RuleDeleting
+	})
 	if err != nil {
 		return nil, err
 	}

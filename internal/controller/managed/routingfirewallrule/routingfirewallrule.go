@@ -29,6 +29,8 @@ type external struct {
 	env  *lifecycle.Env
 	mg   *v1alpha1.RoutingFirewallRule
 	spec *v1alpha1.RoutingFirewallRuleParameters
+	// network is the one that Find saw.
+	network cloudstack.Network
 }
 
 type candidate = lifecycle.Candidate[cloudstack.FirewallRule]
@@ -42,6 +44,7 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	if !found {
 		return nil, err
 	}
+	e.network = network
 	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.RoutingFirewallRules(), e.spec.Direction, e.spec.Traffic, func(r cloudstack.FirewallRule) ([]string, bool) {
 		near, far := r.DestinationCIDRs, r.CIDRs
 		if e.spec.Direction == v1alpha1.Egress {
@@ -58,6 +61,9 @@ func (e *external) Vet(ctx context.Context, _ candidate) error {
 
 func (e *external) Observe(_ context.Context, r cloudstack.FirewallRule) (lifecycle.Health, error) {
 	e.mg.Status.AtProvider.State = r.State
+	if e.spec.Direction == v1alpha1.Egress {
+		return rules.EgressHealth(e.env, r.State, e.network), nil
+	}
 	return rules.Health(e.env, r.State), nil
 }
 
@@ -69,8 +75,15 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if err != nil {
 		return nil, err
 	}
+	if network.RoutingMode == "" {
+		// CloudStack would take it, and make an egress rule of it or one that does nothing.
+		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "network %q is not routed; use a FirewallRule or an EgressRule", network.Name)
+	}
 	spec := cloudstack.RoutingFirewallRuleSpec{NetworkID: network.ID, TrafficType: string(e.spec.Direction), Traffic: rules.Traffic(e.spec.Traffic)}
 	if e.spec.Direction == v1alpha1.Egress {
+		if err := rules.CheckEgress(network); err != nil {
+			return nil, lifecycle.About("direction", err)
+		}
 		spec.DestinationCIDRs = rules.CIDRs(e.spec.CIDRs)
 	} else {
 		spec.CIDRs = rules.CIDRs(e.spec.CIDRs)

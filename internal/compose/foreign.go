@@ -92,7 +92,10 @@ func (c *clusterPlan) networkFilter(n *network) filter {
 		// The router answers balanced connections itself, before any ACL.
 		f.asked = slices.DeleteFunc(f.asked, func(o opening) bool { return o.StartPort != sshPort || n.found.VPCID == "" })
 	}
-	f.asked = append(f.asked, outward)
+	if n.routedTier() {
+		f.asked = perCIDR(f.asked)
+	}
+	f.asked = append(append(f.asked, outward), c.toEndpoint(n)...)
 	switch {
 	case n.found.ACLID != "":
 		f.where = fmt.Sprintf("ACL list %s of tier %q", n.found.ACLName, n.label())
@@ -110,6 +113,25 @@ func (c *clusterPlan) networkFilter(n *network) filter {
 		return observedAs[cloudv1.NetworkACLRule](c.plan, o.aclRuleKey(n.found.ACLID)).Status.AtProvider.Number
 	}
 	return f
+}
+
+// toEndpoint is the way from a network's nodes to their own API, where that passes its egress rules. In a VPC it does
+// so even for an address of the same router.
+func (c *clusterPlan) toEndpoint(n *network) []opening {
+	endpoint := c.xr.Spec.Endpoint()
+	host := cmp.Or(endpoint.Host, observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider.Address)
+	destination := cloudv1.Anywhere
+	if isIPv4(host) {
+		destination = cloudv1.CIDR(host + "/32")
+	}
+	balancedHere := n.found.Type.BehindNAT() && !c.servedElsewhere()
+	switch {
+	case balancedHere && n.found.VPCID == "", within(prefix(destination), []string{n.found.CIDR}):
+		return nil
+	case destination == cloudv1.Anywhere && !balancedHere && !c.servedElsewhere():
+		return nil // The name may stand for an address in the network.
+	}
+	return []opening{{cloudv1.Egress, cloudv1.Traffic{Protocol: "tcp", StartPort: endpoint.Port, CIDRs: []cloudv1.CIDR{destination}}}}
 }
 
 func prefix[T ~string](cidr T) netip.Prefix {
@@ -144,6 +166,9 @@ func (o opening) admittedBy(rules []cloudv1.ForeignRule) bool {
 // moreOpen names a rule that lets in a source which was not asked for.
 func (f filter) moreOpen() string {
 	for _, o := range f.asked {
+		if o.direction == cloudv1.Egress {
+			continue
+		}
 		var allowed []cloudv1.CIDR
 		for _, other := range f.asked {
 			if other.direction == o.direction && (other.Protocol == "all" || other.StartPort == o.StartPort) {
@@ -173,8 +198,12 @@ func (f filter) moreClosed() string {
 		}
 		for _, cidr := range o.CIDRs {
 			what := fmt.Sprintf("connections from %s to port %d", cidr, o.StartPort)
-			if o.direction == cloudv1.Egress {
+			switch {
+			case o.direction == cloudv1.Ingress:
+			case o.StartPort == outward.StartPort && cidr == cloudv1.Anywhere:
 				what = "connections out, such as those that pull images"
+			default:
+				what = fmt.Sprintf("the nodes' connections to their own endpoint, on port %d", o.StartPort)
 			}
 			for i, rule := range rules {
 				if rule.Deny && stops(rule, prefix(cidr), rules[:i]) {

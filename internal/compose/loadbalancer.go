@@ -1,9 +1,12 @@
 package compose
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -22,6 +25,53 @@ const (
 func (c *clusterPlan) ruleSources(n *network) []cloudv1.CIDR {
 	if sources, _ := c.sources(n); n.found.VPCID != "" && !slices.Contains(sources, cloudv1.Anywhere) {
 		return sources
+	}
+	return nil
+}
+
+// checkRuleSources refuses an allow-list that a VPC's load balancer rule cannot hold.
+func (c *clusterPlan) checkRuleSources(n *network) error {
+	sources, complete := c.sources(n)
+	if n.found.Type != cloudv1.NetworkVPCTier || slices.Contains(sources, cloudv1.Anywhere) {
+		return nil
+	}
+	if !complete && !n.admitted {
+		// The nodes' own ranges are not known before the tier is made, so they get all the room that they could need.
+		const longest = "255.255.255.255/32"
+		sources = append(sources, longest, longest)
+	}
+	return cloudv1.CheckBalancerSources(sources)
+}
+
+// portField names the setting from which one of the endpoint's ports comes.
+func portField(api bool) string {
+	if api {
+		return "controlPlaneEndpoint.port"
+	}
+	return "loadBalancer.additionalPorts"
+}
+
+// endpointIsSourceNAT reports whether the endpoint has, or would get, the address from which a network's traffic leaves.
+func (c *clusterPlan) endpointIsSourceNAT(n *network) bool {
+	if address := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider; address.ID != "" && address.NetworkID != "" {
+		return address.SourceNAT
+	}
+	first := n.found.SourceNATAddress == "" || n.found.SourceNATAddress == c.xr.Spec.Endpoint().Host
+	return n.found.Type == cloudv1.NetworkIsolated && !n.found.SinglePurposeAddresses && first
+}
+
+// unfitBalancer refuses an endpoint whose load balancer rules CloudStack would refuse or cut.
+func (c *clusterPlan) unfitBalancer() *xpv2.Condition {
+	n := cmp.Or(c.natNetwork(), c.networks[0])
+	if !n.found.Type.BehindNAT() || c.servedElsewhere() {
+		return nil
+	}
+	if err := c.checkRuleSources(n); err != nil {
+		return NotReady(infrav1.ReasonUnsupportedOnNetwork, "loadBalancer.allowedCIDRs is too long for a VPC: with the nodes' own two, %v", err)
+	}
+	dns := slices.IndexFunc(c.ports(), func(p infrav1.Port) bool { return p.Port == cloudv1.DNSPort })
+	if dns >= 0 && n.found.Offers(cloudv1.ServiceDNS) && c.endpointIsSourceNAT(n) {
+		return NotReady(infrav1.ReasonUnsupportedOnNetwork, "%s: %s; use another port", portField(dns == 0), cloudv1.DNSPortReason)
 	}
 	return nil
 }
@@ -68,8 +118,14 @@ func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) 
 		rule.Name = fmt.Sprintf("%s-%d", c.cluster, port.Port)
 	}
 	key, serving := c.loadBalancerKey(n, port), c.servingKey(n, port)
+	// A ready rule proves nothing: CloudStack checks the port only once the network has a router.
+	if port.Port == cloudv1.StatisticsPort {
+		c.warn(cloudv1.ReasonReservedPort, portField(api)+": "+cloudv1.StatisticsPortReason)
+	}
 	if serving != key {
-		c.keep(serving)
+		if c.keep(serving); c.checkRuleSources(n) != nil {
+			return serving
+		}
 		key, rule.Name, rule.PublicPort = keyPrefixTrial+key, fmt.Sprintf("%s-%d-trial", c.cluster, port.Port), c.sparePort(port)
 		if trial := observedAs[cloudv1.LoadBalancerRule](c.plan, key); c.has(key) {
 			rule.PublicPort = trial.Spec.ForProvider.PublicPort

@@ -9,10 +9,16 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 )
 
-// standing returns the keys, with a prefix, of the observed children that work and are not going.
+// MayWork reports whether a child is ready, or is a rule that the router may have although something about it is amiss.
+func MayWork(child Object) bool {
+	mg, isManaged := child.(cloudv1.Managed)
+	return isReady(child) || isManaged && slices.Contains([]string{"Active", "Add"}, mg.Observed().State)
+}
+
+// standing returns the keys, with a prefix, of the observed children that may work and are not going.
 func (p *plan) standing(prefix string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.observed)), func(key string) bool {
-		return !strings.HasPrefix(key, prefix) || !p.ready(key) || p.observed[key].GetDeletionTimestamp() != nil
+		return !strings.HasPrefix(key, prefix) || !MayWork(p.observed[key]) || p.observed[key].GetDeletionTimestamp() != nil
 	})
 }
 

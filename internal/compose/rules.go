@@ -127,6 +127,11 @@ func perCIDR(openings []opening) []opening {
 	return split
 }
 
+// routedTier reports whether a network's router skips every ACL item that has several ranges.
+func (n *network) routedTier() bool {
+	return n.found.VPCID != "" && n.found.Type == cloudv1.NetworkRouted
+}
+
 // hasFixedACL reports whether a tier is somebody else's, and has no list that takes our entries.
 func (n *network) hasFixedACL() bool {
 	found := n.found
@@ -156,9 +161,14 @@ func (c *clusterPlan) wantACL(n *network, tier *cloudv1.Network) (complete bool)
 		return true
 	}
 	openings, complete := c.ingress(n)
+	foreign := observedAs[cloudv1.Network](c.plan, n.part).Status.ForeignRules
+	if n.routedTier() {
+		openings = perCIDR(openings)
+		foreign = slices.DeleteFunc(slices.Clone(foreign), func(r cloudv1.ForeignRule) bool { return len(r.CIDRs) > 1 })
+	}
 	for _, o := range append(openings, opening{cloudv1.Egress, cloudv1.Traffic{Protocol: "all"}}) {
 		key := o.aclRuleKey(list)
-		if !c.has(key) && o.admittedBy(observedAs[cloudv1.Network](c.plan, n.part).Status.ForeignRules) {
+		if !c.has(key) && o.admittedBy(foreign) {
 			continue
 		}
 		c.want(n.part, key, &cloudv1.NetworkACLRule{Spec: cloudv1.NetworkACLRuleSpec{

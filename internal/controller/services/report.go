@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 )
 
@@ -57,9 +58,15 @@ func (s *service) tell(ctx context.Context, v *verdict) error {
 	if v.reason == reasonReady {
 		condition.Status = metav1.ConditionTrue
 	}
+	if v.warning != "" {
+		condition.Message += "; but " + v.warning
+	}
 	// The event comes first, so that a crash repeats it and does not lose it.
 	if before == nil || before.Reason != condition.Reason || before.Message != condition.Message {
 		s.record(ctx, v)
+		if v.warning != "" {
+			s.record(ctx, say(cloudv1.ReasonReservedPort, "%s", v.warning))
+		}
 	}
 	return s.change(ctx, func(next *corev1.Service) {
 		apimeta.SetStatusCondition(&next.Status.Conditions, condition)

@@ -23,7 +23,12 @@ const (
 	maxOpenings = 100
 
 	firstNodePort, lastNodePort = 30000, 32767
+
+	httpPort = 80
 )
+
+// http1Protocols are the values of appProtocol whose connections begin as HTTP/1 without TLS.
+var http1Protocols = []string{"http", "http1", "http/1.1", "www", "www-http", "ws", "kubernetes.io/ws"}
 
 // The reasons that a Service shows, beside those of managed resources.
 const (
@@ -38,10 +43,12 @@ const (
 type verdict struct {
 	reason  xpv2.ConditionReason
 	message string
+	// warning is about something that may not work, although it is served.
+	warning string
 }
 
 func say(reason xpv2.ConditionReason, format string, args ...any) *verdict {
-	return &verdict{reason, fmt.Sprintf(format, args...)}
+	return &verdict{reason: reason, message: fmt.Sprintf(format, args...)}
 }
 
 func isOurs(service *corev1.Service) bool {
@@ -103,6 +110,21 @@ func requestOf(service *corev1.Service, limits infrav1.Services, network *cloudv
 	return r, r.checkTier(network)
 }
 
+// warning says what the router will do to a balanced port that its Service does not expect, or returns "".
+func (r request) warning(service *corev1.Service, served bool) string {
+	for _, p := range service.Spec.Ports {
+		protocol := strings.ToLower(*cmp.Or(p.AppProtocol, new("http")))
+		switch {
+		case r.Forwarded:
+		case p.Port == httpPort && !slices.Contains(http1Protocols, protocol):
+			return fmt.Sprintf("CloudStack's router takes port 80 for HTTP/1, so its appProtocol %.64q will not pass; use another port", protocol)
+		case p.Port == cloudv1.StatisticsPort && !served:
+			return cloudv1.StatisticsPortReason
+		}
+	}
+	return ""
+}
+
 // sourcesOf spells a Service's ranges in one way. Those for IPv6 admit nobody who could connect.
 func sourcesOf(service *corev1.Service) (sources []cloudv1.CIDR, _ *verdict) {
 	given := service.Spec.LoadBalancerSourceRanges
@@ -130,10 +152,15 @@ func sourcesOf(service *corev1.Service) (sources []cloudv1.CIDR, _ *verdict) {
 
 func (r request) restricted() bool { return r.Sources[0] != cloudv1.Anywhere }
 
-// checkTier is for forwarded ports in a VPC, which only the tier's ACL list opens or restricts.
+// checkTier is for a VPC. There a balanced port has its sources in its rule, and only the tier's ACL list opens a forwarded one.
 func (r request) checkTier(network *cloudv1.NetworkObservation) *verdict {
 	switch {
-	case !r.Forwarded || network.VPCID == "":
+	case network.VPCID == "":
+		return nil
+	case !r.Forwarded:
+		if err := cloudv1.CheckBalancerSources(r.Sources); err != nil {
+			return say(reasonLimitExceeded, "loadBalancerSourceRanges is too long for a VPC: %v", err)
+		}
 		return nil
 	case slices.ContainsFunc(r.Ports, func(p port) bool { return p.Node < firstNodePort || p.Node > lastNodePort }):
 		// The entry opens its port on the whole tier, and the team could make any port a node port, such as SSH's.

@@ -131,13 +131,17 @@ func (s *service) wantedRules(r request, vms []string) (rules []cloudv1.Managed)
 	return rules
 }
 
-// forwardTarget stays with a VM for as long as it can, since each move interrupts the Service.
+// forwardTarget stays with a VM for as long as it can. Each move interrupts the Service, and a UDP client that keeps
+// sending stays with the old VM.
 func (s *service) forwardTarget(vms []string) string {
 	for _, rule := range s.rules {
-		if forward, ok := rule.(*cloudv1.PortForwardRule); ok && slices.Contains(vms, forward.Spec.ForProvider.VirtualMachineID) {
-			return forward.Spec.ForProvider.VirtualMachineID
+		if forward, ok := rule.(*cloudv1.PortForwardRule); ok {
+			if vm := forward.Spec.ForProvider.VirtualMachineID; slices.Contains(vms, vm) || slices.Contains(s.able, vm) {
+				return vm
+			}
 		}
 	}
+	vms = preferring(vms, s.latest(vms).Has)
 	if len(vms) == 0 {
 		return ""
 	}

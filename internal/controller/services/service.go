@@ -30,6 +30,8 @@ type service struct {
 	*corev1.Service
 	address *cloudv1.PublicIP
 	rules   []cloudv1.Managed
+	// able are the VMs that can serve it, even if they are cordoned. It is set by targets.
+	able []string
 }
 
 func (s *service) objects() []cloudv1.Managed {
@@ -72,6 +74,9 @@ func (s *service) reconcile(ctx context.Context, room *int) error {
 	}
 	if refused == nil && err == nil {
 		state, err := s.serve(ctx, r, vms)
+		if state.reason == reasonReady || state.reason == reasonProvisioning {
+			state.warning = r.warning(s.Service, state.reason == reasonReady)
+		}
 		return errors.Join(err, s.tell(ctx, state))
 	}
 	// What it has goes on as it was, and follows the nodes.
@@ -165,12 +170,13 @@ func (s *service) serve(ctx context.Context, r request, vms []string) (state *ve
 		} else if have, next := unwanted[i], updated(unwanted[i], want); next != nil && !meta.WasDeleted(have) {
 			err = errors.Join(err, s.save(ctx, have, next))
 			kept, unwanted = append(kept, next), slices.Delete(unwanted, i, i+1)
-			settled = settled && (!isOpening(have) || isReady(have) || compose.Blocked(have) != nil)
+			settled = settled && (!isOpening(have) || isReady(have))
 		}
 	}
-	// An opening stays until its successors are in force. A port has room for one rule that leads to VMs, so that one goes first.
+	// An opening that works stays until its successors are in force.
+	// A port has room for one rule that leads to VMs, so that one goes first.
 	for _, rule := range unwanted {
-		if settled || !isOpening(rule) {
+		if settled || !isOpening(rule) || !compose.MayWork(rule) {
 			err = errors.Join(err, s.delete(ctx, rule))
 		}
 	}
@@ -221,7 +227,7 @@ func isReady(mg cloudv1.Managed) bool {
 func faultOr(otherwise *verdict, objects ...cloudv1.Managed) *verdict {
 	for _, mg := range objects {
 		if blocked := mg.GetCondition(cloudv1.TypeBlocked); blocked.Status == corev1.ConditionTrue {
-			return &verdict{blocked.Reason, blocked.Message}
+			return &verdict{reason: blocked.Reason, message: blocked.Message}
 		}
 	}
 	return otherwise

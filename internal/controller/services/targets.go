@@ -53,11 +53,7 @@ func (s *scope) candidates() map[string]*node {
 // left, since a node in doubt is better than none. It reports false until it can tell.
 func (s *service) targets() (vms []string, known bool) {
 	vms = sets.List(sets.KeySet(s.nodes))
-	prefer := func(good func(*node) bool) {
-		if better := slices.DeleteFunc(slices.Clone(vms), func(vm string) bool { return !good(s.nodes[vm]) }); len(better) > 0 {
-			vms = better
-		}
-	}
+	prefer := func(good func(*node) bool) { vms = preferring(vms, func(vm string) bool { return good(s.nodes[vm]) }) }
 	if s.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
 		if !s.watch.followEndpoints() {
 			return nil, false
@@ -70,8 +66,36 @@ func (s *service) targets() (vms []string, known bool) {
 		}
 		prefer(func(n *node) bool { return withPod.Has(n.Name) })
 	}
-	prefer(func(n *node) bool { return !n.Unfit })
+	prefer(func(n *node) bool { return !n.NotReady })
+	s.able = vms
+	prefer(func(n *node) bool { return !n.Leaving })
 	return vms, true
+}
+
+// preferring returns the good VMs, or all if none is.
+func preferring(vms []string, good func(vm string) bool) []string {
+	if better := slices.DeleteFunc(slices.Clone(vms), func(vm string) bool { return !good(vm) }); len(better) > 0 {
+		return better
+	}
+	return vms
+}
+
+// latest returns the VMs of the MachineSet to which the youngest of some VMs belongs. A rollout replaces those last.
+func (s *scope) latest(vms []string) sets.Set[string] {
+	among, bySet := sets.New(vms...), map[string][]string{}
+	youngest := &clusterv1.Machine{}
+	for i := range s.machines {
+		machine := &s.machines[i]
+		if !among.Has(vmOf(machine)) {
+			continue
+		}
+		set := machine.Labels[clusterv1.MachineSetNameLabel]
+		bySet[set] = append(bySet[set], vmOf(machine))
+		if machine.CreationTimestamp.After(youngest.CreationTimestamp.Time) {
+			youngest = machine
+		}
+	}
+	return sets.New(bySet[youngest.Labels[clusterv1.MachineSetNameLabel]]...)
 }
 
 // holdDrains keeps each Machine that serves from being drained, and returns when the next one's patience ends.

@@ -18,8 +18,8 @@ const taintScalingDown = "ToBeDeletedByClusterAutoscaler"
 type node struct {
 	metav1.ObjectMeta
 	ProviderID string
-	// Excluded Nodes never serve, and Unfit ones only if no other can.
-	Excluded, Unfit bool
+	// Excluded Nodes never serve, and those that are NotReady or Leaving only if no other can.
+	Excluded, NotReady, Leaving bool
 }
 
 // endpoints says where some of a Service's Pods are ready.
@@ -56,7 +56,7 @@ func trimNode(object any) (any, error) {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
 	leaving := n.Spec.Unschedulable || slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Key == taintScalingDown })
-	return &node{ObjectMeta: nameOf(n), ProviderID: n.Spec.ProviderID, Excluded: excluded, Unfit: !ready || leaving}, nil
+	return &node{ObjectMeta: nameOf(n), ProviderID: n.Spec.ProviderID, Excluded: excluded, NotReady: !ready, Leaving: leaving}, nil
 }
 
 func trimEndpoints(object any) (any, error) {

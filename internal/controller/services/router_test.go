@@ -1,0 +1,120 @@
+package services
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+)
+
+func (w *world) firewallRules() (rules []*cloudv1.FirewallRule) {
+	for _, mg := range w.objects() {
+		if rule, ok := mg.(*cloudv1.FirewallRule); ok {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func TestAnOpeningStaysWhileItsSuccessorIsBlocked(t *testing.T) {
+	w, service := newWorld(t, 1), newService("web")
+	w.must(w.inside.Create(t.Context(), service))
+	w.run()
+	w.must(w.inside.Get(t.Context(), client.ObjectKeyFromObject(service), service))
+	service.Spec.LoadBalancerSourceRanges = []string{"192.0.2.0/24"}
+	w.must(w.inside.Update(t.Context(), service))
+	w.must(w.seen.Update(service))
+	w.reconcile()
+	for _, rule := range w.firewallRules() {
+		if !isReady(rule) {
+			rule.SetConditions(xpv2.Condition{Type: cloudv1.TypeBlocked, Status: corev1.ConditionTrue, Reason: cloudv1.ReasonCloudStackError})
+			w.must(w.kube.Update(t.Context(), rule))
+		}
+	}
+	if w.reconcile(); len(w.firewallRules()) != 2 {
+		t.Errorf("there are %d firewall rules while the new one fails", len(w.firewallRules()))
+	}
+	if w.run(); len(w.firewallRules()) != 1 {
+		t.Errorf("there are %d firewall rules in the end", len(w.firewallRules()))
+	}
+}
+
+func TestRangesThatAVPCWouldCutAreRefused(t *testing.T) {
+	service := newService("web")
+	for i := range 15 {
+		service.Spec.LoadBalancerSourceRanges = append(service.Spec.LoadBalancerSourceRanges, fmt.Sprintf("198.51.%d.128/25", 100+i))
+	}
+	if _, refused := requestOf(service, infrav1.Services{}, &cloudv1.NetworkObservation{}); refused != nil {
+		t.Errorf("outside a VPC: %v", refused)
+	}
+	_, refused := requestOf(service, infrav1.Services{}, &cloudv1.NetworkObservation{VPCID: "vpc"})
+	if refused == nil || !strings.Contains(refused.message, "loadBalancerSourceRanges") {
+		t.Errorf("in a VPC: %v", refused)
+	}
+}
+
+func TestPort80IsForHTTP1(t *testing.T) {
+	for _, tc := range []struct {
+		port     int32
+		protocol *string
+		warned   bool
+	}{
+		{80, new("kubernetes.io/h2c"), true}, {80, new("grpc"), true}, {80, new("https"), true},
+		{80, nil, false}, {80, new("HTTP"), false}, {80, new("kubernetes.io/ws"), false}, {8080, new("grpc"), false},
+	} {
+		w, service := newWorld(t, 1), newService("web")
+		service.Spec.Ports[0].Port, service.Spec.Ports[0].AppProtocol = tc.port, tc.protocol
+		w.must(w.inside.Create(t.Context(), service))
+		w.run()
+		w.must(w.inside.Get(t.Context(), client.ObjectKeyFromObject(service), service))
+		if got := conditionOf(service); got.Status != metav1.ConditionTrue || strings.Contains(got.Message, "HTTP/1") != tc.warned {
+			t.Errorf("for %s the condition is %v", &service.Spec.Ports[0], got)
+		}
+	}
+}
+
+func TestAForwardMovesAsSeldomAsItCan(t *testing.T) {
+	const nodes = 8
+	w, game := newWorld(t, nodes), newService("game")
+	game.Spec.Ports[0].Protocol = corev1.ProtocolUDP
+	w.must(w.inside.Create(t.Context(), game))
+	target := func() (vm string) {
+		w.run()
+		for _, mg := range w.objects() {
+			vm += strings.Join(vmsOf(mg), "")
+		}
+		return vm
+	}
+	first := target()
+	seen, _, err := w.nodes.GetByKey(demo.Namespace + "/" + first[1:])
+	w.must(err)
+	if seen.(*node).Leaving = true; target() != first {
+		t.Errorf("a cordon moved it from %s to %s", first, target())
+	}
+
+	// Whichever machine a rollout has made, that is the next.
+	machines := &clusterv1.MachineList{}
+	w.must(w.kube.List(t.Context(), machines))
+	seen.(*node).NotReady = true
+	for i := range machines.Items {
+		all := slices.Clone(machines.Items)
+		all[i].CreationTimestamp, all[i].Labels = metav1.NewTime(time.Unix(1, 0)), map[string]string{clusterv1.MachineSetNameLabel: "new"}
+		s := (&scope{machines: all, services: map[string]*service{}}).service("default/game")
+		if got := s.forwardTarget([]string{vmOf(&all[i]), vmOf(&all[(i+1)%nodes])}); got != vmOf(&all[i]) {
+			t.Errorf("it goes to %s, although %s is new", got, vmOf(&all[i]))
+		}
+	}
+	if target() == first {
+		t.Errorf("it stays with %s, which is not ready", first)
+	}
+}

@@ -2,6 +2,10 @@ package kinds
 
 import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
 var staticNAT = Kind{
@@ -14,7 +18,7 @@ var staticNAT = Kind{
 	},
 	Links: map[string]string{"ip_address_id": "cloudstack/v1alpha1.PublicIP", "virtual_machine_id": "cloudstack/v1alpha1.VirtualMachine"},
 	Key:   []string{"ip_address_id", "virtual_machine_id"}, Find: findStaticNAT,
-	Create: createStaticNAT, Read: readStaticNAT,
+	Salvage: salvageStaticNAT, Create: createStaticNAT, Read: readStaticNAT,
 }
 
 func findStaticNAT(s *Session, want *schema.ResourceData) ([]string, error) {
@@ -52,4 +56,21 @@ func readStaticNAT(_ *Session, d *schema.ResourceData, upstream func() error) er
 		d.SetId("")
 	}
 	return err
+}
+
+// salvageStaticNAT undoes a mapping whose call was interrupted: CloudStack stores it before it tells the router, and shows
+// no state. That deletes the address's firewall rules too, and only those that objects keep would come back.
+func salvageStaticNAT(s *Session, id string) (kept bool, err error) {
+	theirs, err := s.env.Cloud.FirewallRules().Find(s.ctx, cloudstack.Fresh(), func(r cloudstack.FirewallRule) bool {
+		return r.PublicIPID == id && !lifecycle.MarksOf("", r.Tags).Marked()
+	})
+	if err != nil {
+		return false, err
+	}
+	if len(theirs) > 0 {
+		return false, lifecycle.Blocked(cloudv1.ReasonConflict, "the call that mapped %s was interrupted, so the router may lack the mapping, "+
+			"and making it again would delete firewall rule %s; disable static NAT on the address", theirs[0].PublicIP, theirs[0].ID)
+	}
+	_, err = s.sdk().NAT.DisableStaticNat(s.sdk().NAT.NewDisableStaticNatParams(id))
+	return false, err
 }

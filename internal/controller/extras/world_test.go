@@ -61,6 +61,7 @@ type world struct {
 	kube    client.Client
 	keys    *credentials.Connector
 	control *simulator.Control
+	sim     *simulator.Server
 	// somebody acts in the same account.
 	somebody *cloudstack.SDKAdapter
 
@@ -84,6 +85,7 @@ func newWorld(t *testing.T, mg object, grant access) *world {
 	pool, err := cloudstack.NewPool(cloudstack.Options{})
 	w.must(err)
 	t.Cleanup(pool.Close)
+	w.sim = sim
 	user := sim.User()
 	cloud, err := pool.Client(cloudstack.Credentials{URL: sim.URL(), APIKey: user.APIKey, SecretKey: user.SecretKey}, cloudstack.Scope{})
 	w.must(err)

@@ -44,7 +44,7 @@ func TestPreflight(t *testing.T) {
 	w := newWorld(t)
 	vpc, isolated, routed, tier, lost := &v1alpha1.VPC{}, newNetwork(), newNetwork(), newNetwork(), newNetwork()
 	vpc.Spec.ForProvider.Zone = zone1
-	routed.Spec.ForProvider.Offering = &v1alpha1.Lookup{Name: routedOffering}
+	routed.Spec.ForProvider.Offering = &v1alpha1.Lookup{Name: simulator.RoutedClosedOffering}
 	tier.Spec.ForProvider.VPCRef = &xpv2.Reference{Name: "vpc"}
 	w.preflighted("vpc", vpc)
 	w.equal("VPC", v1alpha1.VPCObservation{ZoneID: w.zoneID()}, vpc.Status.AtProvider)

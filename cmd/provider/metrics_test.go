@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -22,7 +23,7 @@ const job = "provider-cloudstack"
 
 func TestMetrics(t *testing.T) {
 	const networks = `{gvk="cloudstack.m.crossplane.io/v1alpha1, Kind=Network"}`
-	w := newWorld(t, crdsOf("networks", "affinitygroups")...)
+	w := newWorld(t, crdsOf("networks", "affinitygroups", "pendingdeletions")...)
 	provider := w.start("--poll=500ms", "--settle-period=1s")
 
 	w.network("web")
@@ -50,6 +51,12 @@ func TestMetrics(t *testing.T) {
 	provider.awaitSum(`cloudstack_jobs_total{result="Started"}`, started+2)
 	provider.awaitSum(`cloudstack_jobs_total{result="Failed"}`, 1)
 	provider.awaitSome(`cloudstack_jobs_total{result="Done"}`)
+
+	w.must(w.kube.Create(t.Context(), &configv1.PendingDeletion{ObjectMeta: metav1.ObjectMeta{Name: "lost"}, Spec: configv1.PendingDeletionSpec{
+		Object: configv1.DeletedObject{Kind: "Network"}, ID: "1", SecretCopyRef: configv1.SecretReference{Namespace: namespace, Name: "lost"},
+		Config: configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference{Namespace: namespace, Name: "lost"}},
+	}}))
+	provider.awaitSum(`cloudstack_pending_deletions{kind="Network",reason="CredentialsNotFound"}`, 1)
 
 	w.must(w.cloud.SetRole(t.Context(), user, []string{}))
 	provider.awaitSome(`cloudstack_api_calls_total{outcome="PermissionDenied"}`)

@@ -75,6 +75,14 @@ spec:
           annotations:
             summary: "{{ $value }} of kind {{ $labels.kind }} blocked by {{ $labels.reason }}."
             description: Find them with kubectl get cloudstack -A. Their Blocked condition has the cause.
+        - alert: CloudStackDeletionOverdue
+          expr: max(cloudstack_pending_deletion_oldest_seconds) > 3 * 86400
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: A network, VPC or security group has waited for its deletion for three days.
+            description: CloudStack should have expunged its VMs by now. kubectl get pendingdeletions -o wide has the cause.
         - alert: CloudStackProviderErrors
           expr: sum by (controller) (rate(controller_runtime_reconcile_errors_total{job="provider-cloudstack"}[10m])) > 0.1
           for: 15m

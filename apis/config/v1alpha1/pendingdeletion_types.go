@@ -44,10 +44,12 @@ type PendingDeletionSpec struct {
 	// Config is the provider config that the object had.
 	Config ProviderConfigSpec `json:"config"`
 
-	// SecretUID tells the config's Secret from a later one of its name. Once that Secret has gone, the
-	// provider uses its copy, which has the name of this object and is in the provider's namespace.
+	// SecretUID tells the config's Secret from a later one of its name.
 	// +optional
 	SecretUID types.UID `json:"secretUID,omitempty"`
+
+	// SecretCopyRef names the provider's copy of that Secret, which serves once the original has gone.
+	SecretCopyRef SecretReference `json:"secretCopyRef"`
 }
 
 // PendingDeletionStatus says why the resource is still there.

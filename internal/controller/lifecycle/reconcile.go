@@ -68,6 +68,9 @@ func (s *scope[M, R]) reconcile(ctx context.Context) (reconcile.Result, error) {
 			s.deferred, s.waiting = true, true
 			return s.report(ctx, Awaiting(what))
 		}
+		if err := s.awaitAttachments(ctx); err != nil {
+			return s.report(ctx, err)
+		}
 	}
 	return s.report(ctx, s.converge(ctx))
 }

@@ -20,8 +20,7 @@ import (
 
 // newStockWorld has keys that may neither expunge nor see destroyed VMs.
 func newStockWorld(t *testing.T) *world {
-	w := newWorld(t)
-	w.must(w.control.UpdateSettings(w.ctx, simulator.Settings{AllowExpunge: new(false), AllowViewDestroyed: new(false)}))
+	w := newWorldOn(t, simulator.Options{}, configv1.ProviderConfigSpec{})
 	t.Cleanup(func() {
 		for _, pending := range w.pendingDeletions() {
 			w.must(client.IgnoreNotFound(kube.Delete(w.ctx, &pending)))
@@ -55,13 +54,7 @@ func (w *world) awaitPending(want ...string) {
 // expungeAsAdmin does what CloudStack does after a day or two.
 func (w *world) expungeAsAdmin() {
 	w.Helper()
-	admin := w.sdk(w.server.Admin()).VirtualMachine
-	for _, vm := range w.inventory().OfKind(simulator.KindVirtualMachine) {
-		if vm.State == cloudstack.VMDestroyed || vm.State == cloudstack.VMExpunging {
-			_, err := admin.ExpungeVirtualMachine(admin.NewExpungeVirtualMachineParams(vm.ID))
-			w.must(err)
-		}
-	}
+	w.must(w.control.Expunge(w.ctx))
 }
 
 // expectNothingOnceExpunged also checks that the copies of the keys go.

@@ -57,6 +57,33 @@ func TestVMWhoseDeployFailedTakesOneOtherNameAndThenOnlyStartsAgain(t *testing.T
 	w.equal("what an object that is made again finds", id, w.owned(subject, newVM()))
 }
 
+func TestVMThatNeverStartedTakesItsDataDiskAlong(t *testing.T) {
+	w := newStockWorld(t)
+	before, mg := w.inventory(), newVM()
+	w.must(w.control.SetHosts(w.ctx, "zone1", 0))
+	mg.Spec.ForProvider.DataDisk = &v1alpha1.DataDisk{Offering: v1alpha1.Lookup{Name: "disk-10g"}}
+	w.create(subject, mg)
+	w.awaitCalls("startVirtualMachine", 1)
+	w.delete(mg)
+	w.expectNothingOnceExpunged(before)
+}
+
+func TestVMWhoseStartStopOrDestroyIsCancelledGetsThere(t *testing.T) {
+	w := newStockWorld(t)
+	before, mg := w.inventory(), newVM()
+	mg.Spec.ForProvider.DataDisk = &v1alpha1.DataDisk{Offering: v1alpha1.Lookup{Name: "disk-10g"}}
+	w.owned(subject, mg)
+	for _, command := range []string{"stopVirtualMachine", "startVirtualMachine", "destroyVirtualMachine"} {
+		w.fault(simulator.Fault{Command: command, Effect: simulator.EffectCancelJob, Times: 1})
+	}
+	for _, power := range []v1alpha1.PowerState{v1alpha1.PowerStopped, v1alpha1.PowerRunning} {
+		w.edit(mg, func() { mg.Spec.ForProvider.PowerState = power })
+		w.await(mg, string(power), func() bool { return mg.Observed().State == string(power) && isSettled(mg) })
+	}
+	w.delete(mg)
+	w.expectNothingOnceExpunged(before)
+}
+
 func TestVMDoesNotDodgeALivingNamesake(t *testing.T) {
 	w := newStockWorld(t)
 	w.foreignVM(w.sharedNetwork().ID, subject)

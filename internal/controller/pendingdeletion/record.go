@@ -25,11 +25,14 @@ func (r *reconciler) postpone(ctx context.Context, mg cloudv1.Managed, kind, id 
 	}
 	config.Spec.SecretRef.Namespace, config.Spec.AllowImport = secret.Namespace, false
 	// A resource that is taken back and set aside again gets a new record, which the removal of the old one cannot hit.
+	name := strings.ToLower(kind) + "-" + string(mg.GetUID())
 	pending := &configv1.PendingDeletion{
-		ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(kind) + "-" + string(mg.GetUID())},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: configv1.PendingDeletionSpec{
 			Object: configv1.DeletedObject{Kind: kind, Namespace: mg.GetNamespace(), Name: mg.GetName()},
 			ID:     id, Config: config.Spec, SecretUID: secret.UID,
+
+			SecretCopyRef: configv1.SecretReference{Namespace: r.options.Namespace, Name: name},
 		},
 	}
 	if err = r.kube.Create(ctx, pending); apierrors.IsAlreadyExists(err) {
@@ -41,6 +44,7 @@ func (r *reconciler) postpone(ctx context.Context, mg cloudv1.Managed, kind, id 
 	return r.copyKeys(ctx, pending, secret)
 }
 
+// emptyCopy does not go by the spec, or whoever may edit that could have the keys written to any namespace.
 func (r *reconciler) emptyCopy(pending *configv1.PendingDeletion) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.options.Namespace, Name: pending.Name}}
 }
@@ -82,7 +86,7 @@ func (r *reconciler) connect(ctx context.Context, pending *configv1.PendingDelet
 	case client.IgnoreNotFound(err) != nil:
 		return nil, fmt.Errorf("cannot read the credentials Secret %s: %w", config.Secret(), err)
 	case err != nil || original.UID != pending.Spec.SecretUID:
-		config.Spec.SecretRef = configv1.SecretReference{Namespace: r.options.Namespace, Name: pending.Name}
+		config.Spec.SecretRef = pending.Spec.SecretCopyRef
 	default:
 		if err := r.copyKeys(ctx, pending, original); err != nil {
 			return nil, err

@@ -69,6 +69,15 @@ func (s *search) accounts(ctx context.Context) ([]account, error) {
 			})
 		}
 	}
+	pending, err := listPending(ctx, s.Kube)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	for _, p := range pending {
+		if s.Namespace == "" || s.Namespace == p.Spec.Object.Namespace {
+			try("PendingDeletion "+p.Name, s.configOf(ctx, p))
+		}
+	}
 	for _, secret := range s.Secrets {
 		for _, project := range append([]string{""}, s.Projects...) {
 			try(fmt.Sprint("Secret ", secret, " ", project), configv1.ProviderConfigSpec{
@@ -77,4 +86,13 @@ func (s *search) accounts(ctx context.Context) ([]account, error) {
 		}
 	}
 	return accounts, nil
+}
+
+// configOf names the copy of the keys, if their Secret has gone.
+func (s *search) configOf(ctx context.Context, p configv1.PendingDeletion) configv1.ProviderConfigSpec {
+	config, secret := credentials.Config{Spec: p.Spec.Config}, credentials.SecretMetadata()
+	if s.Kube.Get(ctx, config.Secret(), secret) != nil || secret.UID != p.Spec.SecretUID {
+		config.Spec.SecretRef = p.Spec.SecretCopyRef
+	}
+	return config.Spec
 }

@@ -23,6 +23,8 @@ type item struct {
 	tags           cloudstack.Tags
 	// vms is the number of VMs that depend on it.
 	vms int
+	// setAside is true if its object has gone, and left its deletion to a PendingDeletion.
+	setAside bool
 	// left says why it seems to have been left by software in a cluster, and maybeInUse that it may only be idle.
 	left       string
 	maybeInUse bool
@@ -76,10 +78,16 @@ func takeInventory(ctx context.Context, cloud *cloudstack.Client) (*inventory, e
 		if n.VPCID != "" {
 			vms[n.VPCID] += vms[n.ID]
 		}
-		return item{id: n.ID, name: n.Name, created: n.Created.Time, marks: lifecycle.MarksOf(n.DisplayText, n.Tags), tags: n.Tags, vms: vms[n.ID]}
+		return item{
+			id: n.ID, name: n.Name, created: n.Created.Time, marks: lifecycle.MarksOf(n.DisplayText, n.Tags), tags: n.Tags, vms: vms[n.ID],
+			setAside: lifecycle.IsSetAside(n.Name, n.ID),
+		}
 	})
 	gather(ctx, inv, "VPC", cloud.VPCs(), func(v cloudstack.VPC) item {
-		return item{id: v.ID, name: v.Name, created: v.Created.Time, marks: lifecycle.MarksOf(v.DisplayText, v.Tags), tags: v.Tags, vms: vms[v.ID]}
+		return item{
+			id: v.ID, name: v.Name, created: v.Created.Time, marks: lifecycle.MarksOf(v.DisplayText, v.Tags), tags: v.Tags, vms: vms[v.ID],
+			setAside: lifecycle.IsSetAside(v.Name, v.ID),
+		}
 	})
 	gather(ctx, inv, "PublicIP", cloud.PublicIPs(), func(ip cloudstack.PublicIP) item {
 		return item{id: ip.ID, name: ip.Address, created: ip.Allocated, marks: lifecycle.AddressMarks(ip), tags: ip.Tags, vms: vms[lifecycle.AddressParent(ip)]}
@@ -107,7 +115,9 @@ func takeInventory(ctx context.Context, cloud *cloudstack.Client) (*inventory, e
 	})
 	if guarded {
 		gather(ctx, inv, "NodeSecurityGroup", cloud.SecurityGroups(), func(g cloudstack.SecurityGroup) item {
-			return item{id: g.ID, name: g.Name, marks: lifecycle.MarksOf(g.Description, g.Tags), vms: vms[g.ID]}
+			return item{
+				id: g.ID, name: g.Name, marks: lifecycle.MarksOf(g.Description, g.Tags), vms: vms[g.ID], setAside: lifecycle.HasAsideTag(g.Tags),
+			}
 		})
 	}
 	if capabilities, err := cloud.Capabilities(ctx); err != nil || capabilities.KubernetesService {

@@ -46,12 +46,13 @@ const (
 	owned verdict = iota
 	orphan
 	unjudged
+	pending
 	foreign
 )
 
 // Run searches every account that the management cluster has keys for.
 func Run(ctx context.Context, o Options) (Report, error) {
-	s := &search{Options: o, Report: Report{Orphans: []Resource{}, Unjudged: []Resource{}, Unsearched: []string{}}}
+	s := &search{Options: o, Report: Report{Orphans: []Resource{}, Unjudged: []Resource{}, Pending: []Resource{}, Unsearched: []string{}}}
 	accounts, err := s.accounts(ctx)
 	if err != nil {
 		return s.Report, err
@@ -116,9 +117,12 @@ func (s *search) searchAccount(ctx context.Context, a account, seen sets.Set[str
 		if !it.created.IsZero() {
 			found.AgeSeconds = new(int64(time.Since(it.created).Seconds()))
 		}
-		if verdict == orphan {
+		switch verdict {
+		case orphan:
 			s.Orphans = append(s.Orphans, found)
-		} else {
+		case pending:
+			s.Pending = append(s.Pending, found)
+		default:
 			s.Unjudged = append(s.Unjudged, found)
 		}
 	}
@@ -147,6 +151,9 @@ func (s *search) judgeMarked(it item, l markerIndex) (verdict, string) {
 	if owner.Installation != l.hash {
 		return foreign, ""
 	}
+	if it.setAside && !l.inUse.Has(it.id) {
+		return s.judgeSetAside(it)
+	}
 	// Use counts too, since an ACL list or an affinity group cannot record who shares it.
 	if l.living.HasAny(it.marks.Keepers()...) || l.inUse.Has(it.id) {
 		return owned, ""
@@ -165,6 +172,19 @@ func (s *search) judgeMarked(it item, l markerIndex) (verdict, string) {
 		where = "namespace " + namespace + ", where no object has that marker"
 	}
 	return orphan, fmt.Sprintf("it is marked %s, for installation %q and %s%s", owner, l.installation, where, usedBy(it))
+}
+
+// judgeSetAside does not go by the marker, which the object's successor has too.
+func (s *search) judgeSetAside(it item) (verdict, string) {
+	if s.owners.pending == nil {
+		return unjudged, "it was set aside until CloudStack expunges its VMs, and you may not list the PendingDeletions"
+	}
+	p, found := s.owners.pending[it.id]
+	if !found {
+		return orphan, "it was set aside until CloudStack expunges its VMs, and no PendingDeletion here will delete it then" + usedBy(it)
+	}
+	from := p.Spec.Object
+	return pending, fmt.Sprintf("PendingDeletion %s has it from %s %s/%s: %s", p.Name, from.Kind, from.Namespace, from.Name, p.Status.Message)
 }
 
 func (s *search) judgeCAPC(it item) (verdict, string) {

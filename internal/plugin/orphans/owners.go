@@ -8,12 +8,14 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 )
@@ -25,6 +27,8 @@ type owners struct {
 	namespaces []string
 	// unsettled names, by namespace, a composite that may have resources but no objects for them.
 	unsettled map[string]string
+	// pending has the PendingDeletions by their resources' IDs. It is nil if they may not be listed.
+	pending map[string]configv1.PendingDeletion
 }
 
 type owner struct {
@@ -66,6 +70,16 @@ func listOwners(ctx context.Context, kube client.Client, namespace string) (*own
 			o.objects = append(o.objects, owner{mg.GetNamespace(), kind.Name, mg.GetName(), mg.(cloudv1.Managed).Observed().ID})
 		}
 	}
+	// After the objects, each of which stays until its PendingDeletion exists.
+	switch pending, err := listPending(ctx, kube); {
+	case err == nil:
+		o.pending = map[string]configv1.PendingDeletion{}
+		for _, p := range pending {
+			o.pending[p.Spec.ID] = p
+		}
+	case !apierrors.IsForbidden(err):
+		return nil, err
+	}
 	if namespace == "" {
 		all := &corev1.NamespaceList{}
 		if err := kube.List(ctx, all); err != nil {
@@ -76,6 +90,14 @@ func listOwners(ctx context.Context, kube client.Client, namespace string) (*own
 		}
 	}
 	return o, nil
+}
+
+func listPending(ctx context.Context, kube client.Client) ([]configv1.PendingDeletion, error) {
+	list := &configv1.PendingDeletionList{}
+	if err := kube.List(ctx, list); err != nil && !apimeta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("cannot list the PendingDeletions: %w", err)
+	}
+	return list.Items, nil
 }
 
 // noteIf records a composite that has not rendered all its children, as after a move or a restore.

@@ -14,6 +14,8 @@ type Report struct {
 	Orphans []Resource `json:"orphans"`
 	// Unjudged have an owner that could not be shown to be alive or gone.
 	Unjudged []Resource `json:"unjudged"`
+	// Pending are what the provider will delete once CloudStack has expunged some VMs.
+	Pending []Resource `json:"pending"`
 	// Unsearched says which accounts, or which of their lists, could not be read.
 	Unsearched []string `json:"unsearched"`
 	// OfOtherInstallations counts what has another installation's marker, and is no orphan of this one.
@@ -51,6 +53,7 @@ func (r Report) Print(out io.Writer) error {
 	}
 	table("Orphans", r.Orphans)
 	table("Cannot judge", r.Unjudged)
+	table("Waiting for CloudStack to expunge VMs", r.Pending)
 	for _, failure := range r.Unsearched {
 		fmt.Fprintln(w, "Not searched:", failure)
 	}

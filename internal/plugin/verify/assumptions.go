@@ -127,6 +127,9 @@ func (r *run) diskAssumptions() (named, gone assumption) {
 	}}
 	gone = assumption{"a VM's own disks go with it", func(ctx context.Context, _ *part) error {
 		for _, disk := range disks {
+			if disk.Type == cloudstack.VolumeRoot && r.whyNotExpunge != "" {
+				continue // It stays until the VM is expunged.
+			}
 			if _, found, err := r.cloud.Volume(ctx, disk.ID); err != nil || found {
 				return cmp.Or(err, fmt.Errorf("disk %s (%s) is left; delete it", disk.Name, disk.ID))
 			}

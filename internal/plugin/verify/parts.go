@@ -78,8 +78,7 @@ func (r *run) parts() []*part {
 	return slices.Concat(
 		ruledOut(r.zone.SecurityGroups, onlyShared, r.networkParts()...),
 		ruledOut(!r.zone.SecurityGroups, "the zone has no security groups", r.securityGroup()),
-		[]*part{r.affinityGroup()},
-		unless(r.whyNoVM, r.virtualMachine()),
+		[]*part{r.affinityGroup(), r.virtualMachine()},
 		ruledOut(r.zone.SecurityGroups, onlyShared, attachments()...),
 		ruledOut(noCKS, "the cloud has no Kubernetes service that registers outside clusters", r.cksParts()...),
 		ruledOut(r.zone.SecurityGroups, onlyShared, unless(withoutVPC, r.vpcParts()...)...),
@@ -172,6 +171,9 @@ func (r *run) virtualMachine() *part {
 		p.needs[0], spec.Networks = "nodes", []cloudv1.VirtualMachineNetwork{{NetworkID: r.guarded.ID}}
 		p.summary += fmt.Sprintf(", on shared network %q", r.guarded.Name)
 		p.prepare = func() { spec.SecurityGroupIDs = []string{r.idOf("nodes")} }
+	}
+	if r.template.UserDataID != "" {
+		p.change = nil // The provider refuses it, for the user data's sake.
 	}
 	if r.disk.ID != "" {
 		spec.DataDisk = &cloudv1.DataDisk{Offering: cloudv1.Lookup{ID: r.disk.ID}}

@@ -18,6 +18,14 @@ type Report struct {
 	// Interrupted is true if not all steps were tried.
 	Interrupted bool   `json:"interrupted"`
 	Steps       []Step `json:"steps"`
+	// Left is what cannot be removed before CloudStack has expunged the VM of this run, or of an earlier one.
+	Left []Left `json:"left,omitempty"`
+}
+
+// Left is a network or a security group that has been emptied and set aside.
+type Left struct {
+	Kind string `json:"kind"`
+	ID   string `json:"id"`
 }
 
 // A Step is one action on a resource, or the test of an assumption.
@@ -65,6 +73,12 @@ func (r Report) Print(out io.Writer) error {
 	}
 	failed := r.With(Failed)
 	fmt.Fprintf(w, "\nPassed: %d. Failed: %d. Skipped: %d.\n", len(r.With(Passed)), len(failed), len(r.With(Skipped)))
+	for _, left := range r.Left {
+		fmt.Fprintf(w, "Left, empty: %s %s, with the destroyed VM that used it.\n", left.Kind, left.ID)
+	}
+	if len(r.Left) > 0 {
+		fmt.Fprintln(w, "CloudStack expunges such VMs by itself, by default within two days. Run the command after that to remove the rest.")
+	}
 	if r.Interrupted {
 		fmt.Fprintln(w, "The run was interrupted.")
 	}

@@ -26,8 +26,8 @@ type site struct {
 	disk cloudstack.DiskOffering
 	// guarded is a shared network with security groups, in a zone that has no other type.
 	guarded cloudstack.Network
-	// whyNoVM is set if a VM could not be removed completely.
-	whyNoVM string
+	// whyNotExpunge is set if a VM cannot be removed completely.
+	whyNotExpunge string
 }
 
 // survey only reads.
@@ -105,16 +105,13 @@ func (s *site) chooseGuardedNetwork(ctx context.Context) error {
 	return nil
 }
 
-// checkExpunging keeps a VM from being made that would block its network's deletion for a day.
 func (s *site) checkExpunging(ctx context.Context) error {
 	refusal, err := s.cloud.WhyNotExpunge(ctx)
 	// A role may hide the list of commands, and nothing is known then.
 	if allowed, _ := s.cloud.AllowedCommands(ctx); len(allowed) > 0 && !slices.Contains(allowed, "expungeVirtualMachine") {
 		refusal = "the role lacks expungeVirtualMachine"
 	}
-	if refusal != "" {
-		s.whyNoVM = "it could not be removed completely, since " + refusal
-	}
+	s.whyNotExpunge = refusal
 	return err
 }
 

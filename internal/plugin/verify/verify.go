@@ -65,10 +65,15 @@ func Run(ctx context.Context, o Options) (Report, error) {
 			plan = append(plan, p.kind()+": "+p.summary)
 		}
 	}
+	if r.whyNotExpunge != "" {
+		plan = append(plan, fmt.Sprintf("These keys may not expunge (%s). So the destroyed VM stays for a day or two, "+
+			"and its network or security group stays, empty, until a later run removes it.", r.whyNotExpunge))
+	}
 	if err := o.Confirm(ctx, plan); err != nil {
 		return r.Report, err
 	}
 	r.controllers = newControllers(o, r.namespace())
+	r.options.Postpone = r.leave
 
 	if r.removeLeftovers(ctx) {
 		for _, p := range parts {
@@ -124,6 +129,9 @@ func (r *run) assume(ctx context.Context, p *part, assumptions []assumption) {
 // removeLeftovers looks for what an interrupted run has left, by its markers. Rules and addresses go with their network.
 func (r *run) removeLeftovers(ctx context.Context) (clean bool) {
 	return r.step(ctx, "what an earlier run has left", ActionDelete, func(ctx context.Context) error {
+		if err := r.removeSetAside(ctx); err != nil {
+			return err
+		}
 		for _, p := range slices.Backward(r.parts()) {
 			if p.standalone && !p.impossible {
 				if err := r.removeIfMarked(ctx, p.name, p.object); err != nil {
@@ -137,7 +145,8 @@ func (r *run) removeLeftovers(ctx context.Context) (clean bool) {
 
 func (r *run) removeMade(ctx context.Context) {
 	for _, p := range slices.Backward(r.made) {
-		if r.step(ctx, p.title(), ActionDelete, func(ctx context.Context) error { return r.remove(ctx, p.object) }) && r.ready.Has(p.name) {
+		removed := r.step(ctx, p.title(), ActionDelete, func(ctx context.Context) error { return r.remove(ctx, p.object) })
+		if removed && r.ready.Has(p.name) && !r.isLeft(p.object.Observed().ID) {
 			r.assume(ctx, p, p.onceDeleted)
 		}
 	}

@@ -188,10 +188,41 @@ func TestAFailureSkipsOnlyWhatNeedsIt(t *testing.T) {
 	}
 }
 
-func TestNoVMIsMadeThatCannotBeExpunged(t *testing.T) {
-	c := newCloud(t, simulator.Settings{AllowExpunge: new(false)})
-	if report := c.verify(t.Context(), c.options()); !strings.Contains(fmt.Sprint(report.With(Skipped)), "allow.user.expunge.recover.vm") {
-		t.Errorf("got %+v", report.Steps)
+func TestKeysThatMayNotExpungeLeaveWhatALaterRunRemoves(t *testing.T) {
+	t.Parallel()
+	for zone, kind := range map[string]string{"zone1": "Network", simulator.SecurityGroupZone: "NodeSecurityGroup"} {
+		t.Run(zone, func(t *testing.T) {
+			c := newCloud(t, simulator.Settings{AllowExpunge: new(false)})
+			o := c.options()
+			o.Zone, o.WithoutVPC = zone, true
+			before := c.inventory()
+			report, err := Run(t.Context(), o)
+			c.must(err)
+			var printed strings.Builder
+			c.must(report.Print(&printed))
+			if len(report.With(Failed)) > 0 || !kindsWith(report, ActionDelete).Has("VirtualMachine") ||
+				len(report.Left) != 1 || !strings.Contains(printed.String(), kind+" "+report.Left[0].ID) {
+				t.Fatal(printed.String())
+			}
+
+			// These runs end once they have dealt with what the first has left.
+			for _, left := range [][]Left{report.Left, nil} {
+				ctx, interrupt := context.WithCancel(t.Context())
+				o.Progress = func(_ string, args ...any) {
+					if args[0] == ActionCreate {
+						interrupt()
+					}
+				}
+				later, err := Run(ctx, o)
+				interrupt()
+				c.must(err)
+				if !slices.Equal(later.Left, left) {
+					t.Errorf("a later run left %v, want %v", later.Left, left)
+				}
+				c.must(c.Expunge(t.Context()))
+			}
+			c.expectInventory(before)
+		})
 	}
 }
 

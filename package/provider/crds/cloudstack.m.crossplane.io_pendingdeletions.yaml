@@ -151,15 +151,33 @@ spec:
                 - name
                 - namespace
                 type: object
+              secretCopyRef:
+                description: SecretCopyRef names the provider's copy of that Secret,
+                  which serves once the original has gone.
+                properties:
+                  name:
+                    description: Name is the Secret's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: |-
+                      Namespace is the Secret's namespace. It defaults to a ProviderConfig's own; any other
+                      needs the Secret's allowed-namespaces annotation.
+                    maxLength: 63
+                    type: string
+                required:
+                - name
+                type: object
               secretUID:
-                description: |-
-                  SecretUID tells the config's Secret from a later one of its name. Once that Secret has gone, the
-                  provider uses its copy, which has the name of this object and is in the provider's namespace.
+                description: SecretUID tells the config's Secret from a later one
+                  of its name.
                 type: string
             required:
             - config
             - id
             - object
+            - secretCopyRef
             type: object
           status:
             description: Status is the observed state.

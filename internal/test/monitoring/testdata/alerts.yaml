@@ -12,6 +12,7 @@ tests:
       - {series: 'cloudstack_api_calls_total{endpoint="a",outcome="Unavailable"}', values: 0+1x240}
       - {series: 'cloudstack_api_call_duration_seconds_bucket{endpoint="a",le="1"}', values: 0+60x240}
       - {series: 'cloudstack_api_call_duration_seconds_bucket{endpoint="a",le="+Inf"}', values: 0+60x240}
+      - {series: cloudstack_pending_deletion_oldest_seconds, values: 172800+60x240}
       - {series: 'cloudstack_cluster_phase{cluster_namespace="team",cluster_name="lab",phase="Hibernated"}', values: 1+0x240}
       - {series: 'cloudstack_cluster_phase{cluster_namespace="team",cluster_name="web",phase="Updating"}', values: 1+0x170}
       - {series: 'cloudstack_cluster_certificates_expiry_timestamp_seconds{cluster_namespace="team",cluster_name="web"}', values: 604800+0x240}
@@ -34,6 +35,7 @@ tests:
       - {series: 'cloudstack_api_calls_held_off_total{endpoint="a",reason="Throttled"}', values: 0+1x60}
       - {series: 'cloudstack_jobs_total{endpoint="a",result="Failed"}', values: 0+1x60}
       - {series: 'cloudstack_managed_resource_blocked{kind="Network",reason="NotFound"}', values: 1+0x60}
+      - {series: cloudstack_pending_deletion_oldest_seconds, values: 260000+60x60}
       - {series: 'controller_runtime_reconcile_errors_total{job="provider-cloudstack",controller="network"}', values: 0+60x60}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -47,6 +49,7 @@ tests:
           - {labels: '{alertname="CloudStackCallsHeldOff"}', value: 1}
           - {labels: '{alertname="CloudStackJobsFailing"}', value: 1}
           - {labels: '{alertname="CloudStackResourcesBlocked"}', value: 1}
+          - {labels: '{alertname="CloudStackDeletionOverdue"}', value: 1}
           - {labels: '{alertname="CloudStackProviderErrors"}', value: 1}
 
   - name: a fleet in trouble

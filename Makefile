@@ -1,10 +1,11 @@
 # Packages are built for, and pushed to, REGISTRY: a host and a path below it.
 REGISTRY ?= registry.example.com/provider-cloudstack
-VERSION ?= v0.1.0
+VERSION ?= v0.3.0
 
 SEED ?= 0
 ROUNDS ?= 10
 RUNS ?= 1
+E2E_TIMEOUT ?= 60m
 
 SANDBOX_TOOLS := kubernetes etcd crossplane cluster-api crossplane-cli
 NODE_TOOLS := node-system node-kubernetes node-add-ons
@@ -19,7 +20,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -ldflags=-w -tags=$(TAG))
 
 .DEFAULT_GOAL := help
-.PHONY: help demo demo-real shell-real sandbox sandbox-down test test-fast test-race test-unit test-e2e test-long test-real test-real-short test-tools real-host real-tools soak bench bench-fleet bench-services bench-claims lint generate check-generated plugin package publish tools
+.PHONY: help demo demo-real shell-real sandbox sandbox-down test test-fast test-race test-unit test-e2e test-long test-cloudstack test-real test-real-short test-tools real-host real-tools soak bench bench-fleet bench-services bench-claims lint generate check-generated plugin package publish tools
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -58,10 +59,14 @@ test-unit: test-tools ## Run all but the end-to-end tests. TAGS=interop adds tho
 	go test -timeout 20m -tags '$(TAG),$(TAGS)' $$(go list ./... | grep -v /internal/test/e2e)
 
 test-e2e: test-tools ## Run the end-to-end tests but the long ones. RUN selects any by name.
-	go test -timeout 60m -count=1 -v $(if $(RUN),-run '$(RUN)',-skip '$(LONG_TESTS)') ./internal/test/e2e/...
+	go test -timeout $(E2E_TIMEOUT) -count=1 -v $(if $(RUN),-run '$(RUN)',-skip '$(LONG_TESTS)') ./internal/test/e2e/...
 
 test-long: test-tools ## Run the long end-to-end tests: rollouts, certificates, disasters, chaos, adoption and CAPC's templates.
 	go test -timeout 60m -count=1 -v -run '$(LONG_TESTS)' ./internal/test/e2e/...
+
+test-cloudstack: ## Run test-e2e on CloudStack's own server, at CLOUDSTACK_URL. RUN selects any by name.
+	@[ -n "$$CLOUDSTACK_URL" ] || { echo 'Set CLOUDSTACK_URL, CLOUDSTACK_ADMIN_KEY and CLOUDSTACK_ADMIN_SECRET. See docs/cloudstack-server.md.'; exit 1; }
+	@$(MAKE) --no-print-directory test-e2e E2E_TIMEOUT=150m
 
 test-real: real-tools ## Run the tests with real nodes. Needs root. RUN selects some by name.
 	@$(INSTALL) node-kubernetes-previous helm

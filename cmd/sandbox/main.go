@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/packaging/tools"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/cloudserver"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/datacenter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/demo"
@@ -40,6 +41,8 @@ type app struct {
 	debug    bool
 	real     bool
 	extras   bool
+	// cloudstack is the URL of CloudStack's own server, or empty for our simulator.
+	cloudstack string
 }
 
 func newCommand() *cobra.Command {
@@ -54,6 +57,8 @@ func newCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.dir, "dir", "", "folder for state and logs (default .sandbox or .sandbox-real in the checkout)")
 	flags.BoolVar(&a.real, "real", false, "boot real nodes, in namespaces of their own; needs root")
+	flags.StringVar(&a.cloudstack, "cloudstack", "", "API URL of a running CloudStack with simulated hosts, to use instead of our simulator; needs "+
+		cloudserver.KeyVariable+" and "+cloudserver.SecretVariable)
 	flags.BoolVar(&a.extras, "extras", true, "install the optional package of supporting resources")
 	flags.DurationVar(&a.timeout, "timeout", 20*time.Minute, "how long starting, with compiling, may take; and then the demo")
 	flags.BoolVar(&a.debug, "debug", false, "turn on the provider's and the function's debug logs")
@@ -94,7 +99,28 @@ func (a *app) defaultDir() string {
 	return a.checkout.Path(".sandbox")
 }
 
+func (a *app) server() (*cloudserver.Server, error) {
+	if a.cloudstack == "" {
+		return nil, nil
+	}
+	return cloudserver.At(a.cloudstack)
+}
+
+// checkServer refuses a server that must not be used before anything starts, and even if a sandbox runs already.
+func (a *app) checkServer(ctx context.Context) error {
+	server, err := a.server()
+	if server == nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	return server.Check(ctx)
+}
+
 func (a *app) start(cmd *cobra.Command) error {
+	if err := a.checkServer(cmd.Context()); err != nil {
+		return err
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("cannot find this program: %w", err)
@@ -109,7 +135,7 @@ func (a *app) start(cmd *cobra.Command) error {
 // args are those with which this program runs another of its commands.
 func (a *app) args(command string) []string {
 	return []string{
-		command, "--dir=" + a.dir, "--timeout=" + a.timeout.String(),
+		command, "--dir=" + a.dir, "--timeout=" + a.timeout.String(), "--cloudstack=" + a.cloudstack,
 		fmt.Sprint("--debug=", a.debug), fmt.Sprint("--real=", a.real), fmt.Sprint("--extras=", a.extras),
 	}
 }
@@ -136,7 +162,11 @@ func (a *app) down(cmd *cobra.Command) error {
 }
 
 func (a *app) supervise(cmd *cobra.Command) error {
-	options := sandbox.Options{Dir: a.dir, Progress: cmd.OutOrStdout(), RealNodes: a.real, WithoutExtras: !a.extras}
+	server, err := a.server()
+	if err != nil {
+		return err
+	}
+	options := sandbox.Options{Dir: a.dir, Progress: cmd.OutOrStdout(), Server: server, RealNodes: a.real, WithoutExtras: !a.extras}
 	if a.debug {
 		options.ProviderArgs, options.FunctionArgs = []string{"--debug"}, []string{"--debug"}
 	}

@@ -101,10 +101,10 @@ func start(ctx context.Context, options sandbox.Options, install func(*Rig, mana
 }
 
 func (r *Rig) connect(ctx context.Context, install func(*Rig, manager) error) error {
-	if err := r.Simulator.Control().UpdateSettings(ctx, simulator.Generous); err != nil {
+	if err := r.Cloud.Simulator.Control().UpdateSettings(ctx, simulator.Generous); err != nil {
 		return err
 	}
-	err := r.Simulator.Control().SetPace(ctx, simulator.Pace{
+	err := r.Cloud.Simulator.Control().SetPace(ctx, simulator.Pace{
 		LatencyMs:  int(latency.Milliseconds()),
 		JobSeconds: map[string]float64{"deployVirtualMachine": deployTime.Seconds(), "destroyVirtualMachine": destroyTime.Seconds()},
 	})

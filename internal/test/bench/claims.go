@@ -35,7 +35,7 @@ type ClaimsResult struct {
 func (r *Rig) MeasureClaims(ctx context.Context, w Workload, progress io.Writer) (result ClaimsResult, err error) {
 	run, err := r.newRun(ctx, w)
 	if err == nil {
-		err = r.Simulator.Control().SetPace(ctx, simulator.Pace{LatencyMs: int(latency.Milliseconds())})
+		err = r.Cloud.Simulator.Control().SetPace(ctx, simulator.Pace{LatencyMs: int(latency.Milliseconds())})
 	}
 	if err != nil {
 		return result, err

@@ -98,7 +98,7 @@ func (r *Rig) readMeters(ctx context.Context) (Phase, error) {
 			now.CPU[name] = stat.CPUTime()
 		}
 	}
-	calls, err := r.Simulator.Control().Calls(ctx)
+	calls, err := r.Cloud.Simulator.Control().Calls(ctx)
 	if err != nil {
 		return now, err
 	}

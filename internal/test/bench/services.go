@@ -101,7 +101,7 @@ func (r run) paceRouters(ctx context.Context) error {
 	for _, command := range routerJobs {
 		pace.JobSeconds[command] = ruleTime.Seconds()
 	}
-	return r.Simulator.Control().SetPace(ctx, pace)
+	return r.Cloud.Simulator.Control().SetPace(ctx, pace)
 }
 
 func (r run) service(cluster, name string) *corev1.Service {

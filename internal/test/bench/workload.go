@@ -58,7 +58,7 @@ func (r *Rig) newRun(ctx context.Context, w Workload) (run, error) {
 }
 
 func (r run) measure(ctx context.Context) (result Result, err error) {
-	before, err := r.Simulator.Control().Inventory(ctx)
+	before, err := r.Cloud.Simulator.Control().Inventory(ctx)
 	if err != nil {
 		return result, err
 	}
@@ -82,7 +82,7 @@ func (r run) measure(ctx context.Context) (result Result, err error) {
 		return result, fmt.Errorf("cannot delete the clusters: %w", err)
 	}
 	result.PeakMemory = r.peakMemory()
-	after, err := r.Simulator.Control().Inventory(ctx)
+	after, err := r.Cloud.Simulator.Control().Inventory(ctx)
 	if err == nil && len(after) != len(before) {
 		err = fmt.Errorf("CloudStack had %d things, and is left with %d", len(before), len(after))
 	}
@@ -98,7 +98,7 @@ func (r run) checkVMs(ctx context.Context) error {
 	if r.isFloor() {
 		return nil
 	}
-	inventory, err := r.Simulator.Control().Inventory(ctx)
+	inventory, err := r.Cloud.Simulator.Control().Inventory(ctx)
 	if vms := len(inventory.OfKind(simulator.KindVirtualMachine)); err == nil && vms != r.Total() {
 		err = fmt.Errorf("%d machines have %d VMs", r.Total(), vms)
 	}
@@ -131,7 +131,7 @@ func (r run) create(ctx context.Context, objects ...client.Object) error {
 // setUp returns once each cluster's infrastructure is provisioned, and its MachineDeployment has settled at no replicas.
 func (r run) setUp(ctx context.Context) error {
 	err := r.create(ctx,
-		sandbox.Credentials(r.namespace, credentialsName, r.Simulator.URL(), r.Simulator.User()),
+		sandbox.Credentials(r.namespace, credentialsName, r.Cloud.URL(), r.Cloud.User()),
 		&corev1.Secret{ObjectMeta: r.meta(bootstrapName), StringData: map[string]string{"value": "#!/bin/sh\necho booted\n"}})
 	if err != nil {
 		return err

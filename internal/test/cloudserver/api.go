@@ -37,6 +37,8 @@ type API struct {
 	Keys simulator.Keys
 	// Transport may be nil.
 	Transport *http.Transport
+	// owner is the account for which an administrator acts, if any.
+	owner []string
 }
 
 // As returns the same API with other keys.
@@ -59,6 +61,10 @@ func (r *Refusal) Error() string { return fmt.Sprintf("%s: %s (error %d)", r.Com
 // Call makes one call, and returns what is inside the reply's envelope.
 func (a API) Call(ctx context.Context, command string, params ...string) (json.RawMessage, error) {
 	form := url.Values{"command": {command}, "response": {"json"}, "apiKey": {a.Keys.APIKey}}
+	// A project is an owner by itself, and for these lists an owner means something else.
+	if !slices.Contains(params, "projectid") && command != "listZones" && !strings.HasSuffix(command, "Offerings") && command != "listTemplates" {
+		params = slices.Concat(a.owner, params)
+	}
 	for pair := range slices.Chunk(params, 2) {
 		form.Set(pair[0], pair[1])
 	}

@@ -85,14 +85,3 @@ func (s *Server) AddAccount(ctx context.Context, a simulator.Account) (Account, 
 	account := steps.account(a.Name, steps.domain(cmp.Or(a.Domain, rootDomain)), steps.role(a.Role))
 	return account, steps.err
 }
-
-// Mock changes how a zone's hosts and routers answer a command, such as StartCommand, until it is undone.
-// The answer is "result:fail", or "wait:" and a number of milliseconds.
-func (s *Server) Mock(ctx context.Context, zone, command, answer string) (undo func(context.Context) error, err error) {
-	steps := s.steps(ctx)
-	id := steps.do("configureSimulator", "name", command, "value", answer, "zoneid", steps.find("listZones", zone))
-	return func(ctx context.Context) error {
-		_, err := s.Call(ctx, "cleanupSimulatorMock", "id", id)
-		return err
-	}, steps.err
-}

@@ -39,7 +39,7 @@ spec:
 func TestAdopt(t *testing.T) {
 	target := newEnv(t)
 	source := target.startCAPC()
-	source.create(sandbox.Credentials(source.ns, credentialsName, source.sim.URL(), source.sim.User()))
+	source.create(sandbox.Credentials(source.ns, credentialsName, source.cs.URL(), source.cs.User()))
 	remove[corev1.Secret](target, credentialsName)
 
 	// CAPC has no soft affinity.

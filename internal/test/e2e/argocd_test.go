@@ -33,6 +33,7 @@ const (
 
 // TestArgoCD runs the kit in examples/argocd under real Argo CD, with self-heal and pruning on.
 func TestArgoCD(t *testing.T) {
+	needsSimulator(t, "slow and refused calls")
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
@@ -200,7 +201,7 @@ func (a *app) breakAndMend(secretNamespace string) {
 	}
 	setKey("mistyped")
 	a.awaitDegraded("unable to verify user credentials")
-	setKey(a.sim.User().SecretKey)
+	setKey(a.cs.User().SecretKey)
 	a.await("Healthy again", a.healthy)
 }
 

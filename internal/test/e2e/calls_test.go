@@ -12,6 +12,7 @@ import (
 // TestCallCounts bounds the calls and writes of the benchmark's workload. It runs alone, because a list is made about once a
 // second while machines come or go, however long a busy machine makes that.
 func TestCallCounts(t *testing.T) {
+	needsSimulator(t, "the benchmark's pace")
 	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
 	defer cancel()
 	rig, err := bench.StartProject(ctx, sandbox.Options{})

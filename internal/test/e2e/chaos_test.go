@@ -32,6 +32,7 @@ var (
 // TestChaos kills processes, so it has a management cluster of its own. That one polls as a real
 // installation does, and logs in detail.
 func TestChaos(t *testing.T) {
+	needsSimulator(t, "calls that hang and fail")
 	root := newEnv(t).on(sandbox.Options{
 		ProviderArgs: []string{"--debug", "--settle-period=3s", "--cloudstack-timeout=5s"},
 		FunctionArgs: []string{"--debug"},
@@ -75,7 +76,7 @@ func killedAtEachCreate(e *env, secrets *secretWatch) {
 	const promised = 75 * time.Second
 	start := time.Now()
 	e.change("stopVirtualMachine", "id", get[infrav1.CloudStackMachine](e, "demo-cp").Status.InstanceID)
-	e.change("destroyVirtualMachine", "id", get[infrav1.CloudStackMachine](e, "demo-worker").Status.InstanceID, "expunge", "true")
+	e.expungeVM(get[infrav1.CloudStackMachine](e, "demo-worker").Status.InstanceID)
 	e.eventually("both machines to be not Ready", func() error {
 		for _, machine := range e.infraMachines("demo") {
 			if machine.GetCondition(xpv2.TypeReady).Status != corev1.ConditionFalse {

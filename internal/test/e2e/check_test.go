@@ -54,6 +54,7 @@ const productionSecrets = `---
 `
 
 func TestCheckPassesEveryExample(t *testing.T) {
+	needsSimulator(t, "a global setting that shows free addresses")
 	e := newEnv(t)
 	routedIP, mutations := e.createRoutedNetwork("routed"), e.mutations()
 	e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{ListSharedAddresses: new(true)}))
@@ -83,7 +84,7 @@ func TestCheckPassesEveryExample(t *testing.T) {
 	e.check(0, string(class)+"\n---\n"+e.generate(e.example("cluster-template-topology.yaml"), "demo", 1, 1))
 
 	for _, name := range []string{"kube-v1.33.5", "kube-v1.34.3"} {
-		_, err := e.control.AddTemplate(e.ctx, simulator.Template{Name: name})
+		_, err := e.cs.AddTemplate(e.ctx, simulator.Template{Name: name})
 		e.must(err)
 	}
 	e.markBaseline()
@@ -157,7 +158,7 @@ func TestCheckNamesEveryProblem(t *testing.T) {
 		workers      = "CloudStackMachineTemplate/demo-workers spec.template.spec."
 	)
 	for range 2 {
-		_, err := e.control.AddServiceOffering(e.ctx, simulator.ServiceOffering{Name: "twin", Cores: 2, MemoryMiB: 4096})
+		_, err := e.cs.AddServiceOffering(e.ctx, simulator.ServiceOffering{Name: "twin", Cores: 2, MemoryMiB: 4096})
 		e.must(err)
 	}
 	e.expectProblems(generate("CLOUDSTACK_ZONE_NAME=zone-1", "CLOUDSTACK_CONTROL_PLANE_MACHINE_OFFERING=small", "CLOUDSTACK_WORKER_MACHINE_OFFERING=twin",
@@ -173,14 +174,15 @@ func TestCheckNamesEveryProblem(t *testing.T) {
 	e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=shared1"), map[string]string{cluster + "spec.controlPlaneEndpoint EndpointInvalid": "virtual IP"})
 
 	// Five VMs fit, and the two more of a rolling upgrade do not.
-	user := simulator.Owner{Account: simulator.UserAccount}
-	e.must(e.control.SetLimits(e.ctx, user, simulator.Limits{simulator.ResourceVM: 6}))
+	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: 6}))
 	e.expectProblems(generate(), map[string]string{"Cluster/demo  QuotaExceeded": "leaves 6, and the manifests need 7 (5, and 2 for a rolling upgrade)"})
-	e.must(e.control.SetLimits(e.ctx, user, simulator.Limits{simulator.ResourceVM: 7}))
-	e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{ListSharedAddresses: new(true)}))
-	_, err := e.control.AddSharedNetwork(e.ctx, simulator.SharedNetwork{Name: "tiny", Zone: "zone1", CIDR: "127.252.0.0/29"})
-	e.must(err)
-	e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=tiny", "CLUSTER_ENDPOINT_IP="+e.virtualIP(2)), map[string]string{"Cluster/demo  InsufficientCapacity": "need 7"})
+	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: 7}))
+	if onSimulator(t, "a global setting that shows free addresses") {
+		e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{ListSharedAddresses: new(true)}))
+		_, err := e.cs.AddSharedNetwork(e.ctx, simulator.SharedNetwork{Name: "tiny", Zone: "zone1", CIDR: "127.252.0.0/29"})
+		e.must(err)
+		e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=tiny", "CLUSTER_ENDPOINT_IP="+e.virtualIP(2)), map[string]string{"Cluster/demo  InsufficientCapacity": "need 7"})
+	}
 
 	// A running cluster keeps its resources, holds its endpoint, and is not counted twice.
 	e.markBaseline()
@@ -190,10 +192,10 @@ func TestCheckNamesEveryProblem(t *testing.T) {
 	e.bareCluster("live", settings)
 	e.pool("live", "live", 2, machineOf("medium"))
 	e.awaitProvisioned("live", 2)
-	e.must(e.control.SetLimits(e.ctx, user, simulator.Limits{simulator.ResourceVM: 3}))
+	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: 3}))
 	again := e.check(0, e.kubectl("get", "machinedeployment", "live", "-o", "yaml"))
 	e.must(equal("the plan", actionsOf(again.Clusters[0]), "keep EgressRule, keep FirewallRule, keep LoadBalancerRule, keep Network, keep PublicIP, keep VirtualMachine"))
-	e.must(e.control.SetLimits(e.ctx, user, simulator.Limits{simulator.ResourceVM: -1}))
+	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: -1}))
 	e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=net", "CLUSTER_ENDPOINT_IP="+host), map[string]string{cluster + "spec.controlPlaneEndpoint EndpointInUse": "CloudStackCluster live"})
 	e.tearDown("live")
 
@@ -215,6 +217,6 @@ func TestCheckNamesEveryProblem(t *testing.T) {
 
 	role, err := simulator.ReadRole(e.Checkout.Path("examples", "operations", "role.csv"))
 	e.must(err)
-	e.must(e.control.SetRole(e.ctx, user, slices.DeleteFunc(role, func(command string) bool { return command == "assignToLoadBalancerRule" || command == "createVPC" })))
+	e.must(e.cs.SetRole(e.ctx, theUser, slices.DeleteFunc(role, func(command string) bool { return command == "assignToLoadBalancerRule" || command == "createVPC" })))
 	e.expectProblems(generate(), map[string]string{"Cluster/demo  PermissionDenied": "does not allow assignToLoadBalancerRule"})
 }

@@ -35,7 +35,7 @@ func (e *env) readExample(into any, path ...string) {
 // change may be nil.
 func (e *env) profile(change func(*platformv1.CloudProfile)) (name string) {
 	e.Helper()
-	secret := sandbox.Credentials(e.ns+"-platform", credentialsName, e.sim.URL(), e.sim.User())
+	secret := sandbox.Credentials(e.ns+"-platform", credentialsName, e.cs.URL(), e.cs.User())
 	secret.Annotations = map[string]string{configv1.AnnotationAllowedNamespaces: e.ns}
 	profile, err := e.ExampleProfile()
 	e.must(err)
@@ -323,6 +323,10 @@ func TestClaimAcrossZones(t *testing.T) {
 	e.must(equal("the endpoint", e.awaitClaim("demo", 3).Status.Endpoint, "https://"+wanted.Spec.API.VirtualIP+":6443"))
 	e.must(equal("the number of zones in use", len(e.spread("demo")), 2))
 
+	if !onSimulator(t, "a refused call") {
+		team.deleteClaim("demo")
+		return
+	}
 	const refusal = "the host is in maintenance"
 	e.must(e.control.AddFault(e.ctx, simulator.Fault{Command: "destroyVirtualMachine", Effect: simulator.EffectError, Text: refusal}))
 	team.do("delete", "kubernetesclusterclaim", "demo", "--wait=false")

@@ -4,36 +4,49 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
+	"net/netip"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/cloudserver"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/guest"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/testcloud"
 )
 
 const isolatedOffering = "DefaultIsolatedNetworkOfferingWithSourceNatService"
 
-// cloud is a simulated CloudStack, as an operator sees it from outside.
+var theUser = simulator.Owner{Account: simulator.UserAccount}
+
+// cloud is a test's CloudStack, as an operator sees it from outside.
 type cloud struct {
-	t        *testing.T
-	sim      *simulator.Server
+	t  *testing.T
+	cs *testcloud.Cloud
+	// control is nil on CloudStack's own server. A test that uses it says so with needsSimulator or onSimulator.
 	control  *simulator.Control
 	baseline simulator.Inventory
 	// guests is nil with real nodes.
 	guests *guest.Fleet
-	// account makes the calls of call and change.
-	account string
+	// operator makes the calls of call and change.
+	operator cloudserver.API
+	// block keeps its virtual IPs apart from those of other tests.
+	block int
 }
 
-func newCloud(t *testing.T, sim *simulator.Server) *cloud {
-	return &cloud{t: t, sim: sim, control: sim.Control(), account: simulator.UserAccount}
+func newCloud(t *testing.T, cs *testcloud.Cloud) *cloud {
+	c := &cloud{t: t, cs: cs}
+	if cs.Simulator != nil {
+		c.control = cs.Simulator.Control()
+	}
+	var err error
+	c.operator, err = cs.Operator(t.Context())
+	c.check(err)
+	return c
 }
 
 func (c *cloud) check(err error) {
@@ -43,8 +56,20 @@ func (c *cloud) check(err error) {
 	}
 }
 
+// allowExpunge gives the user a right that a stock account lacks.
+func (c *cloud) allowExpunge() { c.check(c.cs.AllowExpunge(context.Background())) }
+
+// liftLimits is for a test that needs more than a stock account may have.
+func (c *cloud) liftLimits() {
+	c.check(c.cs.SetLimits(context.Background(), theUser, simulator.Limits{
+		simulator.ResourceVM: -1, simulator.ResourceCPU: -1, simulator.ResourceMemory: -1, simulator.ResourceVolume: -1,
+		simulator.ResourcePrimaryStorage: -1, simulator.ResourcePublicIP: -1, simulator.ResourceNetwork: -1, simulator.ResourceVPC: -1,
+	}))
+}
+
 func (c *cloud) inventory() simulator.Inventory {
-	inventory, err := c.control.Inventory(context.Background())
+	c.t.Helper()
+	inventory, err := c.cs.Inventory(context.Background())
 	c.check(err)
 	return inventory
 }
@@ -52,116 +77,129 @@ func (c *cloud) inventory() simulator.Inventory {
 // markBaseline takes what exists now as what must be left in the end.
 func (c *cloud) markBaseline() { c.baseline = c.inventory() }
 
-func (c *cloud) expectBaseline() {
-	c.t.Helper()
-	if diff := cmp.Diff(c.baseline, c.inventory(), cmpopts.EquateEmpty()); diff != "" {
-		c.t.Fatalf("CloudStack is not as it was (-before +now):\n%s", diff)
-	}
+func destroyed(item simulator.Item) bool {
+	return slices.Contains([]string{"Destroyed", "Expunging", "Destroy"}, item.State)
 }
 
-// made returns the things of a kind that the baseline lacks.
+// serving leaves out what may have to wait for destroyed VMs to be expunged, and can carry no traffic by itself.
+func serving(inventory simulator.Inventory) simulator.Inventory {
+	mayWait := []string{
+		simulator.KindVolume, simulator.KindNetwork, simulator.KindVPC, simulator.KindACLList, simulator.KindSecurityGroup,
+		simulator.KindPublicIP, simulator.KindTag, simulator.KindNIC,
+	}
+	return slices.DeleteFunc(slices.Clone(inventory), func(item simulator.Item) bool { return destroyed(item) || slices.Contains(mayWait, item.Kind) })
+}
+
+// expectBaseline checks at once that nothing is left which serves anybody. All else must go once CloudStack has expunged
+// the destroyed VMs, and must have gone already if there are none.
+func (c *cloud) expectBaseline() {
+	c.t.Helper()
+	same := func(before, now simulator.Inventory) error {
+		if diff := cmp.Diff(before, now, cmpopts.EquateEmpty()); diff != "" {
+			return fmt.Errorf("CloudStack is not as it was (-before +now):\n%s", diff)
+		}
+		return nil
+	}
+	now := c.inventory()
+	if !slices.ContainsFunc(now, destroyed) {
+		c.check(same(c.baseline, now))
+		return
+	}
+	c.check(same(serving(c.baseline), serving(now)))
+	c.check(c.cs.Expunge(context.Background()))
+	eventually(c.t, "what waited for the expunge to go", func() error { return same(c.baseline, c.inventory()) })
+}
+
+// made returns the things of a kind that the baseline lacks, less those that only wait to be expunged.
 func (c *cloud) made(kind string) simulator.Inventory {
+	c.t.Helper()
 	return slices.DeleteFunc(c.inventory().OfKind(kind), func(item simulator.Item) bool {
-		return slices.ContainsFunc(c.baseline, func(old simulator.Item) bool { return old.Kind == kind && old.ID == item.ID })
+		return destroyed(item) || slices.ContainsFunc(c.baseline, func(old simulator.Item) bool { return old.Kind == kind && old.ID == item.ID })
 	})
 }
 
 func (c *cloud) calls() map[string]int {
-	calls, err := c.control.Calls(context.Background())
+	calls, err := c.cs.Calls(context.Background())
 	c.check(err)
 	return calls
 }
 
-func (c *cloud) mutations() int {
-	count, err := c.control.MutatingCalls(context.Background())
-	c.check(err)
+func (c *cloud) mutations() (count int) {
+	for command, calls := range c.calls() {
+		if simulator.IsMutating(command) {
+			count += calls
+		}
+	}
 	return count
 }
 
-// publicAddress returns one of zone1's free public addresses, not the first.
-func (c *cloud) publicAddress() string {
-	var reply struct {
-		Addresses []struct {
-			Address string `json:"ipaddress"`
-		} `json:"publicipaddress"`
+// chosenAddresses keeps the tests that share a server from choosing the same address.
+var chosenAddresses sync.Map
+
+// freeAddresses returns those of zone1's public addresses that are free, lowest first.
+func (c *cloud) freeAddresses() (free []netip.Addr) {
+	rows, err := cloudserver.List[struct{ IPAddress netip.Addr }](context.Background(), c.cs.Administrator(), "listPublicIpAddresses",
+		"allocatedonly", "false", "state", "Free", "forvirtualnetwork", "true", "zoneid", c.idOf("listZones", "zone1"))
+	c.check(err)
+	for _, row := range rows {
+		if c.cs.Topology().PublicRange.Contains(row.IPAddress) {
+			free = append(free, row.IPAddress)
+		}
 	}
-	c.call(&reply, "listPublicIpAddresses", "allocatedonly", "false", "state", "Free", "forvirtualnetwork", "true", "zoneid", c.idOf("listZones", "zone1"))
-	return reply.Addresses[7].Address
+	slices.SortFunc(free, netip.Addr.Compare)
+	return free
+}
+
+// publicAddress returns a free public address of zone1 that CloudStack would not pick soon.
+func (c *cloud) publicAddress() string {
+	for _, address := range slices.Backward(c.freeAddresses()) {
+		if _, taken := chosenAddresses.LoadOrStore(address, true); !taken {
+			return address.String()
+		}
+	}
+	c.t.Fatal("zone1 has no free address")
+	return ""
 }
 
 // virtualIP returns an address that only this cloud's guests will hold.
-func (c *cloud) virtualIP(n int) string { return fmt.Sprintf("127.250.%d.%d", c.sim.AddressBlock(), n) }
+func (c *cloud) virtualIP(n int) string { return fmt.Sprintf("127.250.%d.%d", c.block, n) }
 
 // virtualIPIn returns an address that only this cloud's guests will hold, in a /24 that every cloud has.
 func (c *cloud) virtualIPIn(threeBytes string) string {
-	return fmt.Sprintf("%s.%d", threeBytes, c.sim.AddressBlock()%200+50)
+	return fmt.Sprintf("%s.%d", threeBytes, c.block%200+50)
 }
 
 // idOf finds a thing by name with a list command.
 func (c *cloud) idOf(command, name string, params ...string) string {
 	c.t.Helper()
-	var reply map[string]json.RawMessage
-	c.call(&reply, command, params...)
-	for _, raw := range reply {
-		var items []struct{ ID, Name string }
-		_ = json.Unmarshal(raw, &items) // The count is no list.
-		for _, item := range items {
-			if item.Name == name {
-				return item.ID
-			}
-		}
-	}
-	c.t.Fatalf("%s has no %q", command, name)
-	return ""
+	id, err := c.operator.Find(context.Background(), command, name, params...)
+	c.check(err)
+	return id
 }
 
-// change makes a mutating call as the user, waits for its job, and returns the ID of what it made.
+// change makes a mutating call in the user's account, waits for its job, and returns the ID of what it made.
 func (c *cloud) change(command string, params ...string) string {
 	c.t.Helper()
-	var started struct {
-		ID, JobID string
-		Network   struct{ ID string }
-	}
-	c.call(&started, command, params...)
-	for deadline := time.Now().Add(patience); started.JobID != ""; time.Sleep(20 * time.Millisecond) {
-		var job struct {
-			JobStatus int
-			JobResult json.RawMessage
-		}
-		c.call(&job, "queryAsyncJobResult", "jobid", started.JobID)
-		if job.JobStatus == 1 {
-			break
-		}
-		if job.JobStatus == 2 || time.Now().After(deadline) {
-			c.t.Fatalf("%s did not succeed: %s", command, job.JobResult)
-		}
-	}
-	return started.ID + started.Network.ID
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	id, err := c.operator.Make(ctx, command, params...)
+	c.check(err)
+	return id
 }
 
-// call makes a call in the account, beyond its role, with parameters in pairs.
+// call makes a call in the user's account, beyond its role, with parameters in pairs.
 func (c *cloud) call(reply any, command string, params ...string) {
 	c.t.Helper()
-	keys, err := c.control.UnrestrictedKeys(context.Background(), simulator.Owner{Account: c.account})
+	content, err := c.operator.Call(context.Background(), command, params...)
 	c.check(err)
-	form := url.Values{"command": {command}, "response": {"json"}, "apiKey": {keys.APIKey}}
-	for pair := range slices.Chunk(params, 2) {
-		form.Set(pair[0], pair[1])
-	}
-	form.Set("signature", simulator.Sign(form, keys.SecretKey))
-	response, err := http.PostForm(c.sim.URL(), form)
+	c.check(json.Unmarshal(content, reply))
+}
+
+// expungeVM removes a VM for good, as only an administrator may.
+func (c *cloud) expungeVM(id string) {
+	c.t.Helper()
+	_, err := c.cs.Administrator().Do(context.Background(), "destroyVirtualMachine", "id", id, "expunge", "true")
 	c.check(err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	c.check(err)
-	if response.StatusCode != http.StatusOK {
-		c.t.Fatalf("%s: %s", command, body)
-	}
-	var envelope map[string]json.RawMessage
-	c.check(json.Unmarshal(body, &envelope))
-	for _, content := range envelope {
-		c.check(json.Unmarshal(content, reply))
-	}
 }
 
 func (c *cloud) createNetwork(name, offering string, params ...string) string {
@@ -172,7 +210,9 @@ func (c *cloud) createNetwork(name, offering string, params ...string) string {
 
 // createRoutedNetwork returns a virtual IP from the new network's range.
 func (c *cloud) createRoutedNetwork(name string) (virtualIP string) {
-	c.createNetwork(name, "DefaultRoutedNetworkOffering", "cidrsize", "24")
+	var reply struct{ Network []struct{ Gateway string } }
+	c.call(&reply, "listNetworks", "id", c.createNetwork(name, simulator.RoutedClosedOffering, "cidrsize", "24"))
 	c.markBaseline()
-	return c.virtualIPIn("127.253.0")
+	gateway := reply.Network[0].Gateway
+	return c.virtualIPIn(gateway[:strings.LastIndex(gateway, ".")])
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func TestConfigDriveNetworkIsWarnedOf(t *testing.T) {
+	needsSimulator(t, "a job that is held")
 	e := newEnv(t)
 	wanted := e.exampleClaim(e.profile(func(p *platformv1.CloudProfile) { p.Spec.Zones[0].Network.Offering = simulator.ConfigDriveOffering }))
 	wanted.Spec.Workers = nil

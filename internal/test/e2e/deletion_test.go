@@ -9,7 +9,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
@@ -90,6 +89,7 @@ func TestDeletionRoutes(t *testing.T) {
 	for name, route := range map[string]func(*env){
 		// As Argo CD deletes: everything at once, in the foreground.
 		"all at once": func(e *env) {
+			needsSimulator(e.T, "jobs that are held")
 			release := e.holdJobs("destroyVirtualMachine")
 			remove[corev1.Secret](e, credentialsName, foreground)
 			force[infrav1.CloudStackCluster](e, "demo", foreground)
@@ -117,17 +117,9 @@ func TestDeletionRoutes(t *testing.T) {
 		"infrastructure first in the foreground": infrastructureFirst(foreground),
 		"paused":                                 paused(background),
 		"paused in the foreground":               paused(foreground),
-		"expunging forbidden": func(e *env) {
-			e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{AllowExpunge: new(false)}))
-			remove[clusterv1.Cluster](e, "demo")
-			e.awaitCluster("demo", cloudv1.ReasonInUse, "expunged")
-			e.must(equal("the number of Machines", len(e.machines("demo")), 0))
-
-			// As CloudStack does by itself after a day.
-			e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{AllowExpunge: new(true), AllowViewDestroyed: new(true)}))
-			for _, vm := range e.made(simulator.KindVirtualMachine) {
-				e.change("expungeVirtualMachine", "id", vm.ID)
-			}
+		"with keys that may expunge": func(e *env) {
+			e.allowExpunge()
+			e.tearDown("demo")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -142,6 +134,7 @@ func TestDeletionRoutes(t *testing.T) {
 
 // TestDeletionWhileProvisioning deletes a cluster at once, and while each kind of job is pending.
 func TestDeletionWhileProvisioning(t *testing.T) {
+	needsSimulator(t, "jobs that are held")
 	t.Parallel()
 	for i, command := range []string{"", "associateIpAddress", "createLoadBalancerRule", "createTags", "deployVirtualMachine", "assignToLoadBalancerRule"} {
 		t.Run("during "+command, func(t *testing.T) {

@@ -45,7 +45,7 @@ func (e *env) awaitDomains(cluster string, want ...string) {
 func TestFailureDomains(t *testing.T) {
 	e := newEnv(t)
 	far := e.startCloud()
-	e.create(sandbox.Credentials(e.ns, "far", far.sim.URL(), far.sim.User()))
+	e.create(sandbox.Credentials(e.ns, "far", far.cs.URL(), far.cs.User()))
 	routed := domain("c-far", "zone1", "routed")
 	routed.ACSEndpoint.Name, routed.Zone.Network.Offering = "far", "DefaultRoutedNetworkOffering"
 
@@ -94,19 +94,18 @@ func TestFailureDomains(t *testing.T) {
 // another project and zone with the same keys, and as another account.
 func TestScopes(t *testing.T) {
 	e := newEnv(t)
-	user := simulator.Owner{Account: simulator.UserAccount}
-	e.must(e.control.SetLimits(e.ctx, user, simulator.Limits{simulator.ResourceVM: 0, simulator.ResourceNetwork: 0, simulator.ResourcePublicIP: 0}))
-	_, err := e.control.AddProject(e.ctx, simulator.Project{Name: "Équipe B & co", Members: []simulator.Owner{user}})
+	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: 0, simulator.ResourceNetwork: 0, simulator.ResourcePublicIP: 0}))
+	_, err := e.cs.AddProject(e.ctx, simulator.Project{Name: "Équipe B & co", Members: []simulator.Owner{theUser}})
 	e.must(err)
-	admin := sandbox.Credentials(e.ns, "admin", e.sim.URL(), e.sim.Admin())
-	admin.Annotations = map[string]string{configv1.AnnotationAllowedAccounts: "sub/tenant"}
+	admin := sandbox.Credentials(e.ns, "admin", e.cs.URL(), e.cs.Admin())
+	admin.Annotations = map[string]string{configv1.AnnotationAllowedAccounts: strings.TrimPrefix(e.cs.Path(simulator.TenantDomain), "ROOT/") + "/tenant"}
 	e.create(admin)
 
 	scopes := map[string]func(*infrav1.FailureDomain){
 		"team-a": func(d *infrav1.FailureDomain) { d.Project = "team-a" },
 		"team-b": func(d *infrav1.FailureDomain) { d.Project, d.Zone.Name = "Équipe B & co", "zone2" },
 		"account": func(d *infrav1.FailureDomain) {
-			d.ACSEndpoint.Name, d.Account, d.Domain = "admin", "tenant", "ROOT/sub"
+			d.ACSEndpoint.Name, d.Account, d.Domain = "admin", "tenant", e.cs.Path(simulator.TenantDomain)
 		},
 	}
 	for name, scope := range scopes {
@@ -134,13 +133,13 @@ func TestScopes(t *testing.T) {
 // settled, nothing may change.
 func TestAwkwardInput(t *testing.T) {
 	e := newEnv(t)
-	backend, err := url.Parse(strings.TrimSuffix(e.sim.URL(), "/client/api"))
+	backend, err := url.Parse(strings.TrimSuffix(e.cs.URL(), "/client/api"))
 	e.must(err)
 	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(backend))
 	t.Cleanup(proxy.Close)
 	edit(e, credentialsName, func(s *corev1.Secret) { s.Data["api-url"] = []byte(proxy.URL + "/client/api/") })
 	const offering, network = "Größe M (2×4) ~ 100%", "réseau a=b, c&d"
-	offeringID, err := e.control.AddServiceOffering(e.ctx, simulator.ServiceOffering{Name: offering, Cores: 2, MemoryMiB: 4096})
+	offeringID, err := e.cs.AddServiceOffering(e.ctx, simulator.ServiceOffering{Name: offering, Cores: 2, MemoryMiB: 4096})
 	e.must(err)
 
 	cluster, machine := strings.Repeat("c", 63), "7."+strings.Repeat("m", 61)
@@ -222,6 +221,7 @@ func TestExternallyManaged(t *testing.T) {
 }
 
 func TestWorkersAvoidAZoneWithoutCapacity(t *testing.T) {
+	needsSimulator(t, "a zone without hosts")
 	e := newEnv(t)
 	e.must(e.control.SetHosts(e.ctx, "zone2", 0))
 	settings := e.onShared(1)

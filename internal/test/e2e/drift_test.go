@@ -54,7 +54,7 @@ func TestDrift(t *testing.T) {
 	e.must(equal("whether the foreign rule is untouched", slices.ContainsFunc(e.made(simulator.KindFirewallRule), func(r simulator.Item) bool { return r.ID == foreign }), true))
 
 	// A VM that has run is reported, and not rebuilt even if its object goes too.
-	e.change("destroyVirtualMachine", "id", vmID(*get[clusterv1.Machine](e, "demo-worker")), "expunge", "true")
+	e.expungeVM(vmID(*get[clusterv1.Machine](e, "demo-worker")))
 	e.awaitMachine("demo-worker", cloudv1.ReasonVMNotFound)
 	lost := get[cloudv1.VirtualMachine](e, "demo-worker").UID
 	force[cloudv1.VirtualMachine](e, "demo-worker")
@@ -89,6 +89,7 @@ func TestAttachedVolumesSurvive(t *testing.T) {
 
 // TestOutage checks that neither errors nor refused keys read as absence, even during a deletion.
 func TestOutage(t *testing.T) {
+	needsSimulator(t, "refused calls")
 	e := newEnv(t)
 	e.fullCluster("demo")
 	e.awaitFullCluster("demo")
@@ -97,7 +98,7 @@ func TestOutage(t *testing.T) {
 	e.must(e.control.AddFault(e.ctx, simulator.Fault{Command: "*", Effect: simulator.EffectError, Text: "the database is down"}))
 	e.awaitMachine("demo-cp", cloudv1.ReasonCloudStackError, "the database is down")
 	e.awaitCluster("demo", cloudv1.ReasonCloudStackError, "the database is down")
-	keys, err := e.control.RotateKeys(e.ctx, simulator.Owner{Account: simulator.UserAccount})
+	keys, err := e.cs.RotateKeys(e.ctx, theUser)
 	e.must(err)
 	e.must(e.control.ClearFaults(e.ctx))
 	e.awaitMachine("demo-cp", cloudv1.ReasonCredentialsInvalid)

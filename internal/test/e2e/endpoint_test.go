@@ -215,7 +215,7 @@ func TestBorrowedTier(t *testing.T) {
 func TestVirtualIPInsideTheRange(t *testing.T) {
 	e := newEnv(t)
 	cidr := e.virtualIP(0) + "/28"
-	_, err := e.control.AddSharedNetwork(e.ctx, simulator.SharedNetwork{Name: "tight", Zone: "zone1", CIDR: cidr})
+	_, err := e.cs.AddSharedNetwork(e.ctx, simulator.SharedNetwork{Name: "tight", Zone: "zone1", CIDR: cidr})
 	e.must(err)
 	e.markBaseline()
 	e.bareCluster("probe", func() infrav1.ClusterSettings {

@@ -21,9 +21,9 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/controlplane"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/guest"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/testcloud"
 )
 
 // patience is far above any step's usual time: it only ends a test that has failed.
@@ -61,7 +61,7 @@ func newEnvOn(t *testing.T, on *management) *env {
 func (e *env) using(c *cloud) *env {
 	e.cloud = c
 	e.ns = e.createNamespace()
-	e.create(sandbox.Credentials(e.ns, credentialsName, e.sim.URL(), e.sim.User()))
+	e.create(sandbox.Credentials(e.ns, credentialsName, e.cs.URL(), e.cs.User()))
 	e.Cleanup(e.describeFailure)
 	return e
 }
@@ -73,43 +73,45 @@ func (e *env) createNamespace() string {
 	return namespace.Name
 }
 
-func (e *env) startCloud() *cloud {
-	dir, err := os.MkdirTemp(e.Dir, "guests-")
-	e.must(err)
-	fleet, err := guest.New(guest.Options{Dir: dir, APIServerBinary: e.Checkout.Program(controlplane.APIServer), EtcdURL: e.EtcdURL})
-	e.must(err)
-	e.Cleanup(func() { _ = fleet.Close() })
-	sim, err := startSimulator(fleet)
-	e.must(err)
-	e.Cleanup(func() { _ = sim.Close() })
-	fleet.Attach(sim)
-	c := e.leastPrivileged(sim)
-	c.guests = fleet
-	return c
-}
-
 var lastBlock atomic.Int32
 
-// startSimulator takes blocks of addresses in turn. A test may leave a cluster behind, whose endpoint a
+// startCloud takes blocks of addresses in turn. A test may leave a cluster behind, whose endpoint a
 // later test with the same block would find in use.
-func startSimulator(guests simulator.Guests) (sim *simulator.Server, err error) {
+func (e *env) startCloud() *cloud {
 	const blocks = 200
+	dir, err := os.MkdirTemp(e.Dir, "guests-")
+	e.must(err)
+	var (
+		options = testcloud.Options{Server: ownServer, Domain: newDomain()}
+		cs      *testcloud.Cloud
+		fleet   *guest.Fleet
+	)
 	for range blocks {
-		if sim, err = simulator.Start(simulator.Options{Guests: guests, AddressBlock: 1 + int(lastBlock.Add(1))%blocks}); err == nil {
+		options.AddressBlock = 1 + int(lastBlock.Add(1))%blocks
+		// A simulator of another process may hold the block.
+		if cs, fleet, err = e.StartCloud(e.ctx, dir, options); err == nil || ownServer != nil {
 			break
 		}
 	}
-	return sim, err
+	e.must(err)
+	e.Cleanup(func() {
+		_, _ = cs.Close(), fleet.Close()
+		if ownServer != nil {
+			leave(e.T, cs)
+		}
+	})
+	c := e.leastPrivileged(cs)
+	c.guests, c.block = fleet, options.AddressBlock
+	return c
 }
 
 // leastPrivileged gives a cloud's user only the least role that we publish, so that it may call
 // neither listDomains nor getUserKeys.
-func (e *env) leastPrivileged(sim *simulator.Server) *cloud {
-	c := newCloud(e.T, sim)
-	e.must(c.control.SetRestricted(e.ctx, simulator.Owner{Account: simulator.UserAccount}, true))
+func (e *env) leastPrivileged(cs *testcloud.Cloud) *cloud {
+	c := newCloud(e.T, cs)
 	role, err := simulator.ReadRole(e.Checkout.Path("examples", "operations", "role.csv"))
 	e.must(err)
-	e.must(c.control.SetRole(e.ctx, simulator.Owner{Account: simulator.UserAccount}, role))
+	e.must(cs.SetRole(e.ctx, theUser, role))
 	c.markBaseline()
 	return c
 }
@@ -134,6 +136,18 @@ func (e *env) Run(ctx context.Context, program string, args ...string) ([]byte, 
 	return e.Sandbox.Run(ctx, program, args...)
 }
 
+// step runs a subtest, and ends the test if that fails: each leaves the cluster to the next.
+func (e *env) step(name string, run func(*env)) {
+	passed := e.T.Run(name, func(t *testing.T) {
+		sub, subCloud := *e, *e.cloud
+		sub.T, sub.cloud, subCloud.t = t, &subCloud, t
+		run(&sub)
+	})
+	if !passed {
+		e.FailNow()
+	}
+}
+
 func (e *env) must(err error) {
 	e.Helper()
 	if err != nil {
@@ -144,14 +158,19 @@ func (e *env) must(err error) {
 // eventually waits until a check passes, and reports its last complaint if it never does.
 func (e *env) eventually(what string, check func() error) {
 	e.Helper()
+	eventually(e.T, what, check)
+}
+
+func eventually(t *testing.T, what string, check func() error) {
+	t.Helper()
 	start := time.Now()
 	for err := check(); err != nil; err = check() {
 		if time.Since(start) > patience {
-			e.Fatalf("gave up waiting for %s: %v", what, err)
+			t.Fatalf("gave up waiting for %s: %v", what, err)
 		}
 		time.Sleep(interval)
 	}
-	e.Logf("%s: %s", what, time.Since(start).Round(100*time.Millisecond))
+	t.Logf("%s: %s", what, time.Since(start).Round(100*time.Millisecond))
 }
 
 func (e *env) meta(name string) metav1.ObjectMeta {

@@ -35,7 +35,7 @@ func (e *env) withExtras() *env {
 		e.must(err)
 		role = append(role, allowed...)
 	}
-	e.must(e.control.SetRole(e.ctx, simulator.Owner{Account: simulator.UserAccount}, role))
+	e.must(e.cs.SetRole(e.ctx, theUser, role))
 	e.create(&configv1.ProviderConfig{ObjectMeta: e.meta("default"), Spec: configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference{Name: credentialsName}}})
 	return e
 }

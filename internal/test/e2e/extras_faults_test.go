@@ -20,6 +20,7 @@ const (
 )
 
 func TestExtrasInAProjectSurviveLostReplies(t *testing.T) {
+	needsSimulator(t, "replies that are lost")
 	e := newExtrasEnv(t)
 	remove[configv1.ProviderConfig](e, "default")
 	e.create(&configv1.ProviderConfig{ObjectMeta: e.meta("default"), Spec: configv1.ProviderConfigSpec{

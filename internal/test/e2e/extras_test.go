@@ -22,6 +22,7 @@ import (
 
 // TestExtras takes each kind's example through creation, a restart, changes, import and deletion.
 func TestExtras(t *testing.T) {
+	needsSimulator(t, "a template that is registered without fetching its URL")
 	e := newExtrasEnv(t)
 	gateway := e.privateGateway()
 	e.markBaseline()
@@ -82,7 +83,7 @@ func (e *env) privateGateway() string {
 	vpc := e.change("createVPC", "name", "office", "cidr", "10.9.0.0/16", "zoneid", e.idOf("listZones", "zone1"),
 		"vpcofferingid", e.idOf("listVPCOfferings", "Default VPC offering"))
 	admin := *e.cloud
-	admin.account = simulator.AdminAccount
+	admin.operator = e.cs.Administrator()
 	return admin.change("createPrivateGateway", "vpcid", vpc, "gateway", "10.200.0.1", "ipaddress", "10.200.0.2", "netmask", "255.255.255.0", "vlan", "200")
 }
 
@@ -147,6 +148,7 @@ func (e *env) importExtras(all []extra) {
 }
 
 func TestClusterOfExtras(t *testing.T) {
+	needsSimulator(t, "a template that is registered without fetching its URL")
 	e := newExtrasEnv(t)
 	e.must(e.control.SetPace(e.ctx, simulator.Pace{JobSeconds: map[string]float64{"registerTemplate": 3600}}))
 	e.apply(e.exampleOf("extras", "Template") + "---\n" + e.exampleOf("extras", "SSHKeyPair"))

@@ -38,7 +38,9 @@ func TestHeadStart(t *testing.T) {
 	e.expectSame("the status", first.Status, machine.Status)
 
 	// A machine that is deleted during its deploy is gone only after its VM, although Crossplane has never had it.
-	e.must(e.control.SetPace(e.ctx, simulator.Pace{JobSeconds: map[string]float64{"deployVirtualMachine": 5}}))
+	if onSimulator(t, "a slow deploy") {
+		e.must(e.control.SetPace(e.ctx, simulator.Pace{JobSeconds: map[string]float64{"deployVirtualMachine": 5}}))
+	}
 	e.createPaused("brief", nil)
 	e.awaitCalls("deployVirtualMachine", 2)
 	remove[clusterv1.Machine](e, "brief")

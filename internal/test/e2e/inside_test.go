@@ -26,7 +26,7 @@ func (e *env) inside(cluster, namespace string) *env {
 	e.must(err)
 	in := *e
 	in.ns = namespace
-	in.management = &management{kube: kube, Sandbox: &sandbox.Sandbox{ControlPlane: &plane, Simulator: e.Simulator, Datacenter: e.Datacenter}}
+	in.management = &management{kube: kube, Sandbox: &sandbox.Sandbox{ControlPlane: &plane, Cloud: e.Cloud, Datacenter: e.Datacenter}}
 	e.Cleanup(in.describePods)
 	return &in
 }

@@ -86,20 +86,24 @@ func TestWhatTheClustersSoftwareMade(t *testing.T) {
 	earlier := x.balance(string(uuid.NewUUID()))
 
 	// The VMs stay for as long as the load balancers do.
-	e.must(e.control.AddFault(e.ctx, simulator.Fault{Command: "deleteFirewallRule", Effect: simulator.EffectError, Text: "the router is away"}))
-	remove[claim](e, "demo")
-	e.eventually("the claim to say why it stays", func() error {
-		message := get[claim](e, "demo").Status.Message
-		return equal("whether "+message+" does", strings.Contains(message, "the router is away"), true)
-	})
-	// The garbage collector may or may not have come this far by itself.
-	for _, vm := range list[cloudv1.VirtualMachineList](e).Items {
-		force[cloudv1.VirtualMachine](e, vm.Name)
-		awaitReason[cloudv1.VirtualMachine](e, vm.Name, xpv2.TypeReady, xpv2.ReasonUnavailable, "to be looked for")
+	if onSimulator(t, "a refused call") {
+		e.must(e.control.AddFault(e.ctx, simulator.Fault{Command: "deleteFirewallRule", Effect: simulator.EffectError, Text: "the router is away"}))
+		remove[claim](e, "demo")
+		e.eventually("the claim to say why it stays", func() error {
+			message := get[claim](e, "demo").Status.Message
+			return equal("whether "+message+" does", strings.Contains(message, "the router is away"), true)
+		})
+		// The garbage collector may or may not have come this far by itself.
+		for _, vm := range list[cloudv1.VirtualMachineList](e).Items {
+			force[cloudv1.VirtualMachine](e, vm.Name)
+			awaitReason[cloudv1.VirtualMachine](e, vm.Name, xpv2.TypeReady, xpv2.ReasonUnavailable, "to be looked for")
+		}
+		e.must(equal("the number of VMs", len(e.made(simulator.KindVirtualMachine)), 2))
+		e.must(equal("the number of Services", len(list[corev1.ServiceList](x.in).Items), 1))
+		e.must(e.control.ClearFaults(e.ctx))
+	} else {
+		remove[claim](e, "demo")
 	}
-	e.must(equal("the number of VMs", len(e.made(simulator.KindVirtualMachine)), 2))
-	e.must(equal("the number of Services", len(list[corev1.ServiceList](x.in).Items), 1))
-	e.must(e.control.ClearFaults(e.ctx))
 	awaitGone[claim](e, "demo")
 
 	e.expectSame("what is left", slices.Sorted(slices.Values([]string{kept, unnamed, requested, earlier})), e.leftIDs(simulator.KindVolume, simulator.KindPublicIP))
@@ -120,7 +124,7 @@ func TestAClusterThatDoesNotAnswerLosesItsRulesAndKeepsItsVolumes(t *testing.T) 
 	_, vms := x.workers()
 	volume, address := x.provision(corev1.PersistentVolumeReclaimDelete, vms[0]), x.balance(string(x.expose("web", nil, 8443).UID), vms...)
 	controlPlane := slices.DeleteFunc(e.machines("demo"), func(m clusterv1.Machine) bool { return !isControlPlane(m) })[0]
-	e.must(e.control.SetVMState(e.ctx, vmID(controlPlane), "Stopped"))
+	e.must(e.cs.SetVMState(e.ctx, vmID(controlPlane), "Stopped"))
 	remove[claim](e, "demo")
 	awaitReason[claim](e, "demo", platformv1.TypeClusterReady, infrav1.ReasonUnreachable, "waiting up to 1m0s")
 	awaitGone[claim](e, "demo")

@@ -16,7 +16,7 @@ import (
 // TestMachineSettings checks in CloudStack that each setting arrived.
 func TestMachineSettings(t *testing.T) {
 	e := newEnv(t)
-	storage := e.createNetwork("storage", "DefaultIsolatedNetworkOfferingWithSourceNatService", "gateway", "127.254.0.1", "netmask", "255.255.255.0")
+	storage := e.createNetwork("storage", "DefaultIsolatedNetworkOfferingWithSourceNatService", "gateway", "10.30.0.1", "netmask", "255.255.255.0")
 	// Its first VM would make CloudStack give it a source NAT address.
 	e.deployVM("filer", storage)
 	group := e.change("createAffinityGroup", "name", "given", "type", "host affinity")
@@ -28,7 +28,7 @@ func TestMachineSettings(t *testing.T) {
 	settings.RootDiskSizeInGB, settings.SSHKey, settings.AffinityGroupIDs, settings.UncompressedUserData = 20, "ops", []string{group}, new(true)
 	settings.Networks = []infrav1.MachineNetwork{
 		{Identifier: infrav1.Identifier{Name: "shared1"}},
-		{Identifier: infrav1.Identifier{ID: storage}, IP: "127.254.0.50"},
+		{Identifier: infrav1.Identifier{ID: storage}, IP: "10.30.0.50"},
 	}
 	e.bareCluster("demo", e.onShared(1))
 	e.machine("demo", "full", false, settings)
@@ -36,7 +36,7 @@ func TestMachineSettings(t *testing.T) {
 	e.awaitProvisioned("demo", 2)
 
 	status := get[infrav1.CloudStackMachine](e, "full").Status
-	e.must(equal("the second address", status.Addresses[1].Address, "127.254.0.50"))
+	e.must(equal("the second address", status.Addresses[1].Address, "10.30.0.50"))
 	var vms struct {
 		VirtualMachine []struct {
 			Name, KeyPairs    string
@@ -66,7 +66,7 @@ func TestMachineSettings(t *testing.T) {
 	e.machine("demo", "twin", false, settings)
 	e.eventually("the repeated address to be named", func() error {
 		condition := get[infrav1.CloudStackMachine](e, "twin").GetCondition(infrav1.TypeResourcesReady)
-		if !infrav1.IsFault(condition.Reason) || !strings.Contains(condition.Message, "127.254.0.50") {
+		if !infrav1.IsFault(condition.Reason) || !strings.Contains(condition.Message, "10.30.0.50") {
 			return fmt.Errorf("%+v", condition)
 		}
 		return nil
@@ -76,6 +76,7 @@ func TestMachineSettings(t *testing.T) {
 
 // TestAffinity puts four machines on three hosts.
 func TestAffinity(t *testing.T) {
+	needsSimulator(t, "a zone with few hosts")
 	e := newEnv(t)
 	e.must(e.control.SetHosts(e.ctx, "zone1", 3))
 	e.bareCluster("demo", e.onShared(1))

@@ -60,6 +60,10 @@ func newClient(config *rest.Config) (client.Client, error) {
 
 func TestMain(m *testing.M) {
 	log.SetLogger(logr.Discard())
+	if err := findServer(); err != nil {
+		fmt.Fprintln(os.Stderr, "FAIL:", err)
+		os.Exit(1)
+	}
 	if withoutShared {
 		os.Exit(m.Run())
 	}
@@ -75,13 +79,15 @@ func run(m *testing.M) (err error) {
 	}
 	flag.Parse()
 	// E2E_DIR keeps the sandbox's logs, and its kubeconfig while it runs.
-	shared, err = startManagement(context.Background(), sandbox.Options{Dir: os.Getenv("E2E_DIR"), Progress: os.Stdout, ProviderArgs: providerArgs})
+	shared, err = startManagement(context.Background(), sandbox.Options{
+		Dir: os.Getenv("E2E_DIR"), Progress: os.Stdout, ProviderArgs: providerArgs, Server: ownServer,
+	})
 	if err != nil {
 		return err
 	}
-	defer shared.Stop()
 	if m.Run() != 0 {
-		return errors.Join(errors.New("some tests failed"), shared.Crashes())
+		err = errors.New("some tests failed")
 	}
-	return shared.Crashes()
+	shared.Stop()
+	return errors.Join(err, shared.Crashes(), finishOnServer(os.Stdout))
 }

@@ -15,7 +15,7 @@ import (
 // created, and that deletion still finishes.
 func TestMistakesInClusters(t *testing.T) {
 	e := newEnv(t)
-	e.create(sandbox.Credentials(e.ns, "wrong-key", e.sim.URL(), simulator.Keys{APIKey: e.sim.User().APIKey, SecretKey: "wrong"}))
+	e.create(sandbox.Credentials(e.ns, "wrong-key", e.cs.URL(), simulator.Keys{APIKey: e.cs.User().APIKey, SecretKey: "wrong"}))
 	with := func(change func(*infrav1.FailureDomain)) infrav1.ClusterSettings {
 		settings := isolated("net")
 		change(&settings.FailureDomains[0])
@@ -104,7 +104,7 @@ func TestMistakesInMachines(t *testing.T) {
 func TestMendedMistakes(t *testing.T) {
 	e := newEnv(t)
 	rotate := func() simulator.Keys {
-		keys, err := e.control.RotateKeys(e.ctx, simulator.Owner{Account: simulator.UserAccount})
+		keys, err := e.cs.RotateKeys(e.ctx, theUser)
 		e.must(err)
 		return keys
 	}
@@ -112,7 +112,7 @@ func TestMendedMistakes(t *testing.T) {
 	store := func(keys simulator.Keys) {
 		edit(e, credentialsName, func(s *corev1.Secret) {
 			s.StringData = map[string]string{
-				"api-url":    e.sim.URL()[:len(e.sim.URL())-len("client/api")] + "\n",
+				"api-url":    e.cs.URL()[:len(e.cs.URL())-len("client/api")] + "\n",
 				"api-key":    keys.APIKey + "\n",
 				"secret-key": keys.SecretKey + "\r\n",
 				"verify-ssl": "FALSE",
@@ -126,12 +126,11 @@ func TestMendedMistakes(t *testing.T) {
 	store(keys)
 	e.awaitMachine("node", cloudv1.ReasonNotFound, "later")
 
-	user := simulator.Owner{Account: simulator.UserAccount}
-	e.must(e.control.SetLimits(e.ctx, user, simulator.Limits{simulator.ResourceCPU: 0}))
-	_, err := e.control.AddServiceOffering(e.ctx, simulator.ServiceOffering{Name: "later", Cores: 2, MemoryMiB: 4096})
+	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceCPU: 0}))
+	_, err := e.cs.AddServiceOffering(e.ctx, simulator.ServiceOffering{Name: "later", Cores: 2, MemoryMiB: 4096})
 	e.must(err)
 	e.awaitMachine("node", cloudv1.ReasonQuotaExceeded, "Maximum amount")
-	e.must(e.control.SetLimits(e.ctx, user, simulator.Limits{simulator.ResourceCPU: -1}))
+	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceCPU: -1}))
 	e.awaitProvisioned("demo", 1)
 	awaitReason[infrav1.CloudStackCluster](e, "demo", infrav1.TypeMachinesHealthy, infrav1.ReasonReady)
 

@@ -19,7 +19,7 @@ func (e *env) on(options sandbox.Options) *env {
 }
 
 func (e *env) onWithExtras(options sandbox.Options) *env {
-	options.Simulator = e.sim
+	options.Cloud = e.cs
 	if options.ProviderArgs == nil {
 		options.ProviderArgs = providerArgs
 	}

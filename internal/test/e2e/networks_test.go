@@ -19,8 +19,10 @@ func withOffering(network, offering string) infrav1.ClusterSettings {
 func TestAnOfferingWithoutConserveMode(t *testing.T) {
 	e := newEnv(t)
 	settings := withOffering("net", simulator.NoConserveOffering)
-	// Left alone, CloudStack would take this one for source NAT.
-	settings.SSH.Enabled, settings.ControlPlaneEndpoint.Host = true, fmt.Sprintf("127.%d.1.1", e.sim.AddressBlock())
+	settings.SSH.Enabled, settings.ControlPlaneEndpoint.Host = true, e.publicAddress()
+	if onSimulator(t, "the very address that CloudStack would take for source NAT") {
+		settings.ControlPlaneEndpoint.Host = e.freeAddresses()[0].String()
+	}
 	e.bareCluster("demo", settings)
 	e.machine("demo", "first", true, machineOf("medium"))
 	e.awaitMachine("first", infrav1.ReasonReady)
@@ -36,10 +38,15 @@ func TestRulesThatRoutedNetworksAndNSXTake(t *testing.T) {
 	second.Name, second.Zone.Name, second.Zone.Network.Name = "two", "zone3", "second"
 	routed.FailureDomains, routed.ControlPlaneEndpoint.Host = append(routed.FailureDomains, second), "routed.example.com"
 	e.bareCluster("routed", routed)
-	e.bareCluster("nsx", infrav1.ClusterSettings{FailureDomains: []infrav1.FailureDomain{domain("one", simulator.NSXZone, "net")}})
-	e.awaitCluster("routed", infrav1.ReasonReady)
-	e.awaitCluster("nsx", infrav1.ReasonReady)
-	e.tearDown("routed", "nsx")
+	clusters := []string{"routed"}
+	if onSimulator(t, "a zone with NSX") {
+		e.bareCluster("nsx", infrav1.ClusterSettings{FailureDomains: []infrav1.FailureDomain{domain("one", simulator.NSXZone, "net")}})
+		clusters = append(clusters, "nsx")
+	}
+	for _, name := range clusters {
+		e.awaitCluster(name, infrav1.ReasonReady)
+	}
+	e.tearDown(clusters...)
 }
 
 func TestOtherPeoplesRules(t *testing.T) {
@@ -90,7 +97,7 @@ func TestWorkersOfAControlPlaneThatRunsElsewhere(t *testing.T) {
 	e.bareCluster("demo", settings)
 	e.machine("demo", "worker", false, machineOf("medium"))
 	e.awaitProvisioned("demo", 1)
-	e.must(equal("whether the worker can reach out", e.sim.AllowsEgress(vmID(e.machines("demo")[0])), true))
+	e.must(equal("whether the worker can reach out", e.cs.AllowsEgress(vmID(e.machines("demo")[0])), true))
 	e.must(equal("the number of load balancer rules", len(e.made(simulator.KindLoadBalancerRule)), 0))
 	e.tearDown("demo")
 }

@@ -181,6 +181,7 @@ func (e *env) expectAutoscalersRights(cluster string) {
 
 // TestIgnitionAcrossZones has the settings of a cluster without NAT, whose virtual IP is picked.
 func TestIgnitionAcrossZones(t *testing.T) {
+	needsSimulator(t, "a global setting for larger user data")
 	e := newEnv(t)
 	only, other := e.virtualIPIn("127.251.14"), e.virtualIPIn("127.251.13")
 	profile := e.productionProfile(func(p *platformv1.CloudProfileSpec) {

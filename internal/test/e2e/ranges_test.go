@@ -18,7 +18,7 @@ func TestOverlappingRanges(t *testing.T) {
 	e.expectProblems(e.textOf(wanted), map[string]string{"KubernetesClusterClaim/demo spec.profile RangesOverlap": each})
 	e.create(wanted)
 
-	_, err := e.control.AddSharedNetwork(e.ctx, simulator.SharedNetwork{Name: "nodes", Zone: "zone1", CIDR: "127.252.0.0/24"})
+	_, err := e.cs.AddSharedNetwork(e.ctx, simulator.SharedNetwork{Name: "nodes", Zone: "zone1", CIDR: "127.252.0.0/24"})
 	e.must(err)
 	e.markBaseline()
 	const nodes = `the Pod range 127.252.0.0/16 overlaps 127.252.0.0/24, where the nodes of network "nodes"`

@@ -68,7 +68,10 @@ func TestRealCluster(t *testing.T) {
 	if !testing.Short() {
 		e.step("repair", func(e *env) { e.expectRepair(machines) })
 		e.step("upgrade", func(e *env) { e.expectUpgrade(platformv1.Version(versions[len(versions)-1]), machines) })
-		e.step("packages", func(e *env) { e.inside("demo", "").expectPackagesToWork(release) })
+		e.step("packages", func(e *env) {
+			needsSimulator(e.T, "a reply that is lost")
+			e.inside("demo", "").expectPackagesToWork(release)
+		})
 	}
 	team.deleteClaim("demo")
 	e.expectNothingLeft(e.Datacenter)
@@ -118,7 +121,7 @@ func (e *env) expectPodsToWork(nodes int) {
 func (e *env) expectRepair(machines int) {
 	before := e.machines("demo")
 	victim := slices.DeleteFunc(slices.Clone(before), isControlPlane)[0]
-	e.change("destroyVirtualMachine", "id", vmID(victim), "expunge", "true")
+	e.expungeVM(vmID(victim))
 	awaitGone[clusterv1.Machine](e, victim.Name)
 	e.awaitMachines("demo", machines, "Running", running)
 	e.awaitClaim("demo", machines)

@@ -30,26 +30,16 @@ func realDir(t *testing.T) string {
 func newRealEnv(t *testing.T) *env {
 	e := &env{T: t, ctx: context.Background()}
 	var err error
-	e.management, err = startManagement(e.ctx, sandbox.Options{Dir: realDir(t), Progress: t.Output(), RealNodes: true, WithoutExtras: true})
+	e.management, err = startManagement(e.ctx, sandbox.Options{
+		Dir: realDir(t), Progress: t.Output(), Server: ownServer, RealNodes: true, WithoutExtras: true,
+	})
 	e.must(err)
 	t.Cleanup(func() {
 		e.Stop()
 		e.must(e.Crashes())
 	})
 	e.addClients()
-	return e.using(e.leastPrivileged(e.Simulator))
-}
-
-// step runs a subtest, and ends the test if that fails: each leaves the cluster to the next.
-func (e *env) step(name string, run func(*env)) {
-	passed := e.T.Run(name, func(t *testing.T) {
-		sub, subCloud := *e, *e.cloud
-		sub.T, sub.cloud, subCloud.t = t, &subCloud, t
-		run(&sub)
-	})
-	if !passed {
-		e.FailNow()
-	}
+	return e.using(e.leastPrivileged(e.Cloud))
 }
 
 // awaitKubectl waits until kubectl succeeds, and its output holds some text.

@@ -53,10 +53,10 @@ func newRack(t *testing.T) rack {
 	r := rack{env: &env{T: t, ctx: context.Background()}}
 	checkout, err := tools.Find()
 	r.must(err)
-	r.hardware, err = datacenter.Start(r.ctx, checkout, realDir(t), func(err error) { t.Error(err) })
+	r.hardware, err = datacenter.Start(r.ctx, datacenter.Options{Checkout: checkout, LogDir: realDir(t), Failed: func(err error) { t.Error(err) }})
 	r.must(err)
 	t.Cleanup(r.hardware.Stop)
-	r.cloud = newCloud(t, r.hardware.Simulator)
+	r.cloud = newCloud(t, r.hardware.Cloud)
 	r.addClients()
 	return r
 }
@@ -126,6 +126,7 @@ func (r rack) echoSource() (address string) {
 
 // TestRealRouter checks that packets follow each kind of rule, and nodes their VMs.
 func TestRealRouter(t *testing.T) {
+	needsSimulator(t, "a shared network among the real nodes")
 	if !enclosed(t) {
 		return
 	}
@@ -167,7 +168,7 @@ func TestRealRouter(t *testing.T) {
 	r.change("deleteEgressFirewallRule", "id", egress)
 	r.awaitPages("egress after its rule has gone", r.from(a, echo), blocked)
 
-	sharedAddress := r.sim.Topology().Machines[1].Addresses[0]
+	sharedAddress := r.cs.Topology().Machines[1].Addresses[0]
 	r.awaitPages("a VM on a shared network", fromOutside(stranger, sharedAddress+":8000"), onShared.page())
 	r.awaitPages("its way out, without NAT", r.from(onShared, echo), sharedAddress)
 
@@ -180,7 +181,7 @@ func TestRealRouter(t *testing.T) {
 	r.awaitPages("a restarted VM, with its disk", r.from(a, "b:8000"), "kept")
 
 	for _, s := range []server{a, b, onShared} {
-		r.change("destroyVirtualMachine", "id", s.id, "expunge", "true")
+		r.expungeVM(s.id)
 	}
 	r.change("deleteNetwork", "id", network)
 	r.expectNothingLeft(r.hardware)

@@ -73,7 +73,7 @@ func TestDisasters(t *testing.T) {
 
 	_, err = third.workload("demo", "delete", "node", later.Name)
 	third.must(err)
-	third.change("destroyVirtualMachine", "id", vmID(later), "expunge", "true")
+	third.expungeVM(vmID(later))
 	wanted.Spec.Version, wanted.Spec.Workers[0].Replicas = gitUpgradedVersion, new(int32(1))
 	a.push(a.filesOf(wanted))
 	a.awaitSettled()
@@ -226,7 +226,7 @@ func TestOutdatedBackup(t *testing.T) {
 	}
 	setKey("stale")
 	e.must(equal("the outcome with stale keys", outcome(), backup.Unfinished))
-	setKey(e.sim.User().SecretKey)
+	setKey(e.cs.User().SecretKey)
 	e.must(equal("the outcome when insisting", outcome("--allow-outdated"), backup.Paused))
 	e.must(equal("whether it is paused", *get[clusterv1.Cluster](e, "demo").Spec.Paused, true))
 	e.must(equal("the number of mutating calls", e.mutations(), mutations))

@@ -13,6 +13,7 @@ import (
 
 // TestOldestRelease has the main path and the plugin on a release that no other test has: they all have the newest.
 func TestOldestRelease(t *testing.T) {
+	needsSimulator(t, "another release")
 	e := newEnv(t)
 	e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{Release: new(simulator.Oldest)}))
 	wanted := e.exampleClaim(e.profile(nil))
@@ -36,13 +37,15 @@ func TestVerify(t *testing.T) {
 		t.Fatalf("a run that was declined gave %d after %d changes:\n%s", code, e.mutations(), stderr)
 	}
 	stdout, stderr, code := e.plugin("y\r\n", stored...)
-	if code != 0 || !strings.Contains(stdout, "Failed: 0.") || strings.Contains(stdout+stderr, e.sim.User().APIKey) {
+	if code != 0 || !strings.Contains(stdout, "Failed: 0.") || strings.Contains(stdout+stderr, e.cs.User().APIKey) {
 		t.Fatalf("got %d:\n%s%s", code, stdout, stderr)
 	}
 
-	e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{HideVMDetails: new(true)}))
-	file := e.file("\ufeff" + strings.ReplaceAll(e.kubectl("get", "secret", credentialsName, "-o", "yaml"), "\n", "\r\n"))
-	failed := report[verify.Report](e, 1, "", "verify", "-f", file, "--zone", simulator.SecurityGroupZone, "--yes").With(verify.Failed)
-	e.must(equal("the broken assumption", failed[0].Subject, "a VM's details are shown to its owner"))
+	if onSimulator(t, "a global setting that hides details") {
+		e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{HideVMDetails: new(true)}))
+		file := e.file("\ufeff" + strings.ReplaceAll(e.kubectl("get", "secret", credentialsName, "-o", "yaml"), "\n", "\r\n"))
+		failed := report[verify.Report](e, 1, "", "verify", "-f", file, "--zone", simulator.SecurityGroupZone, "--yes").With(verify.Failed)
+		e.must(equal("the broken assumption", failed[0].Subject, "a VM's details are shown to its owner"))
+	}
 	e.expectBaseline()
 }

@@ -145,7 +145,7 @@ func TestRestoredClusterWaitsForItsKeys(t *testing.T) {
 	e.bareCluster("demo", isolated("net"))
 	e.awaitCluster("demo", infrav1.ReasonReady)
 	backup := e.loseManagement("demo")
-	keys, err := e.control.RotateKeys(e.ctx, simulator.Owner{Account: simulator.UserAccount})
+	keys, err := e.cs.RotateKeys(e.ctx, theUser)
 	e.must(err)
 
 	e.create(backup...)

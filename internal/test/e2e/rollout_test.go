@@ -37,9 +37,10 @@ type fleetInGit struct {
 
 // TestRollout takes a new image over six clusters in three waves. Their claims are in Git, and Argo CD must stay Synced throughout.
 func TestRollout(t *testing.T) {
+	needsSimulator(t, "refused calls")
 	e := newEnv(t).on(sandbox.Options{})
 	e.ns = e.createNamespace()
-	_, err := e.control.AddTemplate(e.ctx, simulator.Template{Name: patchedImage})
+	_, err := e.cs.AddTemplate(e.ctx, simulator.Template{Name: patchedImage})
 	e.must(err)
 	profile := e.profile(nil)
 	f := e.fleetInGit(profile, map[string]string{"a": "development", "b": "staging", "c": "staging", "d": "production", "e": "production", "f": "production"})

@@ -58,7 +58,7 @@ func (w *secretWatch) expectNoneShown(e *env) {
 	if !strings.Contains(shown["metrics of provider"], "cloudstack") || shown["log of provider"] == "" {
 		e.Fatal("the provider's log or metrics were not searched")
 	}
-	keys := e.sim.User()
+	keys := e.cs.User()
 	for where, text := range shown {
 		if found := telltales.FindStringIndex(text); found != nil {
 			e.Errorf("the %s shows a secret: %s", where, text[max(found[0]-200, 0):found[1]])

@@ -18,9 +18,9 @@ func (e *env) balance(host string) {
 	e.Cleanup(func() { _ = listener.Close() })
 	pass := func(client net.Conn) {
 		defer client.Close()
-		inventory, _ := e.control.Inventory(e.ctx) // Without it, the client tries again.
+		inventory, _ := e.cs.Inventory(e.ctx) // Without it, the client tries again.
 		for _, vm := range inventory.OfKind(simulator.KindVirtualMachine) {
-			if server, err := e.sim.DialVM(e.ctx, netip.MustParseAddr(host), vm.ID, 6443); err == nil {
+			if server, err := e.cs.DialVM(e.ctx, netip.MustParseAddr(host), vm.ID, 6443); err == nil {
 				go func() { _, _ = io.Copy(server, client); _ = server.Close() }()
 				_, _ = io.Copy(client, server)
 				return
@@ -46,7 +46,7 @@ func TestNodesJoinInAZoneWithSecurityGroups(t *testing.T) {
 
 	machines := e.infraMachines("demo")
 	kubeletIsClosedTo := func(source string) bool {
-		_, err := e.sim.DialVM(e.ctx, netip.MustParseAddr(source), machines[0].Status.InstanceID, 10250)
+		_, err := e.cs.DialVM(e.ctx, netip.MustParseAddr(source), machines[0].Status.InstanceID, 10250)
 		return errors.Is(err, simulator.ErrBlocked)
 	}
 	e.must(equal("whether a kubelet is closed to the other node", kubeletIsClosedTo(machines[1].Status.Addresses[0].Address), false))

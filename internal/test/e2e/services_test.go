@@ -188,7 +188,7 @@ func TestServices(t *testing.T) {
 	serves(vms[0])
 	x.in.kubectl("uncordon", second)
 	x.in.kubectl("delete", "node", "forged")
-	e.change("destroyVirtualMachine", "id", stranger, "expunge", "true")
+	e.expungeVM(stranger)
 	serves(vms...)
 
 	t.Log("UDP goes to a node with a Pod.")
@@ -209,14 +209,7 @@ func TestServices(t *testing.T) {
 	forwards(vms[1])
 
 	t.Log("A machine is drained only once it has left.")
-	e.must(e.control.AddFault(e.ctx, simulator.Fault{Command: "removeFromLoadBalancerRule", Effect: simulator.EffectError, Text: "the router is away"}))
-	remove[clusterv1.Machine](e, machines[0].Name)
-	x.in.awaitVerdict("web", string(cloudv1.ReasonCloudStackError), "the router is away")
-	e.eventually("Cluster API to wait", func() error {
-		return equal("its reason", apimeta.FindStatusCondition(get[clusterv1.Machine](e, machines[0].Name).Status.Conditions, clusterv1.MachineDeletingCondition).Reason,
-			clusterv1.MachineDeletingWaitingForPreDrainHookReason)
-	})
-	e.must(e.control.ClearFaults(e.ctx))
+	x.deleteMember(machines[0].Name)
 	awaitGone[clusterv1.Machine](e, machines[0].Name)
 	e.awaitMachines("demo", 3, "Running", running)
 	e.awaitClaim("demo", 3)
@@ -240,6 +233,22 @@ func TestServices(t *testing.T) {
 	e.expectBaseline()
 }
 
+// deleteMember deletes a Machine, and shows that it waits for as long as its VM cannot leave the load balancer.
+func (x exposed) deleteMember(machine string) {
+	if !onSimulator(x.T, "a refused call") {
+		remove[clusterv1.Machine](x.env, machine)
+		return
+	}
+	x.must(x.control.AddFault(x.ctx, simulator.Fault{Command: "removeFromLoadBalancerRule", Effect: simulator.EffectError, Text: "the router is away"}))
+	remove[clusterv1.Machine](x.env, machine)
+	x.in.awaitVerdict("web", string(cloudv1.ReasonCloudStackError), "the router is away")
+	x.eventually("Cluster API to wait", func() error {
+		deleting := apimeta.FindStatusCondition(get[clusterv1.Machine](x.env, machine).Status.Conditions, clusterv1.MachineDeletingCondition)
+		return equal("its reason", deleting.Reason, clusterv1.MachineDeletingWaitingForPreDrainHookReason)
+	})
+	x.must(x.control.ClearFaults(x.ctx))
+}
+
 // expectRefusals leaves the cluster with its one Service, which has the given address.
 func (x exposed) expectRefusals(web string) {
 	x.Helper()
@@ -261,11 +270,10 @@ func (x exposed) expectRefusals(web string) {
 	x.expose("statistics", nil, 8081)
 	x.in.awaitVerdict("statistics", string(cloudv1.ReasonInvalidParameter), "cannot support this rule")
 
-	user := simulator.Owner{Account: simulator.UserAccount}
-	x.must(x.control.SetLimits(x.ctx, user, simulator.Limits{simulator.ResourcePublicIP: 1}))
+	x.must(x.cs.SetLimits(x.ctx, theUser, simulator.Limits{simulator.ResourcePublicIP: 1}))
 	x.expose("third", nil, 9001)
 	x.in.awaitVerdict("third", string(cloudv1.ReasonQuotaExceeded))
-	x.must(x.control.SetLimits(x.ctx, user, simulator.Limits{simulator.ResourcePublicIP: 100}))
+	x.must(x.cs.SetLimits(x.ctx, theUser, simulator.Limits{simulator.ResourcePublicIP: 100}))
 	x.in.awaitVerdict("third", "Ready")
 	x.expose("fourth", nil, 9001)
 	x.in.awaitVerdict("fourth", "LimitExceeded", "as many load balancers")
@@ -279,11 +287,11 @@ func (x exposed) expectOutageToChangeNothing(check func()) {
 	x.Helper()
 	vm := vmID(slices.DeleteFunc(x.machines("demo"), func(m clusterv1.Machine) bool { return !isControlPlane(m) })[0])
 	mutations := x.mutations()
-	x.must(x.control.SetVMState(x.ctx, vm, "Stopped"))
+	x.must(x.cs.SetVMState(x.ctx, vm, "Stopped"))
 	awaitReason[infrav1.CloudStackCluster](x.env, "demo", infrav1.TypeServicesWatched, infrav1.ReasonUnreachable)
 	check()
 	x.must(equal("the changes in CloudStack", x.mutations(), mutations))
-	x.must(x.control.SetVMState(x.ctx, vm, "Running"))
+	x.must(x.cs.SetVMState(x.ctx, vm, "Running"))
 	awaitReason[infrav1.CloudStackCluster](x.env, "demo", infrav1.TypeServicesWatched, infrav1.ReasonReady)
 }
 
@@ -300,7 +308,7 @@ func (e *env) expectNoKeyInside(in *env) {
 	for _, secret := range secrets.Items {
 		texts["the cluster's Secrets"] += fmt.Sprintf("%s", secret.Data)
 	}
-	for _, vm := range e.sim.Topology().Machines {
+	for _, vm := range e.cs.Topology().Machines {
 		unpacked, err := gzip.NewReader(bytes.NewReader(vm.UserData))
 		e.must(err)
 		data, err := io.ReadAll(unpacked)
@@ -316,7 +324,7 @@ func (e *env) expectNoKeyInside(in *env) {
 		e.Fatal("the search finds nothing")
 	}
 	for where, text := range texts {
-		if keys := e.sim.User(); strings.Contains(text, keys.APIKey) || strings.Contains(text, keys.SecretKey) {
+		if keys := e.cs.User(); strings.Contains(text, keys.APIKey) || strings.Contains(text, keys.SecretKey) {
 			e.Errorf("a CloudStack key is in %s", where)
 		}
 	}

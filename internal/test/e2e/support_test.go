@@ -49,7 +49,7 @@ func TestSupportBundle(t *testing.T) {
 	team.applyClaim(wanted)
 	e.awaitClaim("demo", 2)
 
-	watch, keys := &secretWatch{}, e.sim.User()
+	watch, keys := &secretWatch{}, e.cs.User()
 	watch.collect(e)
 	secrets := append([]string{keys.APIKey, keys.SecretKey, planted + "in-a-secret"}, watch.secrets...)
 	machine := e.machines("demo")[0]

@@ -144,14 +144,16 @@ func TestMachineHealthCheck(t *testing.T) {
 	workers := slices.DeleteFunc(e.machines("demo"), isControlPlane)
 	stopped, migrating := workers[0], workers[1]
 
-	e.must(e.control.SetVMState(e.ctx, vmID(migrating), "Migrating"))
 	e.change("stopVirtualMachine", "id", vmID(stopped))
 	e.awaitMachine(stopped.Name, cloudv1.ReasonVMNotRunning, "Stopped")
-	e.eventually("the migration to show", func() error {
-		return equal("the state", get[infrav1.CloudStackMachine](e, migrating.Name).Status.InstanceState, "Migrating")
-	})
-	e.awaitMachine(migrating.Name, infrav1.ReasonReady)
-	e.must(e.control.SetVMState(e.ctx, vmID(migrating), "Running"))
+	if onSimulator(t, "a VM that stays Migrating") {
+		e.must(e.control.SetVMState(e.ctx, vmID(migrating), "Migrating"))
+		e.eventually("the migration to show", func() error {
+			return equal("the state", get[infrav1.CloudStackMachine](e, migrating.Name).Status.InstanceState, "Migrating")
+		})
+		e.awaitMachine(migrating.Name, infrav1.ReasonReady)
+		e.must(e.cs.SetVMState(e.ctx, vmID(migrating), "Running"))
+	}
 	e.must(equal("the number of deployments", e.calls()["deployVirtualMachine"], 3))
 
 	e.create(&clusterv1.MachineHealthCheck{ObjectMeta: e.meta("workers"), Spec: clusterv1.MachineHealthCheckSpec{

@@ -34,8 +34,8 @@ func TestTenantsStayApart(t *testing.T) {
 	e.ns = first.createNamespace()
 	t.Cleanup(e.describeFailure)
 	// The second namespace may use the same keys, and an administrator's, with no further grant.
-	for name, keys := range map[string]simulator.Keys{"lent": e.sim.User(), "admin": e.sim.Admin()} {
-		secret := sandbox.Credentials(first.ns, name, e.sim.URL(), keys)
+	for name, keys := range map[string]simulator.Keys{"lent": e.cs.User(), "admin": e.cs.Admin()} {
+		secret := sandbox.Credentials(first.ns, name, e.cs.URL(), keys)
 		secret.Annotations = map[string]string{configv1.AnnotationAllowedNamespaces: e.ns}
 		e.create(secret)
 	}
@@ -118,12 +118,12 @@ func TestTenantsStayApart(t *testing.T) {
 	team.applyClaim(e.exampleClaim(closedProfile))
 	awaitReason[claim](e, "demo", platformv1.TypeAccepted, platformv1.ReasonNamespaceNotAllowed)
 	// Choosing the API's URL takes a Secret.
-	write(sandbox.Credentials(e.ns, "own-url", e.sim.URL(), e.sim.User()))
+	write(sandbox.Credentials(e.ns, "own-url", e.cs.URL(), e.cs.User()))
 
 	e.kubectl("delete", "namespace", e.ns, "--wait=false")
 	awaitGone[corev1.Namespace](e, e.ns)
 	e.must(equal("the number of mutating calls", e.mutations(), mutations))
 	e.must(equal("the inventory", fmt.Sprint(e.inventory()), inventory))
-	first.change("destroyVirtualMachine", "id", unmarkedVM, "expunge", "true")
+	first.expungeVM(unmarkedVM)
 	first.tearDown("demo")
 }

@@ -33,7 +33,7 @@ func TestUpgrade(t *testing.T) {
 			source, err := release.Source(e.ctx, e.Checkout, commit)
 			e.must(err)
 			e = e.onWithExtras(sandbox.Options{Source: source})
-			e.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}}, sandbox.Credentials(e.ns, credentialsName, e.sim.URL(), e.sim.User()))
+			e.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}}, sandbox.Credentials(e.ns, credentialsName, e.cs.URL(), e.cs.User()))
 			e.withExtras()
 
 			e.kubectl("apply", "-f", source.Path("examples", "claim", "claim.yaml"), "-f", source.Path("examples", "managed", "affinitygroup.yaml"))

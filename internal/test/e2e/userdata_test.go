@@ -35,7 +35,7 @@ func (e *env) expectValidUserData(cluster string) (all []booted) {
 			files = secret.Data
 		}
 	}
-	machines, vms := e.machines(cluster), e.sim.Topology().Machines
+	machines, vms := e.machines(cluster), e.cs.Topology().Machines
 	slices.SortFunc(machines, func(a, b clusterv1.Machine) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	for _, role := range []platformv1.Role{platformv1.RoleControlPlane, platformv1.RoleWorkers} {
 		for _, machine := range machines {

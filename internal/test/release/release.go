@@ -15,7 +15,10 @@ import (
 
 // Commits are the releases that users may be running, oldest first. What they stored, and what was
 // written against them, must work with the checkout.
-var Commits = []string{"020fb8acbb11be81dcfaccb6ec6f894907b746ae"}
+var Commits = []string{
+	"020fb8acbb11be81dcfaccb6ec6f894907b746ae",
+	"263b07e74e88f96e7d9f9dc57a99932a85816abc",
+}
 
 // Source returns the source of a commit. It is kept beside the outside programs, so that what is
 // compiled from it stays in Go's cache.

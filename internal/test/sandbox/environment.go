@@ -18,19 +18,22 @@ import (
 
 // variables returns the environment, less PATH, as KEY=value pairs.
 func (s *Sandbox) variables() []string {
-	user, admin := s.Simulator.User(), s.Simulator.Admin()
-	return []string{
+	user, admin := s.Cloud.User(), s.Cloud.Admin()
+	variables := []string{
 		"KUBECONFIG=" + s.Kubeconfig,
 		// Ports are reused, so another sandbox's cached discovery would mislead.
 		"KUBECACHEDIR=" + filepath.Join(s.Dir, "kubectl-cache"),
 		"CLUSTERCTL_DISABLE_VERSIONCHECK=true",
-		"CLOUDSTACK_ENDPOINT=" + s.Simulator.URL(),
+		"CLOUDSTACK_ENDPOINT=" + s.Cloud.URL(),
 		"CLOUDSTACK_KEY=" + user.APIKey,
 		"CLOUDSTACK_SECRET=" + user.SecretKey,
 		"CLOUDSTACK_ADMIN_KEY=" + admin.APIKey,
 		"CLOUDSTACK_ADMIN_SECRET=" + admin.SecretKey,
-		"SIMULATOR_CONTROL=" + s.Simulator.ControlURL(),
 	}
+	if s.Cloud.Simulator != nil {
+		variables = append(variables, "SIMULATOR_CONTROL="+s.Cloud.Simulator.ControlURL())
+	}
+	return variables
 }
 
 // Env returns the KEY=value pairs that point a program at the sandbox.

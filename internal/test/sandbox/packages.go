@@ -127,7 +127,7 @@ func (s *Sandbox) install(ctx context.Context, release xpkg.Release, p xpkg.Pack
 	return s.runEarly(ctx, "crossplane", "xpkg", "install", strings.ToLower(p.Kind), release.Reference(p))
 }
 
-// runEarly is Run for the time when the simulator may not have started.
+// runEarly is Run for the time when the cloud may not have started.
 func (s *Sandbox) runEarly(ctx context.Context, program string, args ...string) error {
 	_, err := process.Run(ctx, process.Spec{
 		Name: program,

@@ -18,7 +18,7 @@ import (
 // offerProfile does what a platform team does after installing: it stores the cloud's keys, and
 // opens the example profile to every namespace.
 func (s *Sandbox) offerProfile(ctx context.Context) error {
-	secret := Credentials("crossplane-system", "cloudstack-credentials", s.Simulator.URL(), s.Simulator.User())
+	secret := Credentials("crossplane-system", "cloudstack-credentials", s.Cloud.URL(), s.Cloud.User())
 	secret.Annotations = map[string]string{configv1.AnnotationAllowedNamespaces: "*"}
 	if err := s.Ensure(ctx, secret); err != nil {
 		return err

@@ -11,20 +11,19 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/packaging/tools"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/cloudserver"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/clusterapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/controlplane"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/crossplane"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/datacenter"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/guest"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/process"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/testcloud"
 )
 
 // The names of the processes that tests most often kill. Processes.List has all.
@@ -45,9 +44,11 @@ type Options struct {
 	Dir string
 	// Progress receives a line for each step, and reports of crashes.
 	Progress io.Writer
-	// Simulator is another sandbox's cloud to share. That sandbox hosts the
+	// Cloud is another sandbox's cloud to share. That sandbox hosts the
 	// guests, so it must be stopped last.
-	Simulator *simulator.Server
+	Cloud *testcloud.Cloud
+	// Server is CloudStack's own server, to be used instead of our simulator.
+	Server *cloudserver.Server
 	// Source holds the packages that Start installs, with their example profile. By default that
 	// is the checkout. Upgrade always installs the checkout's.
 	Source tools.Checkout
@@ -73,8 +74,8 @@ type Sandbox struct {
 	// ControlPlane gives an administrator's Config, Kubeconfig and Client, and
 	// Processes, through which any process can be inspected, killed or restarted.
 	*controlplane.ControlPlane
-	// Simulator is the cloud.
-	Simulator *simulator.Server
+	// Cloud is what the provider manages.
+	Cloud *testcloud.Cloud
 	// Datacenter runs the cloud's machines, if they are real.
 	Datacenter *datacenter.Datacenter
 	// Registry is the host and path that the packages are published under.
@@ -99,7 +100,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	s := &Sandbox{options: options, Simulator: options.Simulator, started: time.Now(), abort: abort}
+	s := &Sandbox{options: options, Cloud: options.Cloud, started: time.Now(), abort: abort}
 	if err := s.start(ctx); err != nil {
 		s.Stop()
 		// A step that a crash interrupted may know only that it was cancelled.
@@ -150,6 +151,9 @@ func (s *Sandbox) start(ctx context.Context) error {
 	if err := checkout.Require(programs...); err != nil {
 		return err
 	}
+	if err := s.prepareServer(ctx); err != nil {
+		return err
+	}
 	dir, err := s.stateDir()
 	if err != nil {
 		return err
@@ -177,12 +181,7 @@ func (s *Sandbox) start(ctx context.Context) error {
 			return err
 		}
 		s.ControlPlane = plane
-		steps.Go(func() error {
-			if s.options.RealNodes {
-				return s.startDatacenter(ctx)
-			}
-			return s.startCloud()
-		})
+		steps.Go(func() error { return s.startCloud(ctx) })
 		steps.Go(func() error {
 			if err := clusterapi.Install(ctx, plane, s.managers()...); err != nil {
 				return err
@@ -221,41 +220,6 @@ func (s *Sandbox) stateDir() (string, error) {
 		return "", fmt.Errorf("cannot find the sandbox's folder: %w", err)
 	}
 	return dir, nil
-}
-
-func (s *Sandbox) startCloud() error {
-	if s.Simulator != nil {
-		return nil
-	}
-	fleet, err := guest.New(guest.Options{
-		Dir:             filepath.Join(s.Dir, "guests"),
-		APIServerBinary: s.Checkout.Program(controlplane.APIServer),
-		EtcdURL:         s.EtcdURL,
-	})
-	if err != nil {
-		return fmt.Errorf("cannot prepare the guests: %w", err)
-	}
-	s.onStop(func() { _ = fleet.Close() })
-	cloud, err := simulator.Start(simulator.Options{Guests: fleet})
-	if err != nil {
-		return fmt.Errorf("cannot start the simulator: %w", err)
-	}
-	s.onStop(func() { _ = cloud.Close() })
-	fleet.Attach(cloud)
-	s.Simulator = cloud
-	s.report("The CloudStack simulator is at %s", cloud.URL())
-	return nil
-}
-
-func (s *Sandbox) startDatacenter(ctx context.Context) (err error) {
-	s.Datacenter, err = datacenter.Start(ctx, s.Checkout, filepath.Join(s.Dir, "nodes"), func(err error) { s.recordCrash(process.Crash{Err: err}) })
-	if err != nil {
-		return err
-	}
-	s.onStop(s.Datacenter.Stop)
-	s.Simulator = s.Datacenter.Simulator
-	s.report("The CloudStack simulator is at %s, with real nodes of %s", s.Simulator.URL(), strings.Join(s.Datacenter.Versions, " and "))
-	return nil
 }
 
 func (s *Sandbox) onStop(cleanup func()) {

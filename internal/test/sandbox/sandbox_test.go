@@ -77,7 +77,7 @@ func TestSandbox(t *testing.T) {
 		check(t, os.WriteFile(script, s.EnvScript(), 0o600))
 		output, err := exec.Command("sh", "-c", `. "$0" && test -n "$KUBECONFIG" && kubectl get --raw /readyz && echo " $CLOUDSTACK_KEY"`, script).Output()
 		check(t, err)
-		if diff := cmp.Diff("ok "+s.Simulator.User().APIKey+"\n", string(output)); diff != "" {
+		if diff := cmp.Diff("ok "+s.Cloud.User().APIKey+"\n", string(output)); diff != "" {
 			t.Errorf("-want +got:\n%s", diff)
 		}
 	})
@@ -99,7 +99,7 @@ func TestSandbox(t *testing.T) {
 	})
 
 	t.Run("a v1beta1 Cluster converts, and moves to a second sandbox", func(t *testing.T) {
-		target := start(t, Options{Simulator: s.Simulator, WithoutCrossplane: true, WithoutKubeadm: true})
+		target := start(t, Options{Cloud: s.Cloud, WithoutCrossplane: true, WithoutKubeadm: true})
 		check(t, s.Apply(t.Context(), []byte(movableCluster)))
 		kubectl(t, s, "wait", "cluster/old", "--for=condition=Paused=false", "--timeout=2m")
 		// clusterctl moves only a cluster that has come up. This one has no providers,

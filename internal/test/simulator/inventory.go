@@ -19,7 +19,13 @@ func (c *cloud) inventory() Inventory {
 			return Item{Kind: KindACLItem, ID: i.id, Name: fmt.Sprintf("%d %s %s %s %s", i.number, i.action, i.direction, i.traffic, i.peers)}
 		}),
 		convert(c.vms.rows, func(v *vm) Item { return Item{Kind: KindVirtualMachine, ID: v.id, Name: v.name, State: v.state} }),
-		convert(c.volumes.rows, func(vol *volume) Item { return itemOf(KindVolume, vol, idOf(vol.vm)) }),
+		convert(c.volumes.rows, func(vol *volume) Item {
+			item := itemOf(KindVolume, vol, idOf(vol.vm))
+			if vol.state == volumeDestroyed {
+				item.State = vol.state
+			}
+			return item
+		}),
 		convert(c.firewallRules.rows, func(f *firewallRule) Item { return itemOf(firewallKinds[f.purpose], f) }),
 		convert(c.balancers.rows, func(b *balancer) Item { return itemOf(KindLoadBalancerRule, b, convert(b.members, idOf)...) }),
 		convert(c.forwards.rows, func(f *forward) Item { return itemOf(KindPortForwardRule, f, f.vm.id) }),

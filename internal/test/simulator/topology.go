@@ -29,8 +29,8 @@ type Machine struct {
 type Router struct {
 	NetworkID, Name, Domain string
 	// VPCID is set for a tier, and Routed for a network whose guests are reached at their own addresses.
-	VPCID  string
-	Routed bool
+	VPCID          string
+	Routed, Shared bool
 	// Gateway is its address in the guest network, with that network's length.
 	Gateway netip.Prefix
 	// SourceNAT is invalid on a shared or routed network, which has no public addresses either.
@@ -62,6 +62,8 @@ type PortRange struct{ First, Last int }
 
 // Filter matches packets. An empty list matches any address, and a negative ICMP field any value.
 type Filter struct {
+	// RuleID is set only for the rules of CloudStack's own server.
+	RuleID                string
 	Protocol              string
 	Ports                 PortRange
 	ICMPType, ICMPCode    int
@@ -109,7 +111,7 @@ func (c *cloud) topology() Topology {
 
 func (c *cloud) routerOf(n *network) Router {
 	r := Router{
-		NetworkID: n.id, Name: n.name, Domain: n.domainName, Routed: n.offering.routed,
+		NetworkID: n.id, Name: n.name, Domain: n.domainName, Routed: n.offering.routed, Shared: n.shared(),
 		Gateway: netip.PrefixFrom(n.subnet.gateway, n.subnet.cidr.Bits()),
 		Ingress: filters(n.rules, trafficIngress), Egress: filters(n.rules, trafficEgress),
 		EgressAllowed: n.offering.egressAllowed || !n.offering.offers(serviceFirewall),

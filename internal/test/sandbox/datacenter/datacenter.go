@@ -1,4 +1,4 @@
-// Package datacenter is the hardware under a wired simulator: a system container for each of its
+// Package datacenter is the hardware under a wired cloud: a system container for each of its
 // VMs, a virtual router for each network, and an image registry beyond them. It works only inside
 // enclose.sh, which keeps all of that from the host. docs/real-nodes.md describes it.
 package datacenter
@@ -16,8 +16,10 @@ import (
 	"time"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/packaging/tools"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/cloudserver"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/process"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/testcloud"
 )
 
 const (
@@ -42,10 +44,10 @@ func source(checkout tools.Checkout, name string) string {
 	return checkout.Path("internal", "test", "sandbox", "datacenter", name)
 }
 
-// A Datacenter makes routers and machines match a simulator.
+// A Datacenter makes routers and machines match a cloud.
 type Datacenter struct {
-	// Simulator is the cloud that it follows.
-	Simulator *simulator.Server
+	// Cloud is what it follows.
+	Cloud *testcloud.Cloud
 	// Registry holds the images that nodes pull.
 	Registry *Registry
 	// Versions are the Kubernetes versions that have a template, oldest first.
@@ -62,15 +64,24 @@ type Datacenter struct {
 	serial int
 }
 
-// Start starts a simulator with a template for each version. Logs are kept in a folder for each
-// router and machine. If one of those cannot be made to match, failed is told why and the
-// datacenter stops following.
-func Start(ctx context.Context, checkout tools.Checkout, logDir string, failed func(error)) (_ *Datacenter, err error) {
+// Options shape a datacenter.
+type Options struct {
+	Checkout tools.Checkout
+	// LogDir gets a folder for each router and machine.
+	LogDir string
+	// Server is CloudStack's own server, prepared, to be used instead of our simulator.
+	Server *cloudserver.Server
+	// Failed is told why a router or machine cannot be made to match. The datacenter then stops following.
+	Failed func(error)
+}
+
+// Start starts a cloud with a template for each version, and follows it.
+func Start(ctx context.Context, o Options) (_ *Datacenter, err error) {
 	if !Enclosed() {
 		return nil, errors.New("real nodes run only inside an enclosure: use `make demo-real` or `make test-real`")
 	}
-	d := &Datacenter{checkout: checkout, logDir: logDir, stop: func() {}, routers: map[string]*router{}, machines: map[string]*machine{}}
-	if d.Versions, err = installedVersions(checkout); err != nil {
+	d := &Datacenter{checkout: o.Checkout, logDir: o.LogDir, stop: func() {}, routers: map[string]*router{}, machines: map[string]*machine{}}
+	if d.Versions, err = installedVersions(o.Checkout); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -81,14 +92,14 @@ func Start(ctx context.Context, checkout tools.Checkout, logDir string, failed f
 	if err := d.prepare(ctx); err != nil {
 		return nil, err
 	}
-	if d.Registry, err = startRegistry(ctx, checkout, d.Versions); err != nil {
+	if d.Registry, err = startRegistry(ctx, o.Checkout, d.Versions); err != nil {
 		return nil, err
 	}
-	if d.Simulator, err = simulator.Start(simulator.Options{Wired: true}); err != nil {
-		return nil, fmt.Errorf("cannot start the simulator: %w", err)
+	if d.Cloud, err = testcloud.Start(ctx, testcloud.Options{Server: o.Server, Wired: true}); err != nil {
+		return nil, err
 	}
 	for _, version := range d.Versions {
-		if _, err := d.Simulator.Control().AddTemplate(ctx, simulator.Template{Name: Template(version)}); err != nil {
+		if _, err := d.Cloud.AddTemplate(ctx, simulator.Template{Name: Template(version)}); err != nil {
 			return nil, fmt.Errorf("cannot add a template: %w", err)
 		}
 	}
@@ -97,7 +108,7 @@ func Start(ctx context.Context, checkout tools.Checkout, logDir string, failed f
 	var follower sync.WaitGroup
 	follower.Go(func() {
 		if err := d.follow(following); err != nil {
-			failed(err)
+			o.Failed(err)
 		}
 	})
 	d.stop = func() {
@@ -124,8 +135,8 @@ func (d *Datacenter) Stop() {
 	d.stop()
 	// What cannot be taken apart goes with the enclosure.
 	_ = d.match(context.Background(), simulator.Topology{})
-	if d.Simulator != nil {
-		_ = d.Simulator.Close()
+	if d.Cloud != nil {
+		_ = d.Cloud.Close()
 	}
 	if d.Registry != nil {
 		d.Registry.close()
@@ -141,7 +152,7 @@ func (d *Datacenter) follow(ctx context.Context) error {
 			return nil
 		case <-ticker.C:
 			// A step that was cut short would leave half a router.
-			if err := d.match(context.WithoutCancel(ctx), d.Simulator.Topology()); err != nil {
+			if err := d.match(context.WithoutCancel(ctx), d.Cloud.Topology()); err != nil {
 				return err
 			}
 		}
@@ -169,6 +180,10 @@ func (d *Datacenter) match(ctx context.Context, want simulator.Topology) error {
 		}
 	}
 	for _, w := range want.Routers {
+		// An isolated network has no source NAT address until its first VM starts.
+		if w.VPCID != "" || w.Routed || !w.SourceNAT.IsValid() && !w.Shared {
+			continue
+		}
 		if err := d.matchRouter(ctx, w); err != nil {
 			return fmt.Errorf("cannot set up the router of network %s: %w", w.NetworkID, err)
 		}

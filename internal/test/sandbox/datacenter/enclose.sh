@@ -28,6 +28,7 @@ sweep() {
 }
 
 enclose() {
+	exec 9</proc/self/ns/net
 	exec setpriv --pdeathsig KILL unshare --net --mount --pid --mount-proc --fork --kill-child "$0" --inside "$@"
 }
 
@@ -35,6 +36,10 @@ case $1 in
 --inside)
 	# Disks and namespaces are kept here. This shell stays as process 1, to reap orphans.
 	mount -t tmpfs -o size=16g,mode=755 tmpfs /run
+	# Through this, the sandbox itself can call CloudStack's own server.
+	touch /run/outside
+	mount --no-canonicalize --bind /proc/self/fd/9 /run/outside
+	exec 9<&-
 	ip link set lo up
 	"${@:2}"
 	exit

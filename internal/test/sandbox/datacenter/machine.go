@@ -45,7 +45,7 @@ type machine struct {
 	logDir string
 	disk   disk
 
-	// boot is the simulator's count of the start that is running, or zero.
+	// boot is the cloud's count of the start that is running, or zero.
 	boot   int
 	runc   *process.Process
 	cables []cable

@@ -16,14 +16,14 @@ import (
 
 // serveMetadata answers a network's guests behind their router's HAProxy. Like CloudStack's
 // service, it knows the asker by its address alone.
-func serveMetadata(ctx context.Context, socket string, cloud *simulator.Server, networkID string) (*http.Server, error) {
+func serveMetadata(ctx context.Context, socket string, topology func() simulator.Topology, networkID string) (*http.Server, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "unix", socket)
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve metadata: %w", err)
 	}
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asker := r.Header.Get("X-Forwarded-For")
-		for _, m := range cloud.Topology().Machines {
+		for _, m := range topology().Machines {
 			card := slices.Index(m.NetworkIDs, networkID)
 			if card < 0 || m.Addresses[card] != asker {
 				continue

@@ -89,12 +89,12 @@ func (d *Datacenter) newRouter(ctx context.Context, want simulator.Router) (_ *r
 	if err != nil {
 		return nil, err
 	}
-	if !want.SourceNAT.IsValid() {
+	if want.Shared {
 		if err := script(ctx, fmt.Sprintf("ip route replace %s via %s", want.Gateway.Masked(), own)); err != nil {
 			return nil, err
 		}
 	}
-	r.metadata, err = serveMetadata(ctx, r.disk.root("run", "metadata.sock"), d.Simulator, want.NetworkID)
+	r.metadata, err = serveMetadata(ctx, r.disk.root("run", "metadata.sock"), d.Cloud.Topology, want.NetworkID)
 	return r, err
 }
 

@@ -73,7 +73,7 @@ func startCloud(t *testing.T) *testCloud {
 	c.sim, err = simulator.Start(simulator.Options{Guests: c.fleet})
 	must(t, err)
 	t.Cleanup(func() { must(t, c.sim.Close()) })
-	c.fleet.Attach(c.sim)
+	c.fleet.Attach(c.sim.Relay)
 	c.zone = c.lookUp("listZones", "zone", "name", "zone1")
 	return c
 }

@@ -53,7 +53,7 @@ type Status struct {
 	Reason string
 }
 
-// Fleet runs the guests of one simulator.
+// Fleet runs the guests of one cloud.
 type Fleet struct {
 	options Options
 	// ctx ends with Close, which then waits for tasks.
@@ -62,7 +62,7 @@ type Fleet struct {
 	tasks sync.WaitGroup
 
 	mu     sync.Mutex
-	cloud  *simulator.Server
+	cloud  *simulator.Relay
 	guests map[string]*guest
 	// clusters is keyed by the API server's certificate, which tells a joining
 	// guest which cluster answered at its endpoint.
@@ -87,7 +87,7 @@ func New(options Options) (*Fleet, error) {
 }
 
 // Attach gives the guests their network. Until then, none can bootstrap.
-func (f *Fleet) Attach(cloud *simulator.Server) {
+func (f *Fleet) Attach(cloud *simulator.Relay) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.cloud = cloud
@@ -165,11 +165,11 @@ func (f *Fleet) guest(id string) *guest {
 	return f.guests[id]
 }
 
-func (f *Fleet) network() (*simulator.Server, error) {
+func (f *Fleet) network() (*simulator.Relay, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.cloud == nil {
-		return nil, errors.New("the guests are not attached to a simulator")
+		return nil, errors.New("the guests are not attached to a cloud")
 	}
 	return f.cloud, nil
 }

@@ -1,6 +1,6 @@
 # Packages are built for, and pushed to, REGISTRY: a host and a path below it.
 REGISTRY ?= registry.example.com/provider-cloudstack
-VERSION ?= v0.3.0
+VERSION ?= v0.2.0
 
 SEED ?= 0
 ROUNDS ?= 10

@@ -9,7 +9,7 @@ metadata:
     argocd.argoproj.io/sync-wave: "1"
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
-  package: registry.example.com/provider-cloudstack/provider-cloudstack:v0.1.0
+  package: registry.example.com/provider-cloudstack/provider-cloudstack:v0.2.0
 ---
 apiVersion: pkg.crossplane.io/v1
 kind: Function
@@ -19,7 +19,7 @@ metadata:
     argocd.argoproj.io/sync-wave: "1"
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
-  package: registry.example.com/provider-cloudstack/function-cloudstack:v0.1.0
+  package: registry.example.com/provider-cloudstack/function-cloudstack:v0.2.0
 ---
 apiVersion: pkg.crossplane.io/v1
 kind: Configuration
@@ -29,4 +29,4 @@ metadata:
     argocd.argoproj.io/sync-wave: "1"
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
-  package: registry.example.com/provider-cloudstack/configuration-cloudstack:v0.1.0
+  package: registry.example.com/provider-cloudstack/configuration-cloudstack:v0.2.0

@@ -101,7 +101,7 @@ func (g *gitOps) syncPlatform() {
 	}
 	for _, name := range []string{"packages", "profile", "team-a", "teams"} {
 		name = "platform/" + name + ".yaml"
-		files[name] = g.kit(name, "team-a", g.ns, xpkg.Source.Registry, release.Registry, ":v0.1.0", ":"+release.Version, "kube-v1.33.5", "kube", "kube-v1.34.3", "kube",
+		files[name] = g.kit(name, "team-a", g.ns, xpkg.Source.Registry, release.Registry, ":v0.2.0", ":"+release.Version, "kube-v1.33.5", "kube", "kube-v1.34.3", "kube",
 			"crossplane-system\n    name: "+credentialsName, g.ns+"-platform\n    name: "+credentialsName)
 	}
 	g.commit(files)

@@ -18,6 +18,7 @@ const wiredDomain = rootDomain + "/real-nodes"
 // Options shape a Cloud.
 type Options struct {
 	// Domain is the path of the domain that stands for our simulator's ROOT. It is ROOT itself by default.
+	// Any other has only the account of the user, who may call nothing until SetRole.
 	Domain string
 	// Guests, if set, runs the software inside the VMs.
 	Guests simulator.Guests
@@ -76,15 +77,20 @@ func (c *Cloud) Path(domain string) string {
 	return path.Join(c.domain, strings.TrimPrefix(domain, rootDomain))
 }
 
+// addAccounts makes no more than it must, because the server takes seconds to check a new account's role against the caller's.
 func (c *Cloud) addAccounts(s *steps) {
 	role := s.role(simulator.RoleUser)
+	switch c.domain {
+	case rootDomain:
+		s.keyPair()
+		s.keyPair(s.account(simulator.TenantAccount, s.domain(simulator.TenantDomain), role).owner()...)
+	case wiredDomain:
+	default:
+		role = c.ownRole(s, nil)
+	}
 	c.user = s.account(simulator.UserAccount, c.domainID, role)
 	s.keyPair(c.user.owner()...)
 	s.keyPair("projectid", s.project("team-a", c.user))
-	s.keyPair(s.account(simulator.TenantAccount, s.domain(c.Path(simulator.TenantDomain)), role).owner()...)
-	if c.domain == rootDomain {
-		s.keyPair()
-	}
 }
 
 func (c *Cloud) dedicateAddresses(s *steps) {

@@ -38,17 +38,33 @@ func (c *Cloud) accountOf(s *steps, o simulator.Owner) Account {
 
 func (c *Cloud) roleName() string { return "least " + c.domain }
 
-// SetRole lets an account call only the given commands.
-func (c *Cloud) SetRole(ctx context.Context, o simulator.Owner, commands []string) error {
-	s := c.steps(ctx)
+// ownRole makes the domain's role allow only some commands, and returns its ID.
+func (c *Cloud) ownRole(s *steps, commands []string) string {
 	params := pairs("name", c.roleName(), "type", "User", "forced", "true")
 	for i, command := range commands {
 		params = append(params, fmt.Sprintf("rules[%d].rule", i), command, fmt.Sprintf("rules[%d].permission", i), "allow")
 	}
 	last := fmt.Sprintf("rules[%d].", len(commands))
-	role, account := s.do("importRole", append(params, last+"rule", "*", last+"permission", "deny")...), c.accountOf(s, o)
-	s.do("updateAccount", "id", account.ID, "roleid", role)
+	return s.do("importRole", append(params, last+"rule", "*", last+"permission", "deny")...)
+}
+
+// SetRole lets the user call only the given commands.
+func (c *Cloud) SetRole(ctx context.Context, o simulator.Owner, commands []string) error {
+	if o != (simulator.Owner{Account: simulator.UserAccount}) || c.domain == rootDomain {
+		return errOnlySimulated
+	}
+	s := c.steps(ctx)
+	if role := c.ownRole(s, commands); c.domain == wiredDomain {
+		s.do("updateAccount", "id", c.userAccount().ID, "roleid", role)
+	}
 	return s.err
+}
+
+// AddAccount adds an account, and returns its keys.
+func (c *Cloud) AddAccount(ctx context.Context, a simulator.Account) (simulator.Keys, error) {
+	a.Domain = c.Path(a.Domain)
+	account, err := c.Server.AddAccount(ctx, a)
+	return account.Keys, err
 }
 
 // SetLimits sets the given limits of an account, and keeps the others.

@@ -2,6 +2,7 @@ package cloudserver
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strconv"
 )
@@ -24,8 +25,8 @@ func (s *Server) Fail(ctx context.Context, zone, command string, times int) (und
 
 func (s *Server) mock(ctx context.Context, zone string, params ...string) (string, error) {
 	steps := s.steps(ctx)
-	id := steps.do("configureSimulator", append(params, "zoneid", steps.find("listZones", zone))...)
-	return id, steps.err
+	made := result[struct{ ID json.Number }](steps, "configureSimulator", append(params, "zoneid", steps.find("listZones", zone))...)
+	return made.ID.String(), steps.err
 }
 
 func (s *Server) unmock(ctx context.Context, id string) error {

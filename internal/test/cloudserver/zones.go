@@ -83,7 +83,7 @@ func (s *steps) physicalNetwork(p zonePlan, inZone []string) {
 	id := s.ensure(p.name, "listPhysicalNetworks", "createPhysicalNetwork", inZone, params...)
 	inNetwork := pairs("physicalnetworkid", id)
 
-	traffic, providers := []string{"Guest", "Management", "Public"}, []string{"VirtualRouter", "VpcVirtualRouter", "ConfigDrive"}
+	traffic, providers := []string{"Guest", "Management", "Public"}, []string{"VirtualRouter", "VpcVirtualRouter", "InternalLbVm", "ConfigDrive"}
 	if p.securityGroups {
 		traffic, providers = traffic[:2], []string{"VirtualRouter", "SecurityGroupProvider"}
 	}
@@ -98,8 +98,12 @@ func (s *steps) physicalNetwork(p zonePlan, inZone []string) {
 		if provider.State == "Enabled" || !slices.Contains(providers, provider.Name) {
 			continue
 		}
-		for _, element := range list[Named](s, "listVirtualRouterElements", "nspid", provider.ID) {
-			s.do("configureVirtualRouterElement", "id", element.ID, "enabled", "true")
+		kind := "VirtualRouterElement"
+		if provider.Name == "InternalLbVm" {
+			kind = "InternalLoadBalancerElement"
+		}
+		for _, element := range list[Named](s, "list"+kind+"s", "nspid", provider.ID) {
+			s.do("configure"+kind, "id", element.ID, "enabled", "true")
 		}
 		s.do("updateNetworkServiceProvider", "id", provider.ID, "state", "Enabled")
 	}

@@ -97,15 +97,17 @@ func TestScopes(t *testing.T) {
 	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: 0, simulator.ResourceNetwork: 0, simulator.ResourcePublicIP: 0}))
 	_, err := e.cs.AddProject(e.ctx, simulator.Project{Name: "Équipe B & co", Members: []simulator.Owner{theUser}})
 	e.must(err)
+	_, err = e.cs.AddAccount(e.ctx, simulator.Account{Name: "lodger", Domain: simulator.TenantDomain})
+	e.must(err)
 	admin := sandbox.Credentials(e.ns, "admin", e.cs.URL(), e.cs.Admin())
-	admin.Annotations = map[string]string{configv1.AnnotationAllowedAccounts: strings.TrimPrefix(e.cs.Path(simulator.TenantDomain), "ROOT/") + "/tenant"}
+	admin.Annotations = map[string]string{configv1.AnnotationAllowedAccounts: strings.TrimPrefix(e.cs.Path(simulator.TenantDomain), "ROOT/") + "/lodger"}
 	e.create(admin)
 
 	scopes := map[string]func(*infrav1.FailureDomain){
 		"team-a": func(d *infrav1.FailureDomain) { d.Project = "team-a" },
 		"team-b": func(d *infrav1.FailureDomain) { d.Project, d.Zone.Name = "Équipe B & co", "zone2" },
 		"account": func(d *infrav1.FailureDomain) {
-			d.ACSEndpoint.Name, d.Account, d.Domain = "admin", "tenant", e.cs.Path(simulator.TenantDomain)
+			d.ACSEndpoint.Name, d.Account, d.Domain = "admin", "lodger", e.cs.Path(simulator.TenantDomain)
 		},
 	}
 	for name, scope := range scopes {

@@ -13,7 +13,8 @@ import (
 type Options struct {
 	// Server is one that has been prepared. Without it, a simulator is started.
 	Server *cloudserver.Server
-	// Domain is the domain of the server that a test has to itself. Such a cloud counts its calls.
+	// Domain is the domain of the server that a test has to itself. Such a cloud counts its calls, and its user
+	// may call nothing until SetRole.
 	Domain string
 	// AddressBlock is a simulator's.
 	AddressBlock int
@@ -50,6 +51,7 @@ type Controls interface {
 	SetLimits(context.Context, simulator.Owner, simulator.Limits) error
 	RotateKeys(context.Context, simulator.Owner) (simulator.Keys, error)
 	SetVMState(ctx context.Context, id, state string) error
+	AddAccount(context.Context, simulator.Account) (simulator.Keys, error)
 	AddServiceOffering(context.Context, simulator.ServiceOffering) (string, error)
 	AddTemplate(context.Context, simulator.Template) (string, error)
 	AddSharedNetwork(context.Context, simulator.SharedNetwork) (string, error)

@@ -32,7 +32,8 @@ func TestAnAllowListThatAVPCWouldCutIsRefused(t *testing.T) {
 			continue
 		}
 		w.wantCondition(infrav1.ReasonUnsupportedOnNetwork, refusal)
-		equal(t, "networks made", false, slices.ContainsFunc(keys(w.cloud.made), func(name string) bool { return strings.Contains(name, "network") }))
+		isNetwork := func(name string) bool { return strings.Contains(name, "network") }
+		equal(t, "networks made", false, slices.ContainsFunc(keys(w.cloud.made), isNetwork))
 
 		xr.Spec.LoadBalancer.AllowedCIDRs = manyRanges(12)
 		w.settle().wantCondition(infrav1.ReasonReady, "")
@@ -112,7 +113,8 @@ func TestAnEgressRuleBetweenNodesAndTheirEndpointIsNamed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, words := newWorld(t, newCluster("", "isolated")), ""
 			w.cloud.networks["isolated"] = cloudv1.NetworkObservation{
-				Observation: borrowed("id-tier"), Type: cloudv1.NetworkVPCTier, CIDR: "10.3.0.0/24", VPCID: "id-vpc", ACLID: "id-list", ACLName: "theirs",
+				Observation: borrowed("id-tier"), Type: cloudv1.NetworkVPCTier, CIDR: "10.3.0.0/24",
+				VPCID: "id-vpc", ACLID: "id-list", ACLName: "theirs",
 			}
 			if w.cloud.onNetwork = tc.foreign; tc.reason != "" {
 				words = `rule rest of ACL list theirs of tier "isolated" stops the nodes' connections to their own endpoint, on port 6443`

@@ -132,6 +132,11 @@ func (n *network) routedTier() bool {
 	return n.found.VPCID != "" && n.found.Type == cloudv1.NetworkRouted
 }
 
+// skippedWhenRouted counts only ranges for IPv4, since the router takes the others out first.
+func skippedWhenRouted(r cloudv1.ForeignRule) bool {
+	return len(slices.DeleteFunc(slices.Clone(r.CIDRs), func(cidr string) bool { return !prefix(cidr).Addr().Is4() })) > 1
+}
+
 // hasFixedACL reports whether a tier is somebody else's, and has no list that takes our entries.
 func (n *network) hasFixedACL() bool {
 	found := n.found
@@ -164,7 +169,7 @@ func (c *clusterPlan) wantACL(n *network, tier *cloudv1.Network) (complete bool)
 	foreign := observedAs[cloudv1.Network](c.plan, n.part).Status.ForeignRules
 	if n.routedTier() {
 		openings = perCIDR(openings)
-		foreign = slices.DeleteFunc(slices.Clone(foreign), func(r cloudv1.ForeignRule) bool { return len(r.CIDRs) > 1 })
+		foreign = slices.DeleteFunc(slices.Clone(foreign), skippedWhenRouted)
 	}
 	for _, o := range append(openings, opening{cloudv1.Egress, cloudv1.Traffic{Protocol: "all"}}) {
 		key := o.aclRuleKey(list)

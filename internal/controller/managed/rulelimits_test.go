@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
@@ -116,4 +119,15 @@ func TestARoutedVPCTakesOneRangeForEachACLRule(t *testing.T) {
 	w.create(subject, mg)
 	w.blocked(mg, v1alpha1.ReasonInvalidParameter, "a rule for each range")
 	w.equal("creates", 0, w.calls()["createNetworkACL"])
+}
+
+func TestAnACLRuleThatWasMadeWithoutRangesCanBeImported(t *testing.T) {
+	w := newWorldWith(t, configv1.ProviderConfigSpec{AllowImport: true})
+	mg := &v1alpha1.NetworkACLRule{}
+	p := &mg.Spec.ForProvider
+	p.ACLID, p.Traffic, p.Direction = w.foreignACL(w.foreignVPC("vpc"), "list"), https, v1alpha1.Ingress
+	id := w.done(w.outside.CreateACLItem(w.ctx, p.ACLID, cloudstack.ACLItemSpec{TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS}))
+	meta.SetExternalName(mg, id)
+	w.equal("ID", id, w.owned(subject, mg))
+	w.equal("updates", 0, w.calls()["updateNetworkACLItem"])
 }

@@ -4,6 +4,7 @@ package networkaclrule
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -45,7 +46,9 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 }
 
 func (e *external) drifted(i cloudstack.ACLItem) bool {
-	return rules.Describe(i.Traffic, i.CIDRs) != rules.Wanted(e.spec.Traffic) ||
+	// An item that was made without ranges has this one too.
+	cidrs := slices.DeleteFunc(slices.Clone(i.CIDRs), func(cidr string) bool { return cidr == "::/0" && len(i.CIDRs) > 1 })
+	return rules.Describe(i.Traffic, cidrs) != rules.Wanted(e.spec.Traffic) ||
 		!strings.EqualFold(i.Action, e.spec.Action) || !strings.EqualFold(i.TrafficType, string(e.spec.Direction)) ||
 		(e.spec.Number != 0 && i.Number != int(e.spec.Number))
 }

@@ -77,7 +77,8 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	}
 	if network.RoutingMode == "" {
 		// CloudStack would take it, and make an egress rule of it or one that does nothing.
-		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "network %q is not routed; use a FirewallRule or an EgressRule", network.Name)
+		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+			"network %q is not routed; use a FirewallRule or an EgressRule", network.Name)
 	}
 	spec := cloudstack.RoutingFirewallRuleSpec{NetworkID: network.ID, TrafficType: string(e.spec.Direction), Traffic: rules.Traffic(e.spec.Traffic)}
 	if e.spec.Direction == v1alpha1.Egress {

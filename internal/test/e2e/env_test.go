@@ -29,11 +29,10 @@ import (
 // patience is far above any step's usual time: it only ends a test that has failed.
 var patience = 6 * time.Minute
 
-const (
-	interval = 500 * time.Millisecond
+// interval is the time between two looks.
+var interval = 500 * time.Millisecond
 
-	credentialsName = "cloudstack-credentials"
-)
+const credentialsName = "cloudstack-credentials"
 
 // env is one test's namespace and cloud. Its methods end the test on failure.
 type env struct {

@@ -26,6 +26,8 @@ var ownServer *cloudserver.Server
 func findServer() (err error) {
 	if url := os.Getenv(urlVariable); url != "" {
 		ownServer, err = cloudserver.At(url)
+		// That server shares the cores, and works hard for each call.
+		interval, patience = 2*time.Second, 2*patience
 	}
 	return err
 }

@@ -822,8 +822,10 @@ spec:
                       type: object
                     details:
                       additionalProperties:
-                        description: DetailValue is the value of one VM setting.
+                        description: DetailValue is the value of one VM setting. CloudStack
+                          takes no tab, and no other control character but line ends.
                         maxLength: 5120
+                        pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                         type: string
                       description: |-
                         Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
@@ -979,6 +981,7 @@ spec:
                             Name is a network that all clusters share. Without it each cluster gets one of its own,
                             named NAMESPACE.CLUSTER.
                           maxLength: 255
+                          pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                           type: string
                         offering:
                           description: Offering names the network offering of a network
@@ -1005,6 +1008,7 @@ spec:
                             name:
                               description: Name is its name in CloudStack.
                               maxLength: 255
+                              pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                               type: string
                             offering:
                               description: Offering names the VPC offering of a VPC
@@ -1179,6 +1183,13 @@ spec:
                     maxLength: 16384
                     type: string
                 type: object
+              unusableVirtualIPs:
+                description: UnusableVirtualIPs are addresses in virtualIP.cidrs that
+                  a network has for itself, its gateway or its router. No cluster
+                  gets one.
+                items:
+                  type: string
+                type: array
             type: object
         required:
         - spec

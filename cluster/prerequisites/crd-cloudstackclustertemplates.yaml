@@ -156,6 +156,7 @@ spec:
                                 name:
                                   description: Name is its name in CloudStack.
                                   maxLength: 255
+                                  pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                                   type: string
                                 network:
                                   description: Network is the network of the domain's
@@ -178,6 +179,7 @@ spec:
                                     name:
                                       description: Name is its name in CloudStack.
                                       maxLength: 255
+                                      pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                                       type: string
                                     netmask:
                                       description: Netmask goes with the gateway.
@@ -224,6 +226,7 @@ spec:
                                         name:
                                           description: Name is its name in CloudStack.
                                           maxLength: 255
+                                          pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                                           type: string
                                         offering:
                                           description: Offering names the VPC offering

@@ -113,6 +113,7 @@ spec:
                             name:
                               description: Name is its name in CloudStack.
                               maxLength: 255
+                              pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                               type: string
                           type: object
                           x-kubernetes-validations:
@@ -191,7 +192,10 @@ spec:
                       details:
                         additionalProperties:
                           description: DetailValue is the value of one VM setting.
+                            CloudStack takes no tab, and no other control character
+                            but line ends.
                           maxLength: 5120
+                          pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                           type: string
                         description: |-
                           Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
@@ -231,6 +235,7 @@ spec:
                           name:
                             description: Name is its name in CloudStack.
                             maxLength: 255
+                            pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                             type: string
                         type: object
                         x-kubernetes-validations:
@@ -283,6 +288,7 @@ spec:
                             name:
                               description: Name is its name in CloudStack.
                               maxLength: 255
+                              pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                               type: string
                           type: object
                           x-kubernetes-validations:
@@ -302,6 +308,7 @@ spec:
                           name:
                             description: Name is its name in CloudStack.
                             maxLength: 255
+                            pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                             type: string
                         type: object
                       rootDiskSizeInGB:
@@ -324,6 +331,7 @@ spec:
                           name:
                             description: Name is its name in CloudStack.
                             maxLength: 255
+                            pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                             type: string
                         type: object
                       uncompressedUserData:

@@ -16,11 +16,16 @@ type account struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
 	DomainID string `json:"domainid"`
+	// Type is zero, as for a user, where it is not known.
+	Type int `json:"accounttype"`
 	// keys are set only for a Scope with an Account.
 	keys keyPair
 }
 
 func (a account) identity() Ref { return Ref{a.ID, a.Name} }
+
+// typeRootAdmin is the type of a root administrator's account.
+const typeRootAdmin = 1
 
 type domain struct {
 	ID   string `json:"id"`
@@ -34,6 +39,8 @@ type user struct {
 	Account  string `json:"account"`
 	DomainID string `json:"domainid"`
 	State    string `json:"state"`
+	// AccountType is the Type of its account.
+	AccountType int `json:"accounttype"`
 }
 
 func (u user) identity() Ref { return Ref{ID: u.ID} }
@@ -82,6 +89,12 @@ func (c *Client) account(ctx context.Context) (account, error) {
 	})
 }
 
+// IsRootAdmin reports whether the client acts as a root administrator.
+func (c *Client) IsRootAdmin(ctx context.Context) (bool, error) {
+	a, err := c.account(ctx)
+	return a.Type == typeRootAdmin, err
+}
+
 func (c *Client) findOwnAccount(ctx context.Context) (account, error) {
 	accounts, err := listCatalog[account](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
 		p := cs.Account.NewListAccountsParams()
@@ -101,7 +114,7 @@ func (c *Client) findOwnAccount(ctx context.Context) (account, error) {
 	if len(users) == 0 {
 		return account{}, cmp.Or[error](err, usersErr, errorf(Internal, "CloudStack does not say whose keys these are"))
 	}
-	return account{Name: users[0].Account, DomainID: users[0].DomainID}, nil
+	return account{Name: users[0].Account, DomainID: users[0].DomainID, Type: users[0].AccountType}, nil
 }
 
 func (c *Client) findOtherAccount(ctx context.Context) (account, error) {
@@ -121,7 +134,7 @@ func (c *Client) findOtherAccount(ctx context.Context) (account, error) {
 		case err != nil:
 			return account{}, err
 		case keys.api != "" && keys.secret != "":
-			return account{Name: u.Account, DomainID: u.DomainID, keys: keys}, nil
+			return account{Name: u.Account, DomainID: u.DomainID, Type: u.AccountType, keys: keys}, nil
 		}
 	}
 	return account{}, cmp.Or[error](denied, errorf(InvalidScope,

@@ -31,6 +31,29 @@ func listAffinityGroups(cs *sdk.CloudStackClient) (any, error) {
 	return cs.AffinityGroup.ListAffinityGroups(cs.AffinityGroup.NewListAffinityGroupsParams())
 }
 
+// CheckAffinityAccess fails if the client could make an affinity group that it may then neither use nor delete.
+// That is so for a domain administrator in a project that it is no member of. It is never cached.
+func (c *Client) CheckAffinityAccess(ctx context.Context) error {
+	project, err := c.project(ctx)
+	if project.ID == "" {
+		return err
+	}
+	joined, err := listCatalog[Project](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
+		p := cs.Project.NewListProjectsParams()
+		p.SetDetails([]string{"min"})
+		return cs.Project.ListProjects(p)
+	})
+	if err != nil || len(matching(Ref{ID: project.ID}, joined)) > 0 {
+		return err
+	}
+	a, err := c.account(ctx)
+	if err != nil || a.Type == typeRootAdmin {
+		return err
+	}
+	return errorf(InvalidScope, "account %q is not a member of project %q, and only members may use its affinity groups; "+
+		"add the account to the project, or use a member's keys", a.Name, project.Name)
+}
+
 // AffinityGroupSpec describes an affinity group to create.
 type AffinityGroupSpec struct {
 	Name        string

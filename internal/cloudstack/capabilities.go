@@ -41,6 +41,9 @@ type Capabilities struct {
 	// CanExpunge is only the setting. See Client.WhyNotExpunge.
 	CanExpunge        bool `json:"allowuserexpungerecovervm"`
 	KubernetesService bool `json:"kubernetesserviceenabled"`
+	// MinDiskGiB and MaxDiskGiB bound the disks of custom offerings.
+	MinDiskGiB int64 `json:"customdiskofferingminsize"`
+	MaxDiskGiB int64 `json:"customdiskofferingmaxsize"`
 }
 
 // Before reports whether the server is known to be older than a release.

@@ -104,6 +104,7 @@ var commands = map[string]scoping{
 	"deleteVolume":          asAccount,
 	"startVirtualMachine":   asAccount,
 	"stopVirtualMachine":    asAccount,
+	"addIpToNic":            asAccount,
 	"updateVmNicIp":         asAccount,
 
 	// Security groups.

@@ -133,7 +133,7 @@ func errorf(kind Kind, format string, args ...any) *Error {
 // apiError builds the error for a refusal by CloudStack. The text must already
 // be free of secrets.
 func apiError(command string, code int, text string) *Error {
-	e := &Error{Kind: classify(command, code, text), Command: command, Code: code, Text: text}
+	e := &Error{Kind: classify(command, code, text), Command: command, Code: code, Text: explain(text)}
 	switch code {
 	case codeUnauthorized, codeRateLimit, codeMalformed, codeParameter, codeUnsupported,
 		codeAccount, codeAccountLimit, codeCapacity, codeAllocation, codeInUse, codeNetworkConflict:
@@ -180,13 +180,39 @@ var (
 		kind Kind
 		text *regexp.Regexp
 	}{
-		{Conflict, regexp.MustCompile(`(?i)already (exists|on |mapped|in use)|conflicts with|crosses other network`)},
+		{Conflict, regexp.MustCompile(`(?i)already (exists|on |mapped|in use)|conflicts with|crosses other network|failed to assign secondary ip`)},
 		{InUse, regexp.MustCompile(`(?i)still associated|used for source nat|can't delete vpc|failed to delete network\b`)},
-		{QuotaExceeded, regexp.MustCompile(`(?i)maximum (amount|number) of resources|number of networks per vpc`)},
+		{QuotaExceeded, regexp.MustCompile(`(?i)maximum (amount of resources|number of (resources|public ip)|domain resource limits)|networks per vpc`)},
 		{InsufficientCapacity, regexp.MustCompile(`(?i)insufficient.*capacity|unable to create a deployment`)},
 		{PermissionDenied, regexp.MustCompile(`(?i)permission|can be passed by admin only|can only be done by an admin`)},
 	}
 )
+
+// remedies are for the refusals that depend on a setting or a right which CloudStack's words do not name.
+var remedies = []struct {
+	text   *regexp.Regexp
+	remedy string
+}{
+	{regexp.MustCompile(`(?i)is not RFC ?1918`),
+		"use a private range, or have CloudStack's administrator set allow.non.rfc1918.compliant.ips"},
+	{regexp.MustCompile(`(?i)cidr size can't be less than`),
+		"use a longer netmask, or have CloudStack's administrator lower network.guest.cidr.limit"},
+	{regexp.MustCompile(`(?i)cidr size cannot be (bigger|smaller) than`),
+		"change cidrSize, or have CloudStack's administrator change the limit, in the settings routed.*.cidr.size"},
+	{regexp.MustCompile(`(?i)permission to operate with resource AffinityGroup`),
+		"only the members of a project may use or delete its affinity groups, so add the account to the project"},
+	{regexp.MustCompile(`(?i)^failed to create vpc$`),
+		"either its router did not start, or the domain is at its limit of public addresses, which only administrators can see"},
+}
+
+func explain(text string) string {
+	for _, r := range remedies {
+		if r.text.MatchString(text) {
+			return text + "; " + r.remedy
+		}
+	}
+	return text
+}
 
 func classifyText(command, text string) Kind {
 	if parameter := unknownParameter(text); parameter != "" {

@@ -60,9 +60,17 @@ func (z Zone) identity() Ref { return Ref{z.ID, z.Name} }
 
 // LookupZone finds a zone by name, or failing that by ID.
 func (c *Client) LookupZone(ctx context.Context, ref Ref) (Zone, error) {
-	return lookup(ctx, c, &c.lookups, lookupKey{kind: "zone", ref: ref}, chooseByNameFirst[Zone], func(cs *sdk.CloudStackClient) (any, error) {
+	return lookup(ctx, c, &c.lookups, lookupKey{kind: "zone", ref: ref}, chooseZone, func(cs *sdk.CloudStackClient) (any, error) {
 		return cs.Zone.ListZones(cs.Zone.NewListZonesParams())
 	})
+}
+
+func chooseZone(kind string, ref Ref, zones []Zone) (Zone, error) {
+	zone, err := chooseByNameFirst(kind, ref, zones)
+	if IsNotFound(err) {
+		err = errorf(NotFound, "%v; a zone that is disabled is hidden from users, and takes nothing new until it is enabled", err)
+	}
+	return zone, err
 }
 
 // ServiceOffering is a size of VM. A custom one leaves some figures at zero, to
@@ -76,6 +84,8 @@ type ServiceOffering struct {
 	MemoryMiB   int    `json:"memory"`
 	// RootDiskSizeGiB, if not zero, overrides the size asked for at deployment.
 	RootDiskSizeGiB int64 `json:"rootdisksize"`
+	// Bounds are those of a constrained offering.
+	Bounds offeringBounds `json:"serviceofferingdetails"`
 }
 
 func (o ServiceOffering) identity() Ref { return Ref{o.ID, o.Name} }
@@ -134,6 +144,10 @@ type NetworkOffering struct {
 	// GuestIPType is the type of the networks that it makes.
 	GuestIPType string `json:"guestiptype"`
 	ForVPC      bool   `json:"forvpc"`
+	// Persistent networks get their router when they are made, and not with their first VM.
+	Persistent bool `json:"ispersistent"`
+	// SpecifyVLAN leaves the offering to root administrators.
+	SpecifyVLAN bool `json:"specifyvlan"`
 	// NetworkMode is NATTED or ROUTED, and empty before CloudStack 4.20.
 	NetworkMode         string   `json:"networkmode"`
 	RoutingMode         string   `json:"routingmode"`

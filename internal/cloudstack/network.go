@@ -44,6 +44,8 @@ type Network struct {
 	Services     Services  `json:"service"`
 	Tags         Tags      `json:"tags"`
 	Created      Timestamp `json:"created"`
+	// RedundantRouter is true if it has a pair of routers, each with an address besides the gateway's.
+	RedundantRouter bool `json:"redundantrouter"`
 	// ACLType is Domain for a network that is open to a whole domain, whose Owner means nothing.
 	ACLType string `json:"acltype"`
 	Owner

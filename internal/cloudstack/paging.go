@@ -106,6 +106,20 @@ func listPage[T row](ctx context.Context, c *Client, params, paging url.Values) 
 	return rows[T](r)
 }
 
+// onePage returns a part of a list that may grow with the cloud, and the length of the whole. Pages count from 1.
+// The first is shorter than asked for if the server allows no more.
+func onePage[T row](ctx context.Context, c *Client, r request, page, size int) (items []T, count int, err error) {
+	params, err := encode(r)
+	if err != nil {
+		return nil, 0, err
+	}
+	items, count, err = listPage[T](ctx, c, params, url.Values{"page": {strconv.Itoa(page)}, "pagesize": {strconv.Itoa(size)}})
+	if page == 1 && refusesPageSize(err) {
+		return listPage[T](ctx, c, params, nil)
+	}
+	return items, count, err
+}
+
 // listCatalog lists things to look a name up in. It settles for an incomplete
 // list: some of these commands count rows that they then hide, and a miss here
 // only delays a create.

@@ -3,8 +3,6 @@ package cloudstack
 import (
 	"context"
 	"encoding/json"
-	"net/netip"
-	"slices"
 	"time"
 
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
@@ -34,6 +32,8 @@ type PublicIP struct {
 	ForSystemVMs bool      `json:"forsystemvms"`
 	Allocated    time.Time `json:"-"`
 	Tags         Tags      `json:"tags"`
+	// System is true of the address of a shared network's router.
+	System bool `json:"issystem"`
 }
 
 func (ip PublicIP) identity() Ref { return Ref{ip.ID, ip.Address} }
@@ -73,49 +73,6 @@ func (c *Client) UnallocatedPublicIPs(ctx context.Context, state string) ([]Publ
 		p.SetState(state)
 		return cs.Address.ListPublicIpAddresses(p)
 	})
-}
-
-// FreePublicIPs lists the zone's addresses that can be associated, lowest first.
-// Without a zone, it lists those of all. It is never cached.
-func (c *Client) FreePublicIPs(ctx context.Context, zoneID string) ([]PublicIP, error) {
-	ips, err := listCatalog[PublicIP](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Address.NewListPublicIpAddressesParams()
-		set(p.SetZoneid, zoneID)
-		p.SetAllocatedonly(false)
-		p.SetForvirtualnetwork(true)
-		p.SetState(IPFree)
-		return cs.Address.ListPublicIpAddresses(p)
-	})
-	if err != nil {
-		return nil, err
-	}
-	ips = slices.DeleteFunc(ips, func(ip PublicIP) bool { return ip.State != IPFree || ip.ForSystemVMs })
-	slices.SortFunc(ips, func(a, b PublicIP) int {
-		x, _ := netip.ParseAddr(a.Address)
-		y, _ := netip.ParseAddr(b.Address)
-		return x.Compare(y)
-	})
-	return ips, nil
-}
-
-// FreeSharedAddresses returns the addresses that a shared network can still give to VMs. None means
-// unknown: by default, users are shown none of a network that their whole domain shares.
-func (c *Client) FreeSharedAddresses(ctx context.Context, networkID string) ([]string, error) {
-	ips, err := listCatalog[PublicIP](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Address.NewListPublicIpAddressesParams()
-		set(p.SetNetworkid, networkID)
-		p.SetAllocatedonly(false)
-		p.SetForvirtualnetwork(false)
-		p.SetState(IPFree)
-		return cs.Address.ListPublicIpAddresses(p)
-	})
-	var free []string
-	for _, ip := range ips {
-		if ip.State == IPFree {
-			free = append(free, ip.Address)
-		}
-	}
-	return free, err
 }
 
 // PublicIPSpec describes an address to associate with a network or with a VPC.

@@ -170,7 +170,7 @@ func (c *clusterPlan) wantNetwork(n *network) {
 	if n.admitted {
 		admit(wanted)
 	} else if host := c.xr.Spec.Endpoint().Host; isIPv4(host) && !c.servedElsewhere() {
-		// The network of a deleted cluster of this name may hold the address, and cannot give it up.
+		// The network of a deleted cluster of this name may hold the address, and cannot give it up. So may a shared network's router.
 		meta.AddAnnotations(wanted, map[string]string{cloudv1.AnnotationEndpointAddress: host})
 	}
 	c.want(n.part, n.part, wanted)

@@ -44,7 +44,7 @@ func (c *clusterPlan) preflight() *xpv2.Condition {
 		return NotReady(infrav1.ReasonProvisioning, "the endpoint is none of CloudStack's addresses, so the control plane is taken to run elsewhere")
 	}
 	if refusal := cmp.Or(c.incompatibleNetworks(), c.unfitNetwork(), c.unsupportedSetting(), c.unenforceableAllowList(),
-		c.unsuitableEndpoint(), c.unfitBalancer(), c.unreachableVirtualIP(), c.overlappingRanges()); refusal != nil {
+		c.unsuitableEndpoint(), c.unfitBalancer(), c.unreachableVirtualIP(), c.impossibleRange(), c.overlappingRanges()); refusal != nil {
 		return refusal
 	}
 	if first := c.networks[0]; first.found.Type.BehindNAT() && !first.admitted && c.xr.Spec.Endpoint().Host != "" && !c.servedElsewhere() {
@@ -53,6 +53,8 @@ func (c *clusterPlan) preflight() *xpv2.Condition {
 		}
 	}
 	for _, n := range c.networks {
+		c.warnOfRange(n)
+		c.warnOfRouter(n)
 		n.admitted = true
 	}
 	return nil

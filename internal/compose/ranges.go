@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
@@ -88,6 +89,83 @@ func (c *clusterPlan) overlapOf(n *network, r netip.Prefix) (taken netip.Prefix,
 	// A tier may get any part of its VPC's range.
 	vpc, err := netip.ParsePrefix(c.vpcRange(n))
 	return vpc, err == nil && r.Bits() <= vpc.Bits() && r.Overlaps(vpc)
+}
+
+// widestGuestRange is the default of network.guest.cidr.limit, which only root administrators can read.
+const widestGuestRange = 22
+
+// privateRanges are those that CloudStack allows by default.
+var privateRanges = parseRanges("", []string{"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"})
+
+func encloses(inner, outer netip.Prefix) bool {
+	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
+}
+
+func broadcast(r netip.Prefix) netip.Addr {
+	address := r.Addr().AsSlice()
+	for i, mask := range net.CIDRMask(r.Bits(), r.Addr().BitLen()) {
+		address[i] |= ^mask
+	}
+	last, _ := netip.AddrFromSlice(address)
+	return last
+}
+
+// impossibleRange refuses the range of a network that is yet to be made, if CloudStack would whatever its settings.
+func (c *clusterPlan) impossibleRange() *xpv2.Condition {
+	for _, n := range c.networks {
+		asked := n.spec.Zone.Network
+		if n.admitted || n.found.ID != "" || asked.Gateway == "" {
+			continue
+		}
+		given, isGiven := n.givenRange()
+		vpc, err := netip.ParsePrefix(c.vpcRange(n))
+		var fault string
+		switch role := OwnAddresses(given.String(), "")[asked.Gateway]; {
+		case !isGiven || given.Bits() > 30:
+			fault = fmt.Sprintf("netmask %s is no netmask with room for hosts", asked.Netmask)
+		case role != "":
+			fault = fmt.Sprintf("gateway %s is %s of %s", asked.Gateway, role, given)
+		case err == nil && !encloses(given, vpc):
+			fault = fmt.Sprintf("gateway and netmask give %s, which is not within the VPC's %s", given, vpc)
+		default:
+			continue
+		}
+		return NotReady(cloudv1.ReasonInvalidParameter, "in zone.network of failure domain %s, %s", n.spec.Name, fault)
+	}
+	return nil
+}
+
+// PublicRangeWarning says why CloudStack may refuse a range for a network or a VPC, or returns "".
+func PublicRangeWarning(cidr string) string {
+	asked, err := netip.ParsePrefix(cidr)
+	if err != nil || slices.ContainsFunc(privateRanges, func(private addressRange) bool { return encloses(asked, private.Prefix) }) {
+		return ""
+	}
+	return cidr + " is outside RFC 1918 and RFC 6598, which CloudStack refuses unless its setting allow.non.rfc1918.compliant.ips is on"
+}
+
+// warnOfRange is for what is yet to be made, and depends on a setting that users cannot read.
+func (c *clusterPlan) warnOfRange(n *network) {
+	if n.admitted || n.found.ID != "" {
+		return
+	}
+	warn := func(field, warning string) {
+		if warning != "" {
+			c.warn(string(cloudv1.ReasonInvalidParameter), fmt.Sprintf("zone.network.%s of failure domain %s: %s", field, n.spec.Name, warning))
+		}
+	}
+	if n.found.VPCID == "" {
+		warn("vpc.cidr", PublicRangeWarning(n.spec.Zone.Network.VPC.CIDR))
+	}
+	given, isGiven := n.givenRange()
+	if !isGiven {
+		return
+	}
+	warn("gateway", PublicRangeWarning(given.String()))
+	if given.Bits() < widestGuestRange {
+		warn("netmask", fmt.Sprintf("%s is wider than /%d, which CloudStack allows only to root administrators unless its setting "+
+			"network.guest.cidr.limit has been lowered", given, widestGuestRange))
+	}
 }
 
 // givenRange is the range that the spec asks a new network to have.

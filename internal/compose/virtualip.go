@@ -1,6 +1,8 @@
 package compose
 
 import (
+	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -14,11 +16,46 @@ import (
 // holdsVirtualIP reports whether the endpoint's address is in a network's range, as far as that is known.
 func (c *clusterPlan) holdsVirtualIP(n *network) bool {
 	address, err := netip.ParseAddr(c.xr.Spec.Endpoint().Host)
-	ranges := parseRanges("", strings.Split(n.found.CIDR, ","))
-	if given, isGiven := n.givenRange(); isGiven && len(ranges) == 0 {
-		ranges = append(ranges, addressRange{Prefix: given})
+	return err == nil && slices.ContainsFunc(parseRanges("", strings.Split(n.cidrs(), ",")), func(r addressRange) bool { return r.Contains(address) })
+}
+
+// cidrs are the ranges that a network has or is to have, joined by commas.
+func (n *network) cidrs() string {
+	if given, isGiven := n.givenRange(); isGiven && n.found.CIDR == "" {
+		return given.String()
 	}
-	return err == nil && slices.ContainsFunc(ranges, func(r addressRange) bool { return r.Contains(address) })
+	return n.found.CIDR
+}
+
+// OwnAddresses returns those that no host can have on a network with some ranges and gateways, each joined by commas,
+// and what they are to the network.
+func OwnAddresses(cidrs, gateways string) map[string]string {
+	own := map[string]string{}
+	for _, r := range parseRanges("", strings.Split(cidrs, ",")) {
+		own[r.Masked().Addr().String()], own[broadcast(r.Prefix).String()] = "the network address", "the broadcast address"
+	}
+	for gateway := range strings.SplitSeq(gateways, ",") {
+		own[gateway] = "the gateway"
+	}
+	delete(own, "")
+	return own
+}
+
+// roleOfVirtualIP says what the network itself uses the endpoint's address for, or returns "".
+func (c *clusterPlan) roleOfVirtualIP(n *network) string {
+	if observedAs[cloudv1.Network](c.plan, n.part).Status.VirtualIPHolder == cloudv1.HolderRouter {
+		return "the address of the router"
+	}
+	return OwnAddresses(n.cidrs(), cmp.Or(n.found.Gateway, n.spec.Zone.Network.Gateway))[c.xr.Spec.Endpoint().Host]
+}
+
+// warnOfRouter is for the one case that can neither be refused nor prevented: a router that is there already, and hidden.
+func (c *clusterPlan) warnOfRouter(n *network) {
+	holder := observedAs[cloudv1.Network](c.plan, n.part).Status.VirtualIPHolder
+	if !n.admitted && c.vetsVirtualIP() && c.holdsVirtualIP(n) && holder == cloudv1.HolderUnknown {
+		c.warn(string(infrav1.ReasonEndpointInUse), fmt.Sprintf("CloudStack does not show these keys whether the router of network %q has the address %s; "+
+			"ask its administrator for a virtual IP outside the range that it gives out", n.label(), c.xr.Spec.Endpoint().Host))
+	}
 }
 
 func (c *clusterPlan) announcesVirtualIP() bool {
@@ -30,9 +67,14 @@ func (c *clusterPlan) suitsControlPlane(n *network) bool {
 	return !c.announcesVirtualIP() || c.holdsVirtualIP(n) || !slices.ContainsFunc(c.networks, c.holdsVirtualIP)
 }
 
+// vetsVirtualIP is true while the endpoint may be a virtual IP, and the cluster can still be spared a bad one.
+func (c *clusterPlan) vetsVirtualIP() bool {
+	return isIPv4(c.xr.Spec.Endpoint().Host) && !c.servedElsewhere() && !c.running()
+}
+
 // unreachableVirtualIP refuses what cannot work. An endpoint without a type may be somebody's load balancer, and only gets a warning.
 func (c *clusterPlan) unreachableVirtualIP() *xpv2.Condition {
-	if !isIPv4(c.xr.Spec.Endpoint().Host) || c.servedElsewhere() || c.running() {
+	if !c.vetsVirtualIP() {
 		return nil
 	}
 	fault := c.faultOfVirtualIP()
@@ -53,6 +95,10 @@ func (c *clusterPlan) faultOfVirtualIP() *xpv2.Condition {
 			return NotReady(infrav1.ReasonEndpointInvalid,
 				"network %q has security groups, which drop all traffic of a virtual IP; use a load balancer of your own, with loadBalancer.type External", n.label())
 		case c.holdsVirtualIP(n):
+			if role := c.roleOfVirtualIP(n); role != "" {
+				return NotReady(infrav1.ReasonEndpointInvalid, "virtual IP %s is %s of network %q; create the cluster again with an address that nothing has",
+					host, role, n.label())
+			}
 		case n.found.Type == cloudv1.NetworkRouted && n.found.ID == "":
 			return NotReady(infrav1.ReasonEndpointInvalid,
 				"CloudStack will pick the range of routed network %q, so virtual IP %s would not be in it; create the network first, and take an address from its range", n.label(), host)

@@ -12,6 +12,7 @@ type AffinityGroupParameters struct {
 	// Name is the group's name in CloudStack. It defaults to the object's name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 	Name string `json:"name,omitempty"`
 
 	// UseExisting uses the group of this name and type if there is one. A group that this

@@ -12,6 +12,7 @@ type CKSClusterParameters struct {
 	// Name is the cluster's name in CloudStack. It defaults to the object's name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 	Name string `json:"name,omitempty"`
 
 	// Zone is the zone that holds it.

@@ -21,7 +21,7 @@ func SetMayExist(o metav1.Object) {
 // same, at the price of a new status and a new look at CloudStack.
 const AnnotationPinned = "cloudstack.crossplane.io/pinned"
 
-// AnnotationEndpointAddress tells a Network in preflight which public address its cluster names.
+// AnnotationEndpointAddress tells a Network in preflight which address its cluster names as the endpoint.
 const AnnotationEndpointAddress = "cloudstack.crossplane.io/endpoint-address"
 
 const (

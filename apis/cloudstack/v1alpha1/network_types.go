@@ -24,6 +24,7 @@ type NetworkParameters struct {
 	// Name is the network's name in CloudStack. It defaults to the object's name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 	Name string `json:"name,omitempty"`
 
 	// Zone is the zone that holds it.
@@ -58,6 +59,7 @@ type NetworkParameters struct {
 	// +optional
 	// +kubebuilder:validation:Format=ipv4
 	// +kubebuilder:validation:MaxLength=15
+	// +kubebuilder:validation:XValidation:rule="self.matches('^((255[.]){3}(0|128|192|224|240|248|252)|(255[.]){0,2}(128|192|224|240|248|252|254|255)([.]0)+)$')",message="must be a netmask with room for hosts, such as 255.255.255.0"
 	Netmask string `json:"netmask,omitempty"`
 
 	// CIDRSize is the prefix length of a routed network, whose subnet CloudStack picks.
@@ -70,6 +72,7 @@ type NetworkParameters struct {
 	// NetworkDomain is the DNS suffix of the network's VMs.
 	// +optional
 	// +kubebuilder:validation:MaxLength=190
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || self.matches('^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?([.][a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$')",message="must be a DNS name: labels of up to 63 letters, digits and inner hyphens, joined by dots"
 	NetworkDomain string `json:"networkDomain,omitempty"`
 
 	// A VPC makes the network a tier of it.
@@ -204,6 +207,16 @@ const (
 // router's metadata service.
 const UserDataByConfigDrive = "ConfigDrive"
 
+// AddressHolder says what has an address of a network.
+// +kubebuilder:validation:Enum=Router;Unknown
+type AddressHolder string
+
+// Holders of an address.
+const (
+	HolderRouter  AddressHolder = "Router"
+	HolderUnknown AddressHolder = "Unknown"
+)
+
 // NetworkSpec is the desired state of a Network.
 type NetworkSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
@@ -224,6 +237,11 @@ type NetworkStatus struct {
 	// They are looked for only while a composed Network may not be created.
 	// +optional
 	UntrackedVMs []string `json:"untrackedVMs,omitempty"`
+
+	// VirtualIPHolder is Router if the network's router has the address of a cluster's endpoint, and Unknown if CloudStack
+	// hides whether it does. It is looked for only in a cluster's preflight.
+	// +optional
+	VirtualIPHolder AddressHolder `json:"virtualIPHolder,omitempty"`
 
 	// ForeignRules are the other rules that filter its traffic: ACL items, routing firewall rules, and
 	// egress rules that deny. Only a composed Network reports them.

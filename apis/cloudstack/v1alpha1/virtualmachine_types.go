@@ -30,6 +30,7 @@ type VirtualMachineParameters struct {
 	// DisplayName is what CloudStack's user interface shows. It defaults to the name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 	DisplayName string `json:"displayName,omitempty"`
 
 	// Zone is the zone that holds it.
@@ -147,8 +148,9 @@ type VirtualMachineNetwork struct {
 	IP string `json:"ip,omitempty"`
 }
 
-// DetailValue is the value of one VM setting.
+// DetailValue is the value of one VM setting. CloudStack takes no tab, and no other control character but line ends.
 // +kubebuilder:validation:MaxLength=5120
+// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 type DetailValue string
 
 // DataDisk is a disk made with a VM.

@@ -21,6 +21,7 @@ type DiskInitParameters struct {
 	DiskOffering *string `json:"diskOffering,omitempty" tf:"disk_offering,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
 	// Its size in GiB, for a custom offering. It can only grow.
@@ -60,6 +61,7 @@ type DiskObservation struct {
 	ID *string `json:"id,omitempty" tf:"id,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
 	// Its size in GiB, for a custom offering. It can only grow.
@@ -90,6 +92,7 @@ type DiskParameters struct {
 	DiskOffering *string `json:"diskOffering,omitempty" tf:"disk_offering,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Optional
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 

@@ -12,30 +12,36 @@ import (
 type ProjectInitParameters struct {
 
 	// A description. It defaults to the name.
+	// +kubebuilder:validation:MaxLength=255
 	Displaytext *string `json:"displaytext,omitempty" tf:"displaytext,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 }
 
 type ProjectObservation struct {
 
 	// A description. It defaults to the name.
+	// +kubebuilder:validation:MaxLength=255
 	Displaytext *string `json:"displaytext,omitempty" tf:"displaytext,omitempty"`
 
 	ID *string `json:"id,omitempty" tf:"id,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 }
 
 type ProjectParameters struct {
 
 	// A description. It defaults to the name.
+	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Optional
 	Displaytext *string `json:"displaytext,omitempty" tf:"displaytext,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Optional
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 }

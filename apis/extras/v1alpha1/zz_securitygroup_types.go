@@ -12,30 +12,36 @@ import (
 type SecurityGroupInitParameters struct {
 
 	// A description. It defaults to the name.
+	// +kubebuilder:validation:MaxLength=255
 	Description *string `json:"description,omitempty" tf:"description,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 }
 
 type SecurityGroupObservation struct {
 
 	// A description. It defaults to the name.
+	// +kubebuilder:validation:MaxLength=255
 	Description *string `json:"description,omitempty" tf:"description,omitempty"`
 
 	ID *string `json:"id,omitempty" tf:"id,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 }
 
 type SecurityGroupParameters struct {
 
 	// A description. It defaults to the name.
+	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Optional
 	Description *string `json:"description,omitempty" tf:"description,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Optional
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 }

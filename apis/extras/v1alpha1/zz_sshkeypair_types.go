@@ -12,9 +12,11 @@ import (
 type SSHKeyPairInitParameters struct {
 
 	// The name by which machines ask for it.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
 	// A public key in OpenSSH's format. Without one, CloudStack makes a pair, and the private key goes to the connection Secret.
+	// +kubebuilder:validation:MaxLength=5120
 	PublicKey *string `json:"publicKey,omitempty" tf:"public_key,omitempty"`
 }
 
@@ -26,19 +28,23 @@ type SSHKeyPairObservation struct {
 	ID *string `json:"id,omitempty" tf:"id,omitempty"`
 
 	// The name by which machines ask for it.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
 	// A public key in OpenSSH's format. Without one, CloudStack makes a pair, and the private key goes to the connection Secret.
+	// +kubebuilder:validation:MaxLength=5120
 	PublicKey *string `json:"publicKey,omitempty" tf:"public_key,omitempty"`
 }
 
 type SSHKeyPairParameters struct {
 
 	// The name by which machines ask for it.
+	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Optional
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
 	// A public key in OpenSSH's format. Without one, CloudStack makes a pair, and the private key goes to the connection Secret.
+	// +kubebuilder:validation:MaxLength=5120
 	// +kubebuilder:validation:Optional
 	PublicKey *string `json:"publicKey,omitempty" tf:"public_key,omitempty"`
 }

@@ -12,6 +12,7 @@ import (
 type TemplateInitParameters struct {
 
 	// A description. It defaults to the name.
+	// +kubebuilder:validation:MaxLength=4096
 	DisplayText *string `json:"displayText,omitempty" tf:"display_text,omitempty"`
 
 	// Whether CloudStack's Kubernetes service may use it.
@@ -36,6 +37,7 @@ type TemplateInitParameters struct {
 	IsPublic *bool `json:"isPublic,omitempty" tf:"is_public,omitempty"`
 
 	// The name by which machines ask for it.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
 	// The description or ID of its guest OS type, such as Ubuntu 24.04 LTS.
@@ -48,6 +50,7 @@ type TemplateInitParameters struct {
 	Tags map[string]string `json:"tags,omitempty" tf:"tags,omitempty"`
 
 	// Where CloudStack downloads the image from.
+	// +kubebuilder:validation:MaxLength=2048
 	URL *string `json:"url,omitempty" tf:"url,omitempty"`
 
 	// At most one piece of user data that its VMs get.
@@ -60,6 +63,7 @@ type TemplateInitParameters struct {
 type TemplateObservation struct {
 
 	// A description. It defaults to the name.
+	// +kubebuilder:validation:MaxLength=4096
 	DisplayText *string `json:"displayText,omitempty" tf:"display_text,omitempty"`
 
 	// Whether CloudStack's Kubernetes service may use it.
@@ -89,6 +93,7 @@ type TemplateObservation struct {
 	IsReady *bool `json:"isReady,omitempty" tf:"is_ready,omitempty"`
 
 	// The name by which machines ask for it.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
 	// The description or ID of its guest OS type, such as Ubuntu 24.04 LTS.
@@ -101,6 +106,7 @@ type TemplateObservation struct {
 	Tags map[string]string `json:"tags,omitempty" tf:"tags,omitempty"`
 
 	// Where CloudStack downloads the image from.
+	// +kubebuilder:validation:MaxLength=2048
 	URL *string `json:"url,omitempty" tf:"url,omitempty"`
 
 	// At most one piece of user data that its VMs get.
@@ -113,6 +119,7 @@ type TemplateObservation struct {
 type TemplateParameters struct {
 
 	// A description. It defaults to the name.
+	// +kubebuilder:validation:MaxLength=4096
 	// +kubebuilder:validation:Optional
 	DisplayText *string `json:"displayText,omitempty" tf:"display_text,omitempty"`
 
@@ -145,6 +152,7 @@ type TemplateParameters struct {
 	IsPublic *bool `json:"isPublic,omitempty" tf:"is_public,omitempty"`
 
 	// The name by which machines ask for it.
+	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Optional
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
@@ -161,6 +169,7 @@ type TemplateParameters struct {
 	Tags map[string]string `json:"tags,omitempty" tf:"tags,omitempty"`
 
 	// Where CloudStack downloads the image from.
+	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:Optional
 	URL *string `json:"url,omitempty" tf:"url,omitempty"`
 

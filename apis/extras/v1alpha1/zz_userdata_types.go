@@ -12,6 +12,7 @@ import (
 type UserDataInitParameters struct {
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
 	// The names of the variables that the content uses.
@@ -26,6 +27,7 @@ type UserDataObservation struct {
 	ID *string `json:"id,omitempty" tf:"id,omitempty"`
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 
 	// The names of the variables that the content uses.
@@ -36,6 +38,7 @@ type UserDataObservation struct {
 type UserDataParameters struct {
 
 	// Its name.
+	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:Optional
 	Name *string `json:"name,omitempty" tf:"name,omitempty"`
 

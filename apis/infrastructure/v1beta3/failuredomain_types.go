@@ -49,6 +49,7 @@ type Identifier struct {
 	// Name is its name in CloudStack.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 	Name string `json:"name,omitempty"`
 
 	// ID is its CloudStack ID.

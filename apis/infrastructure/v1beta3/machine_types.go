@@ -107,8 +107,9 @@ func (s *MachineSettings) MayBeIn(domain string) bool {
 	return (s.FailureDomainName == "" || s.FailureDomainName == domain) && (len(s.FailureDomainNames) == 0 || slices.Contains(s.FailureDomainNames, domain))
 }
 
-// DetailValue is the value of one VM setting.
+// DetailValue is the value of one VM setting. CloudStack takes no tab, and no other control character but line ends.
 // +kubebuilder:validation:MaxLength=5120
+// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 type DetailValue string
 
 // Affinity says how the machines of one group are placed on hosts.

@@ -82,6 +82,11 @@ type Supplies struct {
 	// +optional
 	SignIn string `json:"signIn,omitempty"`
 
+	// Quota has the last answer to each kind of quotaRequests.
+	// +optional
+	// +kubebuilder:validation:MaxItems=2
+	Quota []QuotaAnswer `json:"quota,omitempty"`
+
 	// Reason is that of a fault, if there is one.
 	// +optional
 	Reason xpv2.ConditionReason `json:"reason,omitempty"`

@@ -126,6 +126,8 @@ const (
 	WaitRevision Wait = "Revision"
 	// WaitCorrection ends when the spec and the profile fit together, and the profile has passed its check.
 	WaitCorrection Wait = "Correction"
+	// WaitQuota ends when CloudStack's quota has room for the whole change.
+	WaitQuota Wait = "Quota"
 )
 
 // PendingChange is something that is to come to a cluster.
@@ -140,7 +142,7 @@ type PendingChange struct {
 	// +optional
 	Replaces Replacement `json:"replaces,omitzero"`
 
-	// WaitsFor is Window, Date, Postponement, Waking, Turn, Ready, Revision or Correction.
+	// WaitsFor is Window, Date, Postponement, Waking, Turn, Ready, Revision, Correction or Quota.
 	WaitsFor Wait `json:"waitsFor"`
 
 	// NotBefore is the earliest time at which it will begin, if that can be told and is still to come.
@@ -194,7 +196,7 @@ type Outlook struct {
 	// +kubebuilder:validation:MaxItems=8
 	Pending []PendingChange `json:"pending,omitempty"`
 
-	// Warnings tell of a version or certificates that are ending, and of schedules that have no effect.
+	// Warnings tell of a version or certificates that are ending, of schedules that have no effect, and of a hibernation that is held.
 	// +optional
 	// +kubebuilder:validation:MaxItems=8
 	Warnings []Warning `json:"warnings,omitempty"`
@@ -218,6 +220,11 @@ type Outlook struct {
 	// Rollout is the cluster's place in the FleetRollout that is under way.
 	// +optional
 	Rollout *Turn `json:"rollout,omitempty"`
+
+	// QuotaRequests are the changes that begin only if CloudStack's quota can see them through. The provider answers in supplies.
+	// +optional
+	// +kubebuilder:validation:MaxItems=2
+	QuotaRequests []QuotaRequest `json:"quotaRequests,omitempty"`
 
 	// ObservedRollout names the rollout and the generation of the profile that this status takes into account.
 	// +optional

@@ -140,6 +140,7 @@ type Network struct {
 	// named NAMESPACE.CLUSTER.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 	Name string `json:"name,omitempty"`
 
 	// Offering names the network offering of a network that has to be created.
@@ -392,6 +393,10 @@ type CloudProfileStatus struct {
 	// +kubebuilder:validation:MaxItems=128
 	Sizes []OfferedSize `json:"sizes,omitempty"`
 
+	// UnusableVirtualIPs are addresses in virtualIP.cidrs that a network has for itself, its gateway or its router. No cluster gets one.
+	// +optional
+	UnusableVirtualIPs []string `json:"unusableVirtualIPs,omitempty"`
+
 	// Summary has lists as text, for kubectl's columns.
 	// +optional
 	Summary ProfileSummary `json:"summary,omitzero"`
@@ -436,8 +441,12 @@ func (p *CloudProfile) Admits(namespace string) bool {
 
 // Sound reports whether the profile, as it is now, has passed its check against CloudStack.
 func (p *CloudProfile) Sound() bool {
-	check := p.GetCondition(xpv2.TypeReady)
-	return check.Reason == xpv2.ReasonAvailable && check.ObservedGeneration == p.Generation
+	return p.Checked() && p.GetCondition(xpv2.TypeReady).Reason == xpv2.ReasonAvailable
+}
+
+// Checked reports whether the status is about the present spec.
+func (p *CloudProfile) Checked() bool {
+	return p.GetCondition(xpv2.TypeReady).ObservedGeneration == p.Generation
 }
 
 // CloudProfileList is a list of CloudProfile objects.

@@ -50,5 +50,6 @@ func requireInputs(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, 
 		}
 		in.Profile, _ = decoded.(*platformv1.CloudProfile)
 	}
+	in.AsksForQuota = true
 	return in, nil
 }

@@ -29,9 +29,11 @@ func OffersAddress(offer *platformv1.VirtualIP, address string) bool {
 	return offer != nil && slices.ContainsFunc(offer.CIDRs, func(cidr infrav1.CIDR) bool { return prefixOf(cidr).Contains(ip) })
 }
 
-// PickVirtualIP returns the first free address of the ranges, or "". One that ends in 0 or 255 may be a network's own.
-func PickVirtualIP(offer *platformv1.VirtualIP, taken sets.Set[string]) string {
-	for _, cidr := range offer.CIDRs {
+// PickVirtualIP returns the first free address of a profile's ranges, or "". One that ends in 0 or 255 may be the own
+// address of a network that is yet to be made.
+func PickVirtualIP(profile *platformv1.CloudProfile, taken sets.Set[string]) string {
+	taken = taken.Clone().Insert(profile.Status.UnusableVirtualIPs...)
+	for _, cidr := range profile.Spec.VirtualIP.CIDRs {
 		prefix := prefixOf(cidr).Masked()
 		for address := prefix.Addr(); prefix.Contains(address); address = address.Next() {
 			if last := address.As4()[3]; last != 0 && last != 255 && !taken.Has(address.String()) {
@@ -73,6 +75,8 @@ func (r resolver) checkEndpoint() *refusal {
 		return invalid("CloudProfile %s puts clusters behind a load balancer; remove api.virtualIP", r.profile.Name)
 	case !OffersAddress(offer.VirtualIP, address):
 		return invalid("set api.virtualIP to an unused address in %s, or remove it to have one picked", listCIDRs(offer.VirtualIP.CIDRs))
+	case slices.Contains(r.profile.Status.UnusableVirtualIPs, spec.API.VirtualIP):
+		return invalid("api.virtualIP %s is the network's own, its gateway's or its router's; choose another, or remove it to have one picked", address)
 	}
 	return nil
 }

@@ -26,6 +26,8 @@ type Inputs struct {
 	Now       time.Time
 	// AsIfAwake is for a check of what a spec will give, which a sleeping cluster would put off.
 	AsIfAwake bool
+	// AsksForQuota holds back a roll or a hibernation until the provider has found room for it. A check counts for itself.
+	AsksForQuota bool
 }
 
 // ErrRestoring keeps Crossplane from writing to objects that a restore is putting in place.
@@ -46,11 +48,15 @@ type renderer struct {
 	// held are the pools that wait for the next window, and renewAt the days before their end at which certificates are renewed.
 	held    []platformv1.Name
 	renewAt int32
+
+	// checkingQuota is true while something that the spec asks for waits for the provider's answer.
+	asksForQuota, checkingQuota bool
 }
 
 // Cluster renders a KubernetesCluster.
 func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inputs) (compose.Result, error) {
 	r := &renderer{xr: xr, profile: in.Profile, observed: observed, children: compose.Children{}, timing: newTiming(xr.Spec, in.Now)}
+	r.asksForQuota = in.AsksForQuota
 	if _, restoring := r.lastCluster(in.Namesakes).Annotations[infrav1.AnnotationRestoring]; restoring {
 		return compose.Result{}, ErrRestoring
 	}
@@ -83,7 +89,11 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 	default:
 		profileChanged, refused = r.accept()
 	}
-	r.answerRollout(refused)
+	if refused == awaitsQuota {
+		r.checkingQuota, refused, profileChanged = true, nil, xr.Status.ProfileChanged
+	} else {
+		r.answerRollout(refused)
+	}
 	if r.blueprint != nil {
 		r.followManagement()
 		r.followProtection()
@@ -123,13 +133,22 @@ func (r *renderer) accept() (profileChanged bool, refused *refusal) {
 	switch {
 	case refused != nil:
 		return false, refused
-	case r.blueprint == nil || r.Sleep == "":
+	case r.blueprint == nil:
+		r.blueprint = asked
+	case r.Sleep == "":
+		if refused := r.roomToRoll(asked, false); refused != nil {
+			return false, refused
+		}
 		r.releaseEdited(asked)
 		r.blueprint = asked
 	case digest(asked) != digest(r.blueprint):
 		change := r.pending(platformv1.CauseSpec, r.blueprint, asked, nil)
 		change.WaitsFor, change.NotBefore = platformv1.WaitWaking, r.outlook.WakesAt
 		r.announce(change)
+		if r.Sleep == waking {
+			// With the answer at hand, the workers come back as the edit has them.
+			r.roomToRoll(asked, false)
+		}
 	}
 	return r.maintain(asked), nil
 }
@@ -207,6 +226,11 @@ func (r *renderer) desired(p pool) int32 {
 	if r.Sleep != "" {
 		return 0
 	}
+	return r.awake(p)
+}
+
+// awake is the number of machines that a pool has unless the cluster sleeps.
+func (r *renderer) awake(p pool) int32 {
 	if p.Autoscaling != nil {
 		return p.withinBounds(cmp.Or(p.Resume, count(r.deployment(p).Spec.Replicas)))
 	}

@@ -75,6 +75,9 @@ func (r *renderer) followSleep(wanted bool) {
 	switch {
 	case r.paused():
 	case wanted && r.Sleep == "" && r.xr.Status.Provisioned:
+		if !r.roomToWake() {
+			return
+		}
 		for i, p := range r.Workers {
 			if p.Autoscaling != nil {
 				r.Workers[i].Resume = r.desired(p)

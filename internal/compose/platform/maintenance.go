@@ -45,6 +45,9 @@ func (r *renderer) takeInTime(change platformv1.PendingChange, next *blueprint) 
 		var from time.Time
 		change.WaitsFor, from = r.obstacle(change)
 		change.NotBefore = r.chance(from)
+		if change.WaitsFor == "" || change.WaitsFor == platformv1.WaitTurn {
+			r.waitForRoom(&change, next)
+		}
 	}
 	if change.WaitsFor != "" {
 		r.announce(change)
@@ -55,6 +58,20 @@ func (r *renderer) takeInTime(change platformv1.PendingChange, next *blueprint) 
 		r.pool(replaced.Name).InWindow = true
 	}
 	return true
+}
+
+// waitForRoom asks for the quota when the change could begin. A cluster that is short of it asks for no turn, and one
+// that awaits the answer keeps its turn.
+func (r *renderer) waitForRoom(change *platformv1.PendingChange, next *blueprint) {
+	switch refused := r.roomToRoll(next, change.WaitsFor == platformv1.WaitTurn); {
+	case refused == nil:
+	case refused != awaitsQuota:
+		change.WaitsFor, change.Message = platformv1.WaitQuota, change.Message+": "+refused.message
+	case change.Cause == platformv1.CauseRollout:
+		change.WaitsFor = platformv1.WaitTurn
+	default:
+		change.WaitsFor = platformv1.WaitQuota
+	}
 }
 
 // obstacle returns what keeps a rollout or a patch from beginning now, and the earliest time that is set for it.

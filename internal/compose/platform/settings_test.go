@@ -221,7 +221,7 @@ func TestVirtualIPIsAwaitedAndKept(t *testing.T) {
 	w.spec.API.VirtualIP = ""
 	w.settle()
 	equal(t, "state", []any{platformv1.PhaseProvisioning, "waiting for a virtual IP", 0}, []any{w.xr.Status.Phase, w.xr.Status.Message, len(w.observed)})
-	w.xr.Status.Supplies.VirtualIP = platform.PickVirtualIP(w.offer.VirtualIP, sets.New("203.0.113.1"))
+	w.xr.Status.Supplies.VirtualIP = platform.PickVirtualIP(w.Profile, sets.New("203.0.113.1"))
 	equal(t, "endpoint", "https://203.0.113.2:6443", w.ready().xr.Status.Endpoint)
 	before := applied(w.observed)
 	w.xr.Status.Supplies = platformv1.Supplies{}

@@ -52,7 +52,9 @@ func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result 
 	}
 	// Neither a fault in CloudStack, such as an outage of its API, nor a change to an add-on stops a cluster that runs.
 	serving := awaited == ""
-	if serving && r.awaitedAddOn() != "" {
+	if serving && r.checkingQuota {
+		awaited = awaitsQuota.message
+	} else if serving && r.awaitedAddOn() != "" {
 		awaited, reason = r.awaitedAddOn(), platformv1.ReasonApplyingAddOns
 	}
 	ready := awaited == "" && fault == nil

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -188,13 +187,14 @@ func (r *reconciler) capacity(ctx context.Context, template *infrav1.CloudStackM
 	if err != nil {
 		return nil, err
 	}
-	cpus, memoryMiB, err := Size(offering, spec.Details)
-	if err != nil {
-		return nil, err
+	details := cloudstack.Details(spec.Details)
+	cpus, memoryMiB := offering.Size(details)
+	if cpus == 0 || memoryMiB == 0 {
+		return nil, cmp.Or(offering.CheckSize(details), fmt.Errorf("service offering %q has no size", offering.Name))
 	}
 	return corev1.ResourceList{
-		corev1.ResourceCPU:    *resource.NewQuantity(cpus, resource.DecimalSI),
-		corev1.ResourceMemory: *resource.NewQuantity(memoryMiB<<20, resource.BinarySI),
+		corev1.ResourceCPU:    *resource.NewQuantity(int64(cpus), resource.DecimalSI),
+		corev1.ResourceMemory: *resource.NewQuantity(int64(memoryMiB)<<20, resource.BinarySI),
 	}, nil
 }
 
@@ -209,26 +209,4 @@ func (r *reconciler) nodeInfo(ctx context.Context, template *infrav1.CloudStackM
 	ref := template.Spec.Template.Spec.Template
 	image, err := connection.Client.LookupTemplate(ctx, placement.ZoneID, cloudstack.Ref{ID: ref.ID, Name: ref.Name})
 	return infrav1.NodeInfo{Architecture: architectures[image.Arch], OperatingSystem: string(corev1.Linux)}, err
-}
-
-// Size returns what an offering gives a machine with some details.
-func Size(offering cloudstack.ServiceOffering, details map[string]infrav1.DetailValue) (cpus, memoryMiB int64, err error) {
-	cpus, err = figure(offering.Name, offering.CPUs, details, "cpuNumber")
-	memoryMiB, memoryErr := figure(offering.Name, offering.MemoryMiB, details, "memory")
-	return cpus, memoryMiB, cmp.Or(err, memoryErr)
-}
-
-// figure returns what an offering fixes, or else the detail that sizes a custom one.
-func figure(offering string, fixed int, details map[string]infrav1.DetailValue, key string) (int64, error) {
-	if fixed > 0 {
-		return int64(fixed), nil
-	}
-	value, err := strconv.ParseInt(string(details[key]), 10, 32)
-	if err != nil || value <= 0 {
-		return 0, &cloudstack.Error{
-			Kind: cloudstack.InvalidParameter,
-			Text: fmt.Sprintf("service offering %q is custom, so details.%s must be a positive whole number", offering, key),
-		}
-	}
-	return value, nil
 }

@@ -50,7 +50,7 @@ func TestVMsKeepOffReservedAddresses(t *testing.T) {
 					t.Errorf("%s has the reserved address %s", mg.Name, address)
 				}
 			}
-			w.equal("CloudStack's own choice", reserved[0], foreignAddress("last"))
+			w.equal("CloudStack's own choice is reserved", true, slices.Contains(reserved, foreignAddress("last")))
 
 			insistent := vmAt(reserved[1])
 			w.create("insistent", insistent)
@@ -112,7 +112,10 @@ func TestAnAddressThatACancelledJobLeftIsReleased(t *testing.T) {
 func TestAddressesComeFromTheDedicatedRange(t *testing.T) {
 	w := newWorld(t)
 	w.must(w.control.DedicateRange(w.ctx, "zone1", simulator.Owner{Account: simulator.UserAccount}))
-	dedicated := netip.PrefixFrom(netip.MustParseAddr(w.freeAddress()), 24)
+	// It is the zone's second /24.
+	octets := netip.MustParseAddr(w.freeAddress()).As4()
+	octets[2]++
+	dedicated := netip.PrefixFrom(netip.AddrFrom4(octets), 24)
 	networkID := w.owned("net", newNetwork())
 	for _, name := range []string{"first", "second"} {
 		ip := newIP(networkID, "")

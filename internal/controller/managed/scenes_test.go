@@ -63,7 +63,7 @@ var ownScenes = map[string][]scene{
 	"NodeSecurityGroup": {{"move an opening", []string{"authorizeSecurityGroupIngress", "revokeSecurityGroupIngress"}, (*trial).moveOpening}},
 	"VirtualMachine": {
 		{"delete the disk that a destroy has left", []string{"deleteVolume"}, (*trial).deleteLeftDisk},
-		{"give up a reserved address", []string{"updateVmNicIp", "startVirtualMachine"}, (*trial).giveUpReservedAddress},
+		{"give up a reserved address", []string{"updateVmNicIp", "addIpToNic", "startVirtualMachine"}, (*trial).giveUpReservedAddress},
 		{"stop and start", []string{"stopVirtualMachine", "startVirtualMachine"}, (*trial).stopAndStart},
 		{"discard a failed deploy", []string{"destroyVirtualMachine"}, (*trial).discard},
 		{"expunge what another destroyed", []string{"expungeVirtualMachine"}, (*trial).expungeDestroyed},

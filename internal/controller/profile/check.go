@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -19,7 +20,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/machinetemplate"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
@@ -47,7 +47,8 @@ type check struct {
 func (c Checker) Check(ctx context.Context, profile *platformv1.CloudProfile) platformv1.CloudProfileStatus {
 	k := &check{Checker: c, spec: profile.Spec}
 	k.status.Summary, k.status.Problems = platform.SummaryOf(k.spec), platform.CheckSettings(k.spec)
-	for _, size := range k.spec.Sizes {
+	for i, size := range k.spec.Sizes {
+		k.passes(fmt.Sprintf("sizes[%d].details", i), cloudstack.CheckDetails(cloudstack.Details(size.Details)))
 		offered := platformv1.OfferedSize{Name: size.Name, RootDiskSizeInGB: size.RootDiskSizeInGB, Networks: size.Networks}
 		if size.DataDisk != nil {
 			offered.DataDiskPath = size.DataDisk.MountPath
@@ -63,12 +64,21 @@ func (c Checker) Check(ctx context.Context, profile *platformv1.CloudProfile) pl
 	}
 	k.checkNodeFiles(ctx)
 	if k.connect(ctx) {
+		// Every claim's machines have affinity groups. Any other failure shows in the look at the first zone.
+		if err := k.cloud.CheckAffinityAccess(ctx); cloudstack.KindOf(err) == cloudstack.InvalidScope {
+			k.passes("project", err)
+		}
 		for i, zone := range k.spec.Zones {
 			if !k.checkZone(ctx, fmt.Sprintf("zones[%d]", i), zone) {
 				break
 			}
 		}
 	}
+	if len(k.status.Problems) > 0 {
+		// As with the sizes, a look that has failed forgets nothing.
+		k.status.UnusableVirtualIPs = append(k.status.UnusableVirtualIPs, profile.Status.UnusableVirtualIPs...)
+	}
+	k.status.UnusableVirtualIPs = slices.Compact(slices.Sorted(slices.Values(k.status.UnusableVirtualIPs)))
 	k.status.Problems = k.status.Problems[:min(len(k.status.Problems), maxProblems)]
 	return k.status
 }
@@ -152,19 +162,30 @@ func (k *check) checkZone(ctx context.Context, field string, zone platformv1.Zon
 		}
 	}
 
+	if k.spec.VirtualIP != nil && zone.Network.Name != "" {
+		inZone(field+".network.name", k.findUnusableVirtualIPs(ctx, found.ID, zone.Network.Name))
+	}
+
+	var templates []cloudstack.Template
 	for i, image := range k.spec.Versions {
 		template, err := k.cloud.LookupTemplate(ctx, found.ID, named(image.Template))
 		if err == nil && !template.Ready {
 			k.cloud.ForgetLookups()
 			err = lifecycle.Blocked(cloudv1.ReasonNotFound, "template %q is not ready yet", template.Name)
 		}
-		inZone(fmt.Sprintf("versions[%d].template", i), err)
+		if inZone(fmt.Sprintf("versions[%d].template", i), err) {
+			templates = append(templates, template)
+		}
 	}
 	for i, size := range k.spec.Sizes {
 		field := fmt.Sprintf("sizes[%d]", i)
 		if offering, err := k.cloud.LookupServiceOffering(ctx, found.ID, named(cmp.Or(size.Offering, string(size.Name)))); inZone(field+".offering", err) {
-			if cpus, memory, err := machinetemplate.Size(offering, size.Details); inZone(field+".details", err) {
+			if details := cloudstack.Details(size.Details); inZone(field+".details", offering.CheckSize(details)) {
+				cpus, memory := offering.Size(details)
 				k.status.Sizes[i].CPUs, k.status.Sizes[i].MemoryMiB = int32(cpus), int32(memory)
+			}
+			for _, template := range templates {
+				inZone(field+".rootDiskSizeInGB", cloudstack.CheckRootDisk(offering, template, size.RootDiskSizeInGB))
 			}
 		}
 		if size.DataDisk != nil {
@@ -179,8 +200,26 @@ func (k *check) checkZone(ctx context.Context, field string, zone platformv1.Zon
 
 func (k *check) checkDataDisk(ctx context.Context, zoneID string, disk platformv1.DataDisk) error {
 	offering, err := k.cloud.LookupDiskOffering(ctx, zoneID, cloudstack.Ref{Name: disk.Offering})
-	if err == nil && offering.Custom != (disk.SizeInGB > 0) {
-		return lifecycle.Blocked(cloudv1.ReasonInvalidParameter, "sizeInGB must be set for a custom disk offering and for no other, and that does not hold for %q", offering.Name)
+	if err != nil {
+		return err
+	}
+	return k.cloud.CheckDataDisk(ctx, offering, disk.SizeInGB)
+}
+
+// findUnusableVirtualIPs notes which of the profile's addresses a network uses itself. One that is missing has none yet.
+func (k *check) findUnusableVirtualIPs(ctx context.Context, zoneID, name string) error {
+	network, err := k.cloud.LookupNetwork(ctx, cloudstack.Cached(networkAge), zoneID, cloudstack.Ref{Name: name})
+	if cloudstack.IsNotFound(err) {
+		return nil
+	}
+	var routers []string
+	if err == nil && network.Type == cloudstack.NetworkShared {
+		routers, err = k.cloud.SharedRouterAddresses(ctx, network.ID)
+	}
+	for _, address := range slices.AppendSeq(routers, maps.Keys(compose.OwnAddresses(network.CIDR, network.Gateway))) {
+		if platform.OffersAddress(k.spec.VirtualIP, address) {
+			k.status.UnusableVirtualIPs = append(k.status.UnusableVirtualIPs, address)
+		}
 	}
 	return err
 }

@@ -79,7 +79,7 @@ func (p *planner) judgeWait(m *member, pending *platformv1.PendingChange) {
 		}
 	case platformv1.WaitWaking:
 		m.setAsleep(platformv1.StateWaiting)
-	case platformv1.WaitCorrection:
+	case platformv1.WaitCorrection, platformv1.WaitQuota:
 		m.set(platformv1.StateSkipped, pending.Message)
 	default:
 		m.set(platformv1.StateSkipped, fmt.Sprintf("it is %s", status.Phase))

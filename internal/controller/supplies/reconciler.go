@@ -9,6 +9,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -18,6 +19,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
 
 // faultRetry is for the faults whose end no event tells of, such as a full range or quota.
@@ -27,6 +29,7 @@ type reconciler struct {
 	kube client.Client
 	// metadata knows which Secrets exist, and live reads them and all else from the API server.
 	metadata, live client.Reader
+	connector      *credentials.Connector
 	// picking is held from the look at the virtual IPs in use until the choice is saved.
 	picking sync.Mutex
 }
@@ -53,6 +56,8 @@ type scope struct {
 
 	needs    platform.Needs
 	supplies platformv1.Supplies
+	// short is true if a change waits for room in the quota.
+	short bool
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -70,7 +75,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err := r.kube.Get(ctx, client.ObjectKey{Name: s.xr.Spec.Profile}, &s.profile); client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
 	}
-	s.supplies = s.xr.Status.Supplies
+	s.supplies = *s.xr.Status.Supplies.DeepCopy()
 	if !metav1.IsControlledBy(&s.cluster, &s.xr) {
 		r.picking.Lock()
 		defer r.picking.Unlock()
@@ -85,6 +90,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		// A restore brings the cluster's former address back.
 		s.supplies.VirtualIP = host
 	}
+	s.answerQuotaRequests(ctx)
 	return s.report(ctx, errors.Join(s.supplyEncryptionKey(ctx), s.supplyNodeFiles(ctx), s.supplySignIn(ctx)))
 }
 
@@ -95,7 +101,10 @@ func (s *scope) report(ctx context.Context, err error) (result reconcile.Result,
 	} else if err == nil {
 		s.supplies.Reason, s.supplies.Message = "", ""
 	}
-	if s.supplies != s.xr.Status.Supplies {
+	if s.short {
+		result.RequeueAfter = faultRetry
+	}
+	if !equality.Semantic.DeepEqual(s.supplies, s.xr.Status.Supplies) {
 		next := s.xr.DeepCopy()
 		next.Status.Supplies = s.supplies
 		err = errors.Join(err, client.IgnoreNotFound(s.kube.Status().Patch(ctx, next, client.MergeFrom(&s.xr))))

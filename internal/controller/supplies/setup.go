@@ -1,6 +1,6 @@
 // Package supplies makes for each KubernetesCluster what its function cannot, for want of Secrets, of
-// randomness or of a view of other clusters: a virtual IP, an encryption key, the machines' secret files
-// and a kubeconfig for signing in. It reports in status.supplies.
+// randomness, of CloudStack or of a view of other clusters: a virtual IP, an encryption key, the machines' secret files,
+// a kubeconfig for signing in, and word on the quota. It reports in status.supplies.
 package supplies
 
 import (
@@ -9,12 +9,10 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -27,17 +25,19 @@ import (
 const bySecret = "suppliesSecret"
 
 // Setup adds the controller, with the given number of workers.
-func Setup(ctx context.Context, mgr ctrl.Manager, workers int) error {
+func Setup(ctx context.Context, mgr ctrl.Manager, connector *credentials.Connector, workers int) error {
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &clusterv1.Cluster{}, bySecret, secretsOf); err != nil {
 		return fmt.Errorf("cannot index Clusters: %w", err)
 	}
-	r := &reconciler{kube: mgr.GetClient(), metadata: mgr.GetCache(), live: credentials.NewSecretCache(mgr.GetCache(), mgr.GetAPIReader())}
+	r := &reconciler{
+		kube: mgr.GetClient(), metadata: mgr.GetCache(), live: credentials.NewSecretCache(mgr.GetCache(), mgr.GetAPIReader()), connector: connector,
+	}
 	namesake := &handler.EnqueueRequestForObject{}
 	return ctrl.NewControllerManagedBy(mgr).Named("supplies").WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&platformv1.KubernetesCluster{}).
 		Watches(&clusterv1.Cluster{}, namesake).
 		Watches(&infrav1.CloudStackCluster{}, namesake).
-		Watches(&platformv1.CloudProfile{}, handler.EnqueueRequestsFromMapFunc(r.usersOfProfile), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&platformv1.CloudProfile{}, handler.EnqueueRequestsFromMapFunc(r.usersOfProfile)).
 		Watches(credentials.SecretMetadata(), handler.EnqueueRequestsFromMapFunc(r.usersOfSecret)).
 		Complete(r)
 }

@@ -20,6 +20,10 @@ func (s *scope) pickVirtualIP(ctx context.Context) error {
 		platform.OffersAddress(offer, s.supplies.VirtualIP) {
 		return nil
 	}
+	if !s.profile.Checked() {
+		// The check finds the addresses that the networks use themselves.
+		return nil
+	}
 	// The cache may lack an earlier choice, for this cluster or another.
 	if err := s.live.Get(ctx, client.ObjectKeyFromObject(&s.xr), &s.xr); err != nil {
 		return client.IgnoreNotFound(err)
@@ -31,7 +35,7 @@ func (s *scope) pickVirtualIP(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.supplies.VirtualIP = platform.PickVirtualIP(offer, taken); s.supplies.VirtualIP == "" {
+	if s.supplies.VirtualIP = platform.PickVirtualIP(&s.profile, taken); s.supplies.VirtualIP == "" {
 		return faultf(platformv1.ReasonNoVirtualIP, "every virtual IP of CloudProfile %s is taken; its ranges are %v", s.profile.Name, offer.CIDRs)
 	}
 	return nil

@@ -74,7 +74,7 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 		!c.awaitAccess(ctx, addondelivery.Rights, "Add-ons are not being delivered") {
 		return nil
 	}
-	if err := errors.Join(addondelivery.Setup(ctx, c.mgr, c.workers), supplies.Setup(ctx, c.mgr, c.workers)); err != nil {
+	if err := errors.Join(addondelivery.Setup(ctx, c.mgr, c.workers), supplies.Setup(ctx, c.mgr, c.connector, c.workers)); err != nil {
 		return err
 	}
 	if !c.awaitCRDs(ctx, profile.Kinds(), "Apply prerequisites.yaml") || !c.awaitAccess(ctx, profile.Rights, "Profiles are not being checked") {

@@ -10,6 +10,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/network"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/virtualmachine"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
@@ -75,12 +76,17 @@ func (n *need) use(f preview.Finding) {
 	if !f.Creates {
 		return
 	}
-	// A new network behind NAT takes the endpoint's address as its source NAT address. A VPC has one besides.
+	// A new network behind NAT takes the endpoint's address as its source NAT address. A VPC has one besides,
+	// and so has the router of a routed network.
 	switch mg := f.Object.(type) {
 	case *cloudv1.Network:
 		n.add(cloudstack.QuotaNetworks, 1, 1, 0)
-		if mg.Status.AtProvider.Type == cloudv1.NetworkIsolated {
-			n.publicIPs[mg.Status.AtProvider.ZoneID]++
+		switch at := mg.Status.AtProvider; {
+		case at.Type == cloudv1.NetworkIsolated:
+			n.publicIPs[at.ZoneID]++
+		case at.Type == cloudv1.NetworkRouted && at.VPCID == "":
+			n.add(cloudstack.QuotaPublicIPs, 1, 1, 0)
+			n.publicIPs[at.ZoneID]++
 		}
 	case *cloudv1.VPC:
 		n.add(cloudstack.QuotaVPCs, 1, 1, 0)
@@ -91,26 +97,34 @@ func (n *need) use(f preview.Finding) {
 	}
 }
 
-func (n *need) addVMs(vm *cloudv1.VirtualMachine, network preview.Finding, replicas, surge int) {
-	volumes := int64(1)
-	if vm.Spec.ForProvider.DataDisk != nil {
-		volumes++
+// addVMs counts a pool. What a destroyed VM does not free at once stays taken for each VM that a rollout replaces.
+func (n *need) addVMs(ctx context.Context, vm *cloudv1.VirtualMachine, network preview.Finding, replicas, surge int, rolls bool) {
+	spec := vm.Spec.ForProvider
+	shape := cloudstack.Shape{
+		Offering: lifecycle.Ref(spec.Offering), Template: lifecycle.Ref(spec.Template), Details: cloudstack.Details(spec.Details), RootDiskGiB: spec.RootDiskSizeGiB,
 	}
-	n.add(cloudstack.QuotaVMs, 1, replicas, surge)
-	n.add(cloudstack.QuotaCPUs, int64(vm.Status.AtProvider.CPUs), replicas, surge)
-	n.add(cloudstack.QuotaMemory, int64(vm.Status.AtProvider.MemoryMiB), replicas, surge)
-	n.add(cloudstack.QuotaVolumes, volumes, replicas, surge)
+	if disk := spec.DataDisk; disk != nil {
+		shape.DiskOffering, shape.DiskGiB = lifecycle.Ref(disk.Offering), disk.SizeGiB
+	}
+	// A failure has shown already in the look at a new VM, and an old one's offering may have been withdrawn.
+	footprint, _ := n.cloud.Footprint(ctx, network.Object.(*cloudv1.Network).Status.AtProvider.ZoneID, shape)
+	for _, amounts := range []cloudstack.Amounts{footprint.Taken, footprint.Freed} {
+		amounts[cloudstack.QuotaCPUs], amounts[cloudstack.QuotaMemory] = int64(vm.Status.AtProvider.CPUs), int64(vm.Status.AtProvider.MemoryMiB)
+	}
+	for resource, each := range footprint.Taken {
+		freed := footprint.Freed[resource]
+		n.add(resource, each, replicas, 0)
+		n.add(resource, freed, 0, surge)
+		if rolls {
+			n.add(resource, each-freed, 0, replicas)
+		}
+	}
 	if id := network.Object.Observed().ID; id != "" {
 		if n.addresses[id] == nil {
 			n.addresses[id] = &addressNeed{network: network}
 		}
 		n.addresses[id].amount = n.addresses[id].plus(1, replicas, surge)
 	}
-}
-
-var resourceNames = map[cloudstack.Resource]string{
-	cloudstack.QuotaVMs: "VMs", cloudstack.QuotaCPUs: "cores", cloudstack.QuotaMemory: "MiB of memory", cloudstack.QuotaVolumes: "volumes",
-	cloudstack.QuotaPublicIPs: "public addresses", cloudstack.QuotaNetworks: "networks", cloudstack.QuotaVPCs: "VPCs",
 }
 
 func (c *checker) checkNeed(ctx context.Context, n *need) {
@@ -132,8 +146,9 @@ func (c *checker) checkNeed(ctx context.Context, n *need) {
 		unchecked("the quota was", err)
 	}
 	for _, resource := range slices.Sorted(maps.Keys(headroom)) {
-		if wanted := n.quota[resource]; wanted.exceeds(headroom[resource]) {
-			add(&c.Problems, n.at, cloudv1.ReasonQuotaExceeded, "%s: the quota leaves %d, and the manifests need %s", resourceNames[resource], headroom[resource], wanted)
+		if wanted, room := n.quota[resource], headroom[resource]; wanted.exceeds(room.Left) {
+			add(&c.Problems, n.at, cloudv1.ReasonQuotaExceeded, "%s: the quota leaves %d, and the manifests need %s; the limit is that of %s",
+				resource.Noun(), room.Left, wanted, room.Of)
 		}
 	}
 
@@ -147,10 +162,10 @@ func (c *checker) checkNeed(ctx context.Context, n *need) {
 	}
 	c.checkTiers(ctx, n)
 	for _, zone := range slices.Sorted(maps.Keys(n.publicIPs)) {
-		if free, err := n.cloud.FreePublicIPs(ctx, zone); err != nil {
+		if free, err := n.cloud.CountFreePublicIPs(ctx, zone); err != nil {
 			unchecked("the free public addresses were", err)
-		} else if wanted := n.publicIPs[zone]; wanted > int64(len(free)) {
-			add(&c.Problems, n.at, cloudv1.ReasonInsufficientCapacity, "the zone has %d free public addresses, and the manifests need %d", len(free), wanted)
+		} else if wanted := n.publicIPs[zone]; wanted > int64(free) {
+			add(&c.Problems, n.at, cloudv1.ReasonInsufficientCapacity, "the zone has %d free public addresses, and the manifests need %d", free, wanted)
 		}
 	}
 }
@@ -180,9 +195,9 @@ func (c *checker) freeAddresses(ctx context.Context, cloud *cloudstack.Client, f
 	if found.Type == cloudstack.NetworkL2 {
 		return 0, fmt.Errorf("CloudStack does not give out those of layer 2 network %s", found.Name)
 	}
-	free, err := virtualmachine.FreeAddresses(ctx, cloud, c.engine.Fresh, found)
-	if err == nil && len(free) == 0 && found.Type == cloudstack.NetworkShared {
+	_, free, err := virtualmachine.FreeAddresses(ctx, cloud, c.engine.Fresh, found)
+	if err == nil && free == 0 && found.Type == cloudstack.NetworkShared {
 		return 0, fmt.Errorf("shared network %s is full, or CloudStack shows its free addresses only to administrators", found.Name)
 	}
-	return int64(len(free)), err
+	return int64(free), err
 }

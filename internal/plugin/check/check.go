@@ -49,6 +49,8 @@ type checker struct {
 	needs  []*need
 	// addresses are the endpoints in use, once a claim has needed one picked.
 	addresses sets.Set[string]
+	// unusableVirtualIPs has what the check of each profile in the manifests has found.
+	unusableVirtualIPs map[string][]string
 	// sleepers are the clusters whose claims ask for hibernation.
 	sleepers []client.ObjectKey
 }
@@ -61,18 +63,22 @@ func Run(ctx context.Context, o Options, documents []*Document) (Report, error) 
 	c := &checker{
 		Options: o, Report: Report{Clusters: []Cluster{}, Problems: []Problem{}, Warnings: []Problem{}},
 		documentSet: newDocumentSet(), engine: preview.New(o.Kube, o.Pool), stored: map[objectKey]documentSet{},
+		unusableVirtualIPs: map[string][]string{},
 	}
 	o.Progress("Validating the objects")
 	if err := c.admit(ctx, documents); err != nil {
 		return c.Report, err
 	}
 	for _, d := range slices.Clone(c.documents) {
-		if kind := d.Object.GroupVersionKind(); kind.Group == platformv1.GroupVersion.Group && (kind.Kind == platformv1.ClaimKind || kind.Kind == platformv1.ClusterKind) {
-			if err := c.renderClaim(ctx, d); err != nil {
+		if d.is(kindProfile) {
+			if err := c.checkProfile(ctx, d); err != nil {
 				return c.Report, err
 			}
-		} else if d.is(kindProfile) {
-			if err := c.checkProfile(ctx, d); err != nil {
+		}
+	}
+	for _, d := range slices.Clone(c.documents) {
+		if kind := d.Object.GroupVersionKind(); kind.Group == platformv1.GroupVersion.Group && (kind.Kind == platformv1.ClaimKind || kind.Kind == platformv1.ClusterKind) {
+			if err := c.renderClaim(ctx, d); err != nil {
 				return c.Report, err
 			}
 		}

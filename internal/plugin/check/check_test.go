@@ -60,7 +60,7 @@ func TestMistakesInAClustersManifests(t *testing.T) {
 			stage: func(f *fixture) {
 				must(f.control.AddServiceOffering(f.t.Context(), simulator.ServiceOffering{Name: "local", Zone: "zone1", Cores: 2, MemoryMiB: 4096}))
 			},
-			want: findings{"error " + worker + "offering NotFound": "local"},
+			want: findings{"error " + worker + "offering NotFound": "local", "warning " + infrastructure + "failureDomains EndpointInvalid": "ARP"},
 		},
 		"missing credentials are one problem, not one for each machine": {manifests: edit(cluster, "name: keys", "name: none"), want: findings{
 			"error " + infrastructure + "failureDomains[0].acsEndpoint CredentialsNotFound": "team/none",

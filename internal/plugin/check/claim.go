@@ -147,7 +147,7 @@ func (c *checker) inputsOf(ctx context.Context, xr *platformv1.KubernetesCluster
 		}
 	}
 	if profile != nil && profile.Spec.VirtualIP != nil && xr.Spec.API.VirtualIP == "" && len(inputs.Namesakes) == 0 {
-		err = c.pickVirtualIP(ctx, xr, profile.Spec.VirtualIP)
+		err = c.pickVirtualIP(ctx, xr, profile)
 	}
 	return inputs, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -87,10 +88,10 @@ func (k *clusterCheck) checkInfrastructure(ctx context.Context) error {
 	outcome := k.engine.Cluster(ctx, k.xr)
 	refusal := outcome.Refusal()
 	if refusal != nil {
-		add(&k.Problems, k.infrastructure.at(refusedSetting(refusal.Reason)), refusal.Reason, "%s", refusal.Message)
+		add(&k.Problems, k.infrastructure.at(settingIn(refusal.Message, refusedSetting(refusal.Reason))), refusal.Reason, "%s", refusal.Message)
 	}
 	for _, warning := range outcome.Warnings {
-		add(&k.Warnings, k.infrastructure.at("spec.failureDomains"), warning.Reason, "%s", warning.Message)
+		add(&k.Warnings, k.infrastructure.at(settingIn(warning.Message, "spec.failureDomains")), warning.Reason, "%s", warning.Message)
 	}
 	k.addForeignRule(outcome.Conditions)
 	for _, f := range outcome.Findings {
@@ -198,6 +199,16 @@ func (k *clusterCheck) addResource(f preview.Finding) {
 	if action != "" && len(f.Problems) == 0 {
 		k.Resources = append(k.Resources, Resource{Action: action, Kind: f.Kind(), Summary: f.Summary()})
 	}
+}
+
+// leadingSetting matches a message that starts with the field which it is about.
+var leadingSetting = regexp.MustCompile(`^(controlPlaneEndpoint\.port|loadBalancer\.(allowedCIDRs|additionalPorts))\b`)
+
+func settingIn(message, otherwise string) string {
+	if field := leadingSetting.FindString(message); field != "" {
+		return "spec." + field
+	}
+	return otherwise
 }
 
 func refusedSetting(reason xpv2.ConditionReason) string {

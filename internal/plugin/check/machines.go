@@ -67,7 +67,7 @@ func (k *clusterCheck) checkPool(ctx context.Context, p pool) error {
 		}
 		// The machines take turns through the domains.
 		share := func(n int) int { return (n + len(domains) - 1 - i) / len(domains) }
-		size = cmp.Or(k.checkMachine(ctx, xr, at, share(p.replicas), share(p.surge)), size)
+		size = cmp.Or(k.checkMachine(ctx, xr, at, share(p.replicas), share(p.surge), p.rolls), size)
 	}
 	if size != "" {
 		k.Resources = append(k.Resources, Resource{
@@ -118,12 +118,15 @@ func (k *clusterCheck) withEveryPlacement() *infrav1.CloudStackCluster {
 }
 
 // checkMachine previews a bound machine that stands for so many, and returns its size.
-func (k *clusterCheck) checkMachine(ctx context.Context, xr *infrav1.CloudStackMachine, at func(string) Location, replicas, surge int) (size string) {
+func (k *clusterCheck) checkMachine(ctx context.Context, xr *infrav1.CloudStackMachine, at func(string) Location, replicas, surge int, rolls bool) (size string) {
 	network := k.networks[xr.Spec.Binding.VM.FailureDomain]
 	need := k.needOf(network.Connection.Client, k.clusterAt)
 	if xr.Spec.Binding.VM.AffinityGroup != nil {
 		// The cluster makes the group once a machine is bound, so the VM would wait for it.
 		xr.Spec.Binding.VM.AffinityGroup, need.kinds["AffinityGroup"] = nil, true
+		if err := network.Connection.Client.CheckAffinityAccess(ctx); err != nil {
+			k.addProblem(at("affinity"), err)
+		}
 	}
 	if slices.Contains(k.sleepers, client.ObjectKey{Namespace: xr.Namespace, Name: xr.Spec.Binding.VM.Cluster}) {
 		need.kinds[hibernation] = true
@@ -144,7 +147,7 @@ func (k *clusterCheck) checkMachine(ctx context.Context, xr *infrav1.CloudStackM
 			}
 		}
 		if isVM && vm.Status.AtProvider.CPUs > 0 {
-			need.addVMs(vm, network, replicas, surge)
+			need.addVMs(ctx, vm, network, replicas, surge, rolls)
 			size = fmt.Sprintf("%d cores and %d MiB", vm.Status.AtProvider.CPUs, vm.Status.AtProvider.MemoryMiB)
 		}
 	}
@@ -161,7 +164,7 @@ func (k *clusterCheck) countRunning(ctx context.Context) error {
 		for _, domain := range k.xr.Spec.FailureDomains {
 			network := k.networks[domain.Name]
 			if network.Connection != nil && vm.Status.AtProvider.ID != "" && vm.Spec.ForProvider.Networks[0].NetworkID == network.Object.Observed().ID {
-				k.needOf(network.Connection.Client, k.clusterAt).addVMs(&vms.Items[i], network, -1, 0)
+				k.needOf(network.Connection.Client, k.clusterAt).addVMs(ctx, &vms.Items[i], network, -1, 0, false)
 				break
 			}
 		}

@@ -82,6 +82,8 @@ type pool struct {
 	controlPlane bool
 	// replicas is the most that it has when settled, and surge what a rollout adds.
 	replicas, surge int
+	// rolls is true if Cluster API replaces its machines in an upgrade.
+	rolls bool
 }
 
 // exists goes by the resource version, which the dry run of a new object does not have.
@@ -99,6 +101,7 @@ func poolOf(d *Document) pool {
 		p.replicas = most
 	}
 	if rollout := cmp.Or(spec.Rollout.Strategy, spec.Strategy, spec.RolloutStrategy); p.replicas > 0 && rollout.Type != "OnDelete" && !d.is(kindCAPIMachine) {
+		p.rolls = true
 		p.surge, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(rollout.RollingUpdate.MaxSurge, new(intstr.FromInt32(1))), p.replicas, true)
 	}
 	return p

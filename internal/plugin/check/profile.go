@@ -11,6 +11,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	profilecheck "github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
@@ -23,7 +24,14 @@ func (c *checker) checkProfile(ctx context.Context, d *Document) error {
 		return nil //nolint:nilerr // The API server has said what is wrong.
 	}
 	c.Progress("Checking CloudProfile %s against CloudStack", given.Name)
-	for _, p := range (profilecheck.Checker{Connector: c.engine.Connector, Secrets: c.engine.Kube}).Check(ctx, given).Problems {
+	status := profilecheck.Checker{Connector: c.engine.Connector, Secrets: c.engine.Kube}.Check(ctx, given)
+	c.unusableVirtualIPs[given.Name] = status.UnusableVirtualIPs
+	for i, zone := range given.Spec.Zones {
+		if warning := compose.PublicRangeWarning(zone.Network.VPC.CIDR); warning != "" {
+			add(&c.Warnings, d.at(fmt.Sprintf("spec.zones[%d].network.vpc.cidr", i)), cloudv1.ReasonInvalidParameter, "%s", warning)
+		}
+	}
+	for _, p := range status.Problems {
 		if p.Reason == cloudv1.ReasonKubernetesError {
 			add(&c.Warnings, d.at(p.Field), ReasonNotChecked, "%s", p.Message)
 		} else {
@@ -56,13 +64,16 @@ func (c *checker) profileOf(ctx context.Context, claim *Document, xr *platformv1
 		return platform.ProfileOf(offer), true, nil
 	}
 	if found = (&platformv1.CloudProfile{}); d == nil || d.into(found) != nil {
-		found = nil
+		return nil, false, err
+	}
+	if unusable, checked := c.unusableVirtualIPs[found.Name]; checked {
+		found.Status.UnusableVirtualIPs = unusable
 	}
 	return found, false, err
 }
 
 // pickVirtualIP gives a claim an address such as the provider would. The team that gets only an offer cannot see which are taken.
-func (c *checker) pickVirtualIP(ctx context.Context, xr *platformv1.KubernetesCluster, offer *platformv1.VirtualIP) error {
+func (c *checker) pickVirtualIP(ctx context.Context, xr *platformv1.KubernetesCluster, profile *platformv1.CloudProfile) error {
 	if c.addresses == nil {
 		var err error
 		if c.addresses, err = supplies.AddressesInUse(ctx, c.Kube); apierrors.IsForbidden(err) {
@@ -72,7 +83,7 @@ func (c *checker) pickVirtualIP(ctx context.Context, xr *platformv1.KubernetesCl
 		}
 	}
 	supplied := &xr.Status.Supplies
-	if supplied.VirtualIP = platform.PickVirtualIP(offer, c.addresses); supplied.VirtualIP == "" {
+	if supplied.VirtualIP = platform.PickVirtualIP(profile, c.addresses); supplied.VirtualIP == "" {
 		supplied.Reason, supplied.Message = platformv1.ReasonNoVirtualIP, "every virtual IP of the profile is taken"
 	}
 	c.addresses.Insert(supplied.VirtualIP)

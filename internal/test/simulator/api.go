@@ -35,7 +35,7 @@ func (cmd command) leavesWork() bool { return cmd.start != nil || cmd.downloads 
 var commands = indexCommands(
 	accountCommands, aclCommands, affinityCommands, balancerCommands, clusterCommands, deployCommands,
 	firewallCommands, forwardCommands, gatewayCommands, jobCommands, keyPairCommands, limitCommands, networkCommands,
-	nicCommands, offeringCommands, osTypeCommands, projectCommands, publicIPCommands, routeCommands,
+	nicCommands, secondaryAddressCommands, offeringCommands, osTypeCommands, projectCommands, publicIPCommands, routeCommands,
 	securityGroupCommands, securityRuleCommands, staticNATCommands, tagCommands, templateChangeCommands, templateCommands,
 	userDataCommands, vmCommands, vmListCommands, volumeCommands, vpcCommands, zoneCommands,
 )

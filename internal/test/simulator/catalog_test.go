@@ -167,6 +167,7 @@ func walkMachine(c *caller, network string) string {
 	c.do("scaleVirtualMachine", "id="+vm, "serviceofferingid="+c.named("listServiceOfferings", "large"))
 	c.do("updateVMAffinityGroup", "id="+vm, "affinitygroupnames=g")
 	c.do("updateVmNicIp", "nicid="+c.do("listVirtualMachinesMetrics").str("nic.0.id"))
+	c.do("addIpToNic", "nicid="+c.do("listVirtualMachinesMetrics").str("nic.0.id"))
 	c.do("startVirtualMachine", "id="+vm)
 
 	c.pace(map[string]float64{"rebootVirtualMachine": 3600})

@@ -16,6 +16,8 @@ type nic struct {
 	address netip.Addr // invalid on layer 2
 	// added says that the card came after the deployment.
 	added bool
+	// secondary are its further addresses, which CloudStack only sets aside.
+	secondary []netip.Addr
 }
 
 func (v *vm) nicIn(n *network) *nic {
@@ -79,17 +81,21 @@ func (c *cloud) plug(v *vm, card *nic) {
 	c.known[card.id] = kindNIC
 	card.network.vms[strings.ToLower(v.name)] = v
 	if s := card.network.subnet; s != nil {
-		s.used[card.address] = true
+		for _, address := range append(card.secondary, card.address) {
+			s.used[address] = true
+		}
 	}
 }
 
 func (v *vm) unplug(card *nic) {
 	delete(card.network.vms, strings.ToLower(v.name))
 	if s := card.network.subnet; s != nil {
-		delete(s.used, card.address)
-		// A shared network hands out its first free row.
-		if card.network.shared() && s.covers(card.address) && card.address.Less(s.next) {
-			s.next = card.address
+		for _, address := range append(card.secondary, card.address) {
+			delete(s.used, address)
+			// A shared network hands out its first free row.
+			if card.network.shared() && s.covers(address) && address.Less(s.next) {
+				s.next = address
+			}
 		}
 	}
 }

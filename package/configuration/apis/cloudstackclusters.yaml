@@ -174,6 +174,7 @@ spec:
                             name:
                               description: Name is its name in CloudStack.
                               maxLength: 255
+                              pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                               type: string
                             network:
                               description: Network is the network of the domain's
@@ -195,6 +196,7 @@ spec:
                                 name:
                                   description: Name is its name in CloudStack.
                                   maxLength: 255
+                                  pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                                   type: string
                                 netmask:
                                   description: Netmask goes with the gateway.
@@ -241,6 +243,7 @@ spec:
                                     name:
                                       description: Name is its name in CloudStack.
                                       maxLength: 255
+                                      pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                                       type: string
                                     offering:
                                       description: Offering names the VPC offering
@@ -413,6 +416,7 @@ spec:
                         name:
                           description: Name is its name in CloudStack.
                           maxLength: 255
+                          pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                           type: string
                         network:
                           description: Network is the network of the domain's machines.
@@ -433,6 +437,7 @@ spec:
                             name:
                               description: Name is its name in CloudStack.
                               maxLength: 255
+                              pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                               type: string
                             netmask:
                               description: Netmask goes with the gateway.
@@ -477,6 +482,7 @@ spec:
                                 name:
                                   description: Name is its name in CloudStack.
                                   maxLength: 255
+                                  pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                                   type: string
                                 offering:
                                   description: Offering names the VPC offering of

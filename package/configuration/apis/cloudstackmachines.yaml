@@ -81,6 +81,7 @@ spec:
                     name:
                       description: Name is its name in CloudStack.
                       maxLength: 255
+                      pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                       type: string
                   type: object
                   x-kubernetes-validations:
@@ -336,8 +337,10 @@ spec:
                     255
               details:
                 additionalProperties:
-                  description: DetailValue is the value of one VM setting.
+                  description: DetailValue is the value of one VM setting. CloudStack
+                    takes no tab, and no other control character but line ends.
                   maxLength: 5120
+                  pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                   type: string
                 description: |-
                   Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
@@ -377,6 +380,7 @@ spec:
                   name:
                     description: Name is its name in CloudStack.
                     maxLength: 255
+                    pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                     type: string
                 type: object
                 x-kubernetes-validations:
@@ -433,6 +437,7 @@ spec:
                     name:
                       description: Name is its name in CloudStack.
                       maxLength: 255
+                      pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                       type: string
                   type: object
                   x-kubernetes-validations:
@@ -452,6 +457,7 @@ spec:
                   name:
                     description: Name is its name in CloudStack.
                     maxLength: 255
+                    pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                     type: string
                 type: object
               paused:
@@ -486,6 +492,7 @@ spec:
                   name:
                     description: Name is its name in CloudStack.
                     maxLength: 255
+                    pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                     type: string
                 type: object
               uncompressedUserData:

@@ -566,7 +566,7 @@ spec:
                       type: object
                     waitsFor:
                       description: WaitsFor is Window, Date, Postponement, Waking,
-                        Turn, Ready, Revision or Correction.
+                        Turn, Ready, Revision, Correction or Quota.
                       type: string
                   required:
                   - cause
@@ -613,6 +613,264 @@ spec:
               provisioned:
                 description: Provisioned is true once the cluster has been ready.
                 type: boolean
+              quotaRequests:
+                description: QuotaRequests are the changes that begin only if CloudStack's
+                  quota can see them through. The provider answers in supplies.
+                items:
+                  description: QuotaRequest asks whether CloudStack's quota has room
+                    for a change.
+                  properties:
+                    id:
+                      description: ID tells one change from the next.
+                      type: string
+                    pools:
+                      description: Pools are those that the change makes machines
+                        for.
+                      items:
+                        description: PoolTurnover counts the machines that one pool
+                          gains and loses in a change.
+                        properties:
+                          destroyed:
+                            description: Destroyed are the old ones.
+                            properties:
+                              count:
+                                description: Count is their number.
+                                format: int32
+                                type: integer
+                              size:
+                                description: Size is their size.
+                                properties:
+                                  dataDisk:
+                                    description: DataDisk gives each machine a second
+                                      disk.
+                                    properties:
+                                      device:
+                                        description: Device is what the machine calls
+                                          the disk. It defaults to /dev/vdb, as on
+                                          KVM; VMware has /dev/sdb, and XenServer
+                                          /dev/xvdb.
+                                        maxLength: 16
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: must be a whole disk other than
+                                            the first, such as /dev/vdb
+                                          rule: self.matches('^/dev/[a-z]+[b-z]$')
+                                      filesystem:
+                                        description: Filesystem defaults to ext4.
+                                        enum:
+                                        - ext4
+                                        - xfs
+                                        type: string
+                                      mountPath:
+                                        description: MountPath is where it is mounted.
+                                          It hides what the image has there.
+                                        maxLength: 255
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: must be an absolute path of letters,
+                                            digits and _, such as /var/lib/containerd
+                                          rule: self.matches('^(/[A-Za-z0-9_]+)+$')
+                                      offering:
+                                        description: Offering is the name of the disk
+                                          offering.
+                                        maxLength: 255
+                                        minLength: 1
+                                        type: string
+                                      sizeInGB:
+                                        description: SizeInGB is needed by a custom
+                                          offering, and refused by any other.
+                                        format: int64
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - mountPath
+                                    - offering
+                                    type: object
+                                  details:
+                                    additionalProperties:
+                                      description: DetailValue is the value of one
+                                        VM setting. CloudStack takes no tab, and no
+                                        other control character but line ends.
+                                      maxLength: 5120
+                                      pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
+                                      type: string
+                                    description: |-
+                                      Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
+                                      and memory.
+                                    maxProperties: 128
+                                    type: object
+                                  name:
+                                    description: Name is what a cluster's spec calls
+                                      it.
+                                    maxLength: 63
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: may have only lower-case letters, digits
+                                        and -, and must begin and end with a letter
+                                        or a digit, such as gpu-large
+                                      rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                  networks:
+                                    description: Networks gives each machine a further
+                                      NIC in each of these networks, which every zone
+                                      must have.
+                                    items:
+                                      maxLength: 255
+                                      minLength: 1
+                                      type: string
+                                    maxItems: 7
+                                    type: array
+                                  offering:
+                                    description: Offering is the name of the service
+                                      offering. It defaults to name.
+                                    maxLength: 255
+                                    type: string
+                                  rootDiskSizeInGB:
+                                    description: RootDiskSizeInGB overrides the image's
+                                      disk size.
+                                    format: int64
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                - name
+                                type: object
+                              template:
+                                description: Template is their image.
+                                type: string
+                            required:
+                            - count
+                            - size
+                            - template
+                            type: object
+                          made:
+                            description: Made are the new machines.
+                            properties:
+                              count:
+                                description: Count is their number.
+                                format: int32
+                                type: integer
+                              size:
+                                description: Size is their size.
+                                properties:
+                                  dataDisk:
+                                    description: DataDisk gives each machine a second
+                                      disk.
+                                    properties:
+                                      device:
+                                        description: Device is what the machine calls
+                                          the disk. It defaults to /dev/vdb, as on
+                                          KVM; VMware has /dev/sdb, and XenServer
+                                          /dev/xvdb.
+                                        maxLength: 16
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: must be a whole disk other than
+                                            the first, such as /dev/vdb
+                                          rule: self.matches('^/dev/[a-z]+[b-z]$')
+                                      filesystem:
+                                        description: Filesystem defaults to ext4.
+                                        enum:
+                                        - ext4
+                                        - xfs
+                                        type: string
+                                      mountPath:
+                                        description: MountPath is where it is mounted.
+                                          It hides what the image has there.
+                                        maxLength: 255
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: must be an absolute path of letters,
+                                            digits and _, such as /var/lib/containerd
+                                          rule: self.matches('^(/[A-Za-z0-9_]+)+$')
+                                      offering:
+                                        description: Offering is the name of the disk
+                                          offering.
+                                        maxLength: 255
+                                        minLength: 1
+                                        type: string
+                                      sizeInGB:
+                                        description: SizeInGB is needed by a custom
+                                          offering, and refused by any other.
+                                        format: int64
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - mountPath
+                                    - offering
+                                    type: object
+                                  details:
+                                    additionalProperties:
+                                      description: DetailValue is the value of one
+                                        VM setting. CloudStack takes no tab, and no
+                                        other control character but line ends.
+                                      maxLength: 5120
+                                      pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
+                                      type: string
+                                    description: |-
+                                      Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
+                                      and memory.
+                                    maxProperties: 128
+                                    type: object
+                                  name:
+                                    description: Name is what a cluster's spec calls
+                                      it.
+                                    maxLength: 63
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: may have only lower-case letters, digits
+                                        and -, and must begin and end with a letter
+                                        or a digit, such as gpu-large
+                                      rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                                  networks:
+                                    description: Networks gives each machine a further
+                                      NIC in each of these networks, which every zone
+                                      must have.
+                                    items:
+                                      maxLength: 255
+                                      minLength: 1
+                                      type: string
+                                    maxItems: 7
+                                    type: array
+                                  offering:
+                                    description: Offering is the name of the service
+                                      offering. It defaults to name.
+                                    maxLength: 255
+                                    type: string
+                                  rootDiskSizeInGB:
+                                    description: RootDiskSizeInGB overrides the image's
+                                      disk size.
+                                    format: int64
+                                    minimum: 1
+                                    type: integer
+                                required:
+                                - name
+                                type: object
+                              template:
+                                description: Template is their image.
+                                type: string
+                            required:
+                            - count
+                            - size
+                            - template
+                            type: object
+                          surges:
+                            description: Surges is true if a new machine comes before
+                              an old one goes.
+                            type: boolean
+                        required:
+                        - made
+                        type: object
+                      maxItems: 1025
+                      type: array
+                    purpose:
+                      description: Purpose is Roll or Hibernation.
+                      type: string
+                  required:
+                  - id
+                  - pools
+                  - purpose
+                  type: object
+                maxItems: 2
+                type: array
               rollout:
                 description: Rollout is the cluster's place in the FleetRollout that
                   is under way.
@@ -672,6 +930,28 @@ spec:
                   message:
                     description: Message gives the fault's cause.
                     type: string
+                  quota:
+                    description: Quota has the last answer to each kind of quotaRequests.
+                    items:
+                      description: QuotaAnswer answers a QuotaRequest.
+                      properties:
+                        id:
+                          description: ID is the request's.
+                          type: string
+                        purpose:
+                          description: Purpose is the request's.
+                          type: string
+                        shortage:
+                          description: Shortage says which limits are short, and what
+                            to do. It is empty if there is room, or if the quota cannot
+                            be read.
+                          type: string
+                      required:
+                      - id
+                      - purpose
+                      type: object
+                    maxItems: 2
+                    type: array
                   reason:
                     description: Reason is that of a fault, if there is one.
                     type: string
@@ -703,7 +983,7 @@ spec:
                 type: string
               warnings:
                 description: Warnings tell of a version or certificates that are ending,
-                  and of schedules that have no effect.
+                  of schedules that have no effect, and of a hibernation that is held.
                 items:
                   description: Warning is something that does no harm yet.
                   properties:

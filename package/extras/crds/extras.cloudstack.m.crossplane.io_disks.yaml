@@ -73,6 +73,7 @@ spec:
                     type: string
                   name:
                     description: Its name.
+                    maxLength: 255
                     type: string
                   size:
                     description: Its size in GiB, for a custom offering. It can only
@@ -200,6 +201,7 @@ spec:
                     type: string
                   name:
                     description: Its name.
+                    maxLength: 255
                     type: string
                   size:
                     description: Its size in GiB, for a custom offering. It can only
@@ -392,6 +394,7 @@ spec:
                     type: string
                   name:
                     description: Its name.
+                    maxLength: 255
                     type: string
                   size:
                     description: Its size in GiB, for a custom offering. It can only

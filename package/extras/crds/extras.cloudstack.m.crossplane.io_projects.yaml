@@ -61,9 +61,11 @@ spec:
                 properties:
                   displaytext:
                     description: A description. It defaults to the name.
+                    maxLength: 255
                     type: string
                   name:
                     description: Its name.
+                    maxLength: 255
                     type: string
                 type: object
               initProvider:
@@ -81,9 +83,11 @@ spec:
                 properties:
                   displaytext:
                     description: A description. It defaults to the name.
+                    maxLength: 255
                     type: string
                   name:
                     description: Its name.
+                    maxLength: 255
                     type: string
                 type: object
               managementPolicies:
@@ -156,11 +160,13 @@ spec:
                 properties:
                   displaytext:
                     description: A description. It defaults to the name.
+                    maxLength: 255
                     type: string
                   id:
                     type: string
                   name:
                     description: Its name.
+                    maxLength: 255
                     type: string
                 type: object
               conditions:

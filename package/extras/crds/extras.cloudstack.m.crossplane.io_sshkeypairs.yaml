@@ -61,10 +61,12 @@ spec:
                 properties:
                   name:
                     description: The name by which machines ask for it.
+                    maxLength: 255
                     type: string
                   publicKey:
                     description: A public key in OpenSSH's format. Without one, CloudStack
                       makes a pair, and the private key goes to the connection Secret.
+                    maxLength: 5120
                     type: string
                 type: object
               initProvider:
@@ -82,10 +84,12 @@ spec:
                 properties:
                   name:
                     description: The name by which machines ask for it.
+                    maxLength: 255
                     type: string
                   publicKey:
                     description: A public key in OpenSSH's format. Without one, CloudStack
                       makes a pair, and the private key goes to the connection Secret.
+                    maxLength: 5120
                     type: string
                 type: object
               managementPolicies:
@@ -163,10 +167,12 @@ spec:
                     type: string
                   name:
                     description: The name by which machines ask for it.
+                    maxLength: 255
                     type: string
                   publicKey:
                     description: A public key in OpenSSH's format. Without one, CloudStack
                       makes a pair, and the private key goes to the connection Secret.
+                    maxLength: 5120
                     type: string
                 type: object
               conditions:

@@ -61,6 +61,7 @@ spec:
                 properties:
                   displayText:
                     description: A description. It defaults to the name.
+                    maxLength: 4096
                     type: string
                   forCks:
                     description: Whether CloudStack's Kubernetes service may use it.
@@ -86,6 +87,7 @@ spec:
                     type: boolean
                   name:
                     description: The name by which machines ask for it.
+                    maxLength: 255
                     type: string
                   osType:
                     description: The description or ID of its guest OS type, such
@@ -101,6 +103,7 @@ spec:
                     type: object
                   url:
                     description: Where CloudStack downloads the image from.
+                    maxLength: 2048
                     type: string
                   userdataLink:
                     description: At most one piece of user data that its VMs get.
@@ -216,6 +219,7 @@ spec:
                 properties:
                   displayText:
                     description: A description. It defaults to the name.
+                    maxLength: 4096
                     type: string
                   forCks:
                     description: Whether CloudStack's Kubernetes service may use it.
@@ -241,6 +245,7 @@ spec:
                     type: boolean
                   name:
                     description: The name by which machines ask for it.
+                    maxLength: 255
                     type: string
                   osType:
                     description: The description or ID of its guest OS type, such
@@ -256,6 +261,7 @@ spec:
                     type: object
                   url:
                     description: Where CloudStack downloads the image from.
+                    maxLength: 2048
                     type: string
                   userdataLink:
                     description: At most one piece of user data that its VMs get.
@@ -446,6 +452,7 @@ spec:
                 properties:
                   displayText:
                     description: A description. It defaults to the name.
+                    maxLength: 4096
                     type: string
                   forCks:
                     description: Whether CloudStack's Kubernetes service may use it.
@@ -476,6 +483,7 @@ spec:
                     type: boolean
                   name:
                     description: The name by which machines ask for it.
+                    maxLength: 255
                     type: string
                   osType:
                     description: The description or ID of its guest OS type, such
@@ -491,6 +499,7 @@ spec:
                     type: object
                   url:
                     description: Where CloudStack downloads the image from.
+                    maxLength: 2048
                     type: string
                   userdataLink:
                     description: At most one piece of user data that its VMs get.

@@ -61,6 +61,7 @@ spec:
                 properties:
                   name:
                     description: Its name.
+                    maxLength: 255
                     type: string
                   params:
                     description: The names of the variables that the content uses.
@@ -97,6 +98,7 @@ spec:
                 properties:
                   name:
                     description: Its name.
+                    maxLength: 255
                     type: string
                   params:
                     description: The names of the variables that the content uses.
@@ -190,6 +192,7 @@ spec:
                     type: string
                   name:
                     description: Its name.
+                    maxLength: 255
                     type: string
                   params:
                     description: The names of the variables that the content uses.

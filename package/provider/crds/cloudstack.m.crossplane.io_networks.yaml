@@ -182,17 +182,25 @@ spec:
                     description: Name is the network's name in CloudStack. It defaults
                       to the object's name.
                     maxLength: 255
+                    pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                     type: string
                   netmask:
                     description: Netmask goes with the gateway, for example 255.255.255.0.
                     format: ipv4
                     maxLength: 15
                     type: string
+                    x-kubernetes-validations:
+                    - message: must be a netmask with room for hosts, such as 255.255.255.0
+                      rule: self.matches('^((255[.]){3}(0|128|192|224|240|248|252)|(255[.]){0,2}(128|192|224|240|248|252|254|255)([.]0)+)$')
                   networkDomain:
                     description: NetworkDomain is the DNS suffix of the network's
                       VMs.
                     maxLength: 190
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'must be a DNS name: labels of up to 63 letters, digits
+                        and inner hyphens, joined by dots'
+                      rule: size(self) == 0 || self.matches('^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?([.][a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$')
                   offering:
                     description: |-
                       Offering is the network offering. It defaults to CloudStack's own for an isolated network
@@ -636,6 +644,14 @@ spec:
                 items:
                   type: string
                 type: array
+              virtualIPHolder:
+                description: |-
+                  VirtualIPHolder is Router if the network's router has the address of a cluster's endpoint, and Unknown if CloudStack
+                  hides whether it does. It is looked for only in a cluster's preflight.
+                enum:
+                - Router
+                - Unknown
+                type: string
             type: object
         required:
         - spec

@@ -195,8 +195,10 @@ spec:
                     type: object
                   details:
                     additionalProperties:
-                      description: DetailValue is the value of one VM setting.
+                      description: DetailValue is the value of one VM setting. CloudStack
+                        takes no tab, and no other control character but line ends.
                       maxLength: 5120
+                      pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                       type: string
                     description: |-
                       Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
@@ -207,6 +209,7 @@ spec:
                     description: DisplayName is what CloudStack's user interface shows.
                       It defaults to the name.
                     maxLength: 255
+                    pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                     type: string
                   minimum:
                     description: Minimum refuses to deploy with an offering that is

@@ -98,6 +98,7 @@ spec:
                     description: Name is the VPC's name in CloudStack. It defaults
                       to the object's name.
                     maxLength: 255
+                    pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                     type: string
                   offering:
                     description: Offering is the VPC offering. It defaults to "Default

@@ -19,7 +19,8 @@ var disk = Kind{
 		"device_id":          "The device number that it has in the VM.",
 		"tags":               "Its tags.",
 	},
-	Links: map[string]string{"virtual_machine_id": "cloudstack/v1alpha1.VirtualMachine"},
+	Lengths: map[string]int{"name": maxText},
+	Links:   map[string]string{"virtual_machine_id": "cloudstack/v1alpha1.VirtualMachine"},
 	Configure: func(r *config.Resource) {
 		require(r, "disk_offering")
 		r.TerraformConfigurationInjector = defaultAttachment

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/crossplane/upjet/v2/pkg/config"
 	"github.com/crossplane/upjet/v2/pkg/registry"
@@ -30,6 +31,8 @@ type Kind struct {
 	// Fields describes each field that the kind has, by its Terraform path. The others are left out.
 	// Above all that is those that name an account or a project, which only a provider config may do.
 	Fields map[string]string
+	// Lengths has the most characters that CloudStack takes for a field, which admission then enforces.
+	Lengths map[string]int
 	// Links gives the kind that a field may take its ID from, by its path below apis.
 	Links map[string]string
 	// Configure changes the schema or upjet's settings. It may be nil.
@@ -78,11 +81,11 @@ func (k Kind) Resource() *config.Resource {
 	}
 
 	hidden := r.ExternalName.OmittedFields
-	tf.Exists = nil                                    //nolint:staticcheck // Read tells the same.
-	tf.Create = operation(tf.Create, k.Create, hidden) //nolint:staticcheck // The Terraform provider still uses these four.
-	tf.Read = operation(tf.Read, k.Read, hidden)       //nolint:staticcheck // As above.
-	tf.Update = operation(tf.Update, k.Update, hidden) //nolint:staticcheck // As above.
-	tf.Delete = operation(tf.Delete, k.Delete, hidden) //nolint:staticcheck // As above.
+	tf.Exists = nil                                                  //nolint:staticcheck // Read tells the same.
+	tf.Create = operation(tf.Create, checkingTags(k.Create), hidden) //nolint:staticcheck // The Terraform provider still uses these four.
+	tf.Read = operation(tf.Read, k.Read, hidden)                     //nolint:staticcheck // As above.
+	tf.Update = operation(tf.Update, checkingTags(k.Update), hidden) //nolint:staticcheck // As above.
+	tf.Delete = operation(tf.Delete, k.Delete, hidden)               //nolint:staticcheck // As above.
 	return r
 }
 
@@ -93,6 +96,9 @@ func (k Kind) describe(prefix string, resource *schema.Resource) (hidden []strin
 		field := resource.Schema[name]
 		description, kept := k.Fields[prefix+name]
 		field.Description = description
+		if most, limited := k.Lengths[prefix+name]; limited {
+			field.Description += fmt.Sprintf("\n+kubebuilder:validation:MaxLength=%d", most)
+		}
 		if nested, ok := field.Elem.(*schema.Resource); ok && kept {
 			hidden = append(hidden, k.describe(prefix+name+".", nested)...)
 		}
@@ -121,6 +127,27 @@ func operation(upstream func(*schema.ResourceData, any) error, mend Mend, hidden
 			return s.record(run())
 		}
 		return s.record(mend(s, d, run))
+	}
+}
+
+// maxText is the size of most of CloudStack's columns for text.
+const maxText = 255
+
+// checkingTags refuses the tags that CloudStack would cut, or would refuse only once their resource is made.
+func checkingTags(mend Mend) Mend {
+	return func(s *Session, d *schema.ResourceData, upstream func() error) error {
+		tags, _ := d.Get("tags").(map[string]any)
+		for _, key := range slices.Sorted(maps.Keys(tags)) {
+			for _, part := range []string{key, fmt.Sprint(tags[key])} {
+				if part == "" || utf8.RuneCountInString(part) > maxText {
+					return invalid("tags has %.40q, whose key and value must each have 1 to %d characters", key, maxText)
+				}
+			}
+		}
+		if mend == nil {
+			return upstream()
+		}
+		return mend(s, d, upstream)
 	}
 }
 

@@ -1,10 +1,15 @@
 package kinds
 
 import (
+	"unicode/utf8"
+
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 	"github.com/crossplane/upjet/v2/pkg/config"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 )
+
+// maxNewProjectName leaves room for PrjAcct- and a domain's number in the 100 characters of an account's name.
+const maxNewProjectName = 86
 
 var project = Kind{
 	Name: "Project", Terraform: "cloudstack_project",
@@ -13,8 +18,15 @@ var project = Kind{
 		"name":        "Its name.",
 		"displaytext": "A description. It defaults to the name.",
 	},
+	Lengths:   map[string]int{"name": maxText, "displaytext": maxText},
 	Configure: func(r *config.Resource) { r.TerraformResource.Schema["displaytext"].Computed = true },
 	Key:       []string{"name"}, Find: findProject,
+	Create: func(_ *Session, d *schema.ResourceData, upstream func() error) error {
+		if utf8.RuneCountInString(text(d, "name")) > maxNewProjectName {
+			return invalid("name may have at most %d characters, because CloudStack names the project's account after it", maxNewProjectName)
+		}
+		return upstream()
+	},
 	// For a project that is gone, the read and the delete both turn to any other of the same name.
 	Read: func(_ *Session, d *schema.ResourceData, upstream func() error) error {
 		id := d.Id()

@@ -12,7 +12,8 @@ var securityGroup = Kind{
 		"name":        "Its name.",
 		"description": "A description. It defaults to the name.",
 	},
-	Key: []string{"name"}, Find: findSecurityGroup,
+	Lengths: map[string]int{"name": maxText, "description": maxText},
+	Key:     []string{"name"}, Find: findSecurityGroup,
 }
 
 func findSecurityGroup(s *Session, want *schema.ResourceData) ([]string, error) {

@@ -15,6 +15,7 @@ var sshKeyPair = Kind{
 		"private_key": "The private key, if CloudStack made the pair.",
 		"fingerprint": "The public key's fingerprint.",
 	},
+	Lengths: map[string]int{"name": maxText, "public_key": 5120},
 	Configure: func(r *config.Resource) {
 		r.TerraformResource.Schema["private_key"].Sensitive = true
 		r.Sensitive.AdditionalConnectionDetailsFn = func(state map[string]any) (map[string][]byte, error) {

@@ -38,7 +38,8 @@ var template = Kind{
 		"userdata_link.userdata_id":     "The ID of the user data.",
 		"userdata_link.userdata_policy": "What a VM's own user data does to it. ALLOWOVERRIDE, the default, or APPEND or DENYOVERRIDE.",
 	},
-	Links: map[string]string{"userdata_link.userdata_id": "extras/v1alpha1.UserData"},
+	Lengths: map[string]int{"name": maxText, "display_text": 4096, "url": 2048},
+	Links:   map[string]string{"userdata_link.userdata_id": "extras/v1alpha1.UserData"},
 	Configure: func(r *config.Resource) {
 		require(r, "zone")
 		// The update ignores it, and would be tried for ever.

@@ -16,6 +16,7 @@ var userData = Kind{
 		"userdata": "The key of a Secret in this namespace that holds the content, as plain text.",
 		"params":   "The names of the variables that the content uses.",
 	},
+	Lengths: map[string]int{"name": maxText},
 	Configure: func(r *config.Resource) {
 		// Were it required, upjet would also look up the empty reference in initProvider.
 		content := r.TerraformResource.Schema["userdata"]

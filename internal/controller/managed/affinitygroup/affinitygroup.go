@@ -52,6 +52,9 @@ func (e *external) Observe(_ context.Context, g cloudstack.AffinityGroup) (lifec
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+	if err := e.env.Cloud.CheckAffinityAccess(ctx); err != nil {
+		return nil, err
+	}
 	name := e.name()
 	taken, err := e.env.Cloud.AffinityGroups().Named(ctx, e.env.Fresh, name)
 	if err != nil {

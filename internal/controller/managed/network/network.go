@@ -147,6 +147,9 @@ func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle
 		// A cluster names its ACL list after this.
 		at.Name = e.name().New()
 	}
+	if e.mg.Status.VirtualIPHolder, err = e.virtualIPHolder(ctx, n); err != nil {
+		return lifecycle.Health{}, err
+	}
 	e.mg.Status.AtProvider, e.mg.Status.UntrackedVMs, e.mg.Status.ForeignRules = at, untracked, foreign
 	drifted := e.aclDrifted(n) || e.name().Drifted(n.Name, n.DisplayText)
 	return lifecycle.Health{Unfinished: takenBack || e.aclUnconfirmed(), Drifted: drifted}, nil

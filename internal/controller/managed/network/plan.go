@@ -74,8 +74,34 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	case at.Type == v1alpha1.NetworkRouted && spec.Gateway == "":
 		spec.CIDRSize = cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength)
 	}
+	if err == nil {
+		err = e.checkRights(ctx, offering)
+	}
+	public := offering.Services.Has("SourceNat") || at.Type == v1alpha1.NetworkRouted
+	if err == nil && offering.Persistent && public && !e.env.Previewing {
+		err = e.env.Cloud.CheckRouterAddress(ctx, at.ZoneID)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context) (cloudstack.Started, error) { return e.env.Cloud.CreateNetwork(ctx, spec) }, nil
+}
+
+// checkRights refuses what CloudStack leaves to root administrators.
+func (e *external) checkRights(ctx context.Context, offering cloudstack.NetworkOffering) error {
+	var refusal error
+	switch {
+	case offering.SpecifyVLAN:
+		refusal = lifecycle.About("offering", lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+			"network offering %q needs a VLAN, which only root administrators may give; have one make the network", offering.Name))
+	case e.mg.Status.AtProvider.Type == v1alpha1.NetworkRouted && e.spec.Gateway != "":
+		refusal = lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+			"only root administrators may give a routed network its gateway and netmask; remove them, and CloudStack picks a range")
+	default:
+		return nil
+	}
+	if root, err := e.env.Cloud.IsRootAdmin(ctx); err != nil || root {
+		return err
+	}
+	return refusal
 }

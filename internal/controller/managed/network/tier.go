@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
@@ -20,6 +21,10 @@ func (e *external) planTier(ctx context.Context, spec cloudstack.NetworkSpec, of
 	vpc, err := e.env.VPC(ctx, e.spec.VPCID)
 	if err != nil {
 		return nil, err
+	}
+	if spec.NetworkDomain != "" && !strings.EqualFold(spec.NetworkDomain, vpc.NetworkDomain) {
+		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+			"a tier has the domain of its VPC, which is %q; remove networkDomain", vpc.NetworkDomain)
 	}
 	spec.VPCID, spec.ACLID = vpc.ID, e.spec.ACLID
 	if spec.ACLID != "" {

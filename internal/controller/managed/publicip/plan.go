@@ -3,10 +3,7 @@ package publicip
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
-	"math/bits"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -47,17 +44,18 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is on another %s, %s", address, noun, lifecycle.AddressParent(ours[0]))
 	}
 
-	isIt := func(ip cloudstack.PublicIP) bool {
-		return ip.Address == address && (zoneID == "" || ip.ZoneID == zoneID)
-	}
-	free, err := e.free(ctx, zoneID)
-	if err == nil && !slices.ContainsFunc(free, isIt) && !e.spec.Exclusive {
-		free, err = e.env.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPReserved)
+	_, free, err := e.free(ctx, zoneID, cloudstack.Ref{Name: address})
+	if err == nil && !free && !e.spec.Exclusive {
+		var reserved []cloudstack.PublicIP
+		reserved, err = e.env.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPReserved)
+		free = slices.ContainsFunc(reserved, func(ip cloudstack.PublicIP) bool {
+			return ip.Address == address && (zoneID == "" || ip.ZoneID == zoneID)
+		})
 	}
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(free, isIt) {
+	if !free {
 		e.describe(cloudstack.PublicIP{})
 		if e.spec.Exclusive {
 			return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is not a free public address of the zone", address)
@@ -88,21 +86,33 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	return func(ctx context.Context) (cloudstack.Started, error) { return e.env.Cloud.AssociatePublicIP(ctx, spec) }, nil
 }
 
-// free leaves out, for an exclusive address, those that a cluster has yet to acquire or to get back.
-func (e *external) free(ctx context.Context, zoneID string) ([]cloudstack.PublicIP, error) {
-	free, err := e.env.Cloud.FreePublicIPs(ctx, zoneID)
-	if err != nil || !e.spec.Exclusive {
-		return free, err
+// free reports whether one address is free for this object.
+func (e *external) free(ctx context.Context, zoneID string, ref cloudstack.Ref) (cloudstack.PublicIP, bool, error) {
+	ip, free, err := e.env.Cloud.FreePublicIP(ctx, zoneID, ref)
+	if !free {
+		return ip, false, err
+	}
+	promised, err := e.promised(ctx)
+	return ip, err == nil && !slices.Contains(promised, ip.Address), err
+}
+
+// promised returns the addresses that are meant for something else. An exclusive address keeps off those that a cluster
+// has yet to acquire or to get back.
+func (e *external) promised(ctx context.Context) (addresses []string, _ error) {
+	if e.spec.Address == "" {
+		addresses = append(addresses, e.spec.Beside)
+	}
+	if !e.spec.Exclusive {
+		return addresses, nil
 	}
 	others := &v1alpha1.PublicIPList{}
 	if err := e.env.Kube.List(ctx, others, client.MatchingLabels{v1alpha1.LabelPart: v1alpha1.PartEndpoint}); err != nil {
 		return nil, fmt.Errorf("cannot list the clusters' endpoints: %w", err)
 	}
-	return slices.DeleteFunc(free, func(ip cloudstack.PublicIP) bool {
-		return slices.ContainsFunc(others.Items, func(other v1alpha1.PublicIP) bool {
-			return ip.Address == cmp.Or(other.Spec.ForProvider.Address, other.Status.AtProvider.Address)
-		})
-	}), nil
+	for _, other := range others.Items {
+		addresses = append(addresses, cmp.Or(other.Spec.ForProvider.Address, other.Status.AtProvider.Address))
+	}
+	return addresses, nil
 }
 
 // firstKey stands for a network's first address, which can be found again as its source NAT address.
@@ -112,36 +122,56 @@ func (e *external) firstKey() string { return "the first address of " + e.parent
 // range, as CloudStack does, but users are not told which that is. So CloudStack picks a network's first address.
 // Any further one must be named, to be found again after a crash, and is the nearest to the first.
 func (e *external) choose(ctx context.Context, zoneID string) error {
-	free, err := e.free(ctx, zoneID)
+	if e.env.Hint != "" {
+		former, free, err := e.free(ctx, zoneID, cloudstack.Ref{ID: e.env.Hint})
+		if err != nil || free && e.take(former) {
+			return err
+		}
+	}
+	near, err := e.neighbour(ctx)
 	if err != nil {
 		return err
+	}
+	promised, err := e.promised(ctx)
+	if err != nil {
+		return err
+	}
+	free, err := e.env.Cloud.FreePublicIPsNear(ctx, zoneID, near, promised)
+	switch {
+	case err != nil:
+		return err
+	case len(free) == 0:
+		return lifecycle.Blocked(v1alpha1.ReasonInsufficientCapacity, "the zone has no free public address")
+	case near == "" && e.spec.VPCID == "":
+		return e.chooseFirst(ctx)
+	case slices.ContainsFunc(free, e.take):
+		return nil
+	}
+	// Other objects are about to acquire these, and the next look shows further ones.
+	return lifecycle.ErrLocked
+}
+
+// neighbour returns the address to stay near, or "" for a parent's first.
+func (e *external) neighbour(ctx context.Context) (string, error) {
+	if e.spec.Beside != "" {
+		return e.spec.Beside, nil
 	}
 	first, err := e.env.Cloud.PublicIPs().Find(ctx, e.env.Fresh, func(ip cloudstack.PublicIP) bool {
 		return ip.SourceNAT && lifecycle.AddressParent(ip) == e.parent()
 	})
-	if err != nil {
-		return err
+	if len(first) == 0 {
+		return "", err
 	}
-	if beside := e.spec.Beside; beside != "" {
-		first = []cloudstack.PublicIP{{Address: beside}}
-		free = slices.DeleteFunc(free, func(ip cloudstack.PublicIP) bool { return ip.Address == beside })
+	return first[0].Address, nil
+}
+
+// take chooses an address, unless another object has.
+func (e *external) take(ip cloudstack.PublicIP) bool {
+	if !e.env.Reserve(ip.Address) {
+		return false
 	}
-	former := slices.IndexFunc(free, func(ip cloudstack.PublicIP) bool { return ip.ID == e.env.Hint })
-	switch {
-	case former >= 0:
-		free[0], free[former] = free[former], free[0]
-	case len(first) > 0:
-		slices.SortStableFunc(free, func(a, b cloudstack.PublicIP) int { return sharedBits(b, first[0]) - sharedBits(a, first[0]) })
-	case e.spec.VPCID == "" && len(free) > 0:
-		return e.chooseFirst(ctx)
-	}
-	for _, ip := range free {
-		if e.env.Reserve(ip.Address) {
-			e.chosen = ip.Address
-			return nil
-		}
-	}
-	return lifecycle.Blocked(v1alpha1.ReasonInsufficientCapacity, "the zone has no free public address")
+	e.chosen = ip.Address
+	return true
 }
 
 func (e *external) chooseFirst(ctx context.Context) error {
@@ -158,14 +188,4 @@ func (e *external) chooseFirst(ctx context.Context) error {
 		return lifecycle.ErrLocked
 	}
 	return err
-}
-
-// sharedBits is the length of the prefix that two addresses have in common.
-func sharedBits(a, b cloudstack.PublicIP) int {
-	number := func(ip cloudstack.PublicIP) uint32 {
-		address, _ := netip.ParseAddr(ip.Address)
-		bytes := address.As16()
-		return binary.BigEndian.Uint32(bytes[12:])
-	}
-	return bits.LeadingZeros32(number(a) ^ number(b))
 }

@@ -3,6 +3,7 @@ package virtualmachine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"net/netip"
 	"slices"
@@ -32,19 +33,17 @@ func (e *external) reservedNIC(vm cloudstack.VM) (cloudstack.NIC, bool) {
 	return cloudstack.NIC{}, false
 }
 
-// vetBeforeStart is for a network whose free addresses are unknown. Without the commands for it, a VM that
-// starts with a reserved address is discarded. CloudStack would give the next one the same.
-func (e *external) vetBeforeStart(ctx context.Context, spec *cloudstack.VMSpec) error {
-	switch allowed, err := e.env.Cloud.AllowedCommands(ctx); {
-	case err != nil && cloudstack.KindOf(err) != cloudstack.PermissionDenied:
-		return err
-	case sets.New(allowed...).HasAll(vettingCommands...):
-		spec.Stopped, spec.Details[detailStopped] = true, "true"
-	case e.mg.Status.GotReservedAddress:
-		e.env.Cloud.ForgetLookups()
-		return e.cannotVet()
+// vetBeforeStart has the VM deployed stopped, if the role has the commands for that.
+func (e *external) vetBeforeStart(ctx context.Context, spec *cloudstack.VMSpec) (bool, error) {
+	allowed, err := e.env.Cloud.AllowedCommands(ctx)
+	if err != nil && cloudstack.KindOf(err) != cloudstack.PermissionDenied {
+		return false, err
 	}
-	return nil
+	if !sets.New(allowed...).HasAll(vettingCommands...) {
+		return false, nil
+	}
+	spec.Stopped, spec.Details[detailStopped] = true, "true"
+	return true, nil
 }
 
 func (e *external) cannotVet() error {
@@ -52,29 +51,106 @@ func (e *external) cannotVet() error {
 		lifecycle.Listed(e.spec.ReservedAddresses), lifecycle.Listed(vettingCommands))
 }
 
-// chooseAddress returns an address for a NIC, or "" to let CloudStack choose. CloudStack has no way
-// for a user to set a guest address aside, so it is left to choose only where it cannot pick a
-// reserved one, or where we cannot.
-func (e *external) chooseAddress(ctx context.Context, spec *cloudstack.VMSpec, network cloudstack.Network) (string, error) {
-	reserved := func(address string) bool { return slices.Contains(e.spec.ReservedAddresses, address) }
-	if !slices.ContainsFunc(e.spec.ReservedAddresses, func(address string) bool { return !outside(address, network.CIDR) }) {
-		return "", nil
+// routerTakesAddress reports whether a network's router needs an address from among those of the VMs.
+func routerTakesAddress(network cloudstack.Network) bool {
+	return network.Type == cloudstack.NetworkShared || network.RedundantRouter
+}
+
+// chooseAddress returns an address for a NIC, or "" to let CloudStack choose. It is left to choose only where it cannot
+// pick a reserved one, where the VM is vetted before it starts, or where we cannot.
+func (e *external) chooseAddress(ctx context.Context, spec *cloudstack.VMSpec, network cloudstack.Network, fixed string) (string, error) {
+	if !slices.ContainsFunc(e.spec.ReservedAddresses, func(address string) bool { return !outside(address, network) }) {
+		return fixed, nil
 	}
-	free, err := FreeAddresses(ctx, e.env.Cloud, e.env.Fresh, network)
-	if err == nil && len(free) == 0 && network.Type == cloudstack.NetworkShared {
-		return "", e.vetBeforeStart(ctx, spec)
-	}
-	if err != nil || !slices.ContainsFunc(free, reserved) {
+	free, count, err := FreeAddresses(ctx, e.env.Cloud, e.env.Fresh, network)
+	if err != nil {
 		return "", err
 	}
+	hidden := count == 0 && network.Type == cloudstack.NetworkShared
+	if !hidden {
+		if atRisk, err := e.reservedIsFree(ctx, network, free); !atRisk {
+			return fixed, err
+		}
+	}
+	if routerTakesAddress(network) {
+		// CloudStack's second choice differs from its first, but may be another of several reserved addresses.
+		if vetted, err := e.vetBeforeStart(ctx, spec); err != nil || vetted && (hidden || len(e.spec.ReservedAddresses) == 1) {
+			return fixed, err
+		}
+	}
+	switch {
+	case fixed != "":
+		return fixed, nil
+	case hidden && e.mg.Status.GotReservedAddress:
+		// A VM has started with a reserved address, and was discarded. CloudStack would give the next one the same.
+		e.env.Cloud.ForgetLookups()
+		return "", e.cannotVet()
+	case hidden:
+		return "", nil
+	}
+
 	// At random, so that a retry does not insist on an address that somebody else has taken.
 	rand.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
 	for _, address := range free {
-		if !reserved(address) && e.env.Reserve(network.ID+" "+address) {
+		if !slices.Contains(e.spec.ReservedAddresses, address) && e.env.Reserve(network.ID+" "+address) {
 			return address, nil
 		}
 	}
+	if count > len(free) {
+		// Other VMs are about to take these, and the next look shows further ones.
+		return "", lifecycle.ErrLocked
+	}
 	return "", lifecycle.Blocked(v1alpha1.ReasonInsufficientCapacity, "network %q has no free address but the reserved ones", network.Name)
+}
+
+// reservedIsFree reports whether CloudStack could give out a reserved address. Of a shared network, free has only a few.
+func (e *external) reservedIsFree(ctx context.Context, network cloudstack.Network, free []string) (bool, error) {
+	for _, address := range e.spec.ReservedAddresses {
+		if slices.Contains(free, address) {
+			return true, nil
+		}
+		if network.Type == cloudstack.NetworkShared {
+			if shown, err := e.env.Cloud.SharedAddress(ctx, network.ID, address); err != nil || shown.State == cloudstack.IPFree {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// reserveAddresses keeps the reserved addresses from a router that this VM's first start may bring about. A router keeps
+// the address that it first took, so nothing is needed on a network where a VM runs already.
+func (e *external) reserveAddresses(ctx context.Context, vm cloudstack.VM) error {
+	if e.mg.Status.HasRun || vm.Details[detailStopped] == "" {
+		return nil
+	}
+	for _, nic := range vm.NICs {
+		network, err := e.env.Cloud.LookupNetwork(ctx, cloudstack.Cached(networkAge), vm.ZoneID, cloudstack.Ref{ID: nic.NetworkID})
+		if err != nil {
+			return err
+		}
+		running, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(other cloudstack.VM) bool {
+			return isRunning(other) && slices.ContainsFunc(other.NICs, func(n cloudstack.NIC) bool { return n.NetworkID == network.ID })
+		})
+		if err != nil {
+			return err
+		}
+		for _, address := range e.spec.ReservedAddresses {
+			if len(running) > 0 || !routerTakesAddress(network) || outside(address, network) {
+				continue
+			}
+			switch err := e.env.Cloud.ReserveGuestAddress(ctx, nic.ID, address); cloudstack.KindOf(err) {
+			case "", cloudstack.Conflict, cloudstack.InvalidParameter:
+				// No router can take an address that CloudStack has refused to us.
+			case cloudstack.PermissionDenied:
+				e.env.Warn(string(v1alpha1.ReasonPermissionDenied), fmt.Sprintf(
+					"the router of network %q may take the reserved address %s; to prevent that, allow addIpToNic in the role", network.Name, address))
+			default:
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // explainAddress names the cause of a deploy that was refused for want of an address, which CloudStack tells
@@ -98,14 +174,15 @@ func (e *external) explainAddress(ctx context.Context, spec cloudstack.VMSpec, r
 	return lifecycle.Blocked(v1alpha1.ReasonInsufficientCapacity, "network %s has no free address: %w", network, refusal)
 }
 
-// FreeAddresses asks CloudStack for those of a shared network, where none means unknown, and works out those of any other.
-func FreeAddresses(ctx context.Context, cloud *cloudstack.Client, fresh cloudstack.Freshness, network cloudstack.Network) ([]string, error) {
+// FreeAddresses works out those of a network, and their number. Of a shared one it asks CloudStack for the lowest few,
+// and none means unknown.
+func FreeAddresses(ctx context.Context, cloud *cloudstack.Client, fresh cloudstack.Freshness, network cloudstack.Network) ([]string, int, error) {
 	if network.Type == cloudstack.NetworkShared {
 		return cloud.FreeSharedAddresses(ctx, network.ID)
 	}
 	vms, err := cloud.VMs().List(ctx, fresh)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	taken := map[string]bool{network.Gateway: true}
 	for _, vm := range vms.Items {
@@ -121,5 +198,5 @@ func FreeAddresses(ctx context.Context, cloud *cloudstack.Client, fresh cloudsta
 			free = append(free, address.String())
 		}
 	}
-	return free, nil
+	return free, len(free), nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -49,7 +48,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		field string
 		plan  func(context.Context, *cloudstack.VMSpec) error
 	}{
-		{"offering", e.planOffering}, {"template", e.planTemplate}, {"dataDisk", e.planDataDisk},
+		{"details", planDetails}, {"offering", e.planOffering}, {"template", e.planTemplate}, {"dataDisk", e.planDataDisk},
 		{"sshKeyPair", e.planKeyPair}, {"networks", e.planNetworks}, {"userData", e.planUserData},
 	} {
 		err := step.plan(ctx, &spec)
@@ -71,34 +70,23 @@ func (e *external) planOffering(ctx context.Context, spec *cloudstack.VMSpec) er
 	}
 	spec.ServiceOfferingID, e.offering = offering.ID, offering
 
-	var missing []string
-	size := func(fixed int, detail string) int {
-		if fixed > 0 || !offering.Custom {
-			return fixed
-		}
-		given, err := strconv.Atoi(spec.Details[detail])
-		if err != nil || given <= 0 {
-			missing = append(missing, detail)
-		}
-		return given
-	}
-	cpus, memory := size(offering.CPUs, "cpuNumber"), size(offering.MemoryMiB, "memory")
-	size(offering.CPUSpeedMHz, "cpuSpeed")
+	cpus, memory := offering.Size(spec.Details)
 	if e.env.Previewing {
 		e.mg.Status.AtProvider.CPUs, e.mg.Status.AtProvider.MemoryMiB = int32(cpus), int32(memory)
 	}
-
-	least := cmp.Or(e.spec.Minimum, &v1alpha1.Size{})
-	switch {
-	case len(missing) > 0:
-		return invalid("service offering %q is custom, and needs a positive number in each of these details: %s", offering.Name, lifecycle.Listed(missing))
-	case cpus < int(least.CPUs) || memory < int(least.MemoryMiB):
+	// The template has its say on the root disk in the next step.
+	if err := cmp.Or(offering.CheckSize(spec.Details), cloudstack.CheckRootDisk(offering, cloudstack.Template{}, spec.RootDiskSizeGiB)); err != nil {
+		return err
+	}
+	if least := cmp.Or(e.spec.Minimum, &v1alpha1.Size{}); cpus < int(least.CPUs) || memory < int(least.MemoryMiB) {
 		return lifecycle.Blocked(v1alpha1.ReasonOfferingTooSmall, "service offering %q gives %d cores and %d MiB; this VM needs at least %d cores and %d MiB",
 			offering.Name, cpus, memory, least.CPUs, least.MemoryMiB)
-	case spec.RootDiskSizeGiB != 0 && offering.RootDiskSizeGiB != 0 && spec.RootDiskSizeGiB != offering.RootDiskSizeGiB:
-		return invalid("service offering %q fixes the root disk at %d GiB, so it cannot be %d GiB", offering.Name, offering.RootDiskSizeGiB, spec.RootDiskSizeGiB)
 	}
 	return nil
+}
+
+func planDetails(_ context.Context, spec *cloudstack.VMSpec) error {
+	return cloudstack.CheckDetails(spec.Details)
 }
 
 func (e *external) planTemplate(ctx context.Context, spec *cloudstack.VMSpec) error {
@@ -111,13 +99,7 @@ func (e *external) planTemplate(ctx context.Context, spec *cloudstack.VMSpec) er
 		e.env.Cloud.ForgetLookups()
 		return lifecycle.Blocked(v1alpha1.ReasonNotFound, "template %q is not ready in the zone yet", template.Name)
 	}
-	if template.DeployAsIs && (spec.RootDiskSizeGiB != 0 || e.offering.RootDiskSizeGiB != 0) {
-		return invalid("template %q is deployed as it is, so neither the VM nor its service offering may set the size of the root disk", template.Name)
-	}
-	if spec.RootDiskSizeGiB != 0 && spec.RootDiskSizeGiB < template.SizeBytes>>30 {
-		return invalid("a root disk of %d GiB is smaller than template %q, of %d GiB", spec.RootDiskSizeGiB, template.Name, template.SizeBytes>>30)
-	}
-	return nil
+	return cloudstack.CheckRootDisk(e.offering, template, cmp.Or(e.offering.RootDiskSizeGiB, spec.RootDiskSizeGiB))
 }
 
 func (e *external) planDataDisk(ctx context.Context, spec *cloudstack.VMSpec) error {
@@ -126,16 +108,11 @@ func (e *external) planDataDisk(ctx context.Context, spec *cloudstack.VMSpec) er
 		return nil
 	}
 	offering, err := e.env.Cloud.LookupDiskOffering(ctx, spec.ZoneID, lifecycle.Ref(disk.Offering))
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case offering.Custom && disk.SizeGiB == 0:
-		return invalid("disk offering %q is custom, and needs a size", offering.Name)
-	case !offering.Custom && disk.SizeGiB != 0:
-		return invalid("disk offering %q has a fixed size of %d GiB; give no size", offering.Name, offering.SizeGiB)
 	}
 	spec.DiskOfferingID, spec.DiskSizeGiB = offering.ID, disk.SizeGiB
-	return nil
+	return e.env.Cloud.CheckDataDisk(ctx, offering, disk.SizeGiB)
 }
 
 func (e *external) planKeyPair(ctx context.Context, spec *cloudstack.VMSpec) error {
@@ -159,33 +136,41 @@ func (e *external) planNetworks(ctx context.Context, spec *cloudstack.VMSpec) er
 		if err != nil {
 			return err
 		}
-		if nic.IP != "" && outside(nic.IP, network.CIDR) {
+		if nic.IP != "" && outside(nic.IP, network) {
 			return invalid("address %s is outside network %q (%s)", nic.IP, network.Name, network.CIDR)
+		}
+		if nic.IP != "" && nic.IP == network.Gateway {
+			return invalid("address %s is the gateway of network %q", nic.IP, network.Name)
+		}
+		if err := e.checkRouterAddress(ctx, network); err != nil {
+			return err
 		}
 		if slices.Contains(e.spec.ReservedAddresses, nic.IP) {
 			return invalid("address %s is reserved", nic.IP)
 		}
-		if nic.IP == "" {
-			if nic.IP, err = e.chooseAddress(ctx, spec, network); err != nil {
-				return err
-			}
+		if nic.IP, err = e.chooseAddress(ctx, spec, network, nic.IP); err != nil {
+			return err
 		}
 		spec.Networks = append(spec.Networks, cloudstack.VMNetwork{NetworkID: network.ID, IPAddress: nic.IP})
 	}
 	return nil
 }
 
-// outside reports whether an address is in none of a network's ranges, of which
-// a shared network may have several. If they cannot be read, CloudStack decides.
-func outside(address, cidrs string) bool {
+// checkRouterAddress is for the VM whose start would give its network a router, and with that its first public address.
+func (e *external) checkRouterAddress(ctx context.Context, network cloudstack.Network) error {
+	if !network.AwaitsRouter() || !network.RouterIsPublic() || network.Foreign {
+		return nil
+	}
+	first, err := e.env.Cloud.PublicIPs().Find(ctx, cloudstack.Cached(networkAge), func(ip cloudstack.PublicIP) bool {
+		return ip.SourceNAT && ip.NetworkID == network.ID
+	})
+	if err != nil || len(first) > 0 {
+		return err
+	}
+	return e.env.Cloud.CheckRouterAddress(ctx, network.ZoneID)
+}
+
+func outside(address string, network cloudstack.Network) bool {
 	ip, err := netip.ParseAddr(address)
-	if err != nil {
-		return true
-	}
-	for cidr := range strings.SplitSeq(cidrs, ",") {
-		if prefix, err := netip.ParsePrefix(strings.TrimSpace(cidr)); err != nil || prefix.Contains(ip) {
-			return false
-		}
-	}
-	return true
+	return err != nil || !network.Holds(ip)
 }

@@ -151,6 +151,9 @@ func (e *external) Update(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 	case vm.State == cloudstack.VMStopped && reserved && !e.followsPower(vm):
 		return e.env.Cloud.ReplaceNICAddress(ctx, vm.ID, nic.ID)
 	case vm.State == cloudstack.VMStopped:
+		if err := e.reserveAddresses(ctx, vm); err != nil {
+			return cloudstack.Started{}, err
+		}
 		return e.env.Cloud.StartVM(ctx, vm.ID)
 	case e.spec.PowerState == v1alpha1.PowerStopped:
 		return e.env.Cloud.StopVM(ctx, vm.ID)

@@ -110,6 +110,17 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		spec.CIDRSize = cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength)
 	case spec.CIDR == "":
 		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "VPC %q does not exist, and creating it needs a cidr", spec.Name)
+	case at.Routed:
+		if root, err := e.env.Cloud.IsRootAdmin(ctx); err != nil || !root {
+			return nil, cmp.Or(err, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+				"only root administrators may give a routed VPC its cidr; remove that, and CloudStack picks one"))
+		}
+	}
+	// A preview adds up the addresses of all its resources itself.
+	if !e.env.Previewing {
+		if err := e.env.Cloud.CheckRouterAddress(ctx, at.ZoneID); err != nil {
+			return nil, err
+		}
 	}
 	return func(ctx context.Context) (cloudstack.Started, error) { return e.env.Cloud.CreateVPC(ctx, spec) }, nil
 }

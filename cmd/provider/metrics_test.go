@@ -52,10 +52,11 @@ func TestMetrics(t *testing.T) {
 	provider.awaitSum(`cloudstack_jobs_total{result="Failed"}`, 1)
 	provider.awaitSome(`cloudstack_jobs_total{result="Done"}`)
 
-	w.must(w.kube.Create(t.Context(), &configv1.PendingDeletion{ObjectMeta: metav1.ObjectMeta{Name: "lost"}, Spec: configv1.PendingDeletionSpec{
-		Object: configv1.DeletedObject{Kind: "Network"}, ID: "1", SecretCopyRef: configv1.SecretReference{Namespace: namespace, Name: "lost"},
-		Config: configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference{Namespace: namespace, Name: "lost"}},
-	}}))
+	lost := configv1.SecretReference{Namespace: namespace, Name: "lost"}
+	pending := configv1.PendingDeletionSpec{
+		Object: configv1.DeletedObject{Kind: "Network"}, ID: "1", Config: configv1.ProviderConfigSpec{SecretRef: lost}, SecretCopyRef: lost,
+	}
+	w.must(w.kube.Create(t.Context(), &configv1.PendingDeletion{ObjectMeta: metav1.ObjectMeta{Name: "lost"}, Spec: pending}))
 	provider.awaitSum(`cloudstack_pending_deletions{kind="Network",reason="CredentialsNotFound"}`, 1)
 
 	w.must(w.cloud.SetRole(t.Context(), user, []string{}))

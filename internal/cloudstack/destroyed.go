@@ -15,7 +15,7 @@ func listRootVolumes(cs *sdk.CloudStackClient) (any, error) {
 }
 
 // DestroyedVMs returns the IDs of the VMs that wait to be expunged in a zone or, if zoneID is "", in any. Users do
-// not see such VMs, but they do see their root disks. A VM that failed before it had a disk is missing.
+// not see such VMs, but they do see their root disks. A VM whose deploy failed is missing, as it has lost its disk.
 func (c *Client) DestroyedVMs(ctx context.Context, f Freshness, zoneID string) ([]string, error) {
 	volumes, err := c.rootVolumes.List(ctx, f)
 	if err != nil {
@@ -28,6 +28,12 @@ func (c *Client) DestroyedVMs(ctx context.Context, f Freshness, zoneID string) (
 		}
 	}
 	return ids, nil
+}
+
+// HasDestroyedRootDisk reports whether a zone has such a disk as a deploy leaves that fails on its host.
+func (c *Client) HasDestroyedRootDisk(ctx context.Context, f Freshness, zoneID string) (bool, error) {
+	volumes, err := c.rootVolumes.Find(ctx, f, func(v Volume) bool { return v.ZoneID == zoneID && !v.Live() })
+	return len(volumes) > 0, err
 }
 
 var (

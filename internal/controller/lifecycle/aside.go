@@ -17,6 +17,9 @@ const eventSetAside event.Reason = "SetAside"
 // A Change makes one call that changes CloudStack.
 type Change func(ctx context.Context) (cloudstack.Started, error)
 
+// A Postponer takes over the deletion of a resource that has been set aside, so that its object can go.
+type Postponer func(ctx context.Context, mg v1alpha1.Managed, kind, id string) error
+
 // Lingerer is an External whose resource CloudStack keeps until it has expunged the VMs that used it, which can take
 // two days. Such a resource is set aside: no object finds it any more, and a PendingDeletion takes its object's place.
 type Lingerer[R any] interface {

@@ -9,7 +9,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
 
@@ -26,8 +25,8 @@ type Options struct {
 	// DeletionAwaits names what must happen before a deleted object's resource may go, or returns "". It may be nil.
 	DeletionAwaits func(ctx context.Context, mg metav1.Object) string
 
-	// Postpone takes over the deletion of a resource that has been set aside, so that its object can go.
-	Postpone func(ctx context.Context, mg v1alpha1.Managed, kind, id string) error
+	// Postpone is given each resource that has been set aside.
+	Postpone Postponer
 	// Namespace is the provider's own.
 	Namespace string
 

@@ -76,7 +76,8 @@ func (w *world) expectNothingOnceExpunged(before simulator.Inventory) {
 
 func (w *world) leaveDestroyedVM(networkID string) {
 	w.Helper()
-	w.done(w.outside.DestroyVM(w.ctx, w.foreignVM(networkID, "destroyed-"+fmt.Sprint(w.calls()["deployVirtualMachine"])), cloudstack.DestroyOptions{}))
+	id := w.foreignVM(networkID, fmt.Sprint("destroyed-", w.calls()["deployVirtualMachine"]))
+	w.done(w.outside.DestroyVM(w.ctx, id, cloudstack.DestroyOptions{}))
 }
 
 // setAside makes a network, and deletes it while it has a destroyed VM.
@@ -230,7 +231,8 @@ func TestAVPCWaitsWithItsTierButItsACLListDoesNot(t *testing.T) {
 		tier.Spec.ForProvider.ACLID = w.owned("list", list)
 		ids = append(ids, vpc.Observed().ID, w.setAside(tier))
 		w.delete(list, vpc)
-		w.equal("the tier's list", v1alpha1.ACLDefaultDeny, current(w, w.outside.ACLLists(), current(w, w.outside.Networks(), ids[len(ids)-1]).ACLID).Name)
+		listID := current(w, w.outside.Networks(), ids[len(ids)-1]).ACLID
+		w.equal("the tier's list", v1alpha1.ACLDefaultDeny, current(w, w.outside.ACLLists(), listID).Name)
 		w.equal("the list is left", false, slices.Contains(w.namesOf(simulator.KindACLList), "list"))
 	}
 	w.equal("VPCs and tiers", 4, len(slices.Compact(slices.Sorted(slices.Values(ids)))))

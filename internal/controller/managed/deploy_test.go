@@ -104,7 +104,8 @@ func TestVMThatIsMadeAgainGetsItsNameAndItsFixedAddress(t *testing.T) {
 	w.owned(subject, first)
 	w.delete(first)
 	w.owned(subject, again)
-	w.equal("its name and address", []string{subject, address}, []string{again.Status.AtProvider.Name, again.Status.AtProvider.NICs[0].Address})
+	w.equal("its name", subject, again.Status.AtProvider.Name)
+	w.equal("its address", address, again.Status.AtProvider.NICs[0].Address)
 
 	// A roll makes the new VM before it destroys the old.
 	w.create("successor", successor)
@@ -126,7 +127,8 @@ func TestVMIsDestroyedEvenIfItCannotGiveUpItsName(t *testing.T) {
 
 func TestVMIsNotRenamedAtThePriceOfItsUserData(t *testing.T) {
 	w := newStockWorld(t)
-	_, err := w.control.AddTemplate(w.ctx, simulator.Template{Name: "opinionated", UserData: "the template's", UserDataPolicy: "ALLOWOVERRIDE"})
+	template := simulator.Template{Name: "opinionated", UserData: "the template's", UserDataPolicy: "ALLOWOVERRIDE"}
+	_, err := w.control.AddTemplate(w.ctx, template)
 	w.must(err)
 	mg := newVM()
 	mg.Spec.ForProvider.Template.Name, mg.Spec.ForProvider.UserData = "opinionated", w.plainUserData("its own")

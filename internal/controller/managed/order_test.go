@@ -19,7 +19,8 @@ func TestWhatIsDeletedTogetherGoesInOrder(t *testing.T) {
 	w := newWorld(t)
 	// With this settle period, no moment that the test takes between two deletions is too long.
 	own := map[string]string{ownProviderLabel: w.namespace}
-	stop, err := startProvider(cache.Options{DefaultLabelSelector: labels.SelectorFromSet(own)}, 0, func(mgr ctrl.Manager, o lifecycle.Options) error {
+	objects := cache.Options{DefaultLabelSelector: labels.SelectorFromSet(own)}
+	stop, err := startProvider(objects, 0, func(mgr ctrl.Manager, o lifecycle.Options) error {
 		o.SettlePeriod = 3 * patience
 		return managed.Setup(mgr, o)
 	})

@@ -49,10 +49,11 @@ func findVPC(ctx context.Context, env *lifecycle.Env, id string) (resource, erro
 	if err != nil {
 		return resource{}, err
 	}
+	isLivingTier := func(n cloudstack.Network) bool { return n.VPCID == id && !lifecycle.IsSetAside(n.Name, n.ID) }
 	return resource{
 		marks: lifecycle.MarksOf(v.DisplayText, v.Tags), setAside: lifecycle.IsSetAside(v.Name, id), zoneID: v.ZoneID,
 		hasTiers: slices.ContainsFunc(networks.Items, func(n cloudstack.Network) bool { return n.VPCID == id }),
-		inUse:    env.RefuseWhileTiers(ctx, "VPC", func(n cloudstack.Network) bool { return n.VPCID == id && !lifecycle.IsSetAside(n.Name, n.ID) }),
+		inUse:    env.RefuseWhileTiers(ctx, "VPC", isLivingTier),
 		delete:   env.Cloud.DeleteVPC,
 	}, nil
 }

@@ -53,7 +53,8 @@ func (r *reconciler) emptyCopy(pending *configv1.PendingDeletion) *corev1.Secret
 func (r *reconciler) copyKeys(ctx context.Context, pending *configv1.PendingDeletion, original *corev1.Secret) error {
 	keys := map[string][]byte{}
 	for _, key := range []string{
-		cloudstack.KeyAPIURL, cloudstack.KeyAPIKey, cloudstack.KeySecretKey, cloudstack.KeyVerifySSL, cloudstack.KeyCACert, configv1.KeyInstallation,
+		cloudstack.KeyAPIURL, cloudstack.KeyAPIKey, cloudstack.KeySecretKey,
+		cloudstack.KeyVerifySSL, cloudstack.KeyCACert, configv1.KeyInstallation,
 	} {
 		if value, ok := original.Data[key]; ok {
 			keys[key] = value

@@ -5,7 +5,6 @@
 package pendingdeletion
 
 import (
-	"context"
 	"fmt"
 
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -13,13 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
 // Setup adds the controller, and returns the function that hands a resource over to it.
-func Setup(mgr ctrl.Manager, o lifecycle.Options) (postpone func(ctx context.Context, mg cloudv1.Managed, kind, id string) error, err error) {
+func Setup(mgr ctrl.Manager, o lifecycle.Options) (lifecycle.Postponer, error) {
 	r := &reconciler{kube: mgr.GetClient(), options: o}
 	return r.postpone, lifecycle.WhenServed(mgr, o.Gate, configv1.GroupVersion.WithKind(configv1.PendingDeletionKind), func() error {
 		if o.Metrics != nil {

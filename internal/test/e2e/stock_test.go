@@ -54,7 +54,7 @@ func TestAClusterIsDeletedAndMadeAgainBeforeItsVMsAreExpunged(t *testing.T) {
 		return equal("gone", apierrors.IsNotFound(e.kube.Get(e.ctx, client.ObjectKeyFromObject(namespace), namespace)), true)
 	})
 	e.must(equal("pending deletions", e.countPendingDeletions(), 2))
-	e.must(e.control.Expunge(e.ctx))
+	e.must(e.cs.Expunge(e.ctx))
 	e.eventually("the networks to go", func() error { return equal("pending deletions", e.countPendingDeletions(), 0) })
 	e.expectBaseline()
 }

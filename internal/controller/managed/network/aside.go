@@ -27,9 +27,14 @@ func (e *external) AwaitsExpunge(ctx context.Context, n cloudstack.Network, refu
 	if destroyed, err := e.env.Cloud.DestroyedVMs(ctx, e.env.Fresh, n.ZoneID); err != nil || len(destroyed) > 0 {
 		return true, err
 	}
+	if refusal, err := e.env.Cloud.WhyNotExpunge(ctx); refusal == "" {
+		return false, err
+	}
 	// A VM that no host had room for leaves no disk to see. Nor has it started a router, which could be at fault instead.
-	refusal, err := e.env.Cloud.WhyNotExpunge(ctx)
-	return refusal != "" && n.State == stateAllocated, err
+	if n.State == stateAllocated {
+		return true, nil
+	}
+	return e.env.Cloud.HasDestroyedRootDisk(ctx, e.env.Fresh, n.ZoneID)
 }
 
 // SetAside takes from the network all that its deletion would, whoever made it.

@@ -78,7 +78,8 @@ func (e *external) deployUnderAFreeName(ctx context.Context, spec cloudstack.VMS
 	for n := 1; ; n++ {
 		started, refusal := e.deploy(ctx, spec)
 		if refusal == nil && n > 1 {
-			e.env.Warn(reasonNameTaken, fmt.Sprintf("the VM is named %s, because a destroyed VM, or another account's, has the name %s", spec.Name, e.name()))
+			e.env.Warn(reasonNameTaken,
+				fmt.Sprintf("the VM is named %s, because a destroyed VM, or another account's, has the name %s", spec.Name, e.name()))
 		}
 		if !cloudstack.IsHostNameTaken(refusal) || n > otherNames {
 			return started, refusal

@@ -157,7 +157,8 @@ func (e *external) checkUpdateKeepsUserData(ctx context.Context, vm cloudstack.V
 	const refusal = "displayName cannot be changed, because CloudStack would then give the VM any user data that its template has, and "
 	switch {
 	case cloudstack.IsNotFound(err):
-		return lifecycle.Blocked(v1alpha1.ReasonUnsupported, refusal+"these keys no longer see template %q; set it to %q", vm.TemplateName, vm.DisplayName)
+		return lifecycle.Blocked(v1alpha1.ReasonUnsupported,
+			refusal+"these keys no longer see template %q; set it to %q", vm.TemplateName, vm.DisplayName)
 	case err == nil && template.UserDataID != "":
 		return lifecycle.Blocked(v1alpha1.ReasonUnsupported, refusal+"template %q has some; set it to %q", template.Name, vm.DisplayName)
 	}

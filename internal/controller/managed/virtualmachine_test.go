@@ -168,7 +168,9 @@ func TestVMWithASecondNIC(t *testing.T) {
 
 func TestVMOnAFullNetworkKeepsItsCauseAndBacksOff(t *testing.T) {
 	w := newWorld(t)
-	networkID, err := w.control.AddSharedNetwork(w.ctx, simulator.SharedNetwork{Name: "tiny", Zone: "zone1", CIDR: "127.252.0.0/30"})
+	// The router takes one of the two addresses.
+	tiny := simulator.SharedNetwork{Name: "tiny", Zone: "zone1", CIDR: "127.252.0.0/29", StartIP: "127.252.0.2", EndIP: "127.252.0.3"}
+	networkID, err := w.control.AddSharedNetwork(w.ctx, tiny)
 	w.must(err)
 	occupant, mg := w.foreignVM(networkID, "occupant"), newVM()
 	mg.Spec.ForProvider.Networks[0].Name = "tiny"

@@ -81,13 +81,29 @@ func destroyed(item simulator.Item) bool {
 	return slices.Contains([]string{"Destroyed", "Expunging", "Destroy"}, item.State)
 }
 
-// serving leaves out what may have to wait for destroyed VMs to be expunged, and can carry no traffic by itself.
+// living leaves out what only waits to be expunged: destroyed VMs, their disks, and their places in groups.
+func living(inventory simulator.Inventory) (alive simulator.Inventory) {
+	isDestroyed := func(id string) bool {
+		return slices.ContainsFunc(inventory, func(item simulator.Item) bool { return item.ID == id && destroyed(item) })
+	}
+	for _, item := range inventory {
+		if isDestroyed(item.ID) || item.Kind == simulator.KindVolume && slices.ContainsFunc(item.Members, isDestroyed) {
+			continue
+		}
+		if item.Kind == simulator.KindAffinityGroup {
+			item.Members = slices.DeleteFunc(slices.Clone(item.Members), isDestroyed)
+		}
+		alive = append(alive, item)
+	}
+	return alive
+}
+
+// serving also leaves out what destroyed VMs may keep in being, and can carry no traffic by itself.
 func serving(inventory simulator.Inventory) simulator.Inventory {
 	mayWait := []string{
-		simulator.KindVolume, simulator.KindNetwork, simulator.KindVPC, simulator.KindACLList, simulator.KindSecurityGroup,
-		simulator.KindPublicIP, simulator.KindTag, simulator.KindNIC,
+		simulator.KindNetwork, simulator.KindVPC, simulator.KindSecurityGroup, simulator.KindPublicIP, simulator.KindTag, simulator.KindNIC,
 	}
-	return slices.DeleteFunc(slices.Clone(inventory), func(item simulator.Item) bool { return destroyed(item) || slices.Contains(mayWait, item.Kind) })
+	return slices.DeleteFunc(living(inventory), func(item simulator.Item) bool { return slices.Contains(mayWait, item.Kind) })
 }
 
 // expectBaseline checks at once that nothing is left which serves anybody. All else must go once CloudStack has expunged
@@ -113,8 +129,8 @@ func (c *cloud) expectBaseline() {
 // made returns the things of a kind that the baseline lacks, less those that only wait to be expunged.
 func (c *cloud) made(kind string) simulator.Inventory {
 	c.t.Helper()
-	return slices.DeleteFunc(c.inventory().OfKind(kind), func(item simulator.Item) bool {
-		return destroyed(item) || slices.ContainsFunc(c.baseline, func(old simulator.Item) bool { return old.Kind == kind && old.ID == item.ID })
+	return slices.DeleteFunc(living(c.inventory()).OfKind(kind), func(item simulator.Item) bool {
+		return slices.ContainsFunc(c.baseline, func(old simulator.Item) bool { return old.Kind == kind && old.ID == item.ID })
 	})
 }
 

@@ -3,9 +3,13 @@ package cloudstack
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Kind classifies a failure. Its value is stable, and fit for the reason of a
@@ -175,14 +179,16 @@ func classify(command string, code int, text string) Kind {
 // is the one place that depends on it.
 var (
 	unknownEntityText = regexp.MustCompile(`(?i)invalid parameter (\w+) value=.*entity does not exist`)
-	goneText          = regexp.MustCompile(`(?i)(unable to|can't|cannot|couldn't|could not) find|does not exist|doesn't exist`)
+	goneText          = regexp.MustCompile(`(?i)(unable to|can't|cannot|couldn't|could not) find|does not exist|doesn't exist|invalid cluster id`)
 	kindsByText       = []struct {
 		kind Kind
 		text *regexp.Regexp
 	}{
-		{Conflict, regexp.MustCompile(`(?i)already (exists|on |mapped|in use)|conflicts with|crosses other network|failed to assign secondary ip`)},
+		{Conflict,
+			regexp.MustCompile(`(?i)already (exists|on |mapped|in use)|conflicts with|crosses other network|failed to assign secondary ip`)},
 		{InUse, regexp.MustCompile(`(?i)still associated|used for source nat|can't delete vpc|failed to delete network\b`)},
-		{QuotaExceeded, regexp.MustCompile(`(?i)maximum (amount of resources|number of (resources|public ip)|domain resource limits)|networks per vpc`)},
+		{QuotaExceeded,
+			regexp.MustCompile(`(?i)maximum (amount of resources|number of (resources|public ip)|domain resource limits)|networks per vpc`)},
 		{InsufficientCapacity, regexp.MustCompile(`(?i)insufficient.*capacity|unable to create a deployment`)},
 		{PermissionDenied, regexp.MustCompile(`(?i)permission|can be passed by admin only|can only be done by an admin`)},
 	}
@@ -248,6 +254,19 @@ func unknownParameter(text string) string {
 func IsMasked(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Code == codeInternal && strings.HasPrefix(e.Text, "Internal error executing command")
+}
+
+// explainMasked names a parameter with a character of four bytes, which some of CloudStack's columns cannot hold.
+func (e *Error) explainMasked(params url.Values) {
+	if !IsMasked(e) {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		if strings.ContainsFunc(params.Get(name), func(r rune) bool { return utf8.RuneLen(r) == utf8.UTFMax }) {
+			e.Text += "; " + name + " has a character, such as an emoji, that CloudStack may be unable to store"
+			return
+		}
+	}
 }
 
 var userDataTooLongText = regexp.MustCompile(`(?i)user ?data.*(too long|exceed)`)

@@ -58,7 +58,8 @@ type quotaRow struct {
 
 func (q quotaRow) identity() Ref { return q.Ref }
 
-// UnmarshalJSON works out what is left itself. The server's own figure for addresses also counts the cloud's free ones.
+// UnmarshalJSON takes the server's word for what is left, since it gives the limit on networks as that on VPCs.
+// Only for addresses is its figure also bounded by the cloud's free ones.
 func (q *quotaRow) UnmarshalJSON(data []byte) error {
 	type plain quotaRow
 	var fields map[string]any
@@ -70,9 +71,14 @@ func (q *quotaRow) UnmarshalJSON(data []byte) error {
 		used, _ := fields[string(resource)+"total"].(float64)
 		q.used[resource] = int64(used)
 		// It is text, because it may be "Unlimited".
-		text, _ := fields[string(resource)+"limit"].(string)
-		if limit, err := strconv.ParseInt(text, 10, 64); err == nil && limit >= 0 {
-			q.left[resource] = limit - int64(used)
+		text, _ := fields[string(resource)+"available"].(string)
+		var taken int64
+		if resource == QuotaPublicIPs {
+			text, _ = fields["iplimit"].(string)
+			taken = int64(used)
+		}
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			q.left[resource] = n - taken
 		}
 	}
 	return nil
@@ -160,7 +166,8 @@ func (c *Client) CheckRouterAddress(ctx context.Context, zoneID string) error {
 	}
 	headroom, used, _ := c.quota(ctx)
 	if room, limited := headroom[QuotaPublicIPs]; limited && room.Left <= 0 && !c.hasSpareAddresses(ctx, used[QuotaPublicIPs]) {
-		return errorf(QuotaExceeded, "the router needs a public address, and the quota of %s leaves none; release one, or have the limit raised", room.Of)
+		return errorf(QuotaExceeded,
+			"the router needs a public address, and the quota of %s leaves none; release one, or have the limit raised", room.Of)
 	}
 	if free, err := c.CountFreePublicIPs(ctx, zone.ID); err == nil && free == 0 {
 		return errorf(InsufficientCapacity, "the router needs a public address, and zone %s has no free one", zone.Name)

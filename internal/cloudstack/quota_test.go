@@ -41,10 +41,10 @@ func TestTheTightestLimitOfAccountAndDomainsCounts(t *testing.T) {
 		id := params.Get("id")
 		fields, above := map[string]string{
 			"a":    `"name":"a","parentdomainid":"root","iplimit":"2","iptotal":2`,
-			"root": `"name":"ROOT","vmlimit":"0","vmtotal":0`,
+			"root": `"name":"ROOT","vmavailable":"0","vmtotal":0`,
 		}[id]
 		if !above {
-			fields = `"name":"b","parentdomainid":"a","vmlimit":"9","vmtotal":1,"iplimit":"Unlimited","iptotal":1`
+			fields = `"name":"b","parentdomainid":"a","vmavailable":"8","vmtotal":1,"iplimit":"Unlimited","iptotal":1`
 		}
 		return jsonResponse(req, http.StatusOK, fmt.Appendf(nil, `{"listdomainsresponse":{"count":1,"domain":[{"id":%q,%s}]}}`, id, fields)), nil
 	})
@@ -86,8 +86,8 @@ func TestDetailsAreRefusedAsCloudStackRefusesThem(t *testing.T) {
 		{"custom", "cpuNumber=2 memory=2048", "details: cpuSpeed"},
 		{"custom", "cpuNumber=2 memory=4 cpuSpeed=1000", "at least 32"},
 		{"small", "extraconfig-1=x", "extraconfig"},
-		{"small", "minIops=5", "maxIops"},
-		{"small", "minIops=5 maxIops=5", ""},
+		{"small", "minIopsDo=5", "maxIopsDo"},
+		{"small", "miniops=5 maxiops=5", ""},
 	} {
 		spec := c.vmSpec(fmt.Sprint("vm", i), "shared1")
 		offering := must(c.LookupServiceOffering(ctx, spec.ZoneID, Ref{Name: tc.offering}))
@@ -120,4 +120,13 @@ func TestARefusalThatASettingCanLiftNamesThatSetting(t *testing.T) {
 		spec.Gateway, spec.Netmask = given[0], given[1]
 		wantRefusal(t, c.outcome(c.CreateNetwork(ctx, spec)), InvalidParameter, setting)
 	}
+}
+
+func TestAMaskedFailureNamesTextThatMayBeItsCause(t *testing.T) {
+	c, ctx := startCloud(t, Options{}), t.Context()
+	masked := simulator.Fault{Command: "createAffinityGroup", Effect: simulator.EffectError, Code: 530,
+		Text: "Internal error executing command"}
+	check(c.control.AddFault(ctx, masked))
+	_, err := c.CreateAffinityGroup(ctx, AffinityGroupSpec{Name: "Zoë", Description: "\U0001F680", Type: HostAffinity})
+	wantRefusal(t, err, Internal, "description has a character")
 }

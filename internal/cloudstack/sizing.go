@@ -66,9 +66,11 @@ func (o ServiceOffering) CheckSize(details map[string]string) error {
 		case value == 0:
 			missing = append(missing, figure.detail)
 		case value < figure.least:
-			return errorf(InvalidParameter, "the detail %s is %d, and service offering %q needs at least %d", figure.detail, value, o.Name, figure.least)
+			return errorf(InvalidParameter, "the detail %s is %d, and service offering %q needs at least %d", figure.detail, value, o.Name,
+				figure.least)
 		case value > cmp.Or(figure.most, math.MaxInt32):
-			return errorf(InvalidParameter, "the detail %s is %d, and service offering %q allows at most %d", figure.detail, value, o.Name, figure.most)
+			return errorf(InvalidParameter, "the detail %s is %d, and service offering %q allows at most %d", figure.detail, value, o.Name,
+				figure.most)
 		}
 	}
 	if len(missing) > 0 {
@@ -90,7 +92,7 @@ func CheckDetails(details map[string]string) error {
 			return errorf(InvalidParameter, "the detail rootdisksize must be a positive number of GiB")
 		}
 	}
-	for _, pair := range [][2]string{{"minIops", "maxIops"}, {"minIopsDo", "maxIopsDo"}} {
+	for _, pair := range [][2]string{{"miniops", "maxiops"}, {"minIopsDo", "maxIopsDo"}} {
 		least, leastErr := strconv.ParseInt(details[pair[0]], 10, 64)
 		most, mostErr := strconv.ParseInt(details[pair[1]], 10, 64)
 		if details[pair[0]]+details[pair[1]] != "" && (leastErr != nil || mostErr != nil || least > most) {
@@ -104,13 +106,16 @@ func CheckDetails(details map[string]string) error {
 func CheckRootDisk(offering ServiceOffering, template Template, sizeGiB int64) error {
 	switch fixed := offering.RootDiskSizeGiB; {
 	case sizeGiB != 0 && fixed != 0 && sizeGiB != fixed:
-		return errorf(InvalidParameter, "service offering %q fixes the root disk at %d GiB, so it cannot be %d GiB", offering.Name, fixed, sizeGiB)
+		return errorf(InvalidParameter, "service offering %q fixes the root disk at %d GiB, so it cannot be %d GiB", offering.Name, fixed,
+			sizeGiB)
 	case sizeGiB+fixed == 0:
 	case template.DeployAsIs:
-		return errorf(InvalidParameter, "template %q is deployed as it is, so neither the VM nor its service offering may set the size of the root disk",
+		return errorf(InvalidParameter,
+			"template %q is deployed as it is, so neither the VM nor its service offering may set the size of the root disk",
 			template.Name)
 	case sizeGiB != 0 && sizeGiB < template.sizeGiB():
-		return errorf(InvalidParameter, "a root disk of %d GiB is smaller than template %q, of %d GiB", sizeGiB, template.Name, template.sizeGiB())
+		return errorf(InvalidParameter, "a root disk of %d GiB is smaller than template %q, of %d GiB", sizeGiB, template.Name,
+			template.sizeGiB())
 	}
 	return nil
 }
@@ -130,7 +135,8 @@ func (c *Client) CheckDataDisk(ctx context.Context, offering DiskOffering, sizeG
 	}
 	limits, err := c.Capabilities(ctx)
 	if err == nil && limits.MaxDiskGiB > 0 && (sizeGiB < limits.MinDiskGiB || sizeGiB > limits.MaxDiskGiB) {
-		return errorf(InvalidParameter, "a disk of %d GiB is outside the %d to %d GiB that CloudStack's settings custom.diskoffering.size.* allow",
+		return errorf(InvalidParameter,
+			"a disk of %d GiB is outside the %d to %d GiB that CloudStack's settings custom.diskoffering.size.* allow",
 			sizeGiB, limits.MinDiskGiB, limits.MaxDiskGiB)
 	}
 	return err

@@ -116,6 +116,7 @@ func (c *Client) exchange(ctx context.Context, keys keyPair, params url.Values) 
 	if r.errorCode != 0 {
 		text := redact(r.errorText, keys.api, keys.secret, c.keys.api, c.keys.secret, signed.Get("signature"), signed.Get("userdata"))
 		failure := apiError(command, r.errorCode, text)
+		failure.explainMasked(params)
 		if failure.Kind == Throttled {
 			failure.RetryAfter = retryAfter(r.errorText, resp.Header.Get("Retry-After"))
 		}

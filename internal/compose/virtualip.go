@@ -16,7 +16,8 @@ import (
 // holdsVirtualIP reports whether the endpoint's address is in a network's range, as far as that is known.
 func (c *clusterPlan) holdsVirtualIP(n *network) bool {
 	address, err := netip.ParseAddr(c.xr.Spec.Endpoint().Host)
-	return err == nil && slices.ContainsFunc(parseRanges("", strings.Split(n.cidrs(), ",")), func(r addressRange) bool { return r.Contains(address) })
+	return err == nil && slices.ContainsFunc(parseRanges("", strings.Split(n.cidrs(), ",")),
+		func(r addressRange) bool { return r.Contains(address) })
 }
 
 // cidrs are the ranges that a network has or is to have, joined by commas.
@@ -53,8 +54,9 @@ func (c *clusterPlan) roleOfVirtualIP(n *network) string {
 func (c *clusterPlan) warnOfRouter(n *network) {
 	holder := observedAs[cloudv1.Network](c.plan, n.part).Status.VirtualIPHolder
 	if !n.admitted && c.vetsVirtualIP() && c.holdsVirtualIP(n) && holder == cloudv1.HolderUnknown {
-		c.warn(string(infrav1.ReasonEndpointInUse), fmt.Sprintf("CloudStack does not show these keys whether the router of network %q has the address %s; "+
-			"ask its administrator for a virtual IP outside the range that it gives out", n.label(), c.xr.Spec.Endpoint().Host))
+		c.warn(string(infrav1.ReasonEndpointInUse),
+			fmt.Sprintf("CloudStack does not show these keys whether the router of network %q has the address %s; "+
+				"ask its administrator for a virtual IP outside the range that it gives out", n.label(), c.xr.Spec.Endpoint().Host))
 	}
 }
 
@@ -96,7 +98,8 @@ func (c *clusterPlan) faultOfVirtualIP() *xpv2.Condition {
 				"network %q has security groups, which drop all traffic of a virtual IP; use a load balancer of your own, with loadBalancer.type External", n.label())
 		case c.holdsVirtualIP(n):
 			if role := c.roleOfVirtualIP(n); role != "" {
-				return NotReady(infrav1.ReasonEndpointInvalid, "virtual IP %s is %s of network %q; create the cluster again with an address that nothing has",
+				return NotReady(infrav1.ReasonEndpointInvalid,
+					"virtual IP %s is %s of network %q; create the cluster again with an address that nothing has",
 					host, role, n.label())
 			}
 		case n.found.Type == cloudv1.NetworkRouted && n.found.ID == "":

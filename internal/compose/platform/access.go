@@ -76,7 +76,8 @@ func (r resolver) checkEndpoint() *refusal {
 	case !OffersAddress(offer.VirtualIP, address):
 		return invalid("set api.virtualIP to an unused address in %s, or remove it to have one picked", listCIDRs(offer.VirtualIP.CIDRs))
 	case slices.Contains(r.profile.Status.UnusableVirtualIPs, spec.API.VirtualIP):
-		return invalid("api.virtualIP %s is the network's own, its gateway's or its router's; choose another, or remove it to have one picked", address)
+		return invalid("api.virtualIP %s is the network's own, its gateway's or its router's; choose another, or remove it to have one picked",
+			address)
 	}
 	return nil
 }

@@ -44,7 +44,8 @@ func (r *renderer) roomToRoll(next *blueprint, onlyIfShort bool) *refusal {
 		return nil
 	}
 	request := platformv1.QuotaRequest{
-		Purpose: platformv1.PurposeRoll, ID: digest([]any{r.xr.Generation, r.models(r.blueprint), r.models(next)}), Pools: r.turnover(next, replaced),
+		Purpose: platformv1.PurposeRoll, ID: digest([]any{r.xr.Generation, r.models(r.blueprint), r.models(next)}),
+		Pools: r.turnover(next, replaced),
 	}
 	// A repair looks like a roll for a moment, and must not release what is held.
 	if answer, _ := r.xr.Status.Supplies.AnswerTo(request); answer.Shortage == "" && (onlyIfShort || r.rolling()) {

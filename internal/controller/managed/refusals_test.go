@@ -101,7 +101,8 @@ func TestNothingIsMadeForARouterThatCanGetNoAddress(t *testing.T) {
 	t.Parallel()
 	for name, object := range map[string]func(*world) v1alpha1.Managed{
 		"a VPC": func(*world) v1alpha1.Managed {
-			return &v1alpha1.VPC{Spec: v1alpha1.VPCSpec{ForProvider: v1alpha1.VPCParameters{Zone: v1alpha1.Lookup{Name: "zone1"}, CIDR: "10.0.0.0/16"}}}
+			return &v1alpha1.VPC{Spec: v1alpha1.VPCSpec{ForProvider: v1alpha1.VPCParameters{Zone: v1alpha1.Lookup{Name: "zone1"},
+				CIDR: "10.0.0.0/16"}}}
 		},
 		"a routed network's first VM": func(w *world) v1alpha1.Managed {
 			return vmOn(w.foreignNetwork(routedOffering, cloudstack.NetworkSpec{Name: "net", CIDRSize: 24}))
@@ -195,4 +196,12 @@ func TestAdmissionRefusesWhatCloudStackWould(t *testing.T) {
 		detailed.Spec.ForProvider.Details = map[string]v1alpha1.DetailValue{"note": v1alpha1.DetailValue(text)}
 		w.equal("admits the text "+text, []bool{want, want}, []bool{admits(named), admits(detailed)})
 	}
+}
+
+func TestAnAffinityGroupsNameMustFitItsColumn(t *testing.T) {
+	w := newWorld(t)
+	group := newGroup()
+	group.Spec.ForProvider.Name = strings.Repeat("n", 192)
+	w.create(subject, group)
+	w.blocked(group, v1alpha1.ReasonInvalidParameter, "at most 191")
 }

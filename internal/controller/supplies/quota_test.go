@@ -66,8 +66,9 @@ func (r quotaRig) want(words string) {
 
 func roll(count int32, from, to platformv1.Size) platformv1.PoolTurnover {
 	return platformv1.PoolTurnover{
-		Made: platformv1.Machines{Count: count, Size: to, Template: "kube"}, Destroyed: platformv1.Machines{Count: count, Size: from, Template: "kube"},
-		Surges: true,
+		Made:      platformv1.Machines{Count: count, Size: to, Template: "kube"},
+		Destroyed: platformv1.Machines{Count: count, Size: from, Template: "kube"},
+		Surges:    true,
 	}
 }
 

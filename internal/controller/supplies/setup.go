@@ -30,7 +30,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, connector *credentials.Connect
 		return fmt.Errorf("cannot index Clusters: %w", err)
 	}
 	r := &reconciler{
-		kube: mgr.GetClient(), metadata: mgr.GetCache(), live: credentials.NewSecretCache(mgr.GetCache(), mgr.GetAPIReader()), connector: connector,
+		kube: mgr.GetClient(), metadata: mgr.GetCache(), live: credentials.NewSecretCache(mgr.GetCache(), mgr.GetAPIReader()),
+		connector: connector,
 	}
 	namesake := &handler.EnqueueRequestForObject{}
 	return ctrl.NewControllerManagedBy(mgr).Named("supplies").WithOptions(controller.Options{MaxConcurrentReconciles: workers}).

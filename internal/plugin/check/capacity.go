@@ -101,7 +101,8 @@ func (n *need) use(f preview.Finding) {
 func (n *need) addVMs(ctx context.Context, vm *cloudv1.VirtualMachine, network preview.Finding, replicas, surge int, rolls bool) {
 	spec := vm.Spec.ForProvider
 	shape := cloudstack.Shape{
-		Offering: lifecycle.Ref(spec.Offering), Template: lifecycle.Ref(spec.Template), Details: cloudstack.Details(spec.Details), RootDiskGiB: spec.RootDiskSizeGiB,
+		Offering: lifecycle.Ref(spec.Offering), Template: lifecycle.Ref(spec.Template), Details: cloudstack.Details(spec.Details),
+		RootDiskGiB: spec.RootDiskSizeGiB,
 	}
 	if disk := spec.DataDisk; disk != nil {
 		shape.DiskOffering, shape.DiskGiB = lifecycle.Ref(disk.Offering), disk.SizeGiB
@@ -165,7 +166,8 @@ func (c *checker) checkNeed(ctx context.Context, n *need) {
 		if free, err := n.cloud.CountFreePublicIPs(ctx, zone); err != nil {
 			unchecked("the free public addresses were", err)
 		} else if wanted := n.publicIPs[zone]; wanted > int64(free) {
-			add(&c.Problems, n.at, cloudv1.ReasonInsufficientCapacity, "the zone has %d free public addresses, and the manifests need %d", free, wanted)
+			add(&c.Problems, n.at, cloudv1.ReasonInsufficientCapacity, "the zone has %d free public addresses, and the manifests need %d", free,
+				wanted)
 		}
 	}
 }

@@ -38,15 +38,21 @@ func TestWhatCloudStackWouldRefuse(t *testing.T) {
 			manifests: edit(cluster, "sshKey: ops", "diskOffering: {name: disk-custom, customSizeInGB: 2000}"),
 			want:      findings{worker + "diskOffering InvalidParameter": "1 to 1024 GiB"},
 		},
-		"a private range":       {manifests: network("gateway: 10.1.0.1, netmask: 255.255.252.0")},
-		"a wide range":          {manifests: network("gateway: 10.1.0.1, netmask: 255.255.248.0"), want: findings{warned: "network.guest.cidr.limit"}},
-		"a public range":        {manifests: network("gateway: 198.51.100.1, netmask: 255.255.255.0"), want: findings{warned: "gateway of failure domain a"}},
-		"a public VPC":          {manifests: network("vpc: {name: v, cidr: 198.51.100.0/22}"), want: findings{warned: "RFC 1918"}},
-		"a wide VPC":            {manifests: network("vpc: {name: v, cidr: 10.8.0.0/16}")},
+		"a private range": {manifests: network("gateway: 10.1.0.1, netmask: 255.255.252.0")},
+		"a wide range":    {manifests: network("gateway: 10.1.0.1, netmask: 255.255.248.0"), want: findings{warned: "network.guest.cidr.limit"}},
+		"a public range": {manifests: network("gateway: 198.51.100.1, netmask: 255.255.255.0"),
+			want: findings{warned: "gateway of failure domain a"}},
+		"a public VPC": {manifests: network("vpc: {name: v, cidr: 198.51.100.0/22}"), want: findings{warned: "RFC 1918"}},
+		"a wide VPC":   {manifests: network("vpc: {name: v, cidr: 10.8.0.0/16}")},
+		"a tier without conserve mode, with SSH": {
+			manifests: edit(network("offering: "+simulator.NoConserveTierOffering+", vpc: {name: v, cidr: 10.8.0.0/16}"), "port: 6443}",
+				"port: 6443}\n  ssh: {enabled: true}"),
+		},
 		"a netmask with a hole": {manifests: network("gateway: 10.1.0.1, netmask: 255.0.255.0"), want: findings{refused: "no netmask"}},
 		"a gateway at the end":  {manifests: network("gateway: 10.1.0.255, netmask: 255.255.255.0"), want: findings{refused: "broadcast"}},
 		"a tier outside its VPC": {
-			manifests: network("gateway: 10.1.0.1, netmask: 255.255.255.0, vpc: {name: v, cidr: 10.8.0.0/16}"), want: findings{refused: "not within"},
+			manifests: network("gateway: 10.1.0.1, netmask: 255.255.255.0, vpc: {name: v, cidr: 10.8.0.0/16}"),
+			want:      findings{refused: "not within"},
 		},
 		"a profile's size above the bounds": {
 			manifests: edit(profile, "offering: large", `offering: bounded, details: {cpuNumber: "8", memory: "2048"}`), stage: addBoundedOffering,
@@ -65,17 +71,20 @@ func TestVirtualIPsThatANetworkUsesItself(t *testing.T) {
 		return edit(cluster, "demo-net", "narrow", `host: "", port: 6443}`, "host: "+host+", port: 6443}\n  loadBalancer: {type: VirtualIP}")
 	}
 	offering := func(cidr string) string {
-		return edit(profile, "{name: zone1}]", "{name: zone1, network: {name: narrow}}]\n  virtualIP: {cidrs: ["+cidr+"], kubeVIPImage: kube-vip}")
+		return edit(profile, "{name: zone1}]",
+			"{name: zone1, network: {name: narrow}}]\n  virtualIP: {cidrs: ["+cidr+"], kubeVIPImage: kube-vip}")
 	}
 	expectFindings(t, map[string]scenario{
-		"a free address":        {manifests: announcing("127.252.0.100"), stage: addNarrowNetwork},
-		"the gateway":           {manifests: announcing("127.252.0.1"), stage: addNarrowNetwork, want: findings{invalid: "the gateway"}},
-		"the network address":   {manifests: announcing("127.252.0.0"), stage: addNarrowNetwork, want: findings{invalid: "the network address"}},
-		"the broadcast address": {manifests: announcing("127.252.0.127"), stage: addNarrowNetwork, want: findings{invalid: "the broadcast address"}},
+		"a free address":      {manifests: announcing("127.252.0.100"), stage: addNarrowNetwork},
+		"the gateway":         {manifests: announcing("127.252.0.1"), stage: addNarrowNetwork, want: findings{invalid: "the gateway"}},
+		"the network address": {manifests: announcing("127.252.0.0"), stage: addNarrowNetwork, want: findings{invalid: "the network address"}},
+		"the broadcast address": {manifests: announcing("127.252.0.127"), stage: addNarrowNetwork,
+			want: findings{invalid: "the broadcast address"}},
 		"one that a hidden router may have": {
 			manifests: announcing("127.252.0.100"), stage: func(f *fixture) { addNarrowNetwork(f); f.showSharedAddresses(false) },
 			want: findings{
-				"warning CloudStackCluster/demo spec.failureDomains EndpointInUse": "127.252.0.100", "warning Cluster/demo NotChecked": "free addresses",
+				"warning CloudStackCluster/demo spec.failureDomains EndpointInUse": "127.252.0.100",
+				"warning Cluster/demo NotChecked":                                  "free addresses",
 			},
 		},
 		"a profile passes over the gateway": {manifests: join(claim, offering("127.252.0.0/30")), stage: addNarrowNetwork},
@@ -97,7 +106,8 @@ func TestRootDisksThatCannotBeExpungedCountInARollout(t *testing.T) {
 	volumes := simulator.Limits{simulator.ResourceVolume: 9}
 	expectFindings(t, map[string]scenario{
 		"keys that expunge need only the surge": {manifests: cluster, stage: limited(true, volumes)},
-		"others need every disk twice":          {manifests: cluster, stage: limited(false, volumes), want: findings{exceeded: "need 10 (5, and 5 "}},
+		"others need every disk twice": {manifests: cluster, stage: limited(false, volumes),
+			want: findings{exceeded: "need 10 (5, and 5 "}},
 		"and their storage": {
 			manifests: edit(cluster, "template: {name: kube}", "template: {name: kube}, rootDiskSizeInGB: 30"),
 			stage:     limited(false, simulator.Limits{simulator.ResourcePrimaryStorage: 299}),

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
+
+// maxName holds since CloudStack 4.20, which fails a longer one without saying why.
+const maxName = 191
 
 // Kind is the AffinityGroup kind.
 var Kind = lifecycle.Kind[*v1alpha1.AffinityGroup, cloudstack.AffinityGroup]{
@@ -56,6 +60,11 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		return nil, err
 	}
 	name := e.name()
+	if utf8.RuneCountInString(name) > maxName {
+		if server, err := e.env.Cloud.Capabilities(ctx); err != nil || server.AtLeast(cloudstack.Release420) {
+			return nil, cmp.Or(err, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "name may have at most %d characters", maxName))
+		}
+	}
 	taken, err := e.env.Cloud.AffinityGroups().Named(ctx, e.env.Fresh, name)
 	if err != nil {
 		return nil, err

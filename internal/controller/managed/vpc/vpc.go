@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
@@ -18,6 +19,7 @@ const (
 	stateEnabled    = "Enabled"
 	// defaultPrefixLength has room for two tiers of the usual size.
 	defaultPrefixLength = 23
+	longestRetryWait    = 30 * time.Minute
 )
 
 // Kind is the VPC kind.
@@ -98,7 +100,20 @@ func (e *external) lookUp(ctx context.Context) (offering cloudstack.VPCOffering,
 	return offering, nil
 }
 
+// nextAttempt doubles the wait for as long as the job keeps failing. Each attempt makes a VPC and destroys it, and the
+// cause may be a domain's limit, which a user cannot see beforehand.
+func nextAttempt(mg *v1alpha1.VPC) time.Time {
+	blocked, last := mg.GetCondition(v1alpha1.TypeBlocked), meta.GetExternalCreateSucceeded(mg)
+	if blocked.Reason != v1alpha1.ReasonCloudStackError || last.IsZero() {
+		return time.Time{}
+	}
+	return last.Add(min(last.Sub(blocked.LastTransitionTime.Time), longestRetryWait))
+}
+
 func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+	if time.Now().Before(nextAttempt(e.mg)) {
+		return nil, lifecycle.ErrLocked
+	}
 	offering, err := e.lookUp(ctx)
 	if err != nil {
 		return nil, err

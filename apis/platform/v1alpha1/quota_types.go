@@ -41,8 +41,24 @@ type Machines struct {
 	// Count is their number.
 	Count int32 `json:"count"`
 
-	// Size is their size.
-	Size Size `json:"size"`
+	// Offering is their service offering.
+	Offering string `json:"offering"`
+
+	// Details size a custom offering.
+	// +optional
+	Details map[string]string `json:"details,omitempty"`
+
+	// RootDiskSizeInGB overrides the image's disk size.
+	// +optional
+	RootDiskSizeInGB int64 `json:"rootDiskSizeInGB,omitempty"`
+
+	// DiskOffering is that of their data disk, if they have one.
+	// +optional
+	DiskOffering string `json:"diskOffering,omitempty"`
+
+	// DiskSizeInGB sizes a custom data disk.
+	// +optional
+	DiskSizeInGB int64 `json:"diskSizeInGB,omitempty"`
 
 	// Template is their image.
 	Template string `json:"template"`

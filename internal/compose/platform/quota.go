@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -61,7 +62,18 @@ func (r *renderer) rolling() bool {
 }
 
 func machinesOf(p pool, image platformv1.Image, count int32) platformv1.Machines {
-	return platformv1.Machines{Count: count, Size: p.Size, Template: image.Template}
+	size := p.Size
+	machines := platformv1.Machines{
+		Count: count, Offering: cmp.Or(size.Offering, string(size.Name)), Template: image.Template, RootDiskSizeInGB: size.RootDiskSizeInGB,
+		Details: map[string]string{},
+	}
+	for key, value := range size.Details {
+		machines.Details[key] = string(value)
+	}
+	if disk := size.DataDisk; disk != nil {
+		machines.DiskOffering, machines.DiskSizeInGB = disk.Offering, disk.SizeInGB
+	}
+	return machines
 }
 
 // turnover has the pools that are replaced, and those that grow along with that.

@@ -1,7 +1,6 @@
 package supplies
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,12 +59,12 @@ func (s *scope) shortage(ctx context.Context, request platformv1.QuotaRequest) (
 	if err != nil {
 		return "", err
 	}
-	return Shortage(ctx, connection.Client, placements[0].ZoneID, request.Pools)
+	return shortageOf(ctx, connection.Client, placements[0].ZoneID, request.Pools)
 }
 
-// Shortage says which limits keep a change from being finished, and what to do, or returns "". Pools that find room for
+// shortageOf says which limits keep a change from being finished, and what to do, or returns "". Pools that find room for
 // one more machine take turns at it, so only the largest surge counts.
-func Shortage(ctx context.Context, cloud *cloudstack.Client, zoneID string, pools []platformv1.PoolTurnover) (string, error) {
+func shortageOf(ctx context.Context, cloud *cloudstack.Client, zoneID string, pools []platformv1.PoolTurnover) (string, error) {
 	headroom, err := cloud.Headroom(ctx)
 	if len(headroom) == 0 {
 		return "", err
@@ -109,14 +108,9 @@ func Shortage(ctx context.Context, cloud *cloudstack.Client, zoneID string, pool
 	return strings.Join(append(short, remedy), "; "), nil
 }
 
-func shapeOf(machines platformv1.Machines) cloudstack.Shape {
-	size := machines.Size
-	shape := cloudstack.Shape{
-		Offering: cloudstack.Ref{Name: cmp.Or(size.Offering, string(size.Name))}, Template: cloudstack.Ref{Name: machines.Template},
-		Details: cloudstack.Details(size.Details), RootDiskGiB: size.RootDiskSizeInGB,
+func shapeOf(m platformv1.Machines) cloudstack.Shape {
+	return cloudstack.Shape{
+		Offering: cloudstack.Ref{Name: m.Offering}, Template: cloudstack.Ref{Name: m.Template}, Details: m.Details,
+		RootDiskGiB: m.RootDiskSizeInGB, DiskOffering: cloudstack.Ref{Name: m.DiskOffering}, DiskGiB: m.DiskSizeInGB,
 	}
-	if disk := size.DataDisk; disk != nil {
-		shape.DiskOffering, shape.DiskGiB = cloudstack.Ref{Name: disk.Offering}, disk.SizeInGB
-	}
-	return shape
 }

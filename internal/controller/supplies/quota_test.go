@@ -64,17 +64,15 @@ func (r quotaRig) want(words string) {
 	}
 }
 
-func roll(count int32, from, to platformv1.Size) platformv1.PoolTurnover {
-	return platformv1.PoolTurnover{
-		Made:      platformv1.Machines{Count: count, Size: to, Template: "kube"},
-		Destroyed: platformv1.Machines{Count: count, Size: from, Template: "kube"},
-		Surges:    true,
-	}
+func roll(count int32, from, to platformv1.Machines) platformv1.PoolTurnover {
+	from.Count, to.Count = count, count
+	from.Template, to.Template = "kube", "kube"
+	return platformv1.PoolTurnover{Made: to, Destroyed: from, Surges: true}
 }
 
 func TestWhatARollNeeds(t *testing.T) {
-	medium, large := platformv1.Size{Name: "medium", RootDiskSizeInGB: 20}, platformv1.Size{Name: "large"}
-	withDisk := platformv1.Size{Name: "medium", DataDisk: &platformv1.DataDisk{Offering: "disk-10g"}}
+	medium, large := platformv1.Machines{Offering: "medium", RootDiskSizeInGB: 20}, platformv1.Machines{Offering: "large"}
+	withDisk := platformv1.Machines{Offering: "medium", DiskOffering: "disk-10g"}
 	upgrade := []platformv1.PoolTurnover{roll(3, medium, medium), roll(2, medium, medium)}
 	for name, tc := range map[string]struct {
 		pools    []platformv1.PoolTurnover
@@ -102,10 +100,11 @@ func TestWhatARollNeeds(t *testing.T) {
 }
 
 func TestOnlyAShortageThatWasSeenHoldsAChange(t *testing.T) {
-	medium := platformv1.Size{Name: "medium"}
+	medium := platformv1.Machines{Offering: "medium"}
 	r := newQuotaRig(t, roll(3, medium, medium))
 	r.limit(simulator.ResourceVolume, 1)
-	r.want("the limit of the account on volumes is short by 2 (it leaves 1, and 3 are needed); have the limit raised, or destroyed VMs expunged")
+	r.want("the limit of the account on volumes is short by 2 (it leaves 1, and 3 are needed); " +
+		"have the limit raised, or destroyed VMs expunged")
 	must(0, r.control.AddFault(t.Context(), simulator.Fault{Command: "listAccounts", Effect: simulator.EffectDropReply}))
 	r.want("short by 2")
 

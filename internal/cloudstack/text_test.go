@@ -48,7 +48,7 @@ func TestUserTextArrivesIntact(t *testing.T) {
 	vm := get(t, c.VMs(), c.done(c.DeployVM(ctx, spec)))
 	intact(awkward, spec.KeyPair, vm.DisplayName, vm.Details[detail])
 
-	entry.Reason = renamed
+	entry.Reason, entry.CIDRs = renamed, item.CIDRs // The server fails an update without ranges.
 	c.done(c.DeleteTags(ctx, ResourceNetwork, networkID, network.Tags))
 	c.done(c.UpdateNetwork(ctx, networkID, NetworkUpdate{Name: renamed}))
 	c.done(c.UpdateVPC(ctx, vpcID, VPCUpdate{Name: renamed}))

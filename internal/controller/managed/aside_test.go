@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -319,5 +320,21 @@ func TestASecurityGroupWithDestroyedVMsIsEmptiedAndFreesItsObject(t *testing.T) 
 	}
 	w.equal("the groups' names", "nodes nodes-again-1", strings.Join(names, " "))
 	w.awaitPending("NodeSecurityGroup AwaitingExpunge", "NodeSecurityGroup AwaitingExpunge")
+	w.expectNothingOnceExpunged(before)
+}
+
+func TestANetworkWhoseLastVMFailedOnItsHostIsSetAside(t *testing.T) {
+	w := newStockWorld(t)
+	before, network, vm := w.inventory(), newNetwork(), newVM()
+	id := w.owned(subject, network)
+	w.leaveDestroyedVM(id)
+	w.expungeAsAdmin()
+	w.fault(simulator.Fault{Command: "deployVirtualMachine", Effect: simulator.EffectFailRouter})
+	// A VM that may not be updated is never deployed stopped, so all of its tries end in Error.
+	vm.Spec.ForProvider.Networks = []v1alpha1.VirtualMachineNetwork{{NetworkID: id}}
+	vm.SetManagementPolicies(append(xpv2.ManagementPolicies{xpv2.ManagementActionCreate}, observeDelete...))
+	w.create("vm", vm)
+	w.blocked(vm, v1alpha1.ReasonInsufficientCapacity)
+	w.delete(vm, network)
 	w.expectNothingOnceExpunged(before)
 }

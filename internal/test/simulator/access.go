@@ -83,10 +83,13 @@ func (c *cloud) namedOwner(r *request) (*account, error) {
 	default:
 		return nil, nil
 	}
-	if !r.caller.mayAccess(owner) {
-		return nil, r.caller.deniedOn(&owner.record)
+	switch {
+	case r.caller.mayAccess(owner):
+		return owner, nil
+	case owner.isProject && r.caller.role == RoleUser:
+		return nil, errorf(codeForbidden, "The API does not exist or is not available for this account/user in project [%s].", owner.id)
 	}
-	return owner, nil
+	return nil, r.caller.deniedOn(&owner.record)
 }
 
 func (c *cloud) accountNamed(name string, d *domain) *account {

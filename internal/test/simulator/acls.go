@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strconv"
 )
@@ -34,13 +35,13 @@ type aclRule struct {
 }
 
 func aclItemParams(more ...param) []param {
-	return append(more, number("number"), text("action"), text("traffictype"), text("reason"), texts("cidrlist"),
+	return append(more, number("number"), text("action"), text("traffictype"), text("reason").narrow(), texts("cidrlist"),
 		number("startport"), number("endport"), number("icmptype"), number("icmpcode"))
 }
 
 var aclCommands = []command{
 	{name: "createNetworkACLList", start: (*cloud).createNetworkACLList, params: []param{
-		text("name").required(), text("description"), ref("vpcid", kindVPC)}},
+		text("name").required().narrow(), text("description").narrow(), ref("vpcid", kindVPC)}},
 	{name: "updateNetworkACLList", start: (*cloud).updateNetworkACLList, params: target(kindACLList, text("name"), text("description"))},
 	{name: "deleteNetworkACLList", start: (*cloud).deleteNetworkACLList, params: target(kindACLList)},
 	{name: "replaceNetworkACLList", start: (*cloud).replaceNetworkACLList, params: []param{
@@ -201,6 +202,13 @@ func (c *cloud) createNetworkACL(r *request) (*task, error) {
 
 func (c *cloud) aclItemResult(item *aclItem) any { return object("networkacl", c.aclItemView(item)) }
 
+// updatedACLItemResult is of the moment before the router was told.
+func (c *cloud) updatedACLItemResult(item *aclItem) any {
+	view := c.aclItemView(item)
+	view.State = ruleAdd
+	return object("networkacl", view)
+}
+
 // aclItemTask applies the item's list.
 func (c *cloud) aclItemTask(item *aclItem, result func(*aclItem) any) *task {
 	apply := func(told bool) (any, error) {
@@ -223,7 +231,10 @@ func (l *aclList) parseRule(r *request, old *aclItem) (rule aclRule, err error) 
 	if rule.peers, err = parseCIDRs(r.list("cidrlist")); err != nil {
 		return rule, err
 	}
-	rule.peers, rule.reason = rule.peers.orAnywhere(), r.text("reason")
+	if len(rule.peers) == 0 {
+		rule.peers = cidrs{anywhere, netip.MustParsePrefix("::/0")}
+	}
+	rule.reason = r.text("reason")
 	if rule.action = first([]string{actionAllow, actionDeny}, func(a string) bool { return r.is("action", a) }); rule.action == "" {
 		return rule, invalid("Invalid action. Allowed actions are Allow and Deny")
 	}
@@ -268,7 +279,7 @@ func (c *cloud) changeACLItem(r *request, result func(*aclItem) any, store func(
 }
 
 func (c *cloud) updateNetworkACLItem(r *request) (*task, error) {
-	return c.changeACLItem(r, c.aclItemResult, func(item *aclItem) error {
+	return c.changeACLItem(r, c.updatedACLItemResult, func(item *aclItem) error {
 		kept := map[string]string{"number": strconv.Itoa(item.number)}
 		if old := c.aclItemView(item); r.flagOr("partialupgrade", true) {
 			kept["protocol"], kept["action"], kept["traffictype"] = old.Protocol, old.Action, old.TrafficType
@@ -281,9 +292,13 @@ func (c *cloud) updateNetworkACLItem(r *request) (*task, error) {
 			r.values[name] = cmp.Or(r.values[name], value)
 		}
 		rule, err := item.list.parseRule(r, item)
-		if err == nil {
-			item.aclRule, item.state = rule, ruleAdd
+		if err != nil {
+			return err
 		}
+		if !r.has("cidrlist") {
+			rule.peers, err = item.peers, failed(`Cannot invoke "java.util.List.size()" because "cidrs" is null`)
+		}
+		item.aclRule, item.state = rule, ruleAdd
 		return err
 	})
 }

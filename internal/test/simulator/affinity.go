@@ -21,7 +21,7 @@ type affinityGroup struct {
 
 var affinityCommands = []command{
 	{name: "createAffinityGroup", start: (*cloud).createAffinityGroup, params: owned(
-		text("name").required(), text("type").required(), text("description"))},
+		text("name").required().inColumnOf(191), text("type").required(), text("description"))},
 	{name: "deleteAffinityGroup", start: (*cloud).deleteAffinityGroup, params: owned(ref("id", kindAffinityGroup), text("name"))},
 	{name: "listAffinityGroups", run: (*cloud).listAffinityGroups, params: scoped(
 		ref("id", kindAffinityGroup), text("name"), text("type"), ref("virtualmachineid", kindVM))},
@@ -33,6 +33,10 @@ var affinityCommands = []command{
 // usableBy gives a domain administrator no rights, though it may make and list the groups of its domain.
 func (g *affinityGroup) usableBy(a *account) bool {
 	return a.isAdmin() || a == g.owner || slices.Contains(g.owner.members, a)
+}
+
+func (g *affinityGroup) refuse(a *account) error {
+	return denied("Account %s does not have permission to operate with resource AffinityGroup[%s]", a.name, g.id)
 }
 
 func (c *cloud) groupNamed(owner *account, name string) *affinityGroup {
@@ -75,12 +79,12 @@ func (c *cloud) deleteAffinityGroup(r *request) (*task, error) {
 	if g == nil {
 		return refusal(invalid("Unable to find affinity group %s; give its id or name", r.text("name"))), nil
 	}
+	if !g.usableBy(r.caller) {
+		return nil, g.refuse(r.caller)
+	}
 	return g.task(func() (any, error) {
 		if _, err := existing(c, &c.affinityGroups, g.id); err != nil {
 			return nil, err
-		}
-		if !g.usableBy(r.caller) {
-			return nil, r.caller.deniedOn(&g.record)
 		}
 		c.removeAffinityGroup(g)
 		return success, nil
@@ -110,7 +114,7 @@ func (c *cloud) requestedGroups(r *request, owner *account) ([]*affinityGroup, e
 		case g == nil:
 			return nil, invalid("Unable to find affinity group %s", key)
 		case !g.usableBy(r.caller):
-			return nil, r.caller.deniedOn(&g.record)
+			return nil, g.refuse(r.caller)
 		case g.owner != owner:
 			return nil, denied("Affinity Group %s does not belong to the VM's account", g.name)
 		}

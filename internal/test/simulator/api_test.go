@@ -126,7 +126,7 @@ func TestScoping(t *testing.T) {
 	user.refused(431, "together", "listVirtualMachines", project, "account=user")
 	user.refused(531, "permission", "listVirtualMachines", "account=other", sub)
 	user.refused(531, "permission", "getUserKeys", "id="+other.do("listUsers").id())
-	other.refused(531, "permission", "listVirtualMachines", project)
+	other.refused(432, "in project", "listVirtualMachines", project)
 	other.refused(531, "permission", "stopVirtualMachine", "id="+own)
 	equal(t, "keys read by an admin", other.keys.SecretKey, admin.do("getUserKeys", "id="+other.do("listUsers").id()).str("secretkey"))
 
@@ -137,7 +137,6 @@ func TestScoping(t *testing.T) {
 	user.do("createFirewallRule", ip, "protocol=tcp")
 	equal(t, "project rule", "", user.column("protocol", "listFirewallRules", ip))
 	equal(t, "project rule with project", "tcp", user.column("protocol", "listFirewallRules", ip, project))
-	user.refused(531, "permission", "deployVirtualMachine", user.deployArgs("stray", network)...)
 }
 
 func TestLookups(t *testing.T) {
@@ -178,7 +177,7 @@ func TestTags(t *testing.T) {
 	a, b := c.network("name=a"), c.network("name=b")
 	c.do("createTags", tagArgs("Network", a)...)
 	c.jobFails(530, "already on", "createTags", tagArgs("Network", b+","+a)...)
-	c.jobFails(530, "null or empty", "createTags", tagArgs("Network", b, "tags[1].key=empty", "tags[1].value=")...)
+	c.jobFails(431, "null or empty", "createTags", tagArgs("Network", b, "tags[1].key=empty", "tags[1].value=")...)
 	equal(t, "tags after failed jobs", a, c.column("resourceid", "listTags"))
 	c.refused(431, "resource type", "createTags", tagArgs("AffinityGroup", a)...)
 

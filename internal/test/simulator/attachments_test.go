@@ -15,11 +15,11 @@ func TestNICsKeepTheirDevices(t *testing.T) {
 	card := c.do("addNicToVirtualMachine", target, second).str("nic.1.id")
 	c.jobFails(530, "already exists", "addNicToVirtualMachine", target, second)
 	c.do("addNicToVirtualMachine", target, "networkid="+c.network(), "macaddress=02:00:00:00:00:0A")
-	c.jobFails(530, "nic is default", "removeNicFromVirtualMachine", target, "nicid="+vm.str("nic.0.id"))
+	c.jobFails(431, "nic is default", "removeNicFromVirtualMachine", target, "nicid="+vm.str("nic.0.id"))
 
 	left := c.do("removeNicFromVirtualMachine", target, "nicid="+card)
 	equal(t, "the third card", "2 02:00:00:00:00:0a", left.str("nic.1.deviceid")+" "+left.str("nic.1.macaddress"))
-	c.jobFails(530, "Unable to find a nic", "removeNicFromVirtualMachine", target, "nicid="+card)
+	c.jobFails(431, "Unable to find a nic", "removeNicFromVirtualMachine", target, "nicid="+card)
 	equal(t, "the gap is filled", "1", c.do("addNicToVirtualMachine", target, second).str("nic.1.deviceid"))
 	equal(t, "inventory", 2, len(c.inventory().OfKind(KindNIC)))
 }
@@ -40,18 +40,18 @@ func TestStaticNATExcludesOtherRules(t *testing.T) {
 	c.refused(431, "static nat enabled", "createPortForwardingRule", forwardArgs(ip, vm.id())...)
 	c.refused(537, "load balance", "createLoadBalancerRule", balancerArgs(ip)...)
 	c.do("destroyVirtualMachine", "id="+vm.id(), "expunge=true")
-	c.jobFails(530, "not enabled", "disableStaticNat", "ipaddressid="+ip)
+	c.jobFails(431, "not enabled", "disableStaticNat", "ipaddressid="+ip)
 }
 
 func TestResizeRefusals(t *testing.T) {
 	c := start(t)
 	custom := "diskofferingid=" + c.named("listDiskOfferings", "disk-custom")
 	volume := "id=" + c.do("createVolume", c.zone(), custom, "size=20").id()
-	c.jobFails(530, "requires that a size", "resizeVolume", volume, custom)
-	c.jobFails(530, "shrinkok", "resizeVolume", volume, "size=15")
+	c.jobFails(431, "requires that a size", "resizeVolume", volume, custom)
+	c.jobFails(432, "shrinkok", "resizeVolume", volume, "size=15")
 	c.do("resizeVolume", volume, "size=15", "shrinkok=true")
 	c.do("attachVolume", volume, "virtualmachineid="+c.deploy("a", c.shared()).id())
-	c.jobFails(530, "QCOW2", "resizeVolume", volume, "size=5", "shrinkok=true")
+	c.jobFails(432, "QCOW2", "resizeVolume", volume, "size=5", "shrinkok=true")
 }
 
 func TestStaticRouteRefusals(t *testing.T) {

@@ -29,7 +29,8 @@ type balancer struct {
 
 var balancerCommands = []command{
 	{name: "createLoadBalancerRule", start: (*cloud).createLoadBalancerRule, params: []param{
-		text("name").required(), text("description").upTo(4096), text("algorithm").required(), text("protocol"),
+		text("name").required().narrow(), text("description").upTo(4096).narrow(),
+		text("algorithm").required(), text("protocol"),
 		number("publicport").required(), number("privateport").required(), ref("publicipid", kindPublicIP),
 		ref("networkid", kindNetwork), ref("zoneid", kindZone), texts("cidrlist"), flag("openfirewall"), flag("fordisplay"),
 		text("account"), ref("domainid", kindDomain)}},
@@ -110,7 +111,7 @@ func storedSources(r *request, separator string) (string, error) {
 			return "", invalid("CIDR [%s] is invalid.", source)
 		}
 	}
-	return cut(strings.Join(r.list("cidrlist"), separator)), nil
+	return cut(strings.Join(r.list("cidrlist"), separator), defaultMaxLength), nil
 }
 
 func (c *cloud) balancerTask(b *balancer, finish func() (any, error)) *task {
@@ -176,10 +177,11 @@ func (c *cloud) updateLoadBalancerRule(r *request) (*task, error) {
 			return nil
 		},
 		finish: func(b *balancer) any {
+			before := c.balancerView(b) // The result is of the moment before the router was told.
 			if tells {
 				c.applyBalancer(b)
 			}
-			return object("loadbalancer", c.balancerView(b))
+			return object("loadbalancer", before)
 		},
 		rollback: func(b, before *balancer) {
 			b.name, b.description, b.algorithm = before.name, before.description, before.algorithm
@@ -208,6 +210,7 @@ func (c *cloud) removeBalancer(b *balancer) {
 		b.removeMember(v)
 	}
 	b.ip.balancers = without(b.ip.balancers, b)
+	delete(c.known, b.id)
 	c.removeExposure(&b.exposure)
 }
 

@@ -134,7 +134,7 @@ const (
 	kindACLList         kind = "network ACL"
 	kindACLItem         kind = "network ACL item"
 	kindPublicIP        kind = "IP address"
-	kindRule            kind = "rule" // firewall, balancer and forwarding rules share a table
+	kindRule            kind = "rule" // firewall, balancer and forwarding rules share a table, which keeps no removed rows
 	kindAffinityGroup   kind = "affinity group"
 	kindVM              kind = "virtual machine"
 	kindVolume          kind = "volume"

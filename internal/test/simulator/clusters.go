@@ -55,8 +55,11 @@ func (c *cloud) createKubernetesCluster(r *request) (*task, error) {
 }
 
 func (c *cloud) deleteKubernetesCluster(r *request) (*task, error) {
-	k, err := accessible(c, r, &c.clusters, r.text("id"))
-	if err != nil {
+	k := c.clusters.byID[r.text("id")]
+	if k == nil {
+		return refusal(failed("Invalid cluster id specified")), nil
+	}
+	if err := r.caller.checkAccess(&k.record); err != nil {
 		return nil, err
 	}
 	return k.task(func() (any, error) {

@@ -20,8 +20,8 @@ const (
 	// EffectFailJob accepts an asynchronous call and fails its job, as a router or host that
 	// fails does. On registerTemplate it fails the download, with Text as the status.
 	EffectFailJob Effect = "fail-job"
-	// EffectFailRouter is EffectFailJob, except that the jobs of ACL items and of
-	// replaceNetworkACLList succeed, as they do on the server. The router is not told.
+	// EffectFailRouter is EffectFailJob with the server's own errors for a router or host that fails. The jobs
+	// of ACL items and of replaceNetworkACLList succeed, as they do on the server, but the router is not told.
 	EffectFailRouter Effect = "fail-router"
 	// EffectCancelJob accepts an asynchronous call and ends its job as a restart of the
 	// management server does. What the call and the job have stored stays, and the router is not told.

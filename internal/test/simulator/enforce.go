@@ -164,8 +164,10 @@ func (n *network) tellACL() {
 	}
 	n.aclInForce = []aclRule{}
 	for _, item := range n.acl.items {
-		if item.state != ruleRevoked {
-			n.aclInForce = append(n.aclInForce, item.aclRule)
+		rule := item.aclRule
+		rule.peers = slices.DeleteFunc(slices.Clone(rule.peers), func(p netip.Prefix) bool { return p.Addr().Is6() })
+		if item.state != ruleRevoked && len(rule.peers) > 0 {
+			n.aclInForce = append(n.aclInForce, rule)
 		}
 	}
 	slices.SortFunc(n.aclInForce, func(a, b aclRule) int { return cmp.Compare(a.number, b.number) })

@@ -15,6 +15,7 @@ const (
 	codeForbidden    = 432
 	codeInternal     = 530
 	codeDenied       = 531
+	codeAccountLimit = 532
 	codeNoCapacity   = 533
 	codeQuota        = 535
 	codeInUse        = 536

@@ -69,10 +69,24 @@ func (f Fault) befalls(cmd command) bool {
 	return !f.failsJob() || cmd.leavesWork()
 }
 
+const (
+	unableToStart = "Unable to start a VM due to [Unable to create a deployment for VM instance]."
+	unableToStop  = "Unable to stop VM instance"
+)
+
+// agentFailures are the texts of jobs whose host fails, where those say more than that the job failed.
+var agentFailures = map[string]string{
+	"deployVirtualMachine": unableToStart, "startVirtualMachine": unableToStart,
+	"stopVirtualMachine": unableToStop, "destroyVirtualMachine": unableToStop,
+}
+
 func (f Fault) err() error {
 	code, text := codeInternal, maskedText
 	if f.Effect == EffectThrottle {
 		code, text = codeThrottled, "The given user has reached his/her account api limit, please retry after 1000 ms."
+	}
+	if f.Effect == EffectFailRouter {
+		text = cmp.Or(agentFailures[f.Command], "Failed to apply the change")
 	}
 	e := errorf(cmp.Or(f.Code, code), "%s", cmp.Or(f.Text, text))
 	e.injected = true

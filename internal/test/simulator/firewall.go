@@ -112,8 +112,10 @@ func (c *cloud) networkRule(r *request, p purpose, direction string) (*firewallR
 		return nil, invalid("Unable to create firewall rule for the network id=%s as firewall egress rule can be created only for non vpc networks.", n.id)
 	case !n.offering.offers(serviceFirewall):
 		return nil, invalid("Egress firewall rules are not supported for %s networks", n.offering.guestType)
-	case n.offering.routed != (p == purposeRouting):
-		return nil, invalid("Routing firewall rules are for routed networks, and egress firewall rules for the others")
+	case n.offering.routed && p != purposeRouting:
+		return nil, uncaught("Unable to create routing firewall rule. Please use routing firewall API instead.")
+	case !n.offering.routed && p == purposeRouting:
+		return nil, invalid("Routing firewall rules are for routed networks")
 	}
 	if err := r.caller.checkAccess(&n.record); err != nil {
 		return nil, err
@@ -189,6 +191,7 @@ func (c *cloud) insertFirewallRule(f *firewallRule) {
 func (c *cloud) removeFirewallRule(f *firewallRule) {
 	if discard(c, &c.firewallRules, f) {
 		*f.siblings() = without(*f.siblings(), f)
+		delete(c.known, f.id)
 	}
 }
 

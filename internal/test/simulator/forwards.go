@@ -155,6 +155,7 @@ func (c *cloud) deletePortForwardingRule(r *request) (*task, error) {
 
 func (c *cloud) removeForward(f *forward) {
 	if discard(c, &c.forwards, f) {
+		delete(c.known, f.id)
 		f.withdraw()
 		f.detach()
 		f.ip.forwards = without(f.ip.forwards, f)

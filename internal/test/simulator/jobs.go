@@ -184,8 +184,8 @@ func (c *cloud) complete(j *job, t *task, result any, err error) {
 	}
 	e := asAPIError(err)
 	result = &apiError{Code: e.Code, Text: e.Text}
-	if !e.injected && (e.Code == codeInvalid || e.Code == codeDenied) {
-		// The job dispatcher does not classify these.
+	if !e.injected && e.Code == codeDenied {
+		// The job dispatcher does not classify this.
 		result = &apiError{Code: codeInternal, Text: e.Text}
 	}
 	j.status, j.result = jobFailed, result

@@ -111,7 +111,8 @@ func (a *account) limitFields() (f limitFields) {
 	f.IPLimit, f.IPTotal, f.IPAvailable = figures(ResourcePublicIP)
 	f.VolumeLimit, f.VolumeTotal, f.VolumeAvailable = figures(ResourceVolume)
 	f.NetworkLimit, f.NetworkTotal, f.NetworkAvailable = figures(ResourceNetwork)
-	f.VPCLimit, f.VPCTotal, f.VPCAvailable = figures(ResourceVPC)
+	_, f.VPCTotal, f.VPCAvailable = figures(ResourceVPC)
+	f.VPCLimit = f.NetworkLimit // The server mixes them up.
 	f.CPULimit, f.CPUTotal, f.CPUAvailable = figures(ResourceCPU)
 	f.MemoryLimit, f.MemoryTotal, f.MemoryAvailable = figures(ResourceMemory)
 	f.StorageLimit, f.StorageTotal, f.StorageAvailable = figures(ResourcePrimaryStorage)

@@ -39,7 +39,7 @@ type network struct {
 }
 
 func (n *network) usableBy(a *account) bool {
-	return n.owner == nil || n.owner == a || slices.Contains(n.permitted, a)
+	return n.owner == nil || n.owner == a || slices.Contains(n.permitted, a) || slices.Contains(n.owner.members, a)
 }
 
 func (n *network) shared() bool { return n.offering.guestType == guestShared }
@@ -137,8 +137,13 @@ func (c *cloud) subnetFor(r *request, o *networkOffering) (*subnet, error) {
 
 // routedRange allots a range to a routed network or VPC.
 func (c *cloud) routedRange(bits, least, most int) (netip.Prefix, error) {
-	if bits < least || bits > most {
-		return netip.Prefix{}, invalid("cidr or cidr size, from %d to %d, is required with ROUTED mode", least, most)
+	switch {
+	case bits == 0:
+		return netip.Prefix{}, invalid("cidr or cidr size is required with ROUTED mode")
+	case bits < least:
+		return netip.Prefix{}, invalid("cidr size cannot be smaller than minimum cidr size %d", least)
+	case bits > most:
+		return netip.Prefix{}, invalid("cidr size cannot be bigger than maximum cidr size %d", most)
 	}
 	for a := c.plan.routed.Addr(); c.plan.routed.Contains(a); a = broadcast(netip.PrefixFrom(a, bits)).Next() {
 		cidr := netip.PrefixFrom(a, bits)
@@ -176,7 +181,7 @@ func (c *cloud) implement(n *network) error {
 }
 
 // errNoRouter is all that a job says of a router that could not start, whatever the cause.
-var errNoRouter = failed("Unable to orchestrate start VM instance.")
+var errNoRouter = failed("Unable to orchestrate the start of VM instance.")
 
 // addressRouter gives a shared network's router the first address of the range that is still free.
 func (n *network) addressRouter() error {

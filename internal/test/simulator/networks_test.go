@@ -37,7 +37,7 @@ func TestSharedAndRoutedNetworks(t *testing.T) {
 	c.refused(530, maskedText, "deployVirtualMachine", c.deployArgs("c", network)...)
 	c.as(c.sim.Admin()).refused(530, "Guest IP", "deployVirtualMachine", c.deployArgs("d", network)...)
 	c.refused(431, "not supported", "createEgressFirewallRule", "networkid="+network, "protocol=all")
-	c.refused(431, "Source Nat", "associateIpAddress", "networkid="+network)
+	c.refused(531, "permission", "associateIpAddress", "networkid="+network)
 
 	c.refused(431, "cidr size", "createNetwork", c.networkArgs(routedOffering)...)
 	c.do("createNetwork", c.networkArgs(routedOffering, "cidrsize=26")...)
@@ -66,7 +66,7 @@ func TestPublicIPs(t *testing.T) {
 	c.refused(533, "Insufficient address capacity", "associateIpAddress", "networkid="+network, "ipaddress="+nat.str("ipaddress"))
 	c.deploy("vm", network)
 	c.jobFails(530, "used for source nat purposes", "disassociateIpAddress", "id="+nat.id())
-	c.newAccount(Account{Name: "other"}).refused(531, "permission", "disassociateIpAddress", "id="+nat.id())
+	c.newAccount(Account{Name: "other"}).jobFails(530, "permission", "disassociateIpAddress", "id="+nat.id())
 
 	c.pace(map[string]float64{"associateIpAddress": 3600})
 	accepted := c.submit("associateIpAddress", "networkid="+network)
@@ -102,7 +102,7 @@ func TestFirewallConflicts(t *testing.T) {
 	equal(t, "egress defaults", loopbackPlan(1).guest.String()+" 53", egress.str("cidrlist")+" "+egress.str("endport"))
 	c.refused(431, "not within the guest cidr", "createEgressFirewallRule", "networkid="+network, "protocol=udp", "cidrlist=10.0.0.0/8")
 	c.do("deleteEgressFirewallRule", "id="+egress.id())
-	c.refused(431, "Unable to find", "deleteEgressFirewallRule", "id="+egress.id())
+	c.refused(431, "entity does not exist", "deleteEgressFirewallRule", "id="+egress.id())
 }
 
 func TestBalancersAndForwards(t *testing.T) {
@@ -171,7 +171,7 @@ func TestVPC(t *testing.T) {
 	c.refused(431, "non vpc", "createEgressFirewallRule", "networkid="+tier, "protocol=all")
 	c.do("createLoadBalancerRule", balancerArgs(ip, "networkid="+tier)...)
 
-	c.jobFails(530, "Can't delete VPC", "deleteVPC", "id="+vpc)
+	c.jobFails(431, "Can't delete VPC", "deleteVPC", "id="+vpc)
 	c.do("deleteNetwork", "id="+tier)
 	c.do("deleteVPC", "id="+vpc)
 	equal(t, "inventory", before, c.inventory())

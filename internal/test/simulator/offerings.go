@@ -39,6 +39,7 @@ const (
 	serviceBalancer   = "Lb"
 	serviceForwarding = "PortForwarding"
 	serviceACL        = "NetworkACL"
+	serviceVPN        = "Vpn"
 	serviceGroups     = "SecurityGroup"
 )
 
@@ -214,6 +215,7 @@ type networkOfferingResponse struct {
 	ForVPC        bool              `json:"forvpc"`
 	Conserve      bool              `json:"conservemode"`
 	EgressAllowed bool              `json:"egressdefaultpolicy"`
+	SpecifyVLAN   bool              `json:"specifyvlan"`
 	NetworkMode   string            `json:"networkmode,omitempty"`
 	RoutingMode   string            `json:"routingmode,omitempty"`
 	Services      []serviceResponse `json:"service"`
@@ -232,7 +234,7 @@ func (c *cloud) listNetworkOfferings(r *request) (any, error) {
 			v := networkOfferingResponse{
 				offeringFields: describeOffering(&o.record, "Enabled", nil), GuestType: o.guestType, TrafficType: "Guest",
 				Default: o.builtIn, ForVPC: o.forVPC, Conserve: c.conserves(o), EgressAllowed: o.egressAllowed,
-				Services: describeServices(o.services, o.providerOf),
+				Services: describeServices(o.services, o.providerOf), SpecifyVLAN: o.guestType == guestShared,
 			}
 			if o.routed {
 				v.NetworkMode, v.RoutingMode = "ROUTED", "Static"

@@ -36,6 +36,10 @@ type param struct {
 	// wildcard admits allZones in place of a UUID.
 	wildcard  bool
 	maxLength int
+	// column, unless zero, is the size of a column that is smaller than the server believes.
+	column int
+	// threeBytes says that the column takes no character of four bytes, such as an emoji.
+	threeBytes bool
 }
 
 func text(name string) param         { return param{name: name, typ: typeString, maxLength: defaultMaxLength} }
@@ -50,6 +54,9 @@ func refs(name string, k kind) param { return param{name: name, typ: typeList, e
 func (p param) required() param  { p.mandatory = true; return p }
 func (p param) orAll() param     { p.wildcard = true; return p }
 func (p param) upTo(n int) param { p.maxLength = n; return p }
+func (p param) narrow() param    { p.threeBytes = true; return p }
+
+func (p param) inColumnOf(n int) param { p.column = n; return p }
 
 // target is the parameter list of a command that acts on one entity.
 func target(k kind, more ...param) []param { return append(more, ref("id", k).required()) }
@@ -201,6 +208,10 @@ func (c *cloud) check(cmd command, p param, value string) error {
 		if utf8.RuneCountInString(value) > p.maxLength {
 			return bad("Value greater than max allowed length %d for param: %s", p.maxLength, p.name)
 		}
+		wide := func(r rune) bool { return utf8.RuneLen(r) > 3 }
+		if p.column > 0 && utf8.RuneCountInString(value) > p.column || p.threeBytes && strings.ContainsFunc(value, wide) {
+			return uncaught("Unable to persist on DB, due to: the column of %s cannot hold the value", p.name)
+		}
 	case typeInteger:
 		if _, err := strconv.Atoi(value); err != nil {
 			return bad("Value %s is not a number, for parameter %s", value, p.name)
@@ -226,10 +237,8 @@ func (c *cloud) check(cmd command, p param, value string) error {
 	return nil
 }
 
-// cut shortens text to the usual size of a column, as the server does without a word.
-func cut(s string) string {
-	if runes := []rune(s); len(runes) > defaultMaxLength {
-		return string(runes[:defaultMaxLength])
-	}
-	return s
+// cut shortens text to the size of its column, as the server does without a word.
+func cut(s string, size int) string {
+	runes := []rune(s)
+	return string(runes[:min(size, len(runes))])
 }

@@ -30,7 +30,7 @@ func TestSecurityGroupRefusals(t *testing.T) {
 	}
 	rule := c.do("authorizeSecurityGroupIngress", fromWeb...).str("ingressrule.0.ruleid")
 	c.jobFails(530, "Failed to authorize", "authorizeSecurityGroupIngress", fromWeb...)
-	c.jobFails(530, "Mismatch", "revokeSecurityGroupEgress", "id="+rule)
+	c.jobFails(431, "Mismatch", "revokeSecurityGroupEgress", "id="+rule)
 	c.refused(536, "allows this group", "deleteSecurityGroup", "id="+web)
 	c.refused(431, "reserved", "deleteSecurityGroup", "name=default")
 	c.do("deleteSecurityGroup", "id="+db)

@@ -142,10 +142,13 @@ func (c *cloud) addressHolder(r *request) (holder *record, z *zone, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if !n.offering.offers(serviceSourceNAT) {
+	if err := r.caller.checkAccess(&n.record); err != nil {
+		return nil, nil, err
+	}
+	if n.shared() {
 		return nil, nil, invalid("Associate IP address can only be called on networks with Source Nat, Port Forwarding or Load balancing services enabled")
 	}
-	return &n.record, n.zone, r.caller.checkAccess(&n.record)
+	return &n.record, n.zone, nil
 }
 
 func (c *cloud) associateIPAddress(r *request) (*task, error) {
@@ -163,7 +166,9 @@ func (c *cloud) associateIPAddress(r *request) (*task, error) {
 		return nil, invalid("The network or VPC is not in zone %s", r.text("zoneid"))
 	}
 	ip, err := c.allocateIP(z, holder.owner, r.text("ipaddress"))
-	if err != nil {
+	if err != nil && asAPIError(err).Code == codeQuota {
+		return nil, errorf(codeAccountLimit, "Maximum number of public IP addresses for account: %s has been exceeded.", holder.owner.accountName())
+	} else if err != nil {
 		return nil, err
 	}
 	// The address may be released, and taken again, before the job runs.
@@ -178,6 +183,8 @@ func (c *cloud) associateIPAddress(r *request) (*task, error) {
 				return nil, failed("Failed to assign IP address")
 			case n != nil && n.vpc != nil:
 				return nil, invalid("Can't assign ip to the network directly when network belongs to VPC.Specify vpcId to associate ip address to VPC")
+			case n != nil && !n.offering.offers(serviceSourceNAT):
+				return nil, invalid("In zone of type Advanced ip address can be associated only to the network of guest type Isolated with the SourceNat enabled")
 			case n != nil && n.sourceNAT == nil:
 				ip.sourceNAT, n.sourceNAT = true, ip
 			}
@@ -231,7 +238,7 @@ func (c *cloud) disassociateIPAddress(r *request) (*task, error) {
 			c.releaseIP(ip)
 			return success, nil
 		},
-	}, checkAccess()
+	}, nil
 }
 
 func (c *cloud) listPublicIPAddresses(r *request) (any, error) {

@@ -13,7 +13,8 @@ type securityGroup struct {
 }
 
 var securityGroupCommands = []command{
-	{name: "createSecurityGroup", run: (*cloud).createSecurityGroup, params: owned(text("name").required(), text("description"))},
+	{name: "createSecurityGroup", run: (*cloud).createSecurityGroup, params: owned(
+		text("name").required().narrow(), text("description").narrow())},
 	{name: "deleteSecurityGroup", run: (*cloud).deleteSecurityGroup, params: owned(ref("id", kindSecurityGroup), text("name"))},
 	{name: "listSecurityGroups", run: (*cloud).listSecurityGroups, params: scoped(
 		ref("id", kindSecurityGroup), text("securitygroupname"), mapping("tags"))},

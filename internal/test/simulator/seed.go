@@ -69,8 +69,8 @@ func (c *cloud) seedPublicIPs(z *zone, third int) {
 func (c *cloud) seedNetworkOfferings() {
 	basic := []string{serviceDHCP, serviceDNS, serviceUserData}
 	with := func(more ...string) []string { return slices.Concat(basic, more) }
-	nat := with(serviceSourceNAT, serviceStaticNAT, serviceForwarding, serviceBalancer, serviceFirewall)
-	tier := with(serviceSourceNAT, serviceStaticNAT, serviceForwarding, serviceBalancer, serviceACL)
+	nat := with(serviceSourceNAT, serviceStaticNAT, serviceForwarding, serviceBalancer, serviceFirewall, serviceVPN)
+	tier := with(serviceSourceNAT, serviceStaticNAT, serviceForwarding, serviceBalancer, serviceACL, serviceVPN)
 	add := func(name string, o networkOffering) {
 		o.record = c.newRecord(kindNetworkOffering, name, nil)
 		c.networkOfferings.add(&o)

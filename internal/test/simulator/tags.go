@@ -77,7 +77,7 @@ func (c *cloud) createTags(r *request) (*task, error) {
 	return c.tagTask(r, func(resourceType string, resources []*record) error {
 		values := map[string]string{}
 		for _, entry := range r.entries["tags"] {
-			key, value := cut(entry["key"]), cut(entry["value"])
+			key, value := cut(entry["key"], defaultMaxLength), cut(entry["value"], defaultMaxLength)
 			if key == "" || value == "" {
 				return invalid("Value for the key %s is either null or empty", key)
 			}

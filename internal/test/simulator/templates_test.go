@@ -29,10 +29,10 @@ func TestTemplateLifecycle(t *testing.T) {
 	data := c.do("registerUserData", "name=init", "userdata=aGk=").id()
 	c.refused(431, "same content", "registerUserData", "name=twin", "userdata=aGk=")
 	equal(t, "policy", "ALLOWOVERRIDE", c.do("linkUserDataToTemplate", "templateid="+id, "userdataid="+data).str("userdatapolicy"))
-	c.refused(530, "linked to active template", "deleteUserData", "id="+data)
+	c.refused(530, maskedText, "deleteUserData", "id="+data)
 
 	c.deploy("a", c.shared(), "templateid="+id)
-	c.jobFails(530, "are using it", "deleteTemplate", "id="+id, "forced=false")
+	c.jobFails(431, "are using it", "deleteTemplate", "id="+id, "forced=false")
 	c.do("deleteTemplate", "id="+id)
 	equal(t, "removed", "", c.column("id", "listTemplates", "templatefilter=executable", "id="+id))
 }

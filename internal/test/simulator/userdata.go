@@ -49,7 +49,7 @@ func (c *cloud) deleteUserData(r *request) (any, error) {
 	case !r.caller.mayAccess(u.owner):
 		return nil, r.caller.deniedOn(&u.record)
 	case c.templates.find(func(t *template) bool { return t.userData == u }) != nil:
-		return nil, failed("Userdata %s cannot be removed as it is linked to active template/templates", u.name)
+		return nil, uncaught("Userdata %s cannot be removed as it is linked to active template/templates", u.name)
 	}
 	c.userData.remove(u)
 	return success, nil

@@ -56,8 +56,8 @@ func checkDetails(details map[string]string) error {
 			return invalid("detail name should not start with extraconfig")
 		}
 	}
-	for _, suffix := range []string{"", "Do"} {
-		if (details["minIops"+suffix] == "") != (details["maxIops"+suffix] == "") {
+	for least, most := range map[string]string{"miniops": "maxiops", "minIopsDo": "maxIopsDo"} {
+		if (details[least] == "") != (details[most] == "") {
 			return invalid("Either 'Min IOPS' and 'Max IOPS' must both be specified or neither be specified.")
 		}
 	}

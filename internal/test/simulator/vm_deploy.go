@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	maxDetailLength = 5120
 	maxUserDataGET  = 4 << 10
 	maxUserDataPOST = 1 << 20
 )
@@ -59,7 +60,7 @@ func (c *cloud) deployVirtualMachine(r *request) (*task, error) {
 	if !r.flagOr("startvm", true) {
 		begin, finish = nil, func(*vm) error { return nil }
 	}
-	return c.vmTask(v, begin, finish).creating(func() { c.failVM(v) }), nil
+	return c.vmTask(v, begin, finish).creating(func() { c.failVM(v, r.fault.Effect == EffectFailRouter) }), nil
 }
 
 func (d *deployment) identify() error {
@@ -103,6 +104,9 @@ func (d *deployment) checkTemplate() error {
 func (d *deployment) measure() (err error) {
 	if d.size, err = d.offering.sizeFor(d.zone, d.details); err != nil {
 		return err
+	}
+	for key, value := range d.details {
+		d.details[key] = cut(value, maxDetailLength)
 	}
 	if d.request.has("rootdisksize") {
 		d.details["rootdisksize"] = d.request.text("rootdisksize")

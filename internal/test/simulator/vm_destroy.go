@@ -25,7 +25,7 @@ func (c *cloud) checkMayDestroyForGood(r *request, v *vm) error {
 func (c *cloud) destroyVirtualMachine(r *request) (*task, error) {
 	v := c.vms.byID[r.text("id")]
 	if v == nil {
-		return refusal(errVMGone(r.text("id"))), nil
+		return nil, errVMGone(r.text("id"))
 	}
 	var doomed []*volume
 	t := c.vmTask(v, func(v *vm) error {
@@ -61,6 +61,9 @@ func (c *cloud) destroyVirtualMachine(r *request) (*task, error) {
 			default:
 				vol.destroy()
 			}
+		}
+		if r.flag("expunge") {
+			return object("null", struct{}{}), nil // The server has nothing left to describe.
 		}
 		return object("virtualmachine", c.vmView(v)), nil
 	}
@@ -127,12 +130,15 @@ func (c *cloud) expungeVirtualMachine(r *request) (*task, error) {
 		c.expunge(v)
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
 	finish := t.finish
 	t.finish = func() (any, error) {
 		_, err := finish()
 		return success, err
 	}
-	return t, err
+	return t, nil
 }
 
 func (c *cloud) expunge(v *vm) {

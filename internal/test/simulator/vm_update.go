@@ -31,6 +31,14 @@ func (c *cloud) updateVirtualMachine(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	result, err := c.updateVM(r, v)
+	if err != nil {
+		return nil, uncaught("Failed to update VM, due to: %v", err) // The command wraps every refusal.
+	}
+	return result, nil
+}
+
+func (c *cloud) updateVM(r *request, v *vm) (any, error) {
 	if v.state == vmError || v.state == vmExpunging {
 		return nil, invalid("Vm with id %s is not in the right state", v.id)
 	}

@@ -59,7 +59,9 @@ var vmCommands = []command{
 		mapping("details"), flag("cleanupdetails"), flag("deleteprotection"))},
 }
 
-func errVMGone(id string) error { return failed("unable to find uuid for id %s", id) }
+func errVMGone(id string) error {
+	return invalid("Unable to find UUID for id [%s] of type [VirtualMachine]", id)
+}
 
 // vmTask queues a job behind the VM's others. The job's result is the VM.
 func (c *cloud) vmTask(v *vm, begin, finish func(*vm) error) *task {
@@ -96,7 +98,7 @@ func (c *cloud) vmTask(v *vm, begin, finish func(*vm) error) *task {
 func (c *cloud) changeVM(r *request, begin, finish func(*vm) error) (*task, error) {
 	v := c.vms.byID[r.text("id")]
 	if v == nil {
-		return refusal(errVMGone(r.text("id"))), nil
+		return nil, errVMGone(r.text("id"))
 	}
 	return c.vmTask(v, begin, finish), r.caller.checkAccess(&v.record)
 }
@@ -110,6 +112,9 @@ func (c *cloud) startVirtualMachine(r *request) (*task, error) {
 }
 
 func (c *cloud) beginStart(v *vm) error {
+	if v.state == vmRunning {
+		return invalid("The virtual machine %s (%s) is already running", v.id, v.displayName)
+	}
 	if v.state != vmStopped {
 		return errState("start", v)
 	}
@@ -145,16 +150,21 @@ func (c *cloud) powerOff(v *vm, state string) {
 	c.halt(v)
 }
 
-// failVM leaves what a failed deployment does: a VM without volumes that still
-// holds its name and addresses.
-func (c *cloud) failVM(v *vm) {
+// failVM leaves what a failed deployment does: a VM without volumes that still holds its name and
+// addresses. If it got as far as a host, its volumes had been made, and stay listed as destroyed.
+func (c *cloud) failVM(v *vm, onHost bool) {
 	if !v.usable() {
 		return
 	}
 	c.powerOff(v, vmError)
 	v.setGroups(nil)
 	for _, vol := range v.volumes {
-		c.removeVolume(vol)
+		if onHost {
+			vol.detach()
+			vol.destroy()
+		} else {
+			c.removeVolume(vol)
+		}
 	}
 }
 

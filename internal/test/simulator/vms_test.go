@@ -85,7 +85,7 @@ func TestFailedDeployment(t *testing.T) {
 	c.refused(431, "already exists", "deployVirtualMachine", c.deployArgs("vm", c.shared())...)
 	c.jobFails(530, "state Error", "startVirtualMachine", "id="+vm)
 	c.do("destroyVirtualMachine", "id="+vm, "expunge=true")
-	c.jobFails(530, "unable to find uuid for id", "destroyVirtualMachine", "id="+vm)
+	c.refused(431, "Unable to find UUID", "destroyVirtualMachine", "id="+vm)
 	equal(t, "VMs counted", "1", c.do("listAccounts").str("vmtotal"))
 }
 
@@ -146,7 +146,7 @@ func TestAffinity(t *testing.T) {
 	c.deploy("b", c.shared(), "affinitygroupnames=soft")
 	c.jobFails(533, "deployment", "deployVirtualMachine", c.deployArgs("c", c.shared(), "affinitygroupids="+strict)...)
 	equal(t, "members", "a", c.column("name", "listVirtualMachines", "affinitygroupid="+strict))
-	c.jobFails(530, "stopped", "updateVMAffinityGroup", "id="+a, "affinitygroupnames=soft")
+	c.jobFails(431, "stopped", "updateVMAffinityGroup", "id="+a, "affinitygroupnames=soft")
 
 	c.do("deleteAffinityGroup", "id="+strict)
 	equal(t, "groups left", "soft", c.column("name", "listAffinityGroups", "virtualmachineid="+a))

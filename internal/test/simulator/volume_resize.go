@@ -13,11 +13,11 @@ func (c *cloud) resizeVolume(r *request) (*task, error) {
 		switch {
 		case err != nil:
 			return err
-		case size < vol.sizeGiB && vol.state != volumeAllocated:
-			return invalid("Unable to shrink volumes of type QCOW2")
 		case size < vol.sizeGiB && !r.flag("shrinkok"):
-			return invalid("Going from existing size of %d to size of %d would shrink the volume. "+
+			return errorf(codeForbidden, "Going from existing size of %d to size of %d would shrink the volume. "+
 				"Need to sign off by supplying the shrinkok parameter with value of true.", int64(vol.sizeGiB)*gib, int64(size)*gib)
+		case size < vol.sizeGiB && vol.state != volumeAllocated:
+			return errorf(codeForbidden, "Unable to shrink volumes of type QCOW2")
 		}
 		if err := vol.owner.charge(Limits{ResourcePrimaryStorage: int64(size - vol.sizeGiB)}); err != nil {
 			return err

@@ -3,6 +3,7 @@ package simulator
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 const (
@@ -23,6 +24,8 @@ type volume struct {
 	state    string
 	vm       *vm
 	device   int
+	// attached is zero for a disk that came with its VM.
+	attached time.Time
 }
 
 func (vol *volume) isRoot() bool { return vol.offering == nil }
@@ -79,7 +82,7 @@ func (vol *volume) attach(v *vm, device int) {
 func (vol *volume) detach() {
 	if vol.vm != nil {
 		vol.vm.volumes = without(vol.vm.volumes, vol)
-		vol.vm = nil
+		vol.vm, vol.attached = nil, time.Time{}
 	}
 }
 
@@ -93,8 +96,10 @@ func (o *diskOffering) sizeFor(z *zone, asked int) (int, error) {
 		return 0, invalid("Disk offering %s is not available in zone %s", o.name, z.name)
 	case o.sizeGiB != 0:
 		return o.sizeGiB, nil
-	case asked < 1 || asked > maxCustomDiskGiB:
-		return 0, invalid("Disk offering %s requires size parameter, from 1 to %d", o.name, maxCustomDiskGiB)
+	case asked < 1:
+		return 0, invalid("Disk offering %s requires size parameter", o.name)
+	case asked > maxCustomDiskGiB:
+		return 0, invalid("Volume size: %d GB is out of allowed range. Min: 1. Max: %d", asked, maxCustomDiskGiB)
 	}
 	return asked, nil
 }
@@ -155,13 +160,13 @@ func (c *cloud) attachVolume(r *request) (*task, error) {
 		taken := func(device int) bool { return device < 1 || device == cdromDevice || v.volumeAt(device) != nil }
 		device := r.number("deviceid")
 		if r.has("deviceid") && taken(device) {
-			return invalid("deviceId %d is used by vm %s", device, v.id)
+			return failed("deviceId %d is reserved, or used by vm %s", device, v.id)
 		}
 		for taken(device) {
 			device++
 		}
 		vol.attach(v, device)
-		vol.state = volumeReady
+		vol.state, vol.attached = volumeReady, time.Now()
 		return nil
 	}), nil
 }
@@ -220,6 +225,7 @@ type volumeResponse struct {
 	State        string        `json:"state"`
 	Size         int64         `json:"size"`
 	Created      string        `json:"created"`
+	Attached     string        `json:"attached,omitempty"`
 	OfferingID   string        `json:"diskofferingid,omitempty"`
 	OfferingName string        `json:"diskofferingname,omitempty"`
 	VMID         string        `json:"virtualmachineid,omitempty"`
@@ -234,7 +240,7 @@ type volumeResponse struct {
 func (c *cloud) volumeView(vol *volume) volumeResponse {
 	view := volumeResponse{
 		ID: vol.id, Name: vol.name, Type: vol.typ(), State: vol.state, Size: int64(vol.sizeGiB) * gib, Created: timestamp(vol.created),
-		OfferingID: idOf(vol.offering), OfferingName: nameOf(vol.offering), Tags: c.tagViews(vol.id),
+		Attached: timestamp(vol.attached), OfferingID: idOf(vol.offering), OfferingName: nameOf(vol.offering), Tags: c.tagViews(vol.id),
 		ownerFields: c.ownerFields(vol.owner), zoneFields: vol.zone.fields(),
 	}
 	if v := vol.vm; v != nil {

@@ -153,6 +153,9 @@ func (c *cloud) updateVPC(r *request) (*task, error) {
 }
 
 func (c *cloud) deleteVPC(r *request) (*task, error) {
+	if c.vpcs.byID[r.text("id")] == nil {
+		return refusal(invalid("unable to find VPC id=%s", r.text("id"))), nil
+	}
 	v, err := accessible(c, r, &c.vpcs, r.text("id"))
 	if err != nil {
 		return nil, err

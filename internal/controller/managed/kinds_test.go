@@ -133,7 +133,9 @@ var kinds = []kindCase{
 				foreign: func() string { return w.done(w.outside.CreateACLItem(w.ctx, aclID, item)) },
 				remove:  func(id string) { w.done(w.outside.DeleteACLItem(w.ctx, id)) },
 				tamper: func(id string) {
-					w.done(w.outside.UpdateACLItem(w.ctx, id, cloudstack.ACLItemSpec{Number: 1, Action: "Deny", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS}))
+					w.done(w.outside.UpdateACLItem(w.ctx, id, cloudstack.ACLItemSpec{
+						Number: 1, Action: "Deny", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS, CIDRs: []string{"0.0.0.0/0"},
+					}))
 				},
 				mended: func(id string) bool { return current(w, w.outside.ACLItems(), id).Action == "Allow" },
 			}

@@ -645,108 +645,33 @@ spec:
                                 description: Count is their number.
                                 format: int32
                                 type: integer
-                              size:
-                                description: Size is their size.
-                                properties:
-                                  dataDisk:
-                                    description: DataDisk gives each machine a second
-                                      disk.
-                                    properties:
-                                      device:
-                                        description: Device is what the machine calls
-                                          the disk. It defaults to /dev/vdb, as on
-                                          KVM; VMware has /dev/sdb, and XenServer
-                                          /dev/xvdb.
-                                        maxLength: 16
-                                        type: string
-                                        x-kubernetes-validations:
-                                        - message: must be a whole disk other than
-                                            the first, such as /dev/vdb
-                                          rule: self.matches('^/dev/[a-z]+[b-z]$')
-                                      filesystem:
-                                        description: Filesystem defaults to ext4.
-                                        enum:
-                                        - ext4
-                                        - xfs
-                                        type: string
-                                      mountPath:
-                                        description: MountPath is where it is mounted.
-                                          It hides what the image has there.
-                                        maxLength: 255
-                                        type: string
-                                        x-kubernetes-validations:
-                                        - message: must be an absolute path of letters,
-                                            digits and _, such as /var/lib/containerd
-                                          rule: self.matches('^(/[A-Za-z0-9_]+)+$')
-                                      offering:
-                                        description: Offering is the name of the disk
-                                          offering.
-                                        maxLength: 255
-                                        minLength: 1
-                                        type: string
-                                      sizeInGB:
-                                        description: SizeInGB is needed by a custom
-                                          offering, and refused by any other.
-                                        format: int64
-                                        minimum: 1
-                                        type: integer
-                                    required:
-                                    - mountPath
-                                    - offering
-                                    type: object
-                                  details:
-                                    additionalProperties:
-                                      description: DetailValue is the value of one
-                                        VM setting. CloudStack takes no tab, and no
-                                        other control character but line ends.
-                                      maxLength: 5120
-                                      pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
-                                      type: string
-                                    description: |-
-                                      Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
-                                      and memory.
-                                    maxProperties: 128
-                                    type: object
-                                  name:
-                                    description: Name is what a cluster's spec calls
-                                      it.
-                                    maxLength: 63
-                                    type: string
-                                    x-kubernetes-validations:
-                                    - message: may have only lower-case letters, digits
-                                        and -, and must begin and end with a letter
-                                        or a digit, such as gpu-large
-                                      rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
-                                  networks:
-                                    description: Networks gives each machine a further
-                                      NIC in each of these networks, which every zone
-                                      must have.
-                                    items:
-                                      maxLength: 255
-                                      minLength: 1
-                                      type: string
-                                    maxItems: 7
-                                    type: array
-                                  offering:
-                                    description: Offering is the name of the service
-                                      offering. It defaults to name.
-                                    maxLength: 255
-                                    type: string
-                                  rootDiskSizeInGB:
-                                    description: RootDiskSizeInGB overrides the image's
-                                      disk size.
-                                    format: int64
-                                    minimum: 1
-                                    type: integer
-                                required:
-                                - name
+                              details:
+                                additionalProperties:
+                                  type: string
+                                description: Details size a custom offering.
                                 type: object
+                              diskOffering:
+                                description: DiskOffering is that of their data disk,
+                                  if they have one.
+                                type: string
+                              diskSizeInGB:
+                                description: DiskSizeInGB sizes a custom data disk.
+                                format: int64
+                                type: integer
+                              offering:
+                                description: Offering is their service offering.
+                                type: string
+                              rootDiskSizeInGB:
+                                description: RootDiskSizeInGB overrides the image's
+                                  disk size.
+                                format: int64
+                                type: integer
                               template:
                                 description: Template is their image.
                                 type: string
                             required:
                             - count
-                            - size
+                            - offering
                             - template
                             type: object
                           made:
@@ -756,108 +681,33 @@ spec:
                                 description: Count is their number.
                                 format: int32
                                 type: integer
-                              size:
-                                description: Size is their size.
-                                properties:
-                                  dataDisk:
-                                    description: DataDisk gives each machine a second
-                                      disk.
-                                    properties:
-                                      device:
-                                        description: Device is what the machine calls
-                                          the disk. It defaults to /dev/vdb, as on
-                                          KVM; VMware has /dev/sdb, and XenServer
-                                          /dev/xvdb.
-                                        maxLength: 16
-                                        type: string
-                                        x-kubernetes-validations:
-                                        - message: must be a whole disk other than
-                                            the first, such as /dev/vdb
-                                          rule: self.matches('^/dev/[a-z]+[b-z]$')
-                                      filesystem:
-                                        description: Filesystem defaults to ext4.
-                                        enum:
-                                        - ext4
-                                        - xfs
-                                        type: string
-                                      mountPath:
-                                        description: MountPath is where it is mounted.
-                                          It hides what the image has there.
-                                        maxLength: 255
-                                        type: string
-                                        x-kubernetes-validations:
-                                        - message: must be an absolute path of letters,
-                                            digits and _, such as /var/lib/containerd
-                                          rule: self.matches('^(/[A-Za-z0-9_]+)+$')
-                                      offering:
-                                        description: Offering is the name of the disk
-                                          offering.
-                                        maxLength: 255
-                                        minLength: 1
-                                        type: string
-                                      sizeInGB:
-                                        description: SizeInGB is needed by a custom
-                                          offering, and refused by any other.
-                                        format: int64
-                                        minimum: 1
-                                        type: integer
-                                    required:
-                                    - mountPath
-                                    - offering
-                                    type: object
-                                  details:
-                                    additionalProperties:
-                                      description: DetailValue is the value of one
-                                        VM setting. CloudStack takes no tab, and no
-                                        other control character but line ends.
-                                      maxLength: 5120
-                                      pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
-                                      type: string
-                                    description: |-
-                                      Details are passed to the deploy call. A custom offering is sized by cpuNumber, cpuSpeed
-                                      and memory.
-                                    maxProperties: 128
-                                    type: object
-                                  name:
-                                    description: Name is what a cluster's spec calls
-                                      it.
-                                    maxLength: 63
-                                    type: string
-                                    x-kubernetes-validations:
-                                    - message: may have only lower-case letters, digits
-                                        and -, and must begin and end with a letter
-                                        or a digit, such as gpu-large
-                                      rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
-                                  networks:
-                                    description: Networks gives each machine a further
-                                      NIC in each of these networks, which every zone
-                                      must have.
-                                    items:
-                                      maxLength: 255
-                                      minLength: 1
-                                      type: string
-                                    maxItems: 7
-                                    type: array
-                                  offering:
-                                    description: Offering is the name of the service
-                                      offering. It defaults to name.
-                                    maxLength: 255
-                                    type: string
-                                  rootDiskSizeInGB:
-                                    description: RootDiskSizeInGB overrides the image's
-                                      disk size.
-                                    format: int64
-                                    minimum: 1
-                                    type: integer
-                                required:
-                                - name
+                              details:
+                                additionalProperties:
+                                  type: string
+                                description: Details size a custom offering.
                                 type: object
+                              diskOffering:
+                                description: DiskOffering is that of their data disk,
+                                  if they have one.
+                                type: string
+                              diskSizeInGB:
+                                description: DiskSizeInGB sizes a custom data disk.
+                                format: int64
+                                type: integer
+                              offering:
+                                description: Offering is their service offering.
+                                type: string
+                              rootDiskSizeInGB:
+                                description: RootDiskSizeInGB overrides the image's
+                                  disk size.
+                                format: int64
+                                type: integer
                               template:
                                 description: Template is their image.
                                 type: string
                             required:
                             - count
-                            - size
+                            - offering
                             - template
                             type: object
                           surges:

@@ -146,13 +146,14 @@ func TestServerFaults(t *testing.T) {
 	p.create(&configv1.ProviderConfig{
 		ObjectMeta: p.meta("default"), Spec: configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference{Name: credentialsName}},
 	})
-	senders := map[string][]string{}
+	senders, manifest := map[string][]string{}, ""
 	for name, s := range p.sites {
-		p.apply(manifestOfParts(name, slices.Concat(s.base, s.off)))
+		manifest += manifestOfParts(name, slices.Concat(s.base, s.off))
 		for _, command := range s.commands {
 			senders[command] = append(senders[command], name)
 		}
 	}
+	p.apply(manifest)
 	p.eventually("the sites", p.allReady)
 	p.settled = p.tally()
 

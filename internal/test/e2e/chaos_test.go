@@ -48,7 +48,10 @@ func TestChaos(t *testing.T) {
 	step("killed", func(e *env) { killedAtEachCreate(e, secrets) })
 	step("hand-over", killedAroundTheHandOver)
 	step("services", killedAtEachStepOfAService)
-	step("soak", func(e *env) { soak(e, secrets) })
+	step("soak", func(e *env) {
+		e.liftLimits()
+		soak(e, secrets)
+	})
 }
 
 // killedAtEachCreate kills the provider after CloudStack has accepted a call and before it answers.

@@ -56,6 +56,7 @@ const productionSecrets = `---
 func TestCheckPassesEveryExample(t *testing.T) {
 	needsSimulator(t, "a global setting that shows free addresses")
 	e := newEnv(t)
+	e.liftLimits()
 	routedIP, mutations := e.createRoutedNetwork("routed"), e.mutations()
 	e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{ListSharedAddresses: new(true)}))
 	const natted = "create LoadBalancerRule, create Network, "

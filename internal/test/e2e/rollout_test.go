@@ -39,6 +39,7 @@ type fleetInGit struct {
 func TestRollout(t *testing.T) {
 	needsSimulator(t, "refused calls")
 	e := newEnv(t).on(sandbox.Options{})
+	e.liftLimits()
 	e.ns = e.createNamespace()
 	_, err := e.cs.AddTemplate(e.ctx, simulator.Template{Name: patchedImage})
 	e.must(err)

@@ -79,7 +79,8 @@ func projects(c *talk) {
 
 func quotas(c *talk) {
 	c.do("net = " + newNetwork + "name=net")
-	for _, resource := range []simulator.Resource{simulator.ResourceVM, simulator.ResourceCPU, simulator.ResourceMemory, simulator.ResourceVolume} {
+	ofAVM := []simulator.Resource{simulator.ResourceVM, simulator.ResourceCPU, simulator.ResourceMemory, simulator.ResourceVolume}
+	for _, resource := range ofAVM {
 		c.limit(resource, 0)
 		c.refuse(vmOnNet + "name=vm")
 		c.limit(resource, -1)

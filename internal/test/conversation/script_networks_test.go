@@ -107,7 +107,8 @@ func vpcs(c *talk) {
 	c.refuse("createNetworkACL aclid=$list number=1 protocol=all")
 	c.refuse("createNetworkACL aclid=$list number=3 protocol=tcp cidrlist=nonsense")
 	c.refuse("createNetworkACL aclid=$allowAll number=3 protocol=all")
-	const replace = "updateNetworkACLItem id=$item partialupgrade=false number=1 protocol=udp startport=53 endport=53 action=Allow traffictype=Ingress"
+	const replace = "updateNetworkACLItem id=$item partialupgrade=false number=1 protocol=udp startport=53 endport=53" +
+		" action=Allow traffictype=Ingress"
 	c.refuse(replace)
 	c.do("listNetworkACLs id=$item", "protocol", "cidrlist")
 	c.show(replace + " cidrlist=0.0.0.0/0")

@@ -157,7 +157,8 @@ func aclFaults(c *talk) {
 	c.do("tier = " + newTier + "name=tier gateway=10.0.1.1 aclid=$list")
 	c.do("vm = " + newVM + "name=vm networkids=$tier")
 	c.do("old = createNetworkACL aclid=$list number=1 protocol=all")
-	c.failing("SetNetworkACLCommand", []string{"createNetworkACL", "updateNetworkACLItem", "deleteNetworkACL", "replaceNetworkACLList"}, func() {
+	jobs := []string{"createNetworkACL", "updateNetworkACLItem", "deleteNetworkACL", "replaceNetworkACLList"}
+	c.failing("SetNetworkACLCommand", jobs, func() {
 		c.do("item = createNetworkACL aclid=$list number=2 protocol=all")
 		c.do("updateNetworkACLItem id=$item action=Deny")
 		c.do("deleteNetworkACL id=$old")

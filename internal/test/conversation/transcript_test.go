@@ -51,7 +51,8 @@ func fieldsOf(row string) map[string]string {
 // fieldsRead are the fields of a row that the product reads, apart from some that only repeat a name.
 var fieldsRead = strings.Fields(`
 	account accounttype aclid acltype action affinitygroup.id algorithm allocated allowuserexpungerecovervm apikeyaccess arch
-	associatednetworkid attached cidr cidrlist cloudstackversion conservemode cpunumber cpuspeed created deleteprotection deployasis description
+	associatednetworkid attached cidr cidrlist cloudstackversion conservemode cpunumber cpuspeed created deleteprotection
+	deployasis description
 	destcidrlist deviceid diskofferingid disksize displayname displaytext domainid egressdefaultpolicy endport fingerprint forvpc
 	gateway guestiptype hypervisor icmpcode icmptype id ip4routing ipaddress ipaddressid iscustomized isdefault isfeatured isnsxenabled
 	ispublic isready issourcenat isstaticnat keypairs kubernetesserviceenabled memory name netmask networkdomain networkid networkmode

@@ -223,7 +223,8 @@ func (c *cloud) assignToLoadBalancerRule(r *request) (*task, error) {
 	var joining []*vm
 	return c.changeBalancer(r, balancerChange{
 		store: func(b *balancer) error {
-			joining = convert(slices.Compact(slices.Sorted(slices.Values(r.list("virtualmachineids")))), func(id string) *vm { return c.vms.byID[id] })
+			ids := slices.Compact(slices.Sorted(slices.Values(r.list("virtualmachineids"))))
+			joining = convert(ids, func(id string) *vm { return c.vms.byID[id] })
 			unfit := func(v *vm) bool {
 				return v == nil || !v.usable() || v.owner != b.owner || v.nicIn(b.network) == nil || slices.Contains(b.members, v)
 			}

@@ -268,6 +268,7 @@ func (s *soaker) delete() {
 func (e *env) awaitInventoryMatches() {
 	e.Helper()
 	e.eventually("CloudStack to match the objects", func() error {
+		e.must(e.cs.Expunge(e.ctx))
 		var want, got []string
 		disks := 0
 		for _, kind := range cloudv1.Kinds() {

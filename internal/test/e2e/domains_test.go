@@ -80,7 +80,7 @@ func TestFailureDomains(t *testing.T) {
 		}
 	}
 	e.eventually("the removed domain's resources to go", func() error {
-		return equal("what is left", len(far.inventory())-len(far.baseline)+len(list[configv1.ProviderConfigList](e).Items), 1)
+		return equal("the number of provider configs", len(list[configv1.ProviderConfigList](e).Items), 1)
 	})
 	far.expectBaseline()
 	e.awaitProvisioned("demo", 4)

@@ -45,6 +45,8 @@ type Env struct {
 	// Reserve takes the lock for a key, unless another object has it. A Plan that
 	// chooses its own Key uses it to keep clear of the choices of others.
 	Reserve func(key string) bool
+	// reserveForAllKinds is Reserve for a key that objects of other kinds ask for too.
+	reserveForAllKinds func(key string) bool
 	// SaveStatus writes the status now, for what must outlast a crash during the next call.
 	SaveStatus func(context.Context) error
 	// Needed reports whether the deletion of the object's cluster still needs the resource.

@@ -155,8 +155,11 @@ func (s *scope[M, R]) connect(connection *credentials.Connection) {
 		MayCreate:    s.policy.ShouldCreate() && (s.kind.Pinned == nil || !s.kind.Pinned(s.mg)),
 		Deleted:      meta.WasDeleted(s.mg),
 		Reserve:      func(key string) bool { return s.locks.take(s.state.uid, s.lockKey(key)) != lockedByAnother },
-		SaveStatus:   s.saveStatus,
-		Needed:       func(ctx context.Context) bool { return s.deletionAwaits(ctx) != "" },
+		reserveForAllKinds: func(key string) bool {
+			return s.locks.take(s.state.uid, connection.Client.URL()+" "+key) != lockedByAnother
+		},
+		SaveStatus: s.saveStatus,
+		Needed:     func(ctx context.Context) bool { return s.deletionAwaits(ctx) != "" },
 		Warn: func(reason, message string) {
 			s.record.Event(s.mg, event.Warning(event.Reason(reason), errors.New(message)))
 		},

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
@@ -68,4 +69,29 @@ func TestWhatIsDeletedTogetherGoesInOrder(t *testing.T) {
 		w.gone(mg)
 	}
 	w.equal("inventory", before, w.inventory())
+}
+
+// CloudStack would give such a network two source NAT addresses, and its router would never start.
+func TestANetworksFirstVMAndFirstAddressTakeTurns(t *testing.T) {
+	for first, second := range map[string]string{"deployVirtualMachine": "associateIpAddress", "associateIpAddress": "deployVirtualMachine"} {
+		t.Run(first+" first", func(t *testing.T) {
+			w := newWorld(t)
+			networkID := w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{Name: "new"})
+			vm := newVM()
+			vm.Spec.ForProvider.Networks = []v1alpha1.VirtualMachineNetwork{{NetworkID: networkID}}
+			objects := map[string]v1alpha1.Managed{"deployVirtualMachine": vm, "associateIpAddress": newIP(networkID, "")}
+
+			w.must(w.control.SetPace(w.ctx, simulator.Pace{JobSeconds: map[string]float64{first: 3600}}))
+			w.create("first", objects[first])
+			w.await(objects[first], "started", func() bool { return w.calls()[first] == 1 })
+			w.create("second", objects[second])
+			w.await(objects[second], "looked at", func() bool { return objects[second].GetCondition(xpv2.TypeReady).Reason != "" || w.calls()[second] > 0 })
+			w.equal("calls of "+second+" meanwhile", 0, w.calls()[second])
+
+			w.must(w.control.SetPace(w.ctx, simulator.Pace{}))
+			for _, mg := range objects {
+				w.ready(mg, v1alpha1.Owned)
+			}
+		})
+	}
 }

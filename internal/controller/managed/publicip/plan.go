@@ -71,6 +71,9 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := e.reserveSourceNAT(ctx); err != nil {
+		return nil, err
+	}
 	if e.spec.Address != "" {
 		err = e.checkGiven(ctx, zoneID)
 	} else {
@@ -84,6 +87,17 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		spec.Address = e.Key()
 	}
 	return func(ctx context.Context) (cloudstack.Started, error) { return e.env.Cloud.AssociatePublicIP(ctx, spec) }, nil
+}
+
+func (e *external) reserveSourceNAT(ctx context.Context) error {
+	if e.spec.VPCID != "" {
+		return nil
+	}
+	network, err := e.env.Network(ctx, e.spec.NetworkID)
+	if err != nil {
+		return err
+	}
+	return e.env.ReserveSourceNAT(ctx, network)
 }
 
 // free reports whether one address is free for this object.

@@ -167,6 +167,9 @@ func (e *external) checkRouterAddress(ctx context.Context, network cloudstack.Ne
 	if err != nil || len(first) > 0 {
 		return err
 	}
+	if err := e.env.ReserveSourceNAT(ctx, network); err != nil {
+		return err
+	}
 	return e.env.Cloud.CheckRouterAddress(ctx, network.ZoneID)
 }
 

@@ -1,0 +1,31 @@
+package lifecycle
+
+import (
+	"context"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+)
+
+// ReserveSourceNAT is for a create that would give a network its source NAT address: its first public address, or the
+// deploy of its first VM. CloudStack does not lock those against each other, and a network that gets two such addresses
+// can never start its router. It returns ErrLocked while another create may be about to give the network one.
+func (e *Env) ReserveSourceNAT(ctx context.Context, network cloudstack.Network) error {
+	if e.Previewing || !network.AwaitsRouter() || !network.RouterIsPublic() || network.RoutingMode != "" {
+		return nil
+	}
+	first, err := e.Cloud.PublicIPs().Find(ctx, e.Fresh, func(ip cloudstack.PublicIP) bool { return ip.SourceNAT && ip.NetworkID == network.ID })
+	if err != nil || len(first) > 0 {
+		return err
+	}
+	if !e.reserveForAllKinds("the source NAT address of " + network.ID) {
+		return ErrLocked
+	}
+	// A deploy can outlast its lock, or be somebody else's.
+	starting, err := e.Cloud.VMs().Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
+		return vm.IsOn(network.ID) && IsLive(vm) && (vm.PendingJobID != "" || vm.State == cloudstack.VMStarting)
+	})
+	if len(starting) > 0 {
+		return ErrLocked
+	}
+	return err
+}

@@ -45,6 +45,8 @@ type PendingDeletionSpec struct {
 	Config ProviderConfigSpec `json:"config"`
 
 	// SecretUID tells the config's Secret from a later one of its name.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	SecretUID types.UID `json:"secretUID,omitempty"`
 

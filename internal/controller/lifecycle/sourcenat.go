@@ -10,7 +10,7 @@ import (
 // deploy of its first VM. CloudStack does not lock those against each other, and a network that gets two such addresses
 // can never start its router. It returns ErrLocked while another create may be about to give the network one.
 func (e *Env) ReserveSourceNAT(ctx context.Context, network cloudstack.Network) error {
-	if e.Previewing || !network.AwaitsRouter() || !network.RouterIsPublic() || network.RoutingMode != "" {
+	if e.Previewing || !network.RouterIsPublic() || network.RoutingMode != "" {
 		return nil
 	}
 	first, err := e.Cloud.PublicIPs().Find(ctx, e.Fresh, func(ip cloudstack.PublicIP) bool { return ip.SourceNAT && ip.NetworkID == network.ID })

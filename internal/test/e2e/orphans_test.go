@@ -36,7 +36,7 @@ func TestOrphans(t *testing.T) {
 		e.awaitMachine(name, infrav1.ReasonReady)
 	}
 	healthy := report[orphans.Report](e, 0, "", "orphans")
-	e.must(equal("the report on a healthy fleet", fmt.Sprint(healthy), "{[] [] [] 0}"))
+	e.must(equal("the report on a healthy fleet", fmt.Sprint(healthy), "{[] [] [] [] 0}"))
 
 	zone := e.idOf("listZones", "zone1")
 	network := func(name, text string) string {

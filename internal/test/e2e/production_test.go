@@ -74,6 +74,7 @@ const zoneAndSize = `jsonpath={range .items[*]}{.metadata.labels.topology\.kuber
 
 func TestProductionExample(t *testing.T) {
 	e := newEnv(t)
+	e.liftLimits()
 	profile := e.productionProfile(func(p *platformv1.CloudProfileSpec) { p.Sizes[1].Networks = []string{"shared1"} })
 	team, wanted := e.tenant(), e.productionClaim(profile)
 	team.applyClaim(wanted)
@@ -183,6 +184,7 @@ func (e *env) expectAutoscalersRights(cluster string) {
 func TestIgnitionAcrossZones(t *testing.T) {
 	needsSimulator(t, "a global setting for larger user data")
 	e := newEnv(t)
+	e.liftLimits()
 	only, other := e.virtualIPIn("127.251.14"), e.virtualIPIn("127.251.13")
 	profile := e.productionProfile(func(p *platformv1.CloudProfileSpec) {
 		p.Zones = []platformv1.Zone{{Name: "a", Zone: "zone1", Network: platformv1.Network{Name: "shared1"}}, {Name: "b", Zone: "zone2", Network: platformv1.Network{Name: "shared2"}}}

@@ -41,6 +41,13 @@ func TestVerify(t *testing.T) {
 		t.Fatalf("got %d:\n%s%s", code, stdout, stderr)
 	}
 
+	e.expectWords("the report for keys that may not expunge", stdout, "expunge")
+
+	// The next run removes what the first had to leave.
+	e.must(e.cs.Expunge(e.ctx))
+	e.allowExpunge()
+	e.must(equal("what a second run leaves", len(report[verify.Report](e, 0, "", append(stored, "--yes")...).Left), 0))
+
 	if onSimulator(t, "a global setting that hides details") {
 		e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{HideVMDetails: new(true)}))
 		file := e.file("\ufeff" + strings.ReplaceAll(e.kubectl("get", "secret", credentialsName, "-o", "yaml"), "\n", "\r\n"))

@@ -172,6 +172,7 @@ spec:
               secretUID:
                 description: SecretUID tells the config's Secret from a later one
                   of its name.
+                maxLength: 128
                 type: string
             required:
             - config

@@ -116,7 +116,7 @@ func TestScaleFromZero(t *testing.T) {
 			return equal("it", capacity.Cpu().String()+" "+capacity.Memory().String(), want)
 		})
 	}
-	awaitReason[infrav1.CloudStackMachineTemplate](e, "unsized", xpv2.TypeReady, cloudv1.ReasonInvalidParameter, "details.cpuNumber")
+	awaitReason[infrav1.CloudStackMachineTemplate](e, "unsized", xpv2.TypeReady, cloudv1.ReasonInvalidParameter, "details", "cpuNumber")
 	e.tearDown("demo")
 	e.must(equal("the number of mutating calls", e.mutations(), 0))
 }

@@ -27,7 +27,7 @@ func findServer() (err error) {
 	if url := os.Getenv(urlVariable); url != "" {
 		ownServer, err = cloudserver.At(url)
 		// That server shares the cores, and works hard for each call.
-		interval, patience = 2*time.Second, 2*patience
+		interval, patience, providerArgs = 2*time.Second, 2*patience, []string{"--poll=15s"}
 	}
 	return err
 }

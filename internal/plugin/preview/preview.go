@@ -102,7 +102,7 @@ func (e *Engine) settle(ctx context.Context, namespace string, render func(compo
 		// Some warnings are given only before what they are about is made.
 		warned := o.Warnings
 		o.Result = render(observed)
-		o.Warnings = append(warned, slices.DeleteFunc(o.Warnings, func(w compose.Warning) bool { return slices.Contains(warned, w) })...)
+		o.Warnings = slices.Concat(warned, slices.DeleteFunc(o.Warnings, func(w compose.Warning) bool { return slices.Contains(warned, w) }))
 		next := compose.Children{}
 		for _, key := range slices.Sorted(maps.Keys(o.Children)) {
 			child := o.Children[key].DeepCopyObject().(client.Object)

@@ -88,7 +88,7 @@ func (inv *inventory) addOthers(s *steps, scope []string) {
 		simulator.KindUserData:          "listUserData",
 	} {
 		for _, r := range list[row](s, command, scope...) {
-			members := append(r.VirtualMachineIDs, r.VirtualMachineID)
+			members := append([]string{r.VirtualMachineID}, r.VirtualMachineIDs...)
 			for _, vm := range r.VirtualMachines {
 				members = append(members, vm.ID)
 			}

@@ -55,10 +55,10 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 func (e *external) Observe(_ context.Context, m cloudstack.LoadBalancerMember) (lifecycle.Health, error) {
 	at := &e.mg.Status.AtProvider
 	at.VirtualMachineName = m.Name
-	switch {
-	case e.ruleState == cloudstack.RuleDeleting:
+	switch e.ruleState {
+	case cloudstack.RuleDeleting:
 		return lifecycle.Health{Problem: lifecycle.Blocked(v1alpha1.ReasonCloudStackError, "its load balancer rule is being deleted")}, nil
-	case e.ruleState == cloudstack.RuleActive:
+	case cloudstack.RuleActive:
 		return lifecycle.Health{Unfinished: at.Applying}, nil
 	}
 	// While it claims its key and is no longer applying, its own job has just succeeded.

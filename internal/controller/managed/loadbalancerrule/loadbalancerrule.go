@@ -163,7 +163,7 @@ func (e *external) judgeSources(ctx context.Context, r cloudstack.LoadBalancerRu
 			_, err := netip.ParsePrefix(cidr)
 			return err != nil
 		})
-		return lifecycle.Health{Discard: replaceable && cut, Problem: refusal}, nil //nolint:nilerr // It is returned in the health.
+		return lifecycle.Health{Discard: replaceable && cut, Problem: refusal}, nil
 	}
 	capabilities, err := e.env.Cloud.Capabilities(ctx)
 	if capabilities.AtLeast(cloudstack.Release422) && len(rules.FarSide(e.spec.CIDRs)) == 1 {

@@ -63,7 +63,7 @@ func (e *external) Observe(ctx context.Context, i cloudstack.ACLItem) (lifecycle
 		health.Discard, health.Unfinished = false, true
 	}
 	if health.Problem != nil || len(i.CIDRs) < 2 {
-		return health, nil
+		return health, nil //nolint:nilerr // It is returned in the health.
 	}
 	list, _, err := e.env.Cloud.ACLLists().Get(ctx, e.env.Fresh, i.ACLID)
 	if err == nil {

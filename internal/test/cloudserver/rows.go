@@ -1,6 +1,7 @@
 package cloudserver
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/netip"
 	"slices"
@@ -121,7 +122,7 @@ type networking struct {
 func (s *steps) networking(scope []string) networking {
 	n := networking{
 		vms:      list[vmRow](s, "listVirtualMachines", append(scope, "details", "nics,tmpl,servoff,secgrp")...),
-		networks: list[networkRow](s, "listNetworks", append(scope, "type", "Isolated")...),
+		networks: s.isolatedNetworks(scope),
 	}
 	if slices.ContainsFunc(n.vms, func(v vmRow) bool { return len(v.SecurityGroup) > 0 }) {
 		n.groups = list[groupRow](s, "listSecurityGroups", scope...)
@@ -133,6 +134,16 @@ func (s *steps) networking(scope []string) networking {
 		s.rules(&n, scope)
 	}
 	return n
+}
+
+// isolatedNetworks asks twice, because listNetworks alone takes "every project" to mean that the accounts' own are not wanted.
+func (s *steps) isolatedNetworks(scope []string) []networkRow {
+	ofProjects := slices.Concat(scope, pairs("type", "Isolated"))
+	at := slices.Index(ofProjects, "projectid")
+	ofAccounts := slices.Concat(ofProjects[:at], ofProjects[at+2:])
+	all := slices.Concat(list[networkRow](s, "listNetworks", ofAccounts...), list[networkRow](s, "listNetworks", ofProjects...))
+	slices.SortFunc(all, func(a, b networkRow) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(all, func(a, b networkRow) bool { return a.ID == b.ID })
 }
 
 func (s *steps) aclItems(tiers []networkRow) (items []filterRow) {

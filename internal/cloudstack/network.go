@@ -39,6 +39,8 @@ type Network struct {
 	RoutingMode string `json:"ip4routing"`
 	// EgressDefaultPolicy is true if traffic may leave without an egress rule.
 	EgressDefaultPolicy bool `json:"egressdefaultpolicy"`
+	// Persistent is true if its router runs without any VM.
+	Persistent bool `json:"ispersistent"`
 	// ConserveMode is true if one public address may serve several purposes.
 	ConserveMode bool      `json:"networkofferingconservemode"`
 	Services     Services  `json:"service"`

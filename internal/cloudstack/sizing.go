@@ -113,9 +113,9 @@ func CheckRootDisk(offering ServiceOffering, template Template, sizeGiB int64) e
 		return errorf(InvalidParameter,
 			"template %q is deployed as it is, so neither the VM nor its service offering may set the size of the root disk",
 			template.Name)
-	case sizeGiB != 0 && sizeGiB < template.sizeGiB():
-		return errorf(InvalidParameter, "a root disk of %d GiB is smaller than template %q, of %d GiB", sizeGiB, template.Name,
-			template.sizeGiB())
+	case cmp.Or(fixed, sizeGiB) < template.sizeGiB():
+		return errorf(InvalidParameter, "a root disk of %d GiB is smaller than template %q, of %d GiB", cmp.Or(fixed, sizeGiB),
+			template.Name, template.sizeGiB())
 	}
 	return nil
 }

@@ -51,6 +51,8 @@ type renderer struct {
 
 	// checkingQuota is true while something that the spec asks for waits for the provider's answer.
 	asksForQuota, checkingQuota bool
+	// sleepRefused is why a hibernation that the spec asks for has not begun.
+	sleepRefused *refusal
 }
 
 // Cluster renders a KubernetesCluster.

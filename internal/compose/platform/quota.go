@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -52,7 +53,7 @@ func (r *renderer) roomToRoll(next *blueprint, onlyIfShort bool) *refusal {
 	if answer, _ := r.xr.Status.Supplies.AnswerTo(request); answer.Shortage == "" && (onlyIfShort || r.rolling()) {
 		return nil
 	}
-	return r.ask(request, "replacing the machines could not be finished, so it has not begun")
+	return r.ask(request, "replacing the machines could not be finished, so it has not begun, and any scaling in the spec waits with it")
 }
 
 func (r *renderer) rolling() bool {
@@ -116,7 +117,11 @@ func (r *renderer) roomToWake() bool {
 		}
 	}
 	refused := r.ask(request, "the cluster could not wake again, so its hibernation has not begun")
-	if r.checkingQuota = refused == awaitsQuota; refused != nil && !r.checkingQuota {
+	switch r.checkingQuota = refused == awaitsQuota; {
+	case refused == nil || r.checkingQuota:
+	case ptr.Deref(r.xr.Spec.Hibernated, false):
+		r.sleepRefused = refused
+	default: // A schedule is no edit that could be refused.
 		r.warn(refused.reason, "%s", refused.message)
 	}
 	return refused == nil

@@ -128,8 +128,8 @@ func TestAClusterThatCouldNotWakeStaysAwake(t *testing.T) {
 	w, q := newQuotaWorld(t)
 	machines := w.machines()
 	w.spec.Hibernated = new(true)
-	equal(t, "machines", machines, w.ready(q.answer).machines())
-	w.wantWarnings(string(cloudv1.ReasonQuotaExceeded))
+	equal(t, "machines", machines, w.settle(q.answer).machines())
+	w.wantRefusal(cloudv1.ReasonQuotaExceeded, shortage)
 	q.makeRoom().asleep().wantWarnings()
 
 	w.spec.Hibernated, q.shortage = nil, shortage
@@ -138,5 +138,5 @@ func TestAClusterThatCouldNotWakeStaysAwake(t *testing.T) {
 
 	w.xr.Generation++
 	w.spec.Hibernated = new(true)
-	w.ready(q.answer).wantWarnings(string(cloudv1.ReasonQuotaExceeded))
+	w.settle(q.answer).wantRefusal(cloudv1.ReasonQuotaExceeded, shortage)
 }

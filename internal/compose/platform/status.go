@@ -78,7 +78,7 @@ func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result 
 	status.Message = clusterReady.Message
 
 	accepted := condition(platformv1.TypeAccepted, true, platformv1.ReasonAccepted, "")
-	if refused != nil {
+	if refused = cmp.Or(refused, r.sleepRefused); refused != nil {
 		accepted = condition(platformv1.TypeAccepted, false, refused.reason, refused.message)
 		status.Phase, status.Message = platformv1.PhaseRefused, refused.message
 	}

@@ -81,6 +81,16 @@ func (w *world) leaveDestroyedVM(networkID string) {
 	w.done(w.outside.DestroyVM(w.ctx, id, cloudstack.DestroyOptions{}))
 }
 
+// leaveBalancer makes a rule that has the network's marker, and no object.
+func (w *world) leaveBalancer(networkID, ipID string) {
+	w.Helper()
+	network, _, err := w.outside.Networks().Get(w.ctx, cloudstack.Fresh(), networkID)
+	w.must(err)
+	w.done(w.outside.CreateLoadBalancerRule(w.ctx, cloudstack.LoadBalancerRuleSpec{
+		Name: "left", Description: network.DisplayText, Algorithm: "roundrobin", PublicIPID: ipID, PublicPort: 443, PrivatePort: 6443,
+	}))
+}
+
 // setAside makes a network, and deletes it while it has a destroyed VM.
 func (w *world) setAside(network *v1alpha1.Network) string {
 	w.Helper()
@@ -90,12 +100,12 @@ func (w *world) setAside(network *v1alpha1.Network) string {
 	return id
 }
 
-func TestANetworkWithDestroyedVMsIsEmptiedAndGoesOnceTheyAreExpunged(t *testing.T) {
+func TestANetworkWithDestroyedVMsLosesOnlyWhatWeLeftAndGoesOnceTheyAreExpunged(t *testing.T) {
 	w := newStockWorld(t)
 	before, network := w.inventory(), newNamedNetwork("web")
 	id := w.owned(subject, network)
 	sourceNAT := w.foreignIP(id, "")
-	w.foreignBalancer(sourceNAT)
+	w.leaveBalancer(id, sourceNAT)
 	w.foreignBalancer(w.foreignIP(id, ""))
 	w.call("createFirewallRule", "ipaddressid", sourceNAT, "protocol", "tcp", "startport", "443", "endport", "443")
 	w.call("createEgressFirewallRule", "networkid", id, "protocol", "all")
@@ -109,7 +119,10 @@ func TestANetworkWithDestroyedVMsIsEmptiedAndGoesOnceTheyAreExpunged(t *testing.
 			left = append(left, item.Kind)
 		}
 	}
-	want := []string{simulator.KindNetwork, simulator.KindPublicIP, simulator.KindVirtualMachine, simulator.KindVolume}
+	want := []string{
+		simulator.KindNetwork, simulator.KindPublicIP, simulator.KindVirtualMachine, simulator.KindVolume,
+		simulator.KindPublicIP, simulator.KindLoadBalancerRule, simulator.KindFirewallRule, simulator.KindEgressRule, // Other people's.
+	}
 	w.equal("what is left", slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(left)))
 
 	again := newNamedNetwork("web")
@@ -142,6 +155,19 @@ func TestAPendingDeletionOutlastsItsNamespacesKeysAndTakesTheirRotation(t *testi
 	w.expectNothingOnceExpunged(before)
 }
 
+func TestAPendingDeletionKeepsItsKeysWhenItsSecretIsGivenAnotherAccounts(t *testing.T) {
+	w := newStockWorld(t)
+	before := w.inventory()
+	w.setAside(newNetwork())
+	w.awaitPending("Network AwaitingExpunge")
+	stranger, err := w.control.AddAccount(w.ctx, simulator.Account{Name: "stranger"})
+	w.must(err)
+	w.useKeys(stranger)
+	w.awaitCalls("listNetworks", 6)
+	w.awaitPending("Network AwaitingExpunge")
+	w.expectNothingOnceExpunged(before)
+}
+
 func TestANetworkIsSetAsideAcrossACrash(t *testing.T) {
 	w := newStockWorld(t)
 	own := map[string]string{ownProviderLabel: w.namespace}
@@ -154,7 +180,7 @@ func TestANetworkIsSetAsideAcrossACrash(t *testing.T) {
 	defer func() { kill() }()
 	network.Labels = own
 	id := w.owned(subject, network)
-	w.foreignBalancer(w.foreignIP(id, ""))
+	w.leaveBalancer(id, w.foreignIP(id, ""))
 	w.leaveDestroyedVM(id)
 
 	w.fault(simulator.Fault{Command: "deleteLoadBalancerRule", Effect: simulator.EffectError, Text: "not now"})

@@ -3,6 +3,7 @@ package pendingdeletion
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
 
 const (
@@ -25,6 +27,9 @@ const (
 
 // errGone ends a reconcile whose resource has gone, or is no longer one that this installation has set aside.
 var errGone = errors.New("nothing is left to delete")
+
+// errUnseen is errGone as far as some keys can tell.
+var errUnseen = fmt.Errorf("%w that these keys can see", errGone)
 
 type reconciler struct {
 	kube    client.Client
@@ -76,7 +81,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 
 	a := r.attemptsOf(pending)
 	reason, message := configv1.ReasonAwaitingExpunge, "it will be deleted once CloudStack has expunged the destroyed VMs that used it"
-	switch err := r.advance(ctx, pending, a); {
+	switch err := r.withKeys(ctx, pending, func(c *credentials.Connection) error { return r.advance(ctx, c, pending, a) }); {
 	case errors.Is(err, errGone):
 		return reconcile.Result{}, r.remove(ctx, pending)
 	case err != nil && !cloudstack.MayBeHeldByVMs(err):
@@ -90,13 +95,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 // advance follows the last try, looks at the resource, and tries again if that is due. It returns what stands in the way.
-func (r *reconciler) advance(ctx context.Context, pending *configv1.PendingDeletion, a *attempts) error {
+func (r *reconciler) advance(ctx context.Context, connection *credentials.Connection, pending *configv1.PendingDeletion, a *attempts) error {
 	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
-	connection, err := r.connect(ctx, pending)
-	if err != nil {
-		return err
-	}
 	cloud := connection.Client
 	if a.jobID != "" {
 		job, err := cloud.Job(ctx, a.jobID)
@@ -111,7 +112,10 @@ func (r *reconciler) advance(ctx context.Context, pending *configv1.PendingDelet
 
 	// A recent list, which the idle objects share, can only put a try off. Whatever else is done rests on a new one.
 	env := &lifecycle.Env{Cloud: cloud, Marker: marker.For(connection.Installation, "", "", "")}
-	var found resource
+	var (
+		found resource
+		err   error
+	)
 	for _, env.Fresh = range []cloudstack.Freshness{cloudstack.Since(time.Now().Add(-r.options.PollInterval / 6)), cloudstack.Fresh()} {
 		if found, err = kinds[pending.Spec.Object.Kind](ctx, env, pending.Spec.ID); err != nil {
 			return err
@@ -132,7 +136,7 @@ func (r *reconciler) advance(ctx context.Context, pending *configv1.PendingDelet
 	}
 	// A VPC loses its tags when its deletion begins, and with them the marker of one that was imported.
 	if !found.setAside || found.marks.Marked() && !found.marks.MadeHere(env.Marker) {
-		return errGone
+		return errUnseen
 	}
 
 	started, err := found.delete(ctx, pending.Spec.ID)

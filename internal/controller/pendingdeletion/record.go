@@ -1,7 +1,9 @@
 package pendingdeletion
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
 
@@ -79,21 +82,38 @@ func (r *reconciler) copyKeys(ctx context.Context, pending *configv1.PendingDele
 	return nil
 }
 
-// connect uses the original Secret while that exists, so that rotated keys apply. It checks no grant: the object
-// had them when it was deleted, and only the provider and the cluster's administrators can write a PendingDeletion.
-func (r *reconciler) connect(ctx context.Context, pending *configv1.PendingDeletion) (*credentials.Connection, error) {
+// withKeys acts with the original Secret while that exists, so that rotated keys apply. Keys that do not see the resource
+// may be another account's, so they neither replace the copy nor end the deletion by themselves. No grant is checked: the
+// object had them when it was deleted, and only the provider and the cluster's administrators can write a PendingDeletion.
+func (r *reconciler) withKeys(ctx context.Context, pending *configv1.PendingDeletion, act func(*credentials.Connection) error) error {
 	config, original := credentials.Config{Spec: pending.Spec.Config}, &corev1.Secret{}
+	try := func() error {
+		connection, err := r.options.Connector.ConnectWith(ctx, config)
+		if err != nil {
+			return err
+		}
+		return act(connection)
+	}
 	switch err := r.options.Connector.Secrets().Get(ctx, config.Secret(), original); {
 	case client.IgnoreNotFound(err) != nil:
-		return nil, fmt.Errorf("cannot read the credentials Secret %s: %w", config.Secret(), err)
+		return fmt.Errorf("cannot read the credentials Secret %s: %w", config.Secret(), err)
 	case err != nil || original.UID != pending.Spec.SecretUID:
 		config.Spec.SecretRef = pending.Spec.SecretCopyRef
-	default:
-		if err := r.copyKeys(ctx, pending, original); err != nil {
-			return nil, err
-		}
+		return try()
 	}
-	return r.options.Connector.ConnectWith(ctx, config)
+
+	switch err := try(); {
+	case err == nil || cloudstack.MayBeHeldByVMs(err):
+		return cmp.Or(r.copyKeys(ctx, pending, original), err)
+	case !errors.Is(err, errUnseen):
+		return err
+	}
+	config.Spec.SecretRef = pending.Spec.SecretCopyRef
+	err := try()
+	if lifecycle.ReasonOf(err) == cloudv1.ReasonCredentialsInvalid {
+		return errGone // The keys were rotated, and the new ones have spoken.
+	}
+	return err
 }
 
 // remove ends a deletion. Were it cut short, the garbage collector would take the copy.

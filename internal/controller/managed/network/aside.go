@@ -31,13 +31,15 @@ func (e *external) AwaitsExpunge(ctx context.Context, n cloudstack.Network, refu
 		return false, err
 	}
 	// A VM that no host had room for leaves no disk to see. Nor has it started a router, which could be at fault instead.
-	if n.State == stateAllocated {
+	// A persistent network runs its router regardless.
+	if n.State == stateAllocated || n.Persistent {
 		return true, nil
 	}
 	return e.env.Cloud.HasDestroyedRootDisk(ctx, e.env.Fresh, n.ZoneID)
 }
 
-// SetAside takes from the network all that its deletion would, whoever made it.
+// SetAside takes from the network what this installation left on it. The rest waits for its deletion, because a network
+// that is shared with another account is refused in the same words for living VMs that cannot be seen.
 func (e *external) SetAside(ctx context.Context, n cloudstack.Network) ([]lifecycle.Change, error) {
 	cloud := e.env.Cloud
 	if !lifecycle.IsSetAside(n.Name, n.ID) {
@@ -54,7 +56,10 @@ func (e *external) SetAside(ctx context.Context, n cloudstack.Network) ([]lifecy
 		changes = append(changes, more...)
 		errs = append(errs, err)
 	}
-	filter := func(r cloudstack.FirewallRule) (string, bool) { return r.ID, r.NetworkID == n.ID }
+	ours := func(networkID, text string, tags cloudstack.Tags) bool {
+		return networkID == n.ID && lifecycle.MarksOf(text, tags).MadeHere(e.env.Marker)
+	}
+	filter := func(r cloudstack.FirewallRule) (string, bool) { return r.ID, ours(r.NetworkID, "", r.Tags) }
 	switch {
 	case n.VPCID != "":
 		add(e.closeTier(ctx, n))
@@ -64,8 +69,10 @@ func (e *external) SetAside(ctx context.Context, n cloudstack.Network) ([]lifecy
 		add(lifecycle.Removals(ctx, e.env, cloud.FirewallRules(), filter, cloud.DeleteFirewallRule))
 		add(lifecycle.Removals(ctx, e.env, cloud.EgressRules(), filter, cloud.DeleteEgressRule))
 	}
-	balancer := func(r cloudstack.LoadBalancerRule) (string, bool) { return r.ID, r.NetworkID == n.ID }
-	forward := func(r cloudstack.PortForwardRule) (string, bool) { return r.ID, r.NetworkID == n.ID }
+	balancer := func(r cloudstack.LoadBalancerRule) (string, bool) {
+		return r.ID, ours(r.NetworkID, r.Description, r.Tags)
+	}
+	forward := func(r cloudstack.PortForwardRule) (string, bool) { return r.ID, ours(r.NetworkID, "", r.Tags) }
 	add(lifecycle.Removals(ctx, e.env, cloud.LoadBalancerRules(), balancer, cloud.DeleteLoadBalancerRule))
 	add(lifecycle.Removals(ctx, e.env, cloud.PortForwardRules(), forward, cloud.DeletePortForwardRule))
 	add(e.env.AddressReleases(ctx, n.ID))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
@@ -104,7 +105,9 @@ func (e *external) deployUnderAFreeName(ctx context.Context, spec cloudstack.VMS
 func (e *external) deployHealth(vm cloudstack.VM) (health lifecycle.Health, deploying bool) {
 	idle := vm.PendingJobID == ""
 	failed := vm.State == cloudstack.VMError || e.env.CreateFailed
-	cutShort := (failed || !e.env.Creating) && !meta.GetExternalCreatePending(e.mg).IsZero()
+	// An object that was restored or moved has the annotation of the one before it. The minute is for clocks that differ.
+	asked := meta.GetExternalCreatePending(e.mg).After(e.mg.CreationTimestamp.Add(-time.Minute))
+	cutShort := (failed || !e.env.Creating) && asked
 	mayStart := e.env.MayCreate && lifecycle.PolicyOf(e.mg).ShouldUpdate()
 	switch {
 	case idle && vm.State == cloudstack.VMStopped && mayStart && (cutShort || vm.Details[detailStopped] != ""):

@@ -102,6 +102,7 @@ func (r *reconciler) advance(ctx context.Context, connection *credentials.Connec
 	if a.jobID != "" {
 		job, err := cloud.Job(ctx, a.jobID)
 		if err != nil {
+			a.jobID = "" // The keys may have changed to some that will never see it.
 			return err
 		}
 		if job.State == cloudstack.JobPending {

@@ -23,6 +23,9 @@ func TestRealLife(t *testing.T) {
 	wanted.Spec.Version = platformv1.Version(e.Datacenter.Versions[0])
 	// The Service's disruption budget would hold up the drain before the sleep.
 	wanted.Spec.Workers[0].Rollout = platformv1.Rollout{DrainTimeoutSeconds: 20}
+	if wanted.Spec.Version == newest {
+		t.Fatal("it needs the nodes of two versions, which make test-real installs")
+	}
 	team := e.tenant()
 	team.applyClaim(wanted)
 	e.awaitClaim("demo", 2)

@@ -1,5 +1,5 @@
 // Package release gives tests the source of earlier releases. Its own tests fail when the checkout
-// drops a schema field or an exported name that a release had.
+// drops a schema field that a release had.
 package release
 
 import (

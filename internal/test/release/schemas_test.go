@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/packaging/tools"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/release"
 )
 
 type schema = extv1.JSONSchemaProps
@@ -111,5 +112,22 @@ func TestBreaksAreFound(t *testing.T) {
 	want := []string{"spec now requires zone", `spec.mode no longer takes "b"`, "spec.pools[].name is gone", "spec.size was integer, and is string"}
 	if diff := cmp.Diff(want, breaks("spec", old, now)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// forEachRelease runs a subtest with each release's source, and the checkout.
+func forEachRelease(t *testing.T, run func(t *testing.T, released, checkout tools.Checkout)) {
+	checkout, err := tools.Find()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, commit := range release.Commits {
+		t.Run(commit[:7], func(t *testing.T) {
+			released, err := release.Source(t.Context(), checkout, commit)
+			if err != nil {
+				t.Fatal(err)
+			}
+			run(t, released, checkout)
+		})
 	}
 }

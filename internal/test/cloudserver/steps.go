@@ -53,7 +53,7 @@ func (s *steps) ensure(name, list, create string, scope []string, params ...stri
 
 // await asks each second until something holds.
 func (s *steps) await(what string, holds func() bool) {
-	err := wait.PollUntilContextCancel(s.ctx, time.Second, true, func(context.Context) (bool, error) { return holds(), s.err })
+	err := wait.PollUntilContextTimeout(s.ctx, time.Second, 5*time.Minute, true, func(context.Context) (bool, error) { return holds(), s.err })
 	if err != nil {
 		s.fail(fmt.Errorf("gave up waiting for %s: %w", what, err))
 	}

@@ -18,6 +18,12 @@ func (s *steps) template(name string, zoneIDs ...string) {
 		return slices.DeleteFunc(s.templatesIn(zoneID), func(t template) bool { return t.Name != name })
 	}
 	home := zoneIDs[0]
+	for _, zoneID := range zoneIDs {
+		// A simulated store forgets its templates when its VM starts again.
+		if found := named(zoneID); len(found) > 0 && !found[0].IsReady {
+			s.do("deleteTemplate", "id", found[0].ID, "forced", "true")
+		}
+	}
 	if len(named(home)) == 0 {
 		disk, osType := s.sourceDisk(home)
 		s.do("createTemplate", "name", name, "displaytext", name, "volumeid", disk, "ostypeid", osType, "ispublic", "true", "isfeatured", "true")

@@ -75,7 +75,7 @@ func (w *sweeper) madeByCloudController(ctx context.Context, rule cloudstack.Loa
 }
 
 // balancerRemovals is the plan that releases an address with all that is on it, or else takes the cluster's rules off it.
-func (w *sweeper) balancerRemovals(ctx context.Context) (changes []change, err error) {
+func (w *sweeper) balancerRemovals(ctx context.Context) (changes []lifecycle.Change, err error) {
 	addresses, err := w.addresses(ctx)
 	for _, a := range addresses {
 		if a.Tags[w.discard()] != "" && !a.shared || w.isAbandoned(a.PublicIP) {

@@ -11,6 +11,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/incluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
 // maxChanges is how many are started at once.
@@ -38,10 +39,8 @@ type sweeper struct {
 // jobs are the IDs of those that have been started.
 type jobs []string
 
-type change func(context.Context) (cloudstack.Started, error)
-
 // advance starts the next changes of a plan once the last ones have ended, and reports whether none is left.
-func (w *sweeper) advance(ctx context.Context, plan func(context.Context) ([]change, error)) (done bool, err error) {
+func (w *sweeper) advance(ctx context.Context, plan func(context.Context) ([]lifecycle.Change, error)) (done bool, err error) {
 	for len(*w.jobs) > 0 {
 		job, err := w.cloud.Job(ctx, (*w.jobs)[0])
 		if err == nil && job.State == cloudstack.JobPending {
@@ -71,7 +70,7 @@ func (w *sweeper) from() string    { return w.cluster.TagKey(marker.From, "") }
 func (w *sweeper) discard() string { return w.cluster.TagKey(marker.Discard, w.uid) }
 
 // tag gives a resource those of the cluster's tags that it lacks, in one job.
-func (w *sweeper) tag(kind cloudstack.ResourceType, id string, has cloudstack.Tags, discard bool) []change {
+func (w *sweeper) tag(kind cloudstack.ResourceType, id string, has cloudstack.Tags, discard bool) []lifecycle.Change {
 	tags := map[string]string{}
 	for key, wanted := range map[string]bool{w.from(): true, w.discard(): discard} {
 		if wanted && has[key] == "" {
@@ -81,11 +80,11 @@ func (w *sweeper) tag(kind cloudstack.ResourceType, id string, has cloudstack.Ta
 	if len(tags) == 0 {
 		return nil
 	}
-	return []change{func(ctx context.Context) (cloudstack.Started, error) { return w.cloud.CreateTags(ctx, kind, id, tags) }}
+	return []lifecycle.Change{func(ctx context.Context) (cloudstack.Started, error) { return w.cloud.CreateTags(ctx, kind, id, tags) }}
 }
 
 // tags is the plan that records what came from the cluster, and what is to go with it.
-func (w *sweeper) tags(ctx context.Context) (changes []change, err error) {
+func (w *sweeper) tags(ctx context.Context) (changes []lifecycle.Change, err error) {
 	if changes, err = w.volumeTags(ctx); err != nil {
 		return nil, err
 	}
@@ -107,7 +106,7 @@ func (w *sweeper) tags(ctx context.Context) (changes []change, err error) {
 	return changes, err
 }
 
-func (w *sweeper) volumeTags(ctx context.Context) (changes []change, err error) {
+func (w *sweeper) volumeTags(ctx context.Context) (changes []lifecycle.Change, err error) {
 	if len(w.volumes) == 0 {
 		return nil, nil
 	}
@@ -129,7 +128,7 @@ func (w *sweeper) volumeTags(ctx context.Context) (changes []change, err error) 
 }
 
 // volumeRemovals is the plan for after the VMs have gone. A volume that is attached by then has found another use.
-func (w *sweeper) volumeRemovals(ctx context.Context) (changes []change, err error) {
+func (w *sweeper) volumeRemovals(ctx context.Context) (changes []lifecycle.Change, err error) {
 	all, err := w.cloud.DataVolumes(ctx)
 	for _, volume := range all {
 		if volume.Tags[w.discard()] != "" && volume.VMID == "" {

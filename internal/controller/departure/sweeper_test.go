@@ -21,6 +21,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/incluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -179,12 +180,12 @@ func (s *site) depart(deletesVolumes, crashing bool) (failures int) {
 			want.Delete(disk.ID)
 		}
 	}
-	carryOut := func(plan func(*sweeper, context.Context) ([]change, error)) {
+	carryOut := func(plan func(*sweeper, context.Context) ([]lifecycle.Change, error)) {
 		s.until(func(ctx context.Context) (bool, error) {
 			if crashing {
 				w = s.sweeper(deletesVolumes)
 			}
-			done, err := w.advance(ctx, func(ctx context.Context) ([]change, error) { return plan(w, ctx) })
+			done, err := w.advance(ctx, func(ctx context.Context) ([]lifecycle.Change, error) { return plan(w, ctx) })
 			if err != nil {
 				failures++
 			}

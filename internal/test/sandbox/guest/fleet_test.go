@@ -97,7 +97,7 @@ func (c *balancedCluster) joinNeedsTheRightUserData() {
 	c.await(c.add("plain", []byte("#cloud-config\n")), Plain, "")
 	for _, name := range []string{"bad-token", "bad-hash", "no-keys", "other-keys", "plain"} {
 		w.awaitNode(name, nodeView{})
-		c.call("destroyVirtualMachine", "id", c.vms[name], "expunge", "true")
+		c.call("destroyVirtualMachine", "id", c.vms[name])
 		c.await(c.vms[name], Halted, "")
 	}
 
@@ -108,7 +108,7 @@ func (c *balancedCluster) joinNeedsTheRightUserData() {
 	}
 	twin := strings.ReplaceAll(string(w.workerData()), "{{ local_hostname }}", "worker-1")
 	c.await(c.add("twin", []byte(twin)), Bootstrapping, "already the Node worker-1")
-	c.call("destroyVirtualMachine", "id", c.vms["twin"], "expunge", "true")
+	c.call("destroyVirtualMachine", "id", c.vms["twin"])
 }
 
 func (c *balancedCluster) growControlPlane() {
@@ -225,7 +225,7 @@ func TestClusterBehindKubeVIP(t *testing.T) {
 
 	unheld := c.deploy("no-vip", network, newWorkload(t, w.endpoint, nil).initData())
 	c.await(unheld, Bootstrapping, "connection refused")
-	c.call("destroyVirtualMachine", "id", unheld, "expunge", "true")
+	c.call("destroyVirtualMachine", "id", unheld)
 
 	first := c.deploy("cp-1", network, w.initData())
 	c.await(first, Joined, "")

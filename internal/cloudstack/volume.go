@@ -15,6 +15,9 @@ const (
 	VolumeData = "DATADISK"
 )
 
+// VolumeCreating is the state of a disk that is being made, or whose making was cut off.
+const VolumeCreating = "Creating"
+
 // Volume is a disk.
 type Volume struct {
 	ID             string    `json:"id"`

@@ -174,6 +174,10 @@ func (s *scope[M, R]) changeMarks(ctx context.Context, next step) (cloudstack.St
 
 func (s *scope[M, R]) update(ctx context.Context) error {
 	err := s.start(stepUpdate, func() (cloudstack.Started, error) { return s.external.(Updater[R]).Update(ctx, s.found.Resource) })
+	if errors.Is(err, ErrLocked) {
+		s.waiting = true
+		return nil
+	}
 	if err == nil {
 		s.record.Event(s.mg, event.Normal(eventUpdated, "Asked CloudStack to change "+s.found.ID))
 		s.observeSince(s.timings.drift, s.state.matchedAt)

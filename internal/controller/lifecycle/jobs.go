@@ -22,7 +22,7 @@ var (
 // start makes one change, and remembers how it went.
 func (s *scope[M, R]) start(do step, change func() (cloudstack.Started, error)) error {
 	started, err := change()
-	if errors.Is(err, ErrKeep) || isOwnRefusal(err) {
+	if errors.Is(err, ErrKeep) || errors.Is(err, ErrLocked) || isOwnRefusal(err) {
 		return err
 	}
 	state, now := s.state, time.Now()

@@ -159,7 +159,7 @@ func Announce(ctx context.Context, env *Env, mg v1alpha1.Managed) error {
 // ErrUnapplied is the Problem of a resource whose last change has not reached the router.
 var ErrUnapplied = Blocked(v1alpha1.ReasonCloudStackError, "CloudStack has stored a change, but has not put it in force")
 
-// ErrLocked is how Plan waits for a key that it could not reserve.
+// ErrLocked is how Plan and Update wait for a key that they could not reserve.
 var ErrLocked = errors.New("another object has the lock")
 
 // ErrKeep is how Delete lets an object go and leaves its resource to others.

@@ -6,9 +6,9 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 )
 
-// ReserveSourceNAT is for a create that would give a network its source NAT address: its first public address, or the
-// deploy of its first VM. CloudStack does not lock those against each other, and a network that gets two such addresses
-// can never start its router. It returns ErrLocked while another create may be about to give the network one.
+// ReserveSourceNAT is for a call that would give a network its source NAT address: its first public address, or the
+// start of its first VM. CloudStack does not lock those against each other, and a network that gets two such addresses
+// can never start its router. It returns ErrLocked while another call may be about to give the network one.
 func (e *Env) ReserveSourceNAT(ctx context.Context, network cloudstack.Network) error {
 	if e.Previewing || !network.RouterIsPublic() || network.RoutingMode != "" {
 		return nil

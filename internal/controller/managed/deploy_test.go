@@ -4,7 +4,9 @@ import (
 	"encoding/base64"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -34,6 +36,41 @@ func TestVMWhoseDeployWasCancelledIsStarted(t *testing.T) {
 	mg := newVM()
 	w.owned(subject, mg)
 	w.equal("the changes", map[string]int{"deployVirtualMachine": 1, "startVirtualMachine": 1}, w.changes())
+}
+
+func TestVMWhoseRootDiskWasCutOffIsDeployedAgain(t *testing.T) {
+	for command, cancelled := range map[string][]simulator.Fault{
+		"deployVirtualMachine": nil,
+		"startVirtualMachine":  {{Command: "deployVirtualMachine", Effect: simulator.EffectCancelJob, Times: 1}},
+	} {
+		for keys, newWorld := range map[string]func(*testing.T) *world{"stock": newStockWorld, "expunging": newWorld} {
+			t.Run(command+"/"+keys, func(t *testing.T) {
+				w := newWorld(t)
+				before, mg := w.inventory(), newVM()
+				mg.Spec.ForProvider.DataDisk = &v1alpha1.DataDisk{Offering: v1alpha1.Lookup{Name: "disk-10g"}}
+				for _, f := range append(cancelled, simulator.Fault{Command: command, Effect: simulator.EffectCancelJob, After: 1, Times: 1}) {
+					w.fault(f)
+				}
+				w.owned(subject, mg)
+				w.equal("destroys", 1, w.calls()["destroyVirtualMachine"])
+				w.delete(mg)
+				w.expectNothingOnceExpunged(before)
+			})
+		}
+	}
+}
+
+func TestVMThatWasRestoredIsNotStartedOrDiscarded(t *testing.T) {
+	w := newStockWorld(t)
+	first, restored := newVM(), newVM()
+	id := w.owned(subject, first)
+	w.orphan(first)
+	w.done(w.outside.StopVM(w.ctx, id))
+	meta.SetExternalCreatePending(restored, time.Now().Add(-time.Hour))
+	w.create(subject, restored)
+	w.blocked(restored, v1alpha1.ReasonVMNotRunning, "Stopped")
+	w.quiet("listVirtualMachines")
+	w.equal("the changes", map[string]int{"deployVirtualMachine": 1, "stopVirtualMachine": 1}, w.changes())
 }
 
 func TestVMWhoseDeployFailedTakesOneOtherNameAndThenOnlyStartsAgain(t *testing.T) {

@@ -95,3 +95,27 @@ func TestANetworksFirstVMAndFirstAddressTakeTurns(t *testing.T) {
 		})
 	}
 }
+
+func TestTheStartOfANetworksFirstVMWaitsForItsFirstAddress(t *testing.T) {
+	w := newWorld(t)
+	networkID := w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{Name: "new"})
+	vm, ip := newVM(), newIP(networkID, "")
+	vm.Spec.ForProvider.Networks = []v1alpha1.VirtualMachineNetwork{{NetworkID: networkID}}
+	w.fault(simulator.Fault{Command: "deployVirtualMachine", Effect: simulator.EffectCancelJob, Times: 1})
+	w.fault(simulator.Fault{Command: "startVirtualMachine", Effect: simulator.EffectError, Code: 431})
+	w.create("vm", vm)
+	w.awaitCalls("startVirtualMachine", 1)
+
+	w.must(w.control.SetPace(w.ctx, simulator.Pace{JobSeconds: map[string]float64{"associateIpAddress": 3600}}))
+	w.create("ip", ip)
+	w.await(ip, "started", func() bool { return w.calls()["associateIpAddress"] == 1 })
+	starts := w.calls()["startVirtualMachine"]
+	w.must(w.control.ClearFaults(w.ctx))
+	w.edit(vm, func() { vm.Spec.ForProvider.DisplayName = "edited, to end its back-off" })
+	w.awaitCalls("listVirtualMachines", 5)
+	w.equal("starts meanwhile", starts, w.calls()["startVirtualMachine"])
+
+	w.must(w.control.SetPace(w.ctx, simulator.Pace{}))
+	w.ready(ip, v1alpha1.Owned)
+	w.ready(vm, v1alpha1.Owned)
+}

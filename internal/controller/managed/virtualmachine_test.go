@@ -58,11 +58,15 @@ func TestVMChecksBeforeDeploying(t *testing.T) {
 		"sized fixed disk":          {func(p *parameters) { p.DataDisk = disk("disk-10g", 20) }, v1alpha1.ReasonInvalidParameter, "fixed size"},
 		"basic zone":                {func(p *parameters) { p.Zone.Name, p.Networks[0].Name = simulator.BasicZone, simulator.BasicZone }, v1alpha1.ReasonUnsupported, "basic networking"},
 		"root disk of an appliance": {func(p *parameters) { p.Template.Name, p.RootDiskSizeGiB = "appliance", 20 }, v1alpha1.ReasonInvalidParameter, "deployed as it is"},
+		"fixed root disk too small": {func(p *parameters) { p.Offering.Name = "cramped" }, v1alpha1.ReasonInvalidParameter, "smaller than template"},
+		"root disk that is fixed":   {func(p *parameters) { p.Offering.Name, p.RootDiskSizeGiB = "cramped", 20 }, v1alpha1.ReasonInvalidParameter, "fixes the root disk"},
 		"no user data":              {func(p *parameters) { p.UserData = userData("") }, v1alpha1.ReasonUserDataUnavailable, "bootstrap"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			_, err := w.control.AddTemplate(w.ctx, simulator.Template{Name: "appliance", DeployAsIs: true})
+			w.must(err)
+			_, err = w.control.AddServiceOffering(w.ctx, simulator.ServiceOffering{Name: "cramped", Cores: 1, MemoryMiB: 512, RootDiskGiB: 2})
 			w.must(err)
 			mg := newVM()
 			tc.change(&mg.Spec.ForProvider)

@@ -30,6 +30,7 @@ var unheard = map[string]string{
 	"VMMigrating":     "The product never migrates a VM, so the simulator has no command for it.",
 	"IPAllocating":    "An address is in this state only between a call and its job, which no host or router can hold up.",
 	"RuleStaged":      "A rule is in this state only inside the transaction that makes it.",
+	"VolumeCreating":  "A disk stays in this state only after a restart of the server, which TestServerFaults brings about.",
 	"codeRateLimit":   "Rate limits are off, unless a global setting is changed.",
 	"codeUnavailable": "It needs a host whose agent is disconnected, which would disturb everything else in the zone.",
 }

@@ -203,7 +203,8 @@ func (c *cloud) execute(cmd command, caller *account, params url.Values, post bo
 	case fault.Effect == EffectHoldJob:
 		t.held = c.faultsCleared
 	case fault.Effect == EffectCancelJob:
-		t.begin, t.steps, t.undo, t.finish = nil, nil, nil, func() (any, error) { return nil, errCancelled }
+		t.steps = t.steps[:min(fault.After, len(t.steps))]
+		t.begin, t.undo, t.finish = nil, nil, func() (any, error) { return nil, errCancelled }
 	}
 	return c.submit(cmd.name, caller, t), nil
 }

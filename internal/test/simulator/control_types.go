@@ -45,7 +45,7 @@ type Fault struct {
 	Times int `json:"times,omitempty"`
 	// Skip is how many matching calls to let through first.
 	Skip int `json:"skip,omitempty"`
-	// After is how many of its job's Steps are done before EffectFailJob strikes.
+	// After is how many of its job's Steps are done before EffectFailJob or EffectCancelJob strikes.
 	After int `json:"after,omitempty"`
 	// Code and Text replace the effect's default error.
 	Code int    `json:"code,omitempty"`

@@ -22,7 +22,7 @@ var (
 )
 
 var deployCommands = []command{
-	{name: "deployVirtualMachine", start: (*cloud).deployVirtualMachine, params: owned(
+	{name: "deployVirtualMachine", start: (*cloud).deployVirtualMachine, steps: 1, params: owned(
 		ref("zoneid", kindZone).required(), ref("serviceofferingid", kindServiceOffering).required(), ref("templateid", kindTemplate),
 		text("name"), text("displayname"), text("group"), text("customid"), text("hypervisor"), flag("startvm"),
 		refs("networkids", kindNetwork), mapping("iptonetworklist"), text("ipaddress"),
@@ -56,11 +56,11 @@ func (c *cloud) deployVirtualMachine(r *request) (*task, error) {
 		}
 	}
 	v := d.vm
-	begin, finish := c.beginStart, c.finishStart
-	if !r.flagOr("startvm", true) {
-		begin, finish = nil, func(*vm) error { return nil }
+	t := c.vmTask(v, nil, nil)
+	if r.flagOr("startvm", true) {
+		t = c.vmTask(v, c.beginStart, c.finishStart).after(v.beginRootDisk)
 	}
-	return c.vmTask(v, begin, finish).creating(func() { c.failVM(v, r.fault.Effect == EffectFailRouter) }), nil
+	return t.creating(func() { c.failVM(v, r.fault.Effect == EffectFailRouter) }), nil
 }
 
 func (d *deployment) identify() error {

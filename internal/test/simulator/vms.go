@@ -46,7 +46,7 @@ func (v *vm) cost() Limits {
 }
 
 var vmCommands = []command{
-	{name: "startVirtualMachine", start: (*cloud).startVirtualMachine, params: target(kindVM)},
+	{name: "startVirtualMachine", start: (*cloud).startVirtualMachine, steps: 1, params: target(kindVM)},
 	{name: "stopVirtualMachine", start: (*cloud).stopVirtualMachine, params: target(kindVM, flag("forced"))},
 	{name: "rebootVirtualMachine", start: (*cloud).rebootVirtualMachine, params: target(kindVM, flag("forced"))},
 	{name: "destroyVirtualMachine", start: (*cloud).destroyVirtualMachine, steps: 4, params: target(kindVM, flag("expunge"), refs("volumeids", kindVolume))},
@@ -87,6 +87,9 @@ func (c *cloud) vmTask(v *vm, begin, finish func(*vm) error) *task {
 			switch v.state {
 			case vmStarting:
 				c.powerOff(v, vmStopped)
+				if v.rootDiskIs(volumeCreating) {
+					v.volumeAt(0).state = volumeAllocated
+				}
 			case vmStopping:
 				v.state = vmRunning
 			}
@@ -108,7 +111,22 @@ func errState(action string, v *vm) error {
 }
 
 func (c *cloud) startVirtualMachine(r *request) (*task, error) {
-	return c.changeVM(r, c.beginStart, c.finishStart)
+	t, err := c.changeVM(r, c.beginStart, c.finishStart)
+	if err != nil {
+		return nil, err
+	}
+	return t.after(c.vms.byID[t.instanceID].beginRootDisk), nil
+}
+
+func (v *vm) rootDiskIs(state string) bool {
+	root := v.volumeAt(0)
+	return root != nil && root.state == state
+}
+
+func (v *vm) beginRootDisk() {
+	if v.rootDiskIs(volumeAllocated) {
+		v.volumeAt(0).state = volumeCreating
+	}
 }
 
 func (c *cloud) beginStart(v *vm) error {
@@ -117,6 +135,10 @@ func (c *cloud) beginStart(v *vm) error {
 	}
 	if v.state != vmStopped {
 		return errState("start", v)
+	}
+	// Only a cancelled job leaves the disk so.
+	if v.rootDiskIs(volumeCreating) {
+		return errorf(codeNoCapacity, "No destination found for a deployment for VM instance %s", v.id)
 	}
 	v.state = vmStarting
 	return nil

@@ -8,6 +8,7 @@ import (
 
 const (
 	volumeAllocated = "Allocated"
+	volumeCreating  = "Creating"
 	volumeReady     = "Ready"
 	// A volume in this state is listed until it is expunged, but counts against no limit.
 	volumeDestroyed = "Destroy"

@@ -118,10 +118,9 @@ func (e *external) reservedIsFree(ctx context.Context, network cloudstack.Networ
 	return false, nil
 }
 
-// reserveAddresses keeps the reserved addresses from a router that this VM's first start may bring about. A router keeps
-// the address that it first took, so nothing is needed on a network where a VM runs already.
-func (e *external) reserveAddresses(ctx context.Context, vm cloudstack.VM) error {
-	if e.mg.Status.HasRun || vm.Details[detailStopped] == "" {
+// prepareFirstStart is for a VM whose start may give its networks their routers.
+func (e *external) prepareFirstStart(ctx context.Context, vm cloudstack.VM) error {
+	if e.mg.Status.HasRun {
 		return nil
 	}
 	for _, nic := range vm.NICs {
@@ -129,25 +128,38 @@ func (e *external) reserveAddresses(ctx context.Context, vm cloudstack.VM) error
 		if err != nil {
 			return err
 		}
-		running, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(other cloudstack.VM) bool {
-			return isRunning(other) && slices.ContainsFunc(other.NICs, func(n cloudstack.NIC) bool { return n.NetworkID == network.ID })
-		})
-		if err != nil {
+		if err := e.checkRouterAddress(ctx, network); err != nil {
 			return err
 		}
-		for _, address := range e.spec.ReservedAddresses {
-			if len(running) > 0 || !routerTakesAddress(network) || outside(address, network) {
-				continue
-			}
-			switch err := e.env.Cloud.ReserveGuestAddress(ctx, nic.ID, address); cloudstack.KindOf(err) {
-			case "", cloudstack.Conflict, cloudstack.InvalidParameter:
-				// No router can take an address that CloudStack has refused to us.
-			case cloudstack.PermissionDenied:
-				e.env.Warn(string(v1alpha1.ReasonPermissionDenied), fmt.Sprintf(
-					"the router of network %q may take the reserved address %s; to prevent that, allow addIpToNic in the role", network.Name, address))
-			default:
-				return err
-			}
+		if vm.Details[detailStopped] == "" {
+			continue
+		}
+		if err := e.reserveAddresses(ctx, network, nic); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reserveAddresses keeps the reserved addresses from a new router. A router keeps
+// the address that it first took, so nothing is needed on a network where a VM runs already.
+func (e *external) reserveAddresses(ctx context.Context, network cloudstack.Network, nic cloudstack.NIC) error {
+	running, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool { return isRunning(vm) && vm.IsOn(network.ID) })
+	if err != nil || len(running) > 0 || !routerTakesAddress(network) {
+		return err
+	}
+	for _, address := range e.spec.ReservedAddresses {
+		if outside(address, network) {
+			continue
+		}
+		switch err := e.env.Cloud.ReserveGuestAddress(ctx, nic.ID, address); cloudstack.KindOf(err) {
+		case "", cloudstack.Conflict, cloudstack.InvalidParameter:
+			// No router can take an address that CloudStack has refused to us.
+		case cloudstack.PermissionDenied:
+			e.env.Warn(string(v1alpha1.ReasonPermissionDenied), fmt.Sprintf(
+				"the router of network %q may take the reserved address %s; to prevent that, allow addIpToNic in the role", network.Name, address))
+		default:
+			return err
 		}
 	}
 	return nil

@@ -102,7 +102,7 @@ func (e *external) deployUnderAFreeName(ctx context.Context, spec cloudstack.VMS
 
 // deployHealth judges a VM that was deployed for the object, and has not been seen running. A Stopped one is started
 // if it was deployed so, or if this very object asked for the deploy, which a restart of CloudStack may have cancelled.
-func (e *external) deployHealth(vm cloudstack.VM) (health lifecycle.Health, deploying bool) {
+func (e *external) deployHealth(ctx context.Context, vm cloudstack.VM) (lifecycle.Health, error) {
 	idle := vm.PendingJobID == ""
 	failed := vm.State == cloudstack.VMError || e.env.CreateFailed
 	// An object that was restored or moved has the annotation of the one before it. The minute is for clocks that differ.
@@ -111,19 +111,32 @@ func (e *external) deployHealth(vm cloudstack.VM) (health lifecycle.Health, depl
 	mayStart := e.env.MayCreate && lifecycle.PolicyOf(e.mg).ShouldUpdate()
 	switch {
 	case idle && vm.State == cloudstack.VMStopped && mayStart && (cutShort || vm.Details[detailStopped] != ""):
-		return lifecycle.Health{Unfinished: true}, true
+		return e.startHealth(ctx, vm)
 	// CloudStack itself settles a VM whose job was cancelled on its way, once the host has reported on it.
 	case !idle, vm.State == cloudstack.VMStarting, vm.State == cloudstack.VMStopping, !failed && e.env.Creating:
 		// A new VM is Stopped for a moment, which is not worth a write of the status.
 		if vm.State == cloudstack.VMStopped && e.env.Creating {
 			e.mg.Status.AtProvider.State = cloudstack.VMStarting
 		}
-		return lifecycle.Health{Waiting: true}, true
+		return lifecycle.Health{Waiting: true}, nil
 	case failed && e.env.MayCreate:
-		return lifecycle.Health{
-			Discard: true,
-			Problem: lifecycle.Blocked(v1alpha1.ReasonDeployFailed, "the deploy of VM %s failed, and left it in state %s", vm.Name, vm.State),
-		}, true
+		return failedDeploy("the deploy of VM %s failed, and left it in state %s", vm.Name, vm.State), nil
 	}
-	return health, false
+	return lifecycle.Health{Problem: notRunning(vm)}, nil
+}
+
+// startHealth has a new VM started, unless a restart of CloudStack has cut off the making of its root disk.
+// CloudStack never takes that up again, and reports every start as a lack of capacity.
+func (e *external) startHealth(ctx context.Context, vm cloudstack.VM) (lifecycle.Health, error) {
+	volumes, err := e.env.Cloud.VolumesOf(ctx, vm.ID)
+	if slices.ContainsFunc(volumes, func(v cloudstack.Volume) bool {
+		return v.Type == cloudstack.VolumeRoot && v.State == cloudstack.VolumeCreating
+	}) {
+		return failedDeploy("the deploy of VM %s was cut off while CloudStack made its root disk", vm.Name), nil
+	}
+	return lifecycle.Health{Unfinished: true}, err
+}
+
+func failedDeploy(format string, args ...any) lifecycle.Health {
+	return lifecycle.Health{Discard: true, Problem: lifecycle.Blocked(v1alpha1.ReasonDeployFailed, format, args...)}
 }

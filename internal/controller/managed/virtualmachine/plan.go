@@ -74,8 +74,7 @@ func (e *external) planOffering(ctx context.Context, spec *cloudstack.VMSpec) er
 	if e.env.Previewing {
 		e.mg.Status.AtProvider.CPUs, e.mg.Status.AtProvider.MemoryMiB = int32(cpus), int32(memory)
 	}
-	// The template has its say on the root disk in the next step.
-	if err := cmp.Or(offering.CheckSize(spec.Details), cloudstack.CheckRootDisk(offering, cloudstack.Template{}, spec.RootDiskSizeGiB)); err != nil {
+	if err := offering.CheckSize(spec.Details); err != nil {
 		return err
 	}
 	if least := cmp.Or(e.spec.Minimum, &v1alpha1.Size{}); cpus < int(least.CPUs) || memory < int(least.MemoryMiB) {
@@ -99,7 +98,7 @@ func (e *external) planTemplate(ctx context.Context, spec *cloudstack.VMSpec) er
 		e.env.Cloud.ForgetLookups()
 		return lifecycle.Blocked(v1alpha1.ReasonNotFound, "template %q is not ready in the zone yet", template.Name)
 	}
-	return cloudstack.CheckRootDisk(e.offering, template, cmp.Or(e.offering.RootDiskSizeGiB, spec.RootDiskSizeGiB))
+	return cloudstack.CheckRootDisk(e.offering, template, spec.RootDiskSizeGiB)
 }
 
 func (e *external) planDataDisk(ctx context.Context, spec *cloudstack.VMSpec) error {

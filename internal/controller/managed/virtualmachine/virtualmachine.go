@@ -119,12 +119,10 @@ func (e *external) Observe(ctx context.Context, vm cloudstack.VM) (lifecycle.Hea
 		return e.nameHealth(ctx, vm), nil
 	}
 	if d := status.Destroying; d != nil && d.VirtualMachineID == vm.ID && !status.HasRun {
-		return lifecycle.Health{Discard: true, Problem: lifecycle.Blocked(v1alpha1.ReasonDeployFailed, "the deploy of VM %s failed", e.name())}, nil
+		return failedDeploy("the deploy of VM %s failed", e.name()), nil
 	}
 	if !status.HasRun && e.deployed(vm) {
-		if health, deploying := e.deployHealth(vm); deploying {
-			return health, nil
-		}
+		return e.deployHealth(ctx, vm)
 	}
 	return lifecycle.Health{Problem: notRunning(vm)}, nil
 }
@@ -151,7 +149,7 @@ func (e *external) Update(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 	case vm.State == cloudstack.VMStopped && reserved && !e.followsPower(vm):
 		return e.env.Cloud.ReplaceNICAddress(ctx, vm.ID, nic.ID)
 	case vm.State == cloudstack.VMStopped:
-		if err := e.reserveAddresses(ctx, vm); err != nil {
+		if err := e.prepareFirstStart(ctx, vm); err != nil {
 			return cloudstack.Started{}, err
 		}
 		return e.env.Cloud.StartVM(ctx, vm.ID)

@@ -125,14 +125,16 @@ func (c *Cloud) RotateKeys(ctx context.Context, o simulator.Owner) (simulator.Ke
 	return account.Keys, s.err
 }
 
-// SetVMState stops or starts a VM behind its owner's back.
+// SetVMState stops or starts a VM behind its owner's back, and its guest with it.
 func (c *Cloud) SetVMState(ctx context.Context, id, state string) error {
 	command, known := map[string]string{"Stopped": "stopVirtualMachine", "Running": "startVirtualMachine"}[state]
 	if !known {
 		return errOnlySimulated
 	}
-	_, err := c.Do(ctx, command, "id", id)
-	return err
+	if _, err := c.Do(ctx, command, "id", id); err != nil {
+		return err
+	}
+	return c.catchUp(ctx)
 }
 
 // AddServiceOffering adds a compute offering for the cloud's domain.

@@ -29,6 +29,8 @@ type follower struct {
 	guests simulator.Guests
 	stop   func()
 
+	// reading lets one catchUp run at a time.
+	reading  sync.Mutex
 	topology atomic.Pointer[simulator.Topology]
 	// ports has what closes each range of public ports that is open.
 	ports map[publicPorts]func()
@@ -79,6 +81,8 @@ func (f *follower) run(ctx context.Context) {
 }
 
 func (f *follower) catchUp(ctx context.Context) error {
+	f.reading.Lock()
+	defer f.reading.Unlock()
 	s := f.server.steps(ctx)
 	before, reported := f.Topology(), s.networking(f.scope)
 	now := reported.topology(before, func(vmID string) []byte {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -86,6 +87,8 @@ func CheckDetails(details map[string]string) error {
 		switch {
 		case key == "" || utf8.RuneCountInString(key) > maxNameLength:
 			return errorf(InvalidParameter, "the name of the detail %.40q must have 1 to %d characters", key, maxNameLength)
+		case strings.ContainsFunc(key, unicode.IsControl):
+			return errorf(InvalidParameter, "the name of the detail %.40q has a control character", key)
 		case strings.HasPrefix(key, "extraconfig"):
 			return errorf(InvalidParameter, "CloudStack takes no detail whose name starts with extraconfig, as %q does", key)
 		case key == "rootdisksize" && positive(details[key]) == 0:

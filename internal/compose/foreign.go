@@ -81,10 +81,19 @@ func (c *clusterPlan) addressFilters(n *network) []filter {
 	return filters
 }
 
+// foreignRules returns those of other people's rules on a network that its router applies.
+func (c *clusterPlan) foreignRules(n *network) []cloudv1.ForeignRule {
+	listed := observedAs[cloudv1.Network](c.plan, n.part).Status.ForeignRules
+	if n.routedTier() {
+		return slices.DeleteFunc(slices.Clone(listed), skippedWhenRouted)
+	}
+	return listed
+}
+
 func (c *clusterPlan) networkFilter(n *network) filter {
 	nat := n.found.Type.BehindNAT()
 	f := filter{
-		where: fmt.Sprintf("network %q", n.label()), foreign: observedAs[cloudv1.Network](c.plan, n.part).Status.ForeignRules,
+		where: fmt.Sprintf("network %q", n.label()), foreign: c.foreignRules(n),
 		fixed: n.hasFixedACL(), passesOut: nat,
 	}
 	f.asked, _ = c.ingress(n)

@@ -98,6 +98,33 @@ func TestARoutedTierGetsAnACLRuleForEachRange(t *testing.T) {
 	equal(t, "retired at first", 0, len(render(xr, w.observed).Retired))
 }
 
+func TestAnItemThatARoutedTiersRouterSkipsAdmitsNothing(t *testing.T) {
+	xr := newCluster("10.3.0.5", "routed")
+	xr.Spec.LoadBalancer.AllowedCIDRs = []infrav1.CIDR{"192.0.2.0/24"}
+	w := newWorld(t, xr)
+	w.cloud.networks["routed"] = cloudv1.NetworkObservation{
+		Observation: borrowed("id-tier"), Type: cloudv1.NetworkRouted, CIDR: "10.3.0.0/24",
+		VPCID: "id-vpc", ACLID: "id-list", ACLName: "theirs", ACLGlobal: true,
+	}
+	api := foreignRule("api", cloudv1.Ingress, 6443, 6443, "192.0.2.0/24")
+	api.CIDRs = append(api.CIDRs, "198.51.100.0/24")
+	w.cloud.onNetwork = []cloudv1.ForeignRule{api, foreignRule("out", cloudv1.Egress, 1, 65535, "0.0.0.0/0")}
+	w.settle().wantVerdict(infrav1.ReasonMoreClosedThanAsked, "6443")
+}
+
+func TestANetmaskThatAdmissionRefusesIsNamedOnTheCluster(t *testing.T) {
+	for _, netmask := range []string{"255.0.255.0", "255.255.255.255", "255.255.255.254", "0.0.0.0"} {
+		xr := newCluster("", "isolated")
+		network := &xr.Spec.FailureDomains[0].Zone.Network
+		network.Gateway, network.Netmask = "10.1.0.1", netmask
+		w := newWorld(t, xr)
+		w.settle().wantCondition(cloudv1.ReasonInvalidParameter, "netmask "+netmask)
+		for _, child := range all[cloudv1.Network](w.observed) {
+			equal(t, "the Network's netmask", "", child.Spec.ForProvider.Netmask)
+		}
+	}
+}
+
 func TestAnEgressRuleBetweenNodesAndTheirEndpointIsNamed(t *testing.T) {
 	const out, closed = cloudv1.Egress, infrav1.ReasonMoreClosedThanAsked
 	https, rest := foreignRule("https", out, 443, 443, "0.0.0.0/0"), denying(foreignRule("rest", out, 1, 65535, "0.0.0.0/0"))

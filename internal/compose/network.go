@@ -157,7 +157,12 @@ func (c *clusterPlan) wantNetwork(n *network) {
 		Name: net.Name, ExistingID: net.ID, UseExisting: true, Zone: lookup(domain.Zone.Identifier),
 		Offering: named(net.Offering), Gateway: net.Gateway, Netmask: net.Netmask,
 	}}}
-	wanted.Spec.ForProvider.ACLID = observedAs[cloudv1.Network](c.plan, n.part).Spec.ForProvider.ACLID
+	last := observedAs[cloudv1.Network](c.plan, n.part).Spec.ForProvider
+	wanted.Spec.ForProvider.ACLID = last.ACLID
+	if _, isGiven := n.givenRange(); !isGiven && last.Netmask == "" {
+		// Admission would refuse the Network, and with that keep the preflight from naming the cause.
+		wanted.Spec.ForProvider.Gateway, wanted.Spec.ForProvider.Netmask = "", ""
+	}
 	vpc := &cloudv1.VPC{Spec: cloudv1.VPCSpec{ManagedResourceSpec: spec, ForProvider: vpcParameters(n)}}
 	if n.occupied || slices.Contains(c.xr.Spec.Binding.FoundParts, n.part) {
 		cloudv1.SetMayExist(wanted)

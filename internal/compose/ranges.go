@@ -121,7 +121,7 @@ func (c *clusterPlan) impossibleRange() *xpv2.Condition {
 		vpc, err := netip.ParsePrefix(c.vpcRange(n))
 		var fault string
 		switch role := OwnAddresses(given.String(), "")[asked.Gateway]; {
-		case !isGiven || given.Bits() > 30:
+		case !isGiven:
 			fault = fmt.Sprintf("netmask %s is no netmask with room for hosts", asked.Netmask)
 		case role != "":
 			fault = fmt.Sprintf("gateway %s is %s of %s", asked.Gateway, role, given)
@@ -168,11 +168,11 @@ func (c *clusterPlan) warnOfRange(n *network) {
 	}
 }
 
-// givenRange is the range that the spec asks a new network to have.
+// givenRange is the range that the spec asks a new network to have, if it has room for hosts.
 func (n *network) givenRange() (given netip.Prefix, isGiven bool) {
 	gateway, err := netip.ParseAddr(n.spec.Zone.Network.Gateway)
 	bits, _ := net.IPMask(net.ParseIP(n.spec.Zone.Network.Netmask).To4()).Size()
-	return netip.PrefixFrom(gateway, bits).Masked(), err == nil && bits > 0
+	return netip.PrefixFrom(gateway, bits).Masked(), err == nil && bits > 0 && bits <= 30
 }
 
 func (c *clusterPlan) vpcRange(n *network) string {

@@ -166,10 +166,9 @@ func (c *clusterPlan) wantACL(n *network, tier *cloudv1.Network) (complete bool)
 		return true
 	}
 	openings, complete := c.ingress(n)
-	foreign := observedAs[cloudv1.Network](c.plan, n.part).Status.ForeignRules
+	foreign := c.foreignRules(n)
 	if n.routedTier() {
 		openings = perCIDR(openings)
-		foreign = slices.DeleteFunc(slices.Clone(foreign), skippedWhenRouted)
 	}
 	for _, o := range append(openings, opening{cloudv1.Egress, cloudv1.Traffic{Protocol: "all"}}) {
 		key := o.aclRuleKey(list)

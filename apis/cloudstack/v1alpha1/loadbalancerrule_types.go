@@ -18,6 +18,7 @@ type LoadBalancerRuleParameters struct {
 	// Name is the rule's name in CloudStack. It defaults to the object's name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 	Name string `json:"name,omitempty"`
 
 	// PublicPort is the port on the public address.

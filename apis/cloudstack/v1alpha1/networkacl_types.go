@@ -15,6 +15,7 @@ type NetworkACLParameters struct {
 	// Name is the list's name in CloudStack. It defaults to the object's name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 	Name string `json:"name,omitempty"`
 
 	// UseExisting uses the VPC's list of this name if it has one. A list that this installation made

@@ -11,6 +11,7 @@ type NodeSecurityGroupParameters struct {
 	// Name is the group's name in CloudStack. It defaults to the object's name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
 	Name string `json:"name,omitempty"`
 
 	// Ingress is what others may send to the members. New rules are added before old ones are removed.

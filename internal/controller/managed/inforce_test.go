@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
@@ -273,4 +275,26 @@ func TestACancelledChangeOfAnACLIsAppliedAgain(t *testing.T) {
 	item("exception", closed, "Allow", 1)
 	w.equal("traffic leaves afterwards", true, w.server.AllowsEgress(vmID))
 	w.equal("items deleted", 0, w.calls()["deleteNetworkACL"])
+}
+
+func TestAClusterIsNotToldOfAnOpeningThatIsNotInForce(t *testing.T) {
+	w := newWorld(t)
+	vpcID := w.foreignVPC("vpc")
+	listID, tier := w.foreignACL(vpcID, "theirs"), newTier(vpcID, "")
+	allow := func(port int) (cloudstack.Started, error) {
+		return w.outside.CreateACLItem(w.ctx, listID, cloudstack.ACLItemSpec{
+			Number: port, Action: "Allow", TrafficType: cloudstack.Ingress,
+			Traffic: cloudstack.Traffic{Protocol: "tcp", StartPort: port, EndPort: port},
+		})
+	}
+	inForce := w.done(allow(22))
+	w.once("createNetworkACL", simulator.EffectCancelJob)
+	w.failed(allow(6443))
+
+	tier.Spec.ForProvider.ACLID = listID
+	tier.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "cluster", UID: "cluster", Controller: new(true)}}
+	w.create("tier", tier)
+	w.await(tier, "told of a rule", func() bool { return len(tier.Status.ForeignRules) > 0 })
+	w.equal("the number of rules", 1, len(tier.Status.ForeignRules))
+	w.equal("the rule", inForce, tier.Status.ForeignRules[0].ID)
 }

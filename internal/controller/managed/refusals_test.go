@@ -194,7 +194,14 @@ func TestAdmissionRefusesWhatCloudStackWould(t *testing.T) {
 		named, detailed := newVM(), newVM()
 		named.Spec.ForProvider.DisplayName = text
 		detailed.Spec.ForProvider.Details = map[string]v1alpha1.DetailValue{"note": v1alpha1.DetailValue(text)}
-		w.equal("admits the text "+text, []bool{want, want}, []bool{admits(named), admits(detailed)})
+		balancer, list, group := &v1alpha1.LoadBalancerRule{}, &v1alpha1.NetworkACL{}, &v1alpha1.NodeSecurityGroup{}
+		rule := &balancer.Spec.ForProvider
+		rule.Name, rule.PublicIPID, rule.PublicPort, rule.PrivatePort = text, "id", 443, 443
+		list.Spec.ForProvider.Name, list.Spec.ForProvider.VPCID = text, "id"
+		group.Spec.ForProvider.Name = text
+		for _, mg := range []v1alpha1.Managed{named, detailed, balancer, list, group} {
+			w.equal(fmt.Sprintf("a %T admits the text %q", mg, text), want, admits(mg))
+		}
 	}
 }
 

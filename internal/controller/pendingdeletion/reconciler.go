@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
@@ -86,6 +87,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{}, r.remove(ctx, pending)
 	case err != nil && !cloudstack.MayBeHeldByVMs(err):
 		reason, message = string(lifecycle.ReasonOf(err)), err.Error()
+	}
+	// CloudStack does not tell keys that have been withdrawn from those of an account that has gone.
+	if reason == string(v1alpha1.ReasonCredentialsInvalid) || reason == string(v1alpha1.ReasonScopeInvalid) {
+		message += "; if the account or the project has been deleted, the resource has gone with it, and you can delete this object"
 	}
 	next := lifecycle.UntilTick(r.options.PollInterval)
 	if a.jobID != "" {

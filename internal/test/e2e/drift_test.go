@@ -31,6 +31,7 @@ func (e *env) awaitShape(what string, want []string) {
 
 func TestDrift(t *testing.T) {
 	e := newEnv(t)
+	e.allowExpunge() // The foreign rule then goes with the network.
 	e.fullCluster("demo")
 	e.awaitFullCluster("demo")
 	address, rule := e.made(simulator.KindPublicIP)[0].ID, e.made(simulator.KindLoadBalancerRule)[0]

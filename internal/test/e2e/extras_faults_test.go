@@ -83,7 +83,7 @@ func TestMistakesInExtras(t *testing.T) {
 		words            string
 	}{
 		{"Template", "name: a, zone: zone, osType: Ubuntu 24.04 LTS, " + anImage, cloudv1.ReasonNotFound, "zone1"},
-		{"Template", "name: b, zone: zone1, osType: Ubuntu, " + anImage, cloudv1.ReasonNotFound, "Ubuntu 24.04 LTS"},
+		{"Template", "name: b, zone: zone1, osType: Ubuntu 22, " + anImage, cloudv1.ReasonNotFound, "Ubuntu 22.04 LTS"},
 		{"SSHKeyPair", "name: lost", cloudv1.ReasonInvalidParameter, "writeConnectionSecretToRef"},
 		{"SSHKeyPair", "name: bad, publicKey: nonsense", cloudv1.ReasonInvalidParameter, "Public key is invalid"},
 		{"SSHKeyPair", "name: ops, publicKey: ssh-ed25519 AAAA", cloudv1.ReasonConflict, "to import it"},

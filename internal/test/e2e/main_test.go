@@ -81,6 +81,8 @@ func run(m *testing.M) (err error) {
 	// E2E_DIR keeps the sandbox's logs, and its kubeconfig while it runs.
 	shared, err = startManagement(context.Background(), sandbox.Options{
 		Dir: os.Getenv("E2E_DIR"), Progress: os.Stdout, ProviderArgs: providerArgs, Server: ownServer,
+		// Each test boots the guests of its own domain.
+		Domain: "ROOT/tests",
 	})
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ func (s *Sandbox) startCloud(ctx context.Context) error {
 	case s.Cloud != nil:
 		return nil
 	}
-	cloud, fleet, err := s.StartCloud(ctx, filepath.Join(s.Dir, "guests"), testcloud.Options{Server: s.options.Server})
+	cloud, fleet, err := s.StartCloud(ctx, filepath.Join(s.Dir, "guests"), testcloud.Options{Server: s.options.Server, Domain: s.options.Domain})
 	if err != nil {
 		return err
 	}

@@ -49,6 +49,8 @@ type Options struct {
 	Cloud *testcloud.Cloud
 	// Server is CloudStack's own server, to be used instead of our simulator.
 	Server *cloudserver.Server
+	// Domain is the domain of that server whose guests the sandbox boots. The default, ROOT, includes all others.
+	Domain string
 	// Source holds the packages that Start installs, with their example profile. By default that
 	// is the checkout. Upgrade always installs the checkout's.
 	Source tools.Checkout

@@ -114,6 +114,7 @@ spec:
                     description: Name is the rule's name in CloudStack. It defaults
                       to the object's name.
                     maxLength: 255
+                    pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                     type: string
                   networkID:
                     description: NetworkID is the CloudStack ID of a network.

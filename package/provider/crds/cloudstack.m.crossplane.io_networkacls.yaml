@@ -74,6 +74,7 @@ spec:
                     description: Name is the list's name in CloudStack. It defaults
                       to the object's name.
                     maxLength: 255
+                    pattern: ^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$
                     type: string
                   useExisting:
                     description: |-

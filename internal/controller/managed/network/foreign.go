@@ -33,7 +33,10 @@ func (e *external) foreignItems(ctx context.Context, n v1alpha1.NetworkObservati
 	items, err := e.itemsOf(ctx, n.ACLID, n.ACLGlobal)
 	for _, i := range items {
 		rule := v1alpha1.ForeignRule{ID: i.ID, Number: int32(i.Number), Deny: strings.EqualFold(i.Action, "Deny"), Direction: directionOf(i.TrafficType)}
-		foreign.Add(lifecycle.MarksOf(i.Reason, i.Tags), rule, i.Traffic, i.CIDRs)
+		// A cluster must not rely on an opening that the router lacks, or is about to lose.
+		if rule.Deny || i.State == cloudstack.RuleActive {
+			foreign.Add(lifecycle.MarksOf(i.Reason, i.Tags), rule, i.Traffic, i.CIDRs)
+		}
 	}
 	return foreign.Rules, err
 }

@@ -126,7 +126,7 @@ func (e *external) deployHealth(ctx context.Context, vm cloudstack.VM) (lifecycl
 }
 
 // startHealth has a new VM started, unless a restart of CloudStack has cut off the making of its root disk.
-// CloudStack never takes that up again, and reports every start as a lack of capacity.
+// CloudStack never takes that up again, as it does for a data disk, and reports every start as a lack of capacity.
 func (e *external) startHealth(ctx context.Context, vm cloudstack.VM) (lifecycle.Health, error) {
 	volumes, err := e.env.Cloud.VolumesOf(ctx, vm.ID)
 	if slices.ContainsFunc(volumes, func(v cloudstack.Volume) bool {

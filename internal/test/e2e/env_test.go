@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/packaging/tools"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/guest"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
@@ -108,11 +109,17 @@ func (e *env) startCloud() *cloud {
 // neither listDomains nor getUserKeys.
 func (e *env) leastPrivileged(cs *testcloud.Cloud) *cloud {
 	c := newCloud(e.T, cs)
-	role, err := simulator.ReadRole(e.Checkout.Path("examples", "operations", "role.csv"))
-	e.must(err)
-	e.must(cs.SetRole(e.ctx, theUser, role))
+	e.must(giveLeastRole(e.Checkout, cs))
 	c.markBaseline()
 	return c
+}
+
+func giveLeastRole(checkout tools.Checkout, cs *testcloud.Cloud) error {
+	role, err := simulator.ReadRole(checkout.Path("examples", "operations", "role.csv"))
+	if err != nil {
+		return err
+	}
+	return cs.SetRole(context.Background(), theUser, role)
 }
 
 func (e *env) describeFailure() {

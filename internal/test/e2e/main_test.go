@@ -87,7 +87,8 @@ func run(m *testing.M) (err error) {
 	if err != nil {
 		return err
 	}
-	if m.Run() != 0 {
+	// The sandbox's profile has this user's keys.
+	if err = giveLeastRole(shared.Checkout, shared.Cloud); err == nil && m.Run() != 0 {
 		err = errors.New("some tests failed")
 	}
 	shared.Stop()

@@ -198,7 +198,10 @@ func (p *proving) restart() {
 		p.Skip("it needs a command in " + restartVariable)
 	}
 	names := slices.Sorted(maps.Keys(p.sites))
-	for _, on := range []bool{true, false} {
+	// The removals come first. A VPC whose creation was cancelled has no running router to hold up its deletion.
+	p.turn(names, true)
+	p.awaitInForce(names, true)
+	for _, on := range []bool{false, true} {
 		func() {
 			for _, command := range []string{
 				"StartCommand", "StopCommand", "SetFirewallRulesCommand", "SetPortForwardingRulesCommand",

@@ -3,6 +3,7 @@ package cloudserver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,11 +13,17 @@ import (
 
 // Inventory returns everything that the cloud's accounts and projects hold, as our simulator describes it.
 func (c *Cloud) Inventory(ctx context.Context) (simulator.Inventory, error) {
-	s := c.steps(ctx)
-	var inv inventory
-	inv.addNetworking(s.networking(c.scope()))
-	inv.addOthers(s, c.scope())
-	return inv.items.Sorted(), s.err
+	const attempts, codeUnknownID = 5, 431
+	for attempt := 1; ; attempt++ {
+		s := c.steps(ctx)
+		var inv inventory
+		inv.addNetworking(s.networking(c.scope()))
+		inv.addOthers(s, c.scope())
+		// What one list has shown may have been deleted before the next call asks about it.
+		if refusal, ok := errors.AsType[*Refusal](s.err); !ok || refusal.Code != codeUnknownID || attempt == attempts {
+			return inv.items.Sorted(), s.err
+		}
+	}
 }
 
 type inventory struct{ items simulator.Inventory }

@@ -3,7 +3,6 @@ package cloudserver
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"net/netip"
 	"slices"
 	"strings"
@@ -176,9 +175,5 @@ func (s *steps) rules(n *networking, scope []string) {
 	n.balancers = list[balancerRow](s, "listLoadBalancerRules", scope...)
 	for i, rule := range n.balancers {
 		n.balancers[i].members = list[vmRow](s, "listLoadBalancerRuleInstances", "id", rule.ID)
-		// The rule has been deleted since it was listed.
-		if refusal, ok := errors.AsType[*Refusal](s.err); ok && refusal.Command == "listLoadBalancerRuleInstances" && refusal.Code == 431 {
-			s.err = nil
-		}
 	}
 }

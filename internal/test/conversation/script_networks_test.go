@@ -176,5 +176,13 @@ func routed(c *talk) {
 	c.do("deleteRoutingFirewallRule id=$in")
 	c.refuse("deleteRoutingFirewallRule id=$in")
 	c.do("deleteEgressFirewallRule id=$out")
+
+	c.remark("A router without NAT takes a public address too.")
+	c.do("vm = " + newVM + "networkids=$net name=vm")
+	c.do("listPublicIpAddresses associatednetworkid=$net", "issourcenat")
+	c.do("admin: destroyVirtualMachine id=$vm expunge=true")
 	c.do("deleteNetwork id=$net")
+	c.do("admin: vpc = createVPC zoneid=$zone vpcofferingid=$routedVPCOffering name=vpc displaytext=vpc cidr=10.77.0.0/24")
+	c.do("admin: listPublicIpAddresses vpcid=$vpc", "issourcenat")
+	c.do("admin: deleteVPC id=$vpc")
 }

@@ -227,7 +227,11 @@ func (c *cloud) createNetwork(name, offering string, params ...string) string {
 // createRoutedNetwork returns a virtual IP from the new network's range.
 func (c *cloud) createRoutedNetwork(name string) (virtualIP string) {
 	var reply struct{ Network []struct{ Gateway string } }
-	c.call(&reply, "listNetworks", "id", c.createNetwork(name, simulator.RoutedClosedOffering, "cidrsize", "24"))
+	id := c.createNetwork(name, simulator.RoutedClosedOffering, "cidrsize", "24")
+	c.call(&reply, "listNetworks", "id", id)
+	// The first VM brings a router, whose public address stays with the network.
+	c.expungeVM(c.change("deployVirtualMachine", "zoneid", c.idOf("listZones", "zone1"), "networkids", id,
+		"serviceofferingid", c.idOf("listServiceOfferings", "small"), "templateid", c.idOf("listTemplates", "kube", "templatefilter", "executable")))
 	c.markBaseline()
 	gateway := reply.Network[0].Gateway
 	return c.virtualIPIn(gateway[:strings.LastIndex(gateway, ".")])

@@ -156,7 +156,7 @@ func (c *cloud) routedRange(bits, least, most int) (netip.Prefix, error) {
 }
 
 // implement starts a network's router, which takes a source NAT address if the
-// network has none.
+// network has none. A router without NAT takes one too, and it is listed as such.
 func (c *cloud) implement(n *network) error {
 	if n.shared() && !n.router.IsValid() {
 		return n.addressRouter()
@@ -168,7 +168,7 @@ func (c *cloud) implement(n *network) error {
 		if err := c.startVPC(n.vpc); err != nil {
 			return errNoRouter
 		}
-	} else if n.sourceNAT == nil && n.offering.offers(serviceSourceNAT) {
+	} else if n.sourceNAT == nil && (n.offering.routed || n.offering.offers(serviceSourceNAT)) {
 		ip, err := c.allocateIP(n.zone, n.owner, "")
 		if err != nil {
 			return errNoRouter

@@ -120,7 +120,7 @@ func (c *cloud) routerOf(n *network) Router {
 	if n.vpc != nil {
 		r.VPCID, nat = n.vpc.id, n.vpc.sourceNAT
 	}
-	if nat != nil {
+	if nat != nil && !r.Routed {
 		r.SourceNAT = nat.address
 	}
 	if n.aclInForce != nil {

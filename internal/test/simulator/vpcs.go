@@ -86,7 +86,7 @@ func (c *cloud) vpcRange(r *request, o *vpcOffering) (netip.Prefix, error) {
 
 // startVPC starts the router, which takes the source NAT address.
 func (c *cloud) startVPC(v *vpc) error {
-	if v.sourceNAT != nil || v.offering.routed {
+	if v.sourceNAT != nil {
 		return nil
 	}
 	ip, err := c.allocateIP(v.zone, v.owner, "")

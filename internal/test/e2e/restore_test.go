@@ -165,7 +165,7 @@ func TestRestoredClusterWaitsForItsKeys(t *testing.T) {
 func TestASecondClusterOfTheNameStops(t *testing.T) {
 	t.Parallel()
 	tier := isolated("tier")
-	tier.FailureDomains[0].Zone.Network.VPC = infrav1.VPC{Identifier: infrav1.Identifier{Name: "vpc"}, CIDR: "127.249.0.0/16"}
+	tier.FailureDomains[0].Zone.Network.VPC = infrav1.VPC{Identifier: infrav1.Identifier{Name: "vpc"}, CIDR: "10.249.0.0/16"}
 	for name, settingsOf := range map[string]func(*env) infrav1.ClusterSettings{
 		"tier":   func(*env) infrav1.ClusterSettings { return tier },
 		"shared": func(e *env) infrav1.ClusterSettings { return e.onShared(1) },

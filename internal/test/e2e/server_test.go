@@ -82,11 +82,10 @@ func finishOnServer(out io.Writer) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Minute)
 	defer cancel()
-	errs := make([]error, len(onServer.domains))
-	var removals sync.WaitGroup
-	for i, domain := range onServer.domains {
-		removals.Go(func() { errs[i] = domain.Remove(ctx) })
+	// The server deletes one domain at a time, and fails a call that has waited 30 seconds for its turn.
+	var errs []error
+	for _, domain := range onServer.domains {
+		errs = append(errs, domain.Remove(ctx))
 	}
-	removals.Wait()
 	return errors.Join(errs...)
 }

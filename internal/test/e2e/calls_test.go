@@ -9,8 +9,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox"
 )
 
-// TestCallCounts bounds the calls and writes of the benchmark's workload. It runs alone, because a list is made about once a
-// second while machines come or go, however long a busy machine makes that.
+// TestCallCounts bounds the calls and writes of the benchmark's workload, and runs alone. The VMs are listed about once a
+// second while machines come or go, however long a busy machine makes that, so those bounds grow with the time.
 func TestCallCounts(t *testing.T) {
 	needsSimulator(t, "the benchmark's pace")
 	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
@@ -40,11 +40,11 @@ func TestCallCounts(t *testing.T) {
 		what             string
 		got, least, most float64
 	}{
-		{"calls up", result.Up.Calls.Sum(), machines, 1.6 * machines},
+		{"calls up", result.Up.Calls.Sum(), machines, 1.3*machines + result.Up.Took.Seconds()},
 		{"deploys", result.Up.Calls["deployVirtualMachine"], machines, machines},
 		{"calls in the idle minute", result.Idle.Calls.Sum(), 1, 10},
 		{"lists of VMs in the idle minute", result.Idle.Calls["listVirtualMachines"], 1, 10},
-		{"calls down", result.Down.Calls.Sum(), machines, 1.5 * machines},
+		{"calls down", result.Down.Calls.Sum(), machines, 1.2*machines + result.Down.Took.Seconds()},
 		{"destroys", result.Down.Calls["destroyVirtualMachine"], machines, machines},
 		{"calls for a single machine", single.Up.Calls.Sum(), 3, 13},
 		{"function calls up", result.Up.Tallies[bench.FunctionCalls], 0, 0.2 * machines},

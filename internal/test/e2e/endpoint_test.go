@@ -66,7 +66,19 @@ func TestLiveEndpointChanges(t *testing.T) {
 			e.scale("demo-workers", 1)
 			e.awaitAvailable("demo", 2)
 			e.awaitMembers("demo", 2)
-			e.awaitSSH("demo", host, 2200, 2201)
+			// Without conserve mode, which 4.20's stock tier lacks, SSH gets an address of its own.
+			sshHost := host
+			e.eventually("SSH to have an address", func() error {
+				forwards := e.made(simulator.KindPortForwardRule)
+				if len(forwards) > 0 {
+					sshHost, _, _ = strings.Cut(strings.TrimPrefix(forwards[0].Name, "tcp "), ":")
+				}
+				return equal("the number of forwards", len(forwards), 2)
+			})
+			if name == "isolated" {
+				e.must(equal("the address for SSH", sshHost, host))
+			}
+			e.awaitSSH("demo", sshHost, 2200, 2201)
 
 			edit(e, "demo", func(c *infrav1.CloudStackCluster) {
 				c.Spec.LoadBalancer = infrav1.LoadBalancer{AllowedCIDRs: []infrav1.CIDR{management + "/32"}}

@@ -45,13 +45,14 @@ spec:
       expression: >-
         variables.kind == 'MachineSet' && variables.owners.exists(o, o.kind == 'MachineDeployment') ||
         variables.kind == 'MachineDeployment' && 'topology.cluster.x-k8s.io/owned' in oldObject.metadata.?labels.orValue({})
-    # A part follows its owner, whose protection may have been turned off a moment ago.
+    # A part follows its owner, whose protection may have been turned off a moment ago. A cluster that has run is
+    # protected until its status says otherwise.
     - name: protected
       expression: >-
         variables.kind in ['KubernetesClusterClaim', 'KubernetesCluster', 'CloudStackCluster'] &&
         !variables.owners.exists(o, o.kind == 'XKubernetesCluster') &&
         !('platform.cloudstack.crossplane.io/part' in oldObject.metadata.?labels.orValue({})) &&
-        oldObject.spec.?deletionProtection.orValue(oldObject.?status.?deletionProtection.orValue(false))
+        oldObject.spec.?deletionProtection.orValue(oldObject.?status.?deletionProtection.orValue(oldObject.?status.?provisioned.orValue(false)))
   validations:
     - expression: "!variables.protected || variables.namespaceGoing"
       reason: Forbidden
@@ -105,7 +106,9 @@ spec:
         !has(params.metadata.deletionTimestamp) && !has(oldObject.metadata.deletionTimestamp) &&
         !('clusterctl.cluster.x-k8s.io/delete-for-move' in oldObject.metadata.?annotations.orValue({}))
   validations:
-    - expression: request.kind.kind != 'Namespace' || !params.spec.?deletionProtection.orValue(params.?status.?deletionProtection.orValue(false))
+    - expression: >-
+        request.kind.kind != 'Namespace' ||
+        !params.spec.?deletionProtection.orValue(params.?status.?deletionProtection.orValue(params.?status.?provisioned.orValue(false)))
       reason: Forbidden
       messageExpression: >-
         'the namespace holds the claim ' + params.metadata.name + ', which is protected; first set its spec.deletionProtection to false'
@@ -150,7 +153,7 @@ spec:
   validations:
     - expression: >-
         request.kind.kind != 'Namespace' || params.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'XKubernetesCluster') ||
-        !params.spec.?deletionProtection.orValue(params.?status.?deletionProtection.orValue(false))
+        !params.spec.?deletionProtection.orValue(params.?status.?deletionProtection.orValue(params.?status.?provisioned.orValue(false)))
       reason: Forbidden
       messageExpression: >-
         'the namespace holds KubernetesCluster ' + params.metadata.name + ', which is protected; first set its spec.deletionProtection to false'

@@ -238,9 +238,9 @@ spec:
                     type: boolean
                   extraArgs:
                     additionalProperties:
-                      description: Argument is the value of a flag.
-                      maxLength: 1024
-                      type: string
+                      description: Scalar is text that may be written without quotes,
+                        such as 1, 0.5 or false.
+                      x-kubernetes-preserve-unknown-fields: true
                     description: ExtraArgs are further flags, without their dashes.
                       The API server sees the files in /etc/kubernetes/apiserver.
                     maxProperties: 64
@@ -361,7 +361,8 @@ spec:
                   rule: has(self.__namespace__) && size(self.__namespace__) > 0
               deletionProtection:
                 description: DeletionProtection protects each cluster whose own spec
-                  says nothing. A change takes effect at once.
+                  says nothing. It defaults to true, and a change takes effect at
+                  once.
                 type: boolean
               domain:
                 description: Domain is the path of the account's domain.
@@ -528,14 +529,12 @@ spec:
                       containerLogMaxSize:
                         description: ContainerLogMaxSize is the size at which a container's
                           log is rotated, such as 50Mi.
-                        maxLength: 16
-                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
                       evictionHard:
                         additionalProperties:
-                          description: Amount is a quantity such as 500Mi, or for
-                            a threshold a percentage.
-                          maxLength: 16
-                          type: string
+                          description: Scalar is text that may be written without
+                            quotes, such as 1, 0.5 or false.
+                          x-kubernetes-preserve-unknown-fields: true
                         description: EvictionHard has the thresholds below which Pods
                           are evicted at once, by signal. It replaces all the kubelet's
                           own.
@@ -564,10 +563,9 @@ spec:
                         type: integer
                       kubeReserved:
                         additionalProperties:
-                          description: Amount is a quantity such as 500Mi, or for
-                            a threshold a percentage.
-                          maxLength: 16
-                          type: string
+                          description: Scalar is text that may be written without
+                            quotes, such as 1, 0.5 or false.
+                          x-kubernetes-preserve-unknown-fields: true
                         description: KubeReserved is kept from Pods for the kubelet
                           and containerd, by resource.
                         maxProperties: 4
@@ -605,10 +603,9 @@ spec:
                           rule: self.matches('^([0-9]{1,5}[hms])+$')
                       systemReserved:
                         additionalProperties:
-                          description: Amount is a quantity such as 500Mi, or for
-                            a threshold a percentage.
-                          maxLength: 16
-                          type: string
+                          description: Scalar is text that may be written without
+                            quotes, such as 1, 0.5 or false.
+                          x-kubernetes-preserve-unknown-fields: true
                         description: SystemReserved is kept from Pods for the operating
                           system, by resource.
                         maxProperties: 4
@@ -797,8 +794,8 @@ spec:
                           - xfs
                           type: string
                         mountPath:
-                          description: MountPath is where it is mounted. It hides
-                            what the image has there.
+                          description: MountPath is where it is mounted. What the
+                            image has there is copied onto the disk.
                           maxLength: 255
                           type: string
                           x-kubernetes-validations:
@@ -874,6 +871,16 @@ spec:
                 items:
                   description: Image is the node image of one Kubernetes version.
                   properties:
+                    coreDNS:
+                      description: |-
+                        CoreDNS is the tag of CoreDNS's image. From v1.31 to v1.37 it defaults to the one that kubeadm names. A cluster never
+                        goes back to an older one.
+                      maxLength: 16
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a whole Kubernetes version with a leading
+                          v, such as v1.34.3
+                        rule: self.matches('^v1[.](0|[1-9][0-9]*)[.](0|[1-9][0-9]*)$')
                     expires:
                       description: Expires is when a Deprecated version becomes Expired.
                       maxLength: 35

@@ -10,6 +10,8 @@ metadata:
     clusterctl.cluster.x-k8s.io: ""
   name: cloudstackmachinetemplates.infrastructure.cluster.x-k8s.io
 spec:
+  conversion:
+    strategy: None
   group: infrastructure.cluster.x-k8s.io
   names:
     categories:

@@ -8,7 +8,7 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machines]
     verbs: [get, list, watch]
-  # To have a Machine leave its Services' load balancers before it is drained.
+  # To have a Machine leave its Services' load balancers before it is drained, and to skip the drain of a dead one.
   - apiGroups: [cluster.x-k8s.io]
     resources: [machines]
     verbs: [patch]

@@ -44,8 +44,11 @@ func contractKinds() error {
 		switch crd.Spec.Names.Kind {
 		case infrav1.MachineTemplateKind:
 			xrd.PauseClones(crd)
-			err = writePrerequisite(crd)
+			fallthrough
 		case infrav1.ClusterTemplateKind:
+			// CAPC's CRD has a conversion webhook, beside which the API server refuses this. So no apply can overwrite it,
+			// even before the admission policies are in force.
+			crd.Spec.Conversion = &extv1.CustomResourceConversion{Strategy: extv1.NoneConverter}
 			err = writePrerequisite(crd)
 		default:
 			err = writeComposite(crd)

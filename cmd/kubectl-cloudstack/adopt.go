@@ -27,7 +27,7 @@ func (a *app) adoptCommand() *cobra.Command {
 
 Without --execute it only prints the plan. After an interruption, run the same command again.`,
 		Example: `  kubectl cloudstack adopt prod -n team-a --from-context capc
-  kubectl cloudstack adopt prod -n team-a --from-context capc --execute
+  kubectl cloudstack adopt prod -n team-a --from-context capc --execute --recipient "$(age-keygen -y key.txt)"
   kubectl cloudstack adopt prod -n team-a --from-context capc --undo --execute
   kubectl cloudstack adopt prod -n team-a --from-context capc --release-source --execute`,
 		Args: cobra.ExactArgs(1),
@@ -36,18 +36,28 @@ Without --execute it only prints the plan. After an interruption, run the same c
 	flags.BoolVar(&o.Act, "execute", false, "Take the steps of the plan.")
 	flags.BoolVar(&undo, "undo", false, "Hand the cluster back to CAPC.")
 	flags.BoolVar(&release, "release-source", false, "Delete the adopted cluster's objects from CAPC's management cluster. It destroys no VM, and rules out --undo.")
-	flags.StringVar(&o.Backup, "backup", "", "The file for the source's objects and Secrets. The default is NAMESPACE-CLUSTER-capc.yaml.")
+	flags.StringVar(&o.Backup, "backup", "", "The file for the source's objects and Secrets. The default is NAMESPACE-CLUSTER-capc.yaml, with .age if it is encrypted.")
+	recipients := addEncryptionFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("undo", "release-source")
 	cmd.ValidArgsFunction = a.clustersOf(source)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if !a.sourceGiven(source) {
 			return errors.New("name CAPC's management cluster with --from-context or --from-kubeconfig")
 		}
+		if o.Act && !undo && !release {
+			if o.Recipients, err = recipients(); err != nil {
+				return err
+			}
+		}
 		if o.Cluster, o.Source, o.Target, err = a.bothSides(args[0], source); err != nil {
 			return err
 		}
 		o.Pool, o.Progress = a.pool, a.progress
-		o.Backup = cmp.Or(o.Backup, fmt.Sprintf("%s-%s-capc.yaml", o.Cluster.Namespace, o.Cluster.Name))
+		usual := fmt.Sprintf("%s-%s-capc.yaml", o.Cluster.Namespace, o.Cluster.Name)
+		if len(o.Recipients) > 0 {
+			usual += ".age"
+		}
+		o.Backup = cmp.Or(o.Backup, usual)
 
 		run := adopt.Adopt
 		if undo {

@@ -16,27 +16,23 @@ import (
 
 func (a *app) backupCommand() *cobra.Command {
 	var (
-		o          backup.Options
-		all        bool
-		recipients []string
+		o   backup.Options
+		all bool
 	)
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Write all that a namespace's clusters need to a file",
-		Example: `  kubectl cloudstack backup team-a.backup -n team-a
+		Example: `  kubectl cloudstack backup team-a.backup -n team-a --unencrypted
   kubectl cloudstack backup fleet.backup -A --recipient "$(age-keygen -y key.txt)"`,
 		Args: cobra.ExactArgs(1),
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&all, "all-namespaces", "A", false, "Back up the clusters of every namespace.")
-	flags.StringSliceVar(&recipients, "recipient", nil, "Encrypt the backup for this age public key. Repeat it for several.")
+	recipients := addEncryptionFlags(cmd)
 	flags.BoolVar(&o.Overwrite, "overwrite", false, "Replace FILE if it exists.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if flags.Changed("recipient") {
-			//nolint:staticcheck // It takes post-quantum keys, and also the older ones that people have.
-			if o.Recipients, err = age.ParseRecipients(strings.NewReader(strings.Join(recipients, "\n"))); err != nil {
-				return fmt.Errorf("--recipient must be an age public key: %w", err)
-			}
+		if o.Recipients, err = recipients(); err != nil {
+			return err
 		}
 		if o.Config, err = configOf(a.kube); err != nil {
 			return err
@@ -54,6 +50,27 @@ func (a *app) backupCommand() *cobra.Command {
 		return a.print(summary, len(summary.Warnings))
 	}
 	return cmd
+}
+
+// addEncryptionFlags is for a command that writes a cluster's keys to a file. What it returns fails unless the user has chosen.
+func addEncryptionFlags(cmd *cobra.Command) (recipients func() ([]age.Recipient, error)) {
+	keys := cmd.Flags().StringSlice("recipient", nil, "Encrypt the backup for this age public key. Repeat it for several.")
+	unencrypted := cmd.Flags().Bool("unencrypted", false, "Write the backup, with every key in it, in the clear.")
+	cmd.MarkFlagsMutuallyExclusive("recipient", "unencrypted")
+	return func() ([]age.Recipient, error) {
+		switch {
+		case *unencrypted:
+			return nil, nil
+		case !cmd.Flags().Changed("recipient"):
+			return nil, errors.New("the backup will hold the keys to CloudStack and to each cluster; encrypt it with --recipient, or add --unencrypted")
+		}
+		//nolint:staticcheck // It takes post-quantum keys, and also the older ones that people have.
+		parsed, err := age.ParseRecipients(strings.NewReader(strings.Join(*keys, "\n")))
+		if err != nil {
+			return nil, fmt.Errorf("--recipient must be an age public key: %w", err)
+		}
+		return parsed, nil
+	}
 }
 
 func (a *app) restoreCommand() *cobra.Command {

@@ -8,7 +8,7 @@ spec:
   version: v1.33.5
   # A new value takes up the profile's current sizes, images and add-ons.
   revision: "1"
-  # Set it to false before you delete the claim.
+  # This is the default. Set it to false before you delete the claim.
   deletionProtection: true
   loadBalancers: true
   volumes: Keep
@@ -44,5 +44,6 @@ spec:
     allowedCIDRs: [198.51.100.0/24]
   ssh:
     authorizedKeys:
-      - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIReplaceThisWithYourOwnPublicKey
+      # Nobody has the private half of this key. Put your own here.
+      - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAReplaceThisWithYourOwnPublicKeyAAAAAAAAAAA
     allowedCIDRs: [198.51.100.7/32]

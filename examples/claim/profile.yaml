@@ -1,4 +1,4 @@
-# What a platform team offers. The sandbox applies this profile, and a Secret for it:
+# What a platform team offers. The sandbox applies this profile with deletionProtection: false, and a Secret for it:
 #
 #   kubectl -n crossplane-system create secret generic cloudstack-credentials \
 #     --from-literal=api-url=... --from-literal=api-key=... --from-literal=secret-key=...

@@ -65,6 +65,7 @@ var commands = map[string]scoping{
 
 	// Public addresses.
 	"associateIpAddress":    inProject,
+	"reserveIpAddress":      inProject,
 	"disassociateIpAddress": asAccount,
 	"listPublicIpAddresses": inProject,
 

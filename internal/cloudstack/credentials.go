@@ -1,15 +1,19 @@
 package cloudstack
 
 import (
+	"bytes"
 	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"k8s.io/client-go/util/cert"
 )
 
 // The keys of a credentials Secret.
@@ -18,6 +22,7 @@ const (
 	KeyAPIKey    = "api-key"
 	KeySecretKey = "secret-key"
 	KeyVerifySSL = "verify-ssl"
+	KeyAllowHTTP = "allow-http"
 	KeyCACert    = "ca.crt"
 )
 
@@ -68,6 +73,10 @@ func ParseCredentials(data map[string][]byte) (Credentials, error) {
 	if err != nil {
 		return Credentials{}, err
 	}
+	if inTheClear(apiURL) && !strings.EqualFold(value(KeyAllowHTTP), "true") {
+		return Credentials{}, badKey(KeyAPIURL, "is plain HTTP, which shows the clusters' keys to the network; "+
+			`use https, or add the key "`+KeyAllowHTTP+`" with the value "true"`)
+	}
 	c := Credentials{URL: apiURL, APIKey: value(KeyAPIKey), SecretKey: value(KeySecretKey)}
 
 	switch strings.ToLower(value(KeyVerifySSL)) {
@@ -103,14 +112,25 @@ func normalizeURL(raw string) (string, error) {
 	return (&url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: path}).String(), nil
 }
 
+// inTheClear reports whether calls to a normalized URL leave the host unencrypted.
+func inTheClear(apiURL string) bool {
+	u, _ := url.Parse(apiURL)
+	address, _ := netip.ParseAddr(u.Hostname())
+	return u.Scheme == "http" && !address.IsLoopback() && u.Hostname() != "localhost"
+}
+
 // certPool returns nil, meaning the system's roots, when there is no PEM.
 func certPool(pem []byte) (*x509.CertPool, error) {
-	var pool *x509.CertPool
-	if len(pem) > 0 {
-		pool = x509.NewCertPool()
-		if !pool.AppendCertsFromPEM(pem) {
-			return nil, badKey(KeyCACert, "holds no PEM certificate")
-		}
+	if len(pem) == 0 {
+		return nil, nil
+	}
+	certificates, err := cert.ParseCertsPEM(pem)
+	if err != nil || len(certificates) != bytes.Count(pem, []byte("BEGIN CERTIFICATE")) {
+		return nil, badKey(KeyCACert, "holds no PEM certificate, or one that is damaged")
+	}
+	pool := x509.NewCertPool()
+	for _, certificate := range certificates {
+		pool.AddCert(certificate)
 	}
 	return pool, nil
 }

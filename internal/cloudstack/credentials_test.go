@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/client-go/util/cert"
 )
 
 func secretWith(key, value string) map[string][]byte {
@@ -46,7 +47,7 @@ func TestParseCredentialsAcceptsWhatPeopleWrite(t *testing.T) {
 
 func TestParseCredentialsNamesTheKeyAndNotItsValue(t *testing.T) {
 	for _, tc := range [][2]string{
-		{KeyAPIURL, ""}, {KeyAPIURL, "hunter2"}, {KeyAPIURL, "ftp://hunter2"},
+		{KeyAPIURL, ""}, {KeyAPIURL, "hunter2"}, {KeyAPIURL, "ftp://hunter2"}, {KeyAPIURL, "http://hunter2"}, {KeyAPIURL, "HTTP://127.0.0.1.hunter2"},
 		{KeyAPIURL, "https://me:hunter2@cloud.example.com"}, {KeyAPIURL, "https://cloud.example.com?apiKey=hunter2"},
 		{KeyAPIKey, " \n"}, {KeySecretKey, "hunter2\nhunter2"}, {KeyVerifySSL, "hunter2"}, {KeyCACert, "hunter2"},
 	} {
@@ -80,4 +81,21 @@ func TestPrintingShowsNoSecret(t *testing.T) {
 			t.Errorf("%T prints a secret: %s", v, out)
 		}
 	}
+}
+
+func TestPlainHTTPMustBeMeant(t *testing.T) {
+	secret := secretWith(KeyAPIURL, "http://192.0.2.1:8080")
+	for value, allowed := range map[string]bool{"": false, "false": false, "yes": false, "true": true, "True\n": true} {
+		secret[KeyAllowHTTP] = []byte(value)
+		if _, err := ParseCredentials(secret); (err == nil) != allowed || !allowed && !strings.Contains(err.Error(), KeyAllowHTTP) {
+			t.Errorf("with %q: %v", value, err)
+		}
+	}
+}
+
+func TestNoCertificateOfABundleIsDropped(t *testing.T) {
+	whole, _, err := cert.GenerateSelfSignedCertKey("cloud.example.com", nil, nil)
+	check(err)
+	must(ParseCredentials(secretWith(KeyCACert, string(whole))))
+	wantKind(t, errOf(ParseCredentials(secretWith(KeyCACert, string(whole[:len(whole)-200])))), InvalidCredentials, "damaged")
 }

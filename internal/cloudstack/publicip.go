@@ -103,3 +103,10 @@ func (c *Client) DisassociatePublicIP(ctx context.Context, id string) (Started, 
 		return cs.Address.DisassociateIpAddress(cs.Address.NewDisassociateIpAddressParams(id))
 	})
 }
+
+// ReservePublicIP keeps a free address for the scope. There is no job.
+func (c *Client) ReservePublicIP(ctx context.Context, id string) (Started, error) {
+	return c.change(ctx, id, c.publicIPs.touch, func(cs *sdk.CloudStackClient) (any, error) {
+		return cs.Address.ReserveIpAddress(cs.Address.NewReserveIpAddressParams(id))
+	})
+}

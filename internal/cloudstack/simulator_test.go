@@ -187,7 +187,8 @@ func TestTemplatePrecedence(t *testing.T) {
 		wantEqual(t, must(c.LookupTemplate(ctx, zone, Ref{Name: name})).ID, want)
 	}
 	public := add(simulator.Template{Name: "public", Owner: stranger, Community: true})
-	wantEqual(t, must(c.LookupTemplate(ctx, zone, Ref{Name: "public"})).ID, public)
+	wantKind(t, errOf(c.LookupTemplate(ctx, zone, Ref{Name: "public"})), NotFound, "any account may have published")
+	wantEqual(t, must(c.LookupTemplate(ctx, zone, Ref{ID: public})).ID, public)
 
 	first, second := add(simulator.Template{Name: "twin"}), add(simulator.Template{Name: "twin"})
 	wantKind(t, errOf(c.LookupTemplate(ctx, zone, Ref{Name: "twin"})), Ambiguous, first, second)

@@ -35,7 +35,7 @@ func (t Template) identity() Ref { return Ref{t.ID, t.Name} }
 
 // LookupTemplate finds a template that can be deployed in the zone. Of several with one name, the scope's own
 // comes first, then a featured one, then one that is shared with the scope. Anybody can publish a template
-// under any name, so the other public ones come last.
+// under any name, so the other public ones are found only by their ID.
 func (c *Client) LookupTemplate(ctx context.Context, zoneID string, ref Ref) (Template, error) {
 	const kind = "template"
 	return cached(ctx, c, &c.names, lookupKey{kind, zoneID, ref}, func(ctx context.Context) (Template, error) {
@@ -53,7 +53,7 @@ func (c *Client) LookupTemplate(ctx context.Context, zoneID string, ref Ref) (Te
 			if err != nil {
 				return Template{}, err
 			}
-			featured := slices.DeleteFunc(matches, func(t Template) bool { return !t.Featured })
+			featured := slices.DeleteFunc(slices.Clone(matches), func(t Template) bool { return !t.Featured })
 			for _, trusted := range [][]Template{own, featured} {
 				if len(matching(ref, trusted)) > 0 {
 					return choose(kind, ref, trusted)
@@ -66,6 +66,10 @@ func (c *Client) LookupTemplate(ctx context.Context, zoneID string, ref Ref) (Te
 		}
 		if len(matching(ref, shared)) > 0 {
 			return choose(kind, ref, shared)
+		}
+		if ref.ID == "" && len(matches) > 0 {
+			return Template{}, errorf(NotFound, "template %s not found, but for a public one that any account may have published; "+
+				"if you trust that, have it featured or shared with the account, or give its ID", ref)
 		}
 		return choose(kind, ref, append(executable, shared...))
 	})

@@ -73,6 +73,7 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 		condition = *c.stillAwaited()
 	}
 
+	c.wantStrays()
 	c.retireUnused()
 	result := c.finish()
 	result.Status = status

@@ -2,7 +2,6 @@ package compose
 
 import (
 	"cmp"
-	"fmt"
 	"net/netip"
 	"slices"
 
@@ -149,8 +148,10 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 }
 
 // wantSourceNAT keeps the endpoint from getting a network's first address, where that one can have no other purpose.
+// Nor must a reserved address be the first, which CloudStack releases with the network.
 func (c *clusterPlan) wantSourceNAT(n *network) (done bool) {
-	if !n.found.SinglePurposeAddresses || n.found.VPCID != "" {
+	reserved := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.Reserved || c.has(keySourceNAT)
+	if !n.found.SinglePurposeAddresses && !reserved || n.found.VPCID != "" {
 		return true
 	}
 	if !c.usable(n) {
@@ -176,29 +177,4 @@ func (c *clusterPlan) sshAddress(n *network) string {
 		return KeySSHAddress
 	}
 	return keyAddress
-}
-
-func (c *clusterPlan) wantFirewall(n *network, sources []cloudv1.CIDR) {
-	open := func(address string, first, last int32, cidrs []cloudv1.CIDR, allowed bool) {
-		for _, o := range perCIDR([]opening{{cloudv1.Ingress, cloudv1.Traffic{Protocol: "tcp", StartPort: first, EndPort: last, CIDRs: cidrs}}}) {
-			key := fmt.Sprintf("firewall-%d-%s", first, o.digest(address))
-			if !allowed && !c.has(key) {
-				c.spared.Insert(c.standing(fmt.Sprintf("firewall-%d-", first))...)
-				continue
-			}
-			c.want(infrav1.PartEndpoint, key, &cloudv1.FirewallRule{Spec: cloudv1.FirewallRuleSpec{
-				ManagedResourceSpec: managedSpec(c.name(n.configKey), manage),
-				ForProvider:         cloudv1.FirewallRuleParameters{PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: follow(c.name(address))}, Traffic: o.Traffic},
-			}})
-		}
-	}
-	// A port is opened only once its rule is ours: on a shared address it might be another cluster's.
-	ours := func(port infrav1.Port) bool { return c.ready(c.servingKey(n, port)) }
-	for _, port := range c.ports() {
-		open(keyAddress, port.Port, port.Port, sources, ours(port))
-	}
-	if ssh := c.xr.Spec.SSH; ssh.Enabled {
-		first, last := ssh.Ports()
-		open(c.sshAddress(n), first, last, c.sshSources(), ours(c.ports()[0]))
-	}
 }

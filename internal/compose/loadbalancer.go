@@ -78,7 +78,11 @@ func (c *clusterPlan) unfitBalancer() *xpv2.Condition {
 
 // loadBalancerKey covers all that CloudStack cannot update, so a change replaces the rule.
 func (c *clusterPlan) loadBalancerKey(n *network, port infrav1.Port) string {
-	return fmt.Sprintf("%s%d-%s", keyPrefixLoadBalancer, port.Port, digest(port.TargetPort, c.ruleSources(n)))
+	return balancerKey(port, c.ruleSources(n))
+}
+
+func balancerKey(port infrav1.Port, sources []cloudv1.CIDR) string {
+	return fmt.Sprintf("%s%d-%s", keyPrefixLoadBalancer, port.Port, digest(port.TargetPort, sources))
 }
 
 // servingKey is the key of the rule that a port has for now. A port has room for one rule, so the

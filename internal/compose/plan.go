@@ -104,13 +104,16 @@ type plan struct {
 	order []string
 	// settled parts were worked out in full, so what they do not want may go.
 	settled sets.Set[string]
-	// spared children stay for now, although their part is settled.
-	spared   sets.Set[string]
-	warnings []Warning
+	// spared children stay for now, although their part is settled. Among them, standIns wait for their successors.
+	spared, standIns sets.Set[string]
+	warnings         []Warning
 }
 
 func newPlan(owner metav1.Object, observed Children, paused bool) *plan {
-	return &plan{owner: owner, observed: observed, paused: paused, wanted: Children{}, settled: sets.New[string](), spared: sets.New[string]()}
+	return &plan{
+		owner: owner, observed: observed, paused: paused, wanted: Children{},
+		settled: sets.New[string](), spared: sets.New[string](), standIns: sets.New[string](),
+	}
 }
 
 // observedAs returns the observed child with a key, or an empty one.
@@ -210,6 +213,9 @@ func (p *plan) stamp(key string, child Object) Object {
 	child.SetNamespace(p.owner.GetNamespace())
 	if p.cluster != "" {
 		meta.AddLabels(child, map[string]string{clusterv1.ClusterNameLabel: p.cluster})
+	}
+	if p.standIns.Has(key) {
+		meta.AddAnnotations(child, map[string]string{annotationStandIn: "true"})
 	}
 	mg, ok := child.(cloudv1.Managed)
 	if !ok {

@@ -44,7 +44,8 @@ func (c *clusterPlan) preflight() *xpv2.Condition {
 		return NotReady(infrav1.ReasonProvisioning, "the endpoint is none of CloudStack's addresses, so the control plane is taken to run elsewhere")
 	}
 	if refusal := cmp.Or(c.incompatibleNetworks(), c.unfitNetwork(), c.unsupportedSetting(), c.unenforceableAllowList(),
-		c.unsuitableEndpoint(), c.unfitBalancer(), c.unreachableVirtualIP(), c.impossibleRange(), c.overlappingRanges()); refusal != nil {
+		c.unsuitableEndpoint(), c.unfitBalancer(), c.unreachableVirtualIP(), c.impossibleRange(), c.overlappingRanges(),
+		c.openedForNeighbours()); refusal != nil {
 		return refusal
 	}
 	if first := c.networks[0]; first.found.Type.BehindNAT() && !first.admitted && c.xr.Spec.Endpoint().Host != "" && !c.servedElsewhere() {

@@ -22,18 +22,29 @@ func (p *plan) standing(prefix string) []string {
 	})
 }
 
-// spareReplaced keeps each rule that is no longer wanted until the rules that follow it work.
+// annotationStandIn is on a rule that stays only until its successors work.
+const annotationStandIn = "cloudstack.crossplane.io/stand-in"
+
+// spareReplaced keeps each rule that is no longer wanted until the rules that follow it work. If edits come faster than
+// that, only the rules from before the first of them stay.
 func (p *plan) spareReplaced() {
-	for _, key := range p.standing("") {
-		old, isRule := openingOf(p.observed[key])
-		if !isRule || p.wanted[key] != nil {
-			continue
-		}
+	replaced := slices.DeleteFunc(p.standing(""), func(key string) bool {
+		_, isRule := openingOf(p.observed[key])
+		return !isRule || p.wanted[key] != nil || partOf(p.observed[key]) == partStray
+	})
+	standsIn := func(key string) bool { return p.observed[key].GetAnnotations()[annotationStandIn] != "" }
+	for _, key := range replaced {
+		old, _ := openingOf(p.observed[key])
+		overtaken := !standsIn(key) && slices.ContainsFunc(replaced, func(other string) bool {
+			o, _ := openingOf(p.observed[other])
+			return standsIn(other) && partOf(p.observed[other]) == partOf(p.observed[key]) && o.direction == old.direction && o.StartPort == old.StartPort
+		})
 		pending := slices.DeleteFunc(p.successors(p.observed[key], old), func(key string) bool { return p.ready(key) })
-		if len(pending) > 0 && !slices.ContainsFunc(pending, func(key string) bool { return p.isInTheWayOf(key, old) }) {
-			p.spared.Insert(key)
+		if !overtaken && len(pending) > 0 && !slices.ContainsFunc(pending, func(key string) bool { return p.isInTheWayOf(key, old) }) {
+			p.standIns.Insert(key)
 		}
 	}
+	p.spared = p.spared.Union(p.standIns)
 }
 
 // successors returns the wanted rules of an old rule's kind and part: those for its ports if there
@@ -54,14 +65,21 @@ func (p *plan) successors(child Object, old opening) []string {
 	return all
 }
 
-// isInTheWayOf reports whether CloudStack has refused a wanted rule, and would for as long as the
-// old one exists: two rules cannot have both a port and a source in common.
+// isInTheWayOf reports whether CloudStack has refused a wanted rule, and would for as long as the old one exists.
 func (p *plan) isInTheWayOf(key string, old opening) bool {
 	o, _ := openingOf(p.wanted[key])
-	blocked := Blocked(p.observed[key])
-	return blocked != nil && blocked.Reason == cloudv1.ReasonConflict && o.Protocol == old.Protocol &&
-		o.StartPort <= cmp.Or(old.EndPort, old.StartPort) && old.StartPort <= cmp.Or(o.EndPort, o.StartPort) &&
-		slices.ContainsFunc(o.CIDRs, func(cidr cloudv1.CIDR) bool { return slices.Contains(old.CIDRs, cidr) })
+	return inConflict(p.observed[key]) && collide(o.Traffic, old.Traffic)
+}
+
+func inConflict(child Object) bool {
+	blocked := Blocked(child)
+	return blocked != nil && blocked.Reason == cloudv1.ReasonConflict
+}
+
+// collide reports whether two rules have both a port and a source in common, which CloudStack refuses.
+func collide(a, b cloudv1.Traffic) bool {
+	return a.Protocol == b.Protocol && a.StartPort <= cmp.Or(b.EndPort, b.StartPort) && b.StartPort <= cmp.Or(a.EndPort, a.StartPort) &&
+		slices.ContainsFunc(a.CIDRs, func(cidr cloudv1.CIDR) bool { return slices.Contains(b.CIDRs, cidr) })
 }
 
 // openingOf returns what a child lets through, if it is a rule that can exist beside its successor.

@@ -3,6 +3,7 @@ package compose
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -55,6 +56,11 @@ func isReady(child Object) bool {
 	return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
 }
 
+func isOwned(child Object) bool {
+	mg, ok := child.(cloudv1.Managed)
+	return ok && mg.Observed().Ownership == cloudv1.Owned
+}
+
 func (p *plan) ready(keys ...string) bool {
 	return !slices.ContainsFunc(keys, func(key string) bool { return !isReady(p.observed[key]) })
 }
@@ -104,3 +110,12 @@ func pausedCondition(paused bool) xpv2.Condition {
 	}
 	return xpv2.Condition{Type: infrav1.TypePaused, Status: corev1.ConditionFalse, Reason: infrav1.ReasonNotPaused}
 }
+
+// Unsynced reports whether a composite's Synced condition says that the API server has refused one of its children.
+// Crossplane gives that answer only in an event.
+func Unsynced(synced xpv2.Condition) bool {
+	return synced.Reason == xpv2.ReasonReconcileError && strings.HasPrefix(synced.Message, "Unsynced resources")
+}
+
+// OneLine fits a message of Cluster API's, which may be a list, into one of ours.
+func OneLine(message string) string { return strings.Join(strings.Fields(message), " ") }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
@@ -32,10 +34,8 @@ func (c *clusterPlan) wantNetworkRules(n *network, wanted *cloudv1.Network) (com
 	case n.found.Type == cloudv1.NetworkRouted:
 		openings, complete := c.ingress(n)
 		for _, o := range append(egress(n), perCIDR(perProtocol(openings))...) {
-			c.want(n.part, "routing-"+o.digest(n.part), &cloudv1.RoutingFirewallRule{Spec: cloudv1.RoutingFirewallRuleSpec{
-				ManagedResourceSpec: spec,
-				ForProvider:         cloudv1.RoutingFirewallRuleParameters{NetworkLink: link, Traffic: o.Traffic, Direction: o.direction},
-			}})
+			key, rule := c.routingRule(n, spec, o)
+			c.want(n.part, key, rule)
 		}
 		return complete
 	case n.found.Type == cloudv1.NetworkIsolated:
@@ -171,16 +171,27 @@ func (c *clusterPlan) wantACL(n *network, tier *cloudv1.Network) (complete bool)
 		openings = perCIDR(openings)
 	}
 	for _, o := range append(openings, opening{cloudv1.Egress, cloudv1.Traffic{Protocol: "all"}}) {
-		key := o.aclRuleKey(list)
-		if !c.has(key) && o.admittedBy(foreign) {
-			continue
+		if key, rule := aclRule(list, spec, o); c.has(key) || !o.admittedBy(foreign) {
+			c.want(n.part, key, rule)
 		}
-		c.want(n.part, key, &cloudv1.NetworkACLRule{Spec: cloudv1.NetworkACLRuleSpec{
-			ManagedResourceSpec: spec,
-			ForProvider: cloudv1.NetworkACLRuleParameters{
-				ACLLink: cloudv1.ACLLink{ACLID: list}, Traffic: o.Traffic, Direction: o.direction, Action: "Allow",
-			},
-		}})
 	}
 	return complete
+}
+
+func (c *clusterPlan) routingRule(n *network, spec xpv2.ManagedResourceSpec, o opening) (key string, _ cloudv1.Managed) {
+	return "routing-" + o.digest(n.part), &cloudv1.RoutingFirewallRule{Spec: cloudv1.RoutingFirewallRuleSpec{
+		ManagedResourceSpec: spec,
+		ForProvider: cloudv1.RoutingFirewallRuleParameters{
+			NetworkLink: cloudv1.NetworkLink{NetworkRef: follow(c.name(n.part))}, Traffic: o.Traffic, Direction: o.direction,
+		},
+	}}
+}
+
+func aclRule(list string, spec xpv2.ManagedResourceSpec, o opening) (key string, _ cloudv1.Managed) {
+	return o.aclRuleKey(list), &cloudv1.NetworkACLRule{Spec: cloudv1.NetworkACLRuleSpec{
+		ManagedResourceSpec: spec,
+		ForProvider: cloudv1.NetworkACLRuleParameters{
+			ACLLink: cloudv1.ACLLink{ACLID: list}, Traffic: o.Traffic, Direction: o.direction, Action: "Allow",
+		},
+	}}
 }

@@ -19,12 +19,14 @@ func SecretMetadata() *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 }
 
-// TrimSecretMetadata is a cache transform. It keeps the grants and drops other annotations, one
-// of which, kubectl's, repeats a Secret's data.
-func TrimSecretMetadata(object any) (any, error) {
-	if secret, ok := object.(*metav1.PartialObjectMetadata); ok {
-		secret.Labels, secret.OwnerReferences, secret.ManagedFields = nil, nil, nil
-		maps.DeleteFunc(secret.Annotations, func(key, _ string) bool {
+// TrimMetadata is a cache transform. It keeps a Secret's grants and drops other annotations, one of which, kubectl's,
+// repeats its data. Labels stay only on what has no namespace, since Namespaces are selected by theirs.
+func TrimMetadata(object any) (any, error) {
+	if o, ok := object.(*metav1.PartialObjectMetadata); ok {
+		if o.OwnerReferences, o.ManagedFields = nil, nil; o.Namespace != "" {
+			o.Labels = nil
+		}
+		maps.DeleteFunc(o.Annotations, func(key, _ string) bool {
 			return !strings.HasPrefix(key, "cloudstack.crossplane.io/")
 		})
 	}

@@ -65,14 +65,14 @@ func TestSecretCacheFindsWhatTheWatchHasNotSeen(t *testing.T) {
 	}
 }
 
-func TestTrimSecretMetadata(t *testing.T) {
+func TestTrimMetadata(t *testing.T) {
 	want := credentials.SecretMetadata()
 	want.ObjectMeta = metav1.ObjectMeta{Name: "keys", ResourceVersion: "7", Finalizers: []string{credentials.FinalizerInUse}, Annotations: grants{namespaces: "team"}}
 	full := want.DeepCopy()
 	full.Annotations[corev1.LastAppliedConfigAnnotation] = `{"stringData":{"secret-key":"hush"}}`
 	full.Labels, full.ManagedFields = map[string]string{"a": "b"}, []metav1.ManagedFieldsEntry{{Manager: "kubectl"}}
 
-	got, err := credentials.TrimSecretMetadata(full)
+	got, err := credentials.TrimMetadata(full)
 	check(t, err)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -154,7 +154,7 @@ func (p Program) trim(object any) (any, error) {
 	case *extv1.CustomResourceDefinition:
 		return customresourcesgate.TransformStripCRDSchema(object)
 	case *metav1.PartialObjectMetadata:
-		return credentials.TrimSecretMetadata(object)
+		return credentials.TrimMetadata(object)
 	}
 	if p.Trim != nil {
 		p.Trim(object)

@@ -151,3 +151,36 @@ type ForeignRule struct {
 	// CIDRs are the sources of incoming traffic, or the destinations of outgoing traffic.
 	CIDRs []string `json:"cidrs"`
 }
+
+// StrayRule is a rule that lets traffic in and has a marker of the namespace, but no object. A restore leaves such rules,
+// if the spec has changed since the backup.
+type StrayRule struct {
+	// ID is its CloudStack ID.
+	ID string `json:"id"`
+
+	// Kind is the kind of object that made it.
+	Kind string `json:"kind"`
+
+	// Protocol is its protocol.
+	Protocol string `json:"protocol"`
+
+	// StartPort is its first port, or its public one.
+	// +optional
+	StartPort int32 `json:"startPort,omitempty"`
+
+	// EndPort is its last port.
+	// +optional
+	EndPort int32 `json:"endPort,omitempty"`
+
+	// PrivatePort is the port on the VMs that it leads to.
+	// +optional
+	PrivatePort int32 `json:"privatePort,omitempty"`
+
+	// VirtualMachineID is the VM of a forwarded port.
+	// +optional
+	VirtualMachineID string `json:"virtualMachineID,omitempty"`
+
+	// CIDRs are its sources.
+	// +optional
+	CIDRs []CIDR `json:"cidrs,omitempty"`
+}

@@ -247,6 +247,15 @@ type NetworkStatus struct {
 	// egress rules that deny. Only a composed Network reports them.
 	// +optional
 	ForeignRules []ForeignRule `json:"foreignRules,omitempty"`
+
+	// StrayRules are the ACL items and routing firewall rules that a composed Network has found, until they have an object or are gone.
+	// +optional
+	StrayRules []StrayRule `json:"strayRules,omitempty"`
+
+	// ShieldedVMs counts the VMs on it that cannot reach out yet, and could with a cluster's egress rules. They are counted only
+	// in a cluster's preflight.
+	// +optional
+	ShieldedVMs int32 `json:"shieldedVMs,omitempty"`
 }
 
 // A Network is a guest network: isolated, routed or a VPC tier, or an existing one of any type.

@@ -75,6 +75,14 @@ type PublicIPStatus struct {
 	// ForeignRules are the address's other firewall rules. Only a composed PublicIP reports them.
 	// +optional
 	ForeignRules []ForeignRule `json:"foreignRules,omitempty"`
+
+	// StrayRules are the rules that a composed PublicIP has found on its address, until they have an object or are gone.
+	// +optional
+	StrayRules []StrayRule `json:"strayRules,omitempty"`
+
+	// Reserved is true if the account had reserved the address. It is then reserved again when it is released.
+	// +optional
+	Reserved bool `json:"reserved,omitempty"`
 }
 
 // A PublicIP is a public address, associated with a network or a VPC.

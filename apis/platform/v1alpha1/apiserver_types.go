@@ -27,12 +27,8 @@ type APIServerSettings struct {
 	// ExtraArgs are further flags, without their dashes. The API server sees the files in /etc/kubernetes/apiserver.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
-	ExtraArgs map[string]Argument `json:"extraArgs,omitempty"`
+	ExtraArgs map[string]Scalar `json:"extraArgs,omitempty"`
 }
-
-// Argument is the value of a flag.
-// +kubebuilder:validation:MaxLength=1024
-type Argument string
 
 // Word is a name in a token.
 // +kubebuilder:validation:MinLength=1

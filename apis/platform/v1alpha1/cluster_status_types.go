@@ -96,6 +96,17 @@ type Supplies struct {
 	Message string `json:"message,omitempty"`
 }
 
+// Obstacles are told by the provider, since a function sees neither Machines nor events.
+type Obstacles struct {
+	// Drain names the Machine whose drain has waited longest, with its Pods and their disruption budgets.
+	// +optional
+	Drain string `json:"drain,omitempty"`
+
+	// Write is the API server's answer to a part of the cluster that it has refused.
+	// +optional
+	Write string `json:"write,omitempty"`
+}
+
 // Summary has ready and desired machines as text, such as 2/3.
 type Summary struct {
 	// ControlPlane counts the control-plane machines.
@@ -159,6 +170,10 @@ type KubernetesClusterStatus struct {
 	// +optional
 	Supplies Supplies `json:"supplies,omitzero"`
 
+	// Obstacles are what holds a change up, in the words of Cluster API and the API server. The message repeats them.
+	// +optional
+	Obstacles Obstacles `json:"obstacles,omitzero"`
+
 	// Summary repeats the counts, for kubectl's columns.
 	// +optional
 	Summary Summary `json:"summary,omitzero"`
@@ -173,9 +188,9 @@ type KubernetesClusterStatus struct {
 	// +optional
 	ProfileChanged bool `json:"profileChanged,omitempty"`
 
-	// DeletionProtection is true if the spec, or else the profile, protects the cluster.
+	// DeletionProtection is true if there is a cluster, and neither the spec nor the profile has turned its protection off.
 	// +optional
-	DeletionProtection bool `json:"deletionProtection,omitempty"`
+	DeletionProtection bool `json:"deletionProtection"`
 
 	// Provisioned is true once the cluster has been ready.
 	// +optional

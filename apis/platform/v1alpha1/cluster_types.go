@@ -33,7 +33,7 @@ type KubernetesClusterSpec struct {
 	// ControlPlane describes the control-plane machines.
 	ControlPlane ControlPlane `json:"controlPlane"`
 
-	// Workers are the pools of worker machines.
+	// Workers are the pools of worker machines. The last pool that has machines must be scaled to zero before it is left out.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
@@ -74,7 +74,7 @@ type KubernetesClusterSpec struct {
 	Revision string `json:"revision,omitempty"`
 
 	// DeletionProtection refuses the deletion of this object, its machines and its namespace.
-	// Scaling, repairs and rollouts go on. It defaults to the profile's setting.
+	// Scaling, repairs and rollouts go on. It is on unless this field or the profile turns it off.
 	// +optional
 	DeletionProtection *bool `json:"deletionProtection,omitempty"`
 
@@ -135,7 +135,8 @@ type Rollout struct {
 	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 10000",message="must be from 0 to 10000"
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 
-	// DrainTimeoutSeconds is how long a Node is drained before its machine is removed anyway. It defaults to 1800.
+	// DrainTimeoutSeconds is how long a Node is drained before its machine is removed anyway, even against a disruption
+	// budget. By default a drain waits for as long as its Node is alive.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=604800
@@ -238,7 +239,7 @@ type API struct {
 // SSH lets people log in to a cluster's machines as the user "ops", who may use sudo. Behind NAT,
 // each machine gets a port on the API's address.
 type SSH struct {
-	// AuthorizedKeys are public keys, each as a line of an authorized_keys file.
+	// AuthorizedKeys are public keys, each as a line of an authorized_keys file, with any options.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=2048

@@ -77,6 +77,17 @@ const (
 	// the field that the message names.
 	ReasonSpecInvalid xpv2.ConditionReason = "SpecInvalid"
 
+	// ReasonWorkersDropped means that the spec leaves out every pool that has machines. Put the pools back. To do without
+	// workers, first scale them to zero.
+	ReasonWorkersDropped xpv2.ConditionReason = "WorkersDropped"
+
+	// ReasonClusterAPIUnsupported means that Cluster API is missing, or older than 1.14. Ask the platform team to install that.
+	ReasonClusterAPIUnsupported xpv2.ConditionReason = "ClusterAPIUnsupported"
+
+	// ReasonControlPlaneDown means that the cluster's API does not answer, or that its etcd has lost quorum. Have the
+	// control plane's VMs started if they are stopped, and delete none of its Machines.
+	ReasonControlPlaneDown xpv2.ConditionReason = "ControlPlaneDown"
+
 	// ReasonProfileInvalid means that a setting of the profile cannot work. Ask the platform team to
 	// correct the field that the message names.
 	ReasonProfileInvalid xpv2.ConditionReason = "ProfileInvalid"
@@ -108,8 +119,8 @@ const (
 	// does not know its kind. Ask the platform team to correct what the message names.
 	ReasonAddOnRefused xpv2.ConditionReason = "AddOnRefused"
 
-	// ReasonNotApplied means that Crossplane could not write one of the cluster's objects. The
-	// KubernetesCluster's events give the API server's answer.
+	// ReasonNotApplied means that Crossplane could not write one of the cluster's objects. Undo the
+	// edit that the message's answer from the API server is about, or ask the platform team.
 	ReasonNotApplied xpv2.ConditionReason = "NotApplied"
 )
 
@@ -129,6 +140,17 @@ const (
 	// ReasonWindowAsleep means that the cluster sleeps whenever its maintenance window is open, so nothing can come in that
 	// window. Move the window, or the hibernation schedule.
 	ReasonWindowAsleep xpv2.ConditionReason = "WindowAsleep"
+
+	// ReasonKeyDamaged means that nobody can log in with one of the SSH keys that the machines have. Paste it again, or remove it.
+	ReasonKeyDamaged xpv2.ConditionReason = "KeyDamaged"
+
+	// ReasonPartPaused means that one part of the cluster is neither changed nor repaired. Ask the platform team to remove
+	// the annotation that the message names.
+	ReasonPartPaused xpv2.ConditionReason = "PartPaused"
+
+	// ReasonCoreDNSUnknown means that CoreDNS does not follow the cluster's version. Ask the platform team to give that
+	// version its coreDNS.
+	ReasonCoreDNSUnknown xpv2.ConditionReason = "CoreDNSUnknown"
 
 	// ReasonScheduleOverridden means that hibernationSchedule has no effect. Remove the field hibernated.
 	ReasonScheduleOverridden xpv2.ConditionReason = "ScheduleOverridden"

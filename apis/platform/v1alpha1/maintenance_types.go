@@ -35,7 +35,8 @@ func (d Duration) Or(standard time.Duration) time.Duration {
 	return standard
 }
 
-// Cron is a schedule in the five fields of a crontab: minute, hour, day of the month, month and day of the week.
+// Cron is a schedule in the five fields of a crontab: minute, hour, day of the month, month and day of the week. It may also be
+// @hourly, @daily, @weekly or @monthly.
 // +kubebuilder:validation:MaxLength=128
 type Cron string
 
@@ -196,9 +197,9 @@ type Outlook struct {
 	// +kubebuilder:validation:MaxItems=8
 	Pending []PendingChange `json:"pending,omitempty"`
 
-	// Warnings tell of a version or certificates that are ending, of schedules that have no effect, and of a hibernation that is held.
+	// Warnings tell of a version or certificates that are ending, of settings that have no effect, and of what is held or paused.
 	// +optional
-	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:MaxItems=16
 	Warnings []Warning `json:"warnings,omitempty"`
 
 	// CertificatesExpire is when the first control-plane machine's certificates end.

@@ -186,17 +186,17 @@ type Kubelet struct {
 	// SystemReserved is kept from Pods for the operating system, by resource.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=4
-	SystemReserved map[string]Amount `json:"systemReserved,omitempty"`
+	SystemReserved map[string]Scalar `json:"systemReserved,omitempty"`
 
 	// KubeReserved is kept from Pods for the kubelet and containerd, by resource.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=4
-	KubeReserved map[string]Amount `json:"kubeReserved,omitempty"`
+	KubeReserved map[string]Scalar `json:"kubeReserved,omitempty"`
 
 	// EvictionHard has the thresholds below which Pods are evicted at once, by signal. It replaces all the kubelet's own.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=8
-	EvictionHard map[string]Amount `json:"evictionHard,omitempty"`
+	EvictionHard map[string]Scalar `json:"evictionHard,omitempty"`
 
 	// ImageGCHighThresholdPercent is the use of the disk at which unused images are removed.
 	// +optional
@@ -216,7 +216,7 @@ type Kubelet struct {
 
 	// ContainerLogMaxSize is the size at which a container's log is rotated, such as 50Mi.
 	// +optional
-	ContainerLogMaxSize Amount `json:"containerLogMaxSize,omitempty"`
+	ContainerLogMaxSize Scalar `json:"containerLogMaxSize,omitempty"`
 
 	// ContainerLogMaxFiles is how many logs are kept of a container.
 	// +optional
@@ -244,10 +244,6 @@ type Kubelet struct {
 	FeatureGates map[string]bool `json:"featureGates,omitempty"`
 }
 
-// Amount is a quantity such as 500Mi, or for a threshold a percentage.
-// +kubebuilder:validation:MaxLength=16
-type Amount string
-
 // DataDisk is a second disk, which is formatted, mounted, and destroyed with its machine.
 type DataDisk struct {
 	// Offering is the name of the disk offering.
@@ -260,7 +256,7 @@ type DataDisk struct {
 	// +kubebuilder:validation:Minimum=1
 	SizeInGB int64 `json:"sizeInGB,omitempty"`
 
-	// MountPath is where it is mounted. It hides what the image has there.
+	// MountPath is where it is mounted. What the image has there is copied onto the disk.
 	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(/[A-Za-z0-9_]+)+$')",message="must be an absolute path of letters, digits and _, such as /var/lib/containerd"
 	MountPath string `json:"mountPath"`

@@ -110,13 +110,18 @@ type CloudProfileSpec struct {
 	// +kubebuilder:validation:MaxItems=32
 	AddOns []AddOn `json:"addOns,omitempty"`
 
-	// DeletionProtection protects each cluster whose own spec says nothing. A change takes effect at once.
+	// DeletionProtection protects each cluster whose own spec says nothing. It defaults to true, and a change takes effect at once.
 	// +optional
-	DeletionProtection bool `json:"deletionProtection,omitempty"`
+	DeletionProtection *bool `json:"deletionProtection,omitempty"`
 
 	// Limits bound each cluster.
 	// +optional
 	Limits Limits `json:"limits,omitzero"`
+}
+
+// Protects reports whether the profile's clusters are protected from deletion by default.
+func (s *CloudProfileSpec) Protects() bool {
+	return s.DeletionProtection == nil || *s.DeletionProtection
 }
 
 // Zone is one failure domain.
@@ -213,6 +218,11 @@ type Image struct {
 	// Format is what the image is configured by. It defaults to CloudInit; Flatcar needs Ignition.
 	// +optional
 	Format Format `json:"format,omitempty"`
+
+	// CoreDNS is the tag of CoreDNS's image. From v1.31 to v1.37 it defaults to the one that kubeadm names. A cluster never
+	// goes back to an older one.
+	// +optional
+	CoreDNS Version `json:"coreDNS,omitempty"`
 
 	Life `json:",inline"`
 }

@@ -18,6 +18,9 @@ const (
 	// Left says that the owner has gone, and left the resource to its users.
 	Left Role = "left"
 
+	// Reserved is on a public address that its account had reserved before the owner acquired it.
+	Reserved Role = "reserved"
+
 	// Aside is on a security group whose object has gone, and which waits for CloudStack to expunge its VMs.
 	Aside Role = "aside"
 

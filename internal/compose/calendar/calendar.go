@@ -4,6 +4,7 @@ package calendar
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // The images have no files of time zones.
@@ -20,7 +21,13 @@ const Day = 24 * time.Hour
 const horizon = 64
 
 // As in a crontab, a day counts if either its day of the month or its day of the week is named.
-var parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom | cron.DowNth | cron.DowLast | cron.DomL)
+var parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom | cron.DowNth | cron.DowLast | cron.DomL | cron.Descriptor)
+
+// longName matches the whole name of a day or a month, of which a crontab takes three letters.
+var longName = regexp.MustCompile(`(?i)\b((sun|mon|tues|wednes|thurs|fri|satur)day|` +
+	`january|february|march|april|june|july|august|september|october|november|december)\b`)
+
+var word = regexp.MustCompile(`[a-z]+`)
 
 // reference is where a schedule is checked from, so that the verdict does not change with the date.
 var reference = time.Date(2028, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -60,23 +67,28 @@ func (c Calendar) Chance(from time.Time) time.Time {
 }
 
 func readZone(field string, name platformv1.TimeZone) (*time.Location, error) {
-	zone, err := time.LoadLocation(strings.TrimSpace(string(name)))
-	if err != nil || zone == time.Local {
-		return nil, fmt.Errorf("%s is %q, which is not a time zone; use a name such as Europe/Berlin or UTC", field, name)
+	typed := strings.TrimSpace(string(name))
+	capitalised := word.ReplaceAllStringFunc(strings.ToLower(typed), func(w string) string { return strings.ToUpper(w[:1]) + w[1:] })
+	for _, spelling := range []string{typed, capitalised, strings.ToUpper(typed)} {
+		if zone, err := time.LoadLocation(spelling); err == nil && zone != time.Local {
+			return zone, nil
+		}
 	}
-	return zone, nil
+	return nil, fmt.Errorf("%s is %q, which is not a time zone; use a name such as Europe/Berlin or UTC", field, name)
 }
 
 type schedule struct{ *cron.SpecSchedule }
 
 func readSchedule(field string, text platformv1.Cron, zone *time.Location) (schedule, error) {
-	parsed, err := parser.Parse(strings.TrimSpace(string(text)))
+	parsed, err := parser.Parse(longName.ReplaceAllStringFunc(strings.TrimSpace(string(text)), func(name string) string { return name[:3] }))
 	spec, _ := parsed.(*cron.SpecSchedule)
 	switch {
 	case strings.Contains(string(text), "TZ="):
 		err = errors.New("its time zone belongs in the field timeZone")
 	case err != nil:
 		err = fmt.Errorf(`%w; give the minute, hour, day of the month, month and day of the week, such as "0 2 * * SAT"`, err)
+	case spec == nil:
+		err = errors.New(`an interval names no time of day; give one such as "0 2 * * SAT"`)
 	case spec.Next(reference).IsZero():
 		err = errors.New("there is no such day")
 	default:

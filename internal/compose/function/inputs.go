@@ -2,9 +2,12 @@ package function
 
 import (
 	"fmt"
+	"slices"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
@@ -14,6 +17,7 @@ import (
 const (
 	requiredProfile = "profile"
 	requiredKind    = "profile-kind"
+	requiredAPI     = "cluster-api"
 )
 
 var crdKind = schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
@@ -32,6 +36,9 @@ func requireInputs(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, 
 		// Asking for a kind that does not exist fails the whole call, in words that name no remedy.
 		if len(require(requiredKind, crdKind, nil, "cloudprofiles."+platformv1.GroupVersion.Group)) == 0 {
 			return platform.Inputs{PrerequisitesMissing: true}, nil
+		}
+		if !slices.ContainsFunc(require(requiredAPI, crdKind, nil, "kubeadmcontrolplanes."+controlplanev1.GroupVersion.Group), reportsVersions) {
+			return platform.Inputs{OldClusterAPI: true}, nil
 		}
 		for _, kind := range platform.NamesakeKinds() {
 			for _, found := range require(kind.Kind, kind, &xr.Namespace, xr.Name) {
@@ -52,4 +59,17 @@ func requireInputs(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, 
 	}
 	in.AsksForQuota = true
 	return in, nil
+}
+
+// reportsVersions tells Cluster API 1.14 by a field that it added. A CRD says nothing else of its release.
+func reportsVersions(crd *fnv1.Resource) bool {
+	at := func(value *structpb.Value, path ...string) *structpb.Value {
+		for _, field := range path {
+			value = value.GetStructValue().GetFields()[field]
+		}
+		return value
+	}
+	return slices.ContainsFunc(at(crd.GetResource().GetFields()["spec"], "versions").GetListValue().GetValues(), func(version *structpb.Value) bool {
+		return at(version, "schema", "openAPIV3Schema", "properties", "status", "properties", "versions") != nil
+	})
 }

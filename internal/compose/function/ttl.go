@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
@@ -58,12 +59,13 @@ func safetyNet(xr compose.Object, result compose.Result, now time.Time) time.Dur
 		return stored.Reason != c.Reason || now.Sub(stored.LastTransitionTime.Time) < afterChangeTTL
 	})
 	_, machine := xr.(*infrav1.CloudStackMachine)
+	progressing := slices.ContainsFunc(result.Conditions, func(c xpv2.Condition) bool { return c.Reason == platformv1.ReasonProgressing })
 	switch {
 	case circuitOpen && busy:
 		return circuitOpenBusyTTL
 	case circuitOpen:
 		return circuitOpenSettledTTL
-	case busy || !result.Ready && !result.Resting:
+	case busy || progressing || !result.Ready && !result.Resting:
 		return busyTTL
 	case changed && !machine:
 		return afterChangeTTL

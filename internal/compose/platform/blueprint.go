@@ -36,18 +36,27 @@ type blueprint struct {
 
 	// PatientHealthCheck gives a Node as long to become Ready as it had to join.
 	PatientHealthCheck bool `json:"patientHealthCheck,omitempty"`
-	// PatientNodeDeletion has Cluster API keep trying to delete a Node whose VM is gone.
-	PatientNodeDeletion bool `json:"patientNodeDeletion,omitempty"`
+	// RevisedSetup reads Ignition's metadata as text, and keeps what an image has below a data disk's mount.
+	RevisedSetup bool `json:"revisedSetup,omitempty"`
 
-	DeletionProtection bool                             `json:"deletionProtection,omitempty"`
-	ClusterLabels      map[string]platformv1.LabelValue `json:"clusterLabels,omitempty"`
-	TopologyLabels     bool                             `json:"topologyLabels,omitempty"`
+	// Unprotected is true while the spec or the profile turns deletion protection off.
+	Unprotected    bool                             `json:"unprotected,omitempty"`
+	ClusterLabels  map[string]platformv1.LabelValue `json:"clusterLabels,omitempty"`
+	TopologyLabels bool                             `json:"topologyLabels,omitempty"`
+
+	// OwnTopologyLabels and OwnLoadBalancers are true while the spec sets these, so that their removal can be told from their absence.
+	OwnTopologyLabels bool `json:"ownTopologyLabels,omitempty"`
+	OwnLoadBalancers  bool `json:"ownLoadBalancers,omitempty"`
 
 	Services infrav1.Services     `json:"services,omitzero"`
 	Volumes  infrav1.VolumePolicy `json:"volumes,omitempty"`
 
 	Nodes     platformv1.NodeSettings      `json:"nodes,omitzero"`
 	APIServer platformv1.APIServerSettings `json:"apiServer,omitzero"`
+	// NamesStockRepository spells out kubeadm's own image repository, after another was taken away.
+	NamesStockRepository bool `json:"namesStockRepository,omitempty"`
+	// ProxyZones are the cluster's zones, if one was added while the machines had a proxy.
+	ProxyZones []string `json:"proxyZones,omitempty"`
 	// Bindings has the groups of each ClusterRole that was ever bound.
 	Bindings          map[string][]string `json:"bindings,omitempty"`
 	Encryption        EncryptionStage     `json:"encryption,omitempty"`
@@ -91,7 +100,7 @@ type pool struct {
 	Successors []platformv1.Name `json:"successors,omitempty"`
 	// InWindow is true while a rollout or a patch replaces the pool's machines, which it may do only in the window.
 	InWindow bool `json:"inWindow,omitempty"`
-	// Resume is the count that the autoscaler had chosen before the cluster went to sleep, until the pool has it again.
+	// Resume is the count that an autoscaled pool is to have, until it has it: its own from before a sleep, or its predecessor's.
 	Resume int32 `json:"resume,omitempty"`
 }
 
@@ -100,6 +109,14 @@ func (p pool) role() platformv1.Role {
 		return platformv1.RoleControlPlane
 	}
 	return platformv1.RoleWorkers
+}
+
+// String names a pool in a message.
+func (p pool) String() string {
+	if p.Name == "" {
+		return "the control plane"
+	}
+	return "pool " + string(p.Name)
 }
 
 // most is the number of machines that the pool may grow to.
@@ -116,7 +133,7 @@ func (p pool) withinBounds(n int32) int32 { return min(max(n, p.Autoscaling.Min)
 func (b *blueprint) clusterSettings() infrav1.ClusterSettings {
 	settings := b.Infrastructure
 	settings.LoadBalancer.AllowedCIDRs = slices.Concat(settings.LoadBalancer.AllowedCIDRs, b.ManagementCIDRs)
-	settings.DeletionProtection, settings.Services, settings.Volumes = b.DeletionProtection, b.Services, b.Volumes
+	settings.DeletionProtection, settings.Services, settings.Volumes = !b.Unprotected, b.Services, b.Volumes
 	settings.ControlPlanePower = b.Power
 	return settings
 }
@@ -124,11 +141,16 @@ func (b *blueprint) clusterSettings() infrav1.ClusterSettings {
 // renewed adds what a cluster gets with any new revision, whether or not the profile has changed.
 func (b *blueprint) renewed() *blueprint {
 	renewed := *b
-	renewed.PatientHealthCheck, renewed.PatientNodeDeletion, renewed.AddOns = true, true, slices.Clone(b.AddOns)
+	renewed.PatientHealthCheck, renewed.AddOns = true, slices.Clone(b.AddOns)
 	for i := range renewed.AddOns {
 		renewed.AddOns[i].Copied = true
 	}
 	return &renewed
+}
+
+// pools returns the control plane, and the workers that the spec still has.
+func (b *blueprint) pools() []pool {
+	return slices.DeleteFunc(append([]pool{b.ControlPlane}, b.Workers...), func(p pool) bool { return p.Removed })
 }
 
 func (b *blueprint) pool(name platformv1.Name) *pool {

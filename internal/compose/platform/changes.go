@@ -66,7 +66,8 @@ func differences(from, to *blueprint) string {
 	for _, a := range slices.Concat(to.AddOns, from.AddOns) {
 		note(from.addOn(a.Name), to.addOn(a.Name), "add-on %s", a.Name)
 	}
-	note(from.Nodes, to.Nodes, "node settings")
+	note([]any{from.Nodes, from.RevisedSetup}, []any{to.Nodes, to.RevisedSetup}, "node settings")
+	note(coreDNSOf(before), coreDNSOf(after), "CoreDNS %s", coreDNSOf(after))
 	note(from.APIServer, to.APIServer, "API server settings")
 	note(from.KubeVIPImage, to.KubeVIPImage, "kube-vip")
 	note(from.Infrastructure.FailureDomains, to.Infrastructure.FailureDomains, "zones")

@@ -3,7 +3,6 @@ package platform
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -125,33 +124,8 @@ func checkClusterLabels(labels map[string]platformv1.LabelValue) *refusal {
 	return nil
 }
 
-// publicKey admits nothing that YAML or cloud-init's templates would read as more than text.
-var publicKey = regexp.MustCompile(`^(ssh|ecdsa|sk)-[\w@.-]+ [A-Za-z0-9+/]+={0,2}$`)
-
-// authorizedKeys drops each key's comment, so that editing one replaces no machine.
-func authorizedKeys(ssh *platformv1.SSH) []string {
-	if ssh == nil {
-		return nil
-	}
-	var keys []string
-	for _, line := range ssh.AuthorizedKeys {
-		fields := strings.Fields(line)
-		keys = append(keys, strings.Join(fields[:min(len(fields), 2)], " "))
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
 // checkNodes refuses what would only fail on the node, long after the machine was made.
 func checkNodes(spec platformv1.KubernetesClusterSpec) *refusal {
-	if spec.SSH != nil {
-		for i, line := range spec.SSH.AuthorizedKeys {
-			key := authorizedKeys(&platformv1.SSH{AuthorizedKeys: []string{line}})[0]
-			if !publicKey.MatchString(key) || strings.Contains(strings.TrimSpace(line), "\n") {
-				return invalid(`ssh.authorizedKeys[%d] must be one public key, such as "ssh-ed25519 AAAA..."`, i)
-			}
-		}
-	}
 	for _, pool := range spec.Workers {
 		if refused := checkRollout(pool); refused != nil {
 			return refused
@@ -164,7 +138,10 @@ func checkNodes(spec platformv1.KubernetesClusterSpec) *refusal {
 				return invalid("label %q of pool %s: that prefix is reserved for Kubernetes", key, pool.Name)
 			}
 		}
-		for _, taint := range pool.Taints {
+		for i, taint := range pool.Taints {
+			if slices.ContainsFunc(pool.Taints[:i], func(t platformv1.Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect }) {
+				return invalid("taints of pool %s has %q twice with the effect %s, so no Node could register", pool.Name, taint.Key, taint.Effect)
+			}
 			if problems := slices.Concat(validation.IsQualifiedName(taint.Key), validation.IsValidLabelValue(taint.Value)); len(problems) > 0 {
 				return invalid("taint %q of pool %s: %s", taint.Key, pool.Name, problems[0])
 			}

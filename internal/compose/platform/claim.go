@@ -24,7 +24,8 @@ func Claim(xr *platformv1.XKubernetesCluster, observed compose.Children) (compos
 	}
 	wanted := &platformv1.KubernetesCluster{
 		ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name},
-		Spec:       xr.Spec.KubernetesClusterSpec,
+		// Applied as {}, a part that had a field before would become null, which the API server refuses.
+		Spec: asStored(xr.Spec.KubernetesClusterSpec),
 	}
 	wanted.SetGroupVersionKind(platformv1.GroupVersion.WithKind(platformv1.ClusterKind))
 	result := compose.Result{Children: compose.Children{keyCluster: wanted}}
@@ -36,25 +37,27 @@ func Claim(xr *platformv1.XKubernetesCluster, observed compose.Children) (compos
 	status := *current.Status.DeepCopy()
 	status.Conditions = nil
 	clusterReady := current.GetCondition(platformv1.TypeClusterReady)
-	// Crossplane writes the Ready condition after the rest, so the phase is the first to say no.
-	serving := current.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue &&
-		(status.Phase != platformv1.PhaseUpdating || clusterReady.Reason == platformv1.ReasonApplyingAddOns)
+	result.Ready = current.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
+	notApplied := func(message string) {
+		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonNotApplied, message)
+		status.Phase, status.Message = platformv1.PhaseDegraded, message
+	}
 	switch synced := current.GetCondition(xpv2.TypeSynced); {
-	case synced.Reason == xpv2.ReasonReconcileError:
-		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonNotApplied, synced.Message)
-		status.Phase, status.Message = platformv1.PhaseDegraded, synced.Message
+	case synced.Reason == xpv2.ReasonReconcileError && !compose.Unsynced(synced):
+		// Nothing tells how the cluster is while it cannot be rendered.
+		notApplied(synced.Message)
+		result.Ready = false
 	case synced.Reason == xpv2.ReasonReconcilePaused:
-		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonPaused, pausedMessage)
-		status.Phase, status.Message, result.Ready = platformv1.PhasePaused, pausedMessage, serving
+		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonPaused, renderingPausedMessage)
+		status.Phase, status.Message = platformv1.PhasePaused, renderingPausedMessage
+	case compose.Unsynced(xr.GetCondition(xpv2.TypeSynced)):
+		notApplied("the API server has refused the claim's KubernetesCluster; the events of XKubernetesCluster " + xr.Name + " say why")
 	case !describes(status, wanted.Spec) || clusterReady.Status == corev1.ConditionUnknown:
-		result.Ready = serving && differsHarmlessly(status, wanted.Spec)
 		clusterReady = condition(platformv1.TypeClusterReady, false, platformv1.ReasonProgressing, takingUp)
 		status.Phase, status.Message = platformv1.PhaseProvisioning, clusterReady.Message
 		if status.Provisioned {
 			status.Phase = platformv1.PhaseUpdating
 		}
-	default:
-		result.Ready = serving
 	}
 	result.Status, result.Conditions, result.Resting = status, []xpv2.Condition{clusterReady}, status.Phase == platformv1.PhaseHibernated
 	if accepted := current.GetCondition(platformv1.TypeAccepted); accepted.Status != corev1.ConditionUnknown {
@@ -72,12 +75,5 @@ func observedSpec(status platformv1.KubernetesClusterStatus) (spec platformv1.Ku
 // describes reports whether a status was worked out for this very spec.
 func describes(status platformv1.KubernetesClusterStatus, spec platformv1.KubernetesClusterSpec) bool {
 	observed, known := observedSpec(status)
-	return known && digest(observed) == digest(spec)
-}
-
-// differsHarmlessly is true of the edits that may well change no machine: to the calendar, or the one by which a team takes new add-ons.
-func differsHarmlessly(status platformv1.KubernetesClusterStatus, spec platformv1.KubernetesClusterSpec) bool {
-	observed, _ := observedSpec(status)
-	spec.Revision, spec.Maintenance, spec.HibernationSchedule = observed.Revision, observed.Maintenance, observed.HibernationSchedule
-	return describes(status, spec)
+	return known && digest(asStored(observed)) == digest(asStored(spec))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -21,6 +22,8 @@ type Inputs struct {
 	Profile *platformv1.CloudProfile
 	// PrerequisitesMissing is true if there is no such kind as CloudProfile.
 	PrerequisitesMissing bool
+	// OldClusterAPI is true if Cluster API is missing, or too old. It is looked for until the cluster has Started.
+	OldClusterAPI bool
 	// Namesakes are the objects of NamesakeKinds that have the cluster's name, until it has Started.
 	Namesakes []compose.Object
 	Now       time.Time
@@ -48,6 +51,8 @@ type renderer struct {
 	// held are the pools that wait for the next window, and renewAt the days before their end at which certificates are renewed.
 	held    []platformv1.Name
 	renewAt int32
+	// behind are the pools that wait for the control plane to be replaced first.
+	behind []platformv1.Name
 
 	// checkingQuota is true while something that the spec asks for waits for the provider's answer.
 	asksForQuota, checkingQuota bool
@@ -84,6 +89,8 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 	case refused != nil:
 	case in.PrerequisitesMissing:
 		refused = refuse(platformv1.ReasonPrerequisitesMissing, "there is no such kind as CloudProfile; the platform team must apply prerequisites.yaml")
+	case in.OldClusterAPI:
+		refused = oldClusterAPI
 	case in.Profile == nil:
 		refused = refuse(platformv1.ReasonProfileNotFound, "CloudProfile %s was not found", xr.Spec.Profile)
 	case r.badCalendar != nil:
@@ -106,8 +113,11 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 		r.emptyRemovedPools()
 		r.dropEmptyPools()
 		r.keepToWindow()
+		r.keepWorkersBehind()
 		r.watchCertificates()
 		r.watchVersion()
+		r.watchKeys()
+		r.watchPauses()
 		r.render()
 	}
 
@@ -124,7 +134,10 @@ func (r *renderer) resolver(last *blueprint) resolver {
 	resolver := resolver{xr: r.xr, profile: r.profile, isNew: last == nil, refresh: true, now: r.Now}
 	if !resolver.isNew {
 		resolver.last, resolver.refresh, resolver.oldest = *last, last.Revision != r.xr.Spec.Revision, r.oldestVersion(true)
-		resolver.rangesRefused = r.rangesRefused()
+		resolver.rangesRefused, resolver.counts = r.rangesRefused(), map[platformv1.Name]int32{}
+		for _, p := range last.Workers {
+			resolver.counts[p.Name] = r.awake(p)
+		}
 	}
 	return resolver
 }
@@ -157,7 +170,7 @@ func (r *renderer) accept() (profileChanged bool, refused *refusal) {
 
 // rangesRefused reports whether the ranges keep the cluster from getting its first machine.
 func (r *renderer) rangesRefused() bool {
-	infrastructure := observedAs[infrav1.CloudStackCluster](r, keyInfrastructure)
+	infrastructure := r.infrastructure()
 	return infrastructure.GetCondition(infrav1.TypeResourcesReady).Reason == infrav1.ReasonRangesOverlap &&
 		!infrastructure.Status.Initialization.Provisioned && count(r.controlPlane().Status.Replicas) == 0
 }
@@ -177,9 +190,9 @@ func (r *renderer) followManagement() {
 func (r *renderer) followProtection() {
 	switch {
 	case r.xr.Spec.DeletionProtection != nil:
-		r.DeletionProtection = *r.xr.Spec.DeletionProtection
+		r.Unprotected = !*r.xr.Spec.DeletionProtection
 	case r.profile != nil:
-		r.DeletionProtection = r.profile.Spec.DeletionProtection
+		r.Unprotected = !r.profile.Spec.Protects()
 	}
 }
 
@@ -187,7 +200,9 @@ func (r *renderer) followProtection() {
 // a team must always be able to save its volumes.
 func (r *renderer) followWorkload() {
 	r.Volumes = r.xr.Spec.Volumes
-	if r.profile != nil && r.Services.LoadBalancers {
+	if !r.Services.LoadBalancers {
+		r.Services = infrav1.Services{}
+	} else if r.profile != nil {
 		r.Services.MaxLoadBalancers, r.Services.MaxPorts = r.profile.Spec.Limits.LoadBalancers, r.profile.Spec.Limits.LoadBalancerPorts
 	}
 }
@@ -202,6 +217,20 @@ func (r *renderer) followControlPlane() {
 	for i := range r.Workers {
 		if !r.Workers[i].Removed {
 			r.Workers[i].Image = image
+		}
+	}
+}
+
+// keepWorkersBehind has the control plane try a change first. One that its machines do not survive then costs no worker.
+func (r *renderer) keepWorkersBehind() {
+	if r.Sleep != "" || r.controlPlaneRolledOut() {
+		return
+	}
+	for _, p := range r.Workers {
+		observed := r.deployment(p)
+		due := observed.Annotations[annotationRollout] != r.machineDeployment(p).Annotations[annotationRollout] || ptr.Deref(observed.Spec.Paused, false)
+		if due && !p.Removed && count(observed.Status.Replicas) > 0 {
+			r.behind = append(r.behind, p.Name)
 		}
 	}
 }

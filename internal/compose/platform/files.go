@@ -67,8 +67,8 @@ func splitCertificates(bundle platformv1.Certificates) (all []string, err error)
 	if err != nil {
 		return nil, err
 	}
-	if len(parsed) != strings.Count(string(bundle), "BEGIN CERTIFICATE") {
-		return nil, errors.New("one of its certificates is cut short, or its lines are indented or joined")
+	if len(parsed) != max(strings.Count(string(bundle), "-BEGIN "), strings.Count(string(bundle), "-END ")) {
+		return nil, errors.New("one of its parts is no plain certificate, or is cut short, or its lines are indented or joined")
 	}
 	for _, certificate := range parsed {
 		all = append(all, string(pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: certificate.Raw})))

@@ -44,15 +44,21 @@ const kubeadmAfterNetwork = `systemd:
 `
 
 // useIgnition fills the metadata into kubeadm's configuration by command, since Ignition has no templates.
-func useIgnition(config *bootstrapv1.KubeadmConfigSpec) {
+func (b *blueprint) useIgnition(config *bootstrapv1.KubeadmConfigSpec) {
 	const metadata = "/run/metadata/cloudstack"
 	d := dialectOf(platformv1.FormatIgnition)
 	config.Format, config.Ignition.ContainerLinuxConfig.AdditionalConfig = bootstrapv1.Ignition, kubeadmAfterNetwork
+	// The file's values have no quotes, and one of them is the offering's description.
+	read := `for key in LOCAL_HOSTNAME IPV4_LOCAL INSTANCE_ID; do ` +
+		`export "COREOS_CLOUDSTACK_$key=$(sed -n "/^COREOS_CLOUDSTACK_$key=/{s///p;q}" ` + metadata + `)"; done`
+	if !b.RevisedSetup {
+		read = "set -a; . " + metadata + "; set +a"
+	}
 	config.PreKubeadmCommands = append(config.PreKubeadmCommands,
 		"coreos-metadata --provider=cloudstack-metadata --attributes="+metadata,
 		// The agent's newer name is Afterburn.
 		"sed -i 's/^AFTERBURN_/COREOS_/' "+metadata,
-		"set -a; . "+metadata+"; set +a",
+		read,
 		// Only these variables, so that other text stays as it is.
 		`config=$(envsubst '`+strings.Join([]string{d.hostname, d.address, d.instanceID}, " ")+`' <`+ignitionKubeadmConfig+`)`,
 		`printf '%s\n' "$config" >`+ignitionKubeadmConfig)

@@ -117,7 +117,7 @@ func Woken(cluster *clusterv1.Cluster, now time.Time) (string, error) {
 // controlPlaneStopped is Unknown until the CloudStackCluster has the blueprint's power state. False may be left
 // from the last waking, so it must be about this very generation.
 func (r *renderer) controlPlaneStopped() corev1.ConditionStatus {
-	infrastructure := observedAs[infrav1.CloudStackCluster](r, keyInfrastructure)
+	infrastructure := r.infrastructure()
 	stopped := infrastructure.GetCondition(infrav1.TypeControlPlaneStopped)
 	if infrastructure.Spec.ControlPlanePower != r.Power || stopped.Status == corev1.ConditionFalse && stopped.ObservedGeneration != infrastructure.Generation {
 		return corev1.ConditionUnknown
@@ -128,7 +128,7 @@ func (r *renderer) controlPlaneStopped() corev1.ConditionStatus {
 // controlPlaneIsBack wants Cluster API to be connected, since its counts may be those from before the sleep.
 func (r *renderer) controlPlaneIsBack() bool {
 	conditions := observedAs[clusterv1.Cluster](r, keyCluster).Status.Conditions
-	return r.Power == "" && apimeta.IsStatusConditionTrue(conditions, clusterv1.ClusterRemoteConnectionProbeCondition) &&
+	return r.Power == "" && apimeta.IsStatusConditionTrue(conditions, clusterv1.ClusterRemoteConnectionProbeCondition) && r.unavailable() == nil &&
 		count(r.controlPlane().Status.ReadyReplicas) >= r.ControlPlane.Replicas
 }
 
@@ -168,8 +168,7 @@ func (r *renderer) describeSleep() (message string, hibernated bool) {
 }
 
 // emptyForSleep takes a pool away from the autoscaler, which knows it by its annotations.
-func emptyForSleep(deployment *clusterv1.MachineDeployment) {
-	deletion := &deployment.Spec.Template.Spec.Deletion
-	deletion.NodeDrainTimeoutSeconds = new(min(*deletion.NodeDrainTimeoutSeconds, sleepDrainSeconds))
-	deletion.NodeVolumeDetachTimeoutSeconds, deployment.Spec.Replicas = new(int32(sleepDrainSeconds)), new(int32(0))
+func emptyForSleep(deployment *clusterv1.MachineDeployment, p pool) {
+	deployment.Spec.Replicas = new(int32(0))
+	deployment.Spec.Template.Spec.Deletion = deletionOf(cmp.Or(p.Rollout.DrainTimeoutSeconds, sleepDrainSeconds))
 }

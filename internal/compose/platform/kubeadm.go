@@ -23,6 +23,8 @@ import (
 const (
 	sshUser = "ops"
 
+	stockRepository = "registry.k8s.io"
+
 	adminConf      = "/etc/kubernetes/admin.conf"
 	superAdminConf = "/etc/kubernetes/super-admin.conf"
 	kubeVIPPod     = "/etc/kubernetes/manifests/kube-vip.yaml"
@@ -126,6 +128,11 @@ func joinTaints(p pool) string {
 	return strings.Join(all, ",")
 }
 
+// hasRevisedSteps reports whether RevisedSetup would change any machine.
+func (b *blueprint) hasRevisedSteps() bool {
+	return slices.ContainsFunc(b.pools(), func(p pool) bool { return p.Image.Format == platformv1.FormatIgnition || p.Size.DataDisk != nil })
+}
+
 // machineConfig is all that a worker gets, and what a control-plane machine has in common with it.
 func (b *blueprint) machineConfig(cluster string, p pool) bootstrapv1.KubeadmConfigSpec {
 	config := bootstrapv1.KubeadmConfigSpec{
@@ -136,7 +143,7 @@ func (b *blueprint) machineConfig(cluster string, p pool) bootstrapv1.KubeadmCon
 		config.Users = []bootstrapv1.User{{Name: sshUser, Shell: "/bin/bash", Sudo: "ALL=(ALL) NOPASSWD:ALL", SSHAuthorizedKeys: b.AuthorizedKeys}}
 	}
 	if p.Image.Format == platformv1.FormatIgnition {
-		useIgnition(&config)
+		b.useIgnition(&config)
 	}
 	b.addNodeSettings(&config, cluster, p)
 	return config
@@ -145,7 +152,9 @@ func (b *blueprint) machineConfig(cluster string, p pool) bootstrapv1.KubeadmCon
 func (b *blueprint) controlPlaneConfig(cluster string) bootstrapv1.KubeadmConfigSpec {
 	config := b.machineConfig(cluster, b.ControlPlane)
 	config.InitConfiguration.NodeRegistration, config.InitConfiguration.Patches = b.registration(b.ControlPlane), config.JoinConfiguration.Patches
-	config.ClusterConfiguration.ImageRepository = b.Nodes.ImageRepository
+	if config.ClusterConfiguration.ImageRepository = b.Nodes.ImageRepository; b.NamesStockRepository {
+		config.ClusterConfiguration.ImageRepository = stockRepository
+	}
 	config.ClusterConfiguration.CertificateValidityPeriodDays = b.APIServer.CertificateValidityDays
 	b.addAPIServerSettings(&config, cluster)
 	if b.WithoutKubeProxy {

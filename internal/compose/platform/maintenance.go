@@ -123,7 +123,8 @@ func (r *renderer) answerRollout(refused *refusal) {
 // goes on: pausing it would stop its repairs, and could leave etcd with an even number of members.
 func (r *renderer) keepToWindow() {
 	unfinished := platformv1.PendingChange{
-		Cause: platformv1.CauseUnfinished, Message: "the window closed before all workers were replaced", WaitsFor: platformv1.WaitWindow,
+		Cause: platformv1.CauseUnfinished, Message: "the window closed before all workers were replaced, and the autoscaler does not shrink their pools meanwhile",
+		WaitsFor: platformv1.WaitWindow,
 	}
 	for i, p := range r.Workers {
 		if p.InWindow && (p.Removed || p.Image == r.ControlPlane.Image && r.rolledOut(p)) {

@@ -7,7 +7,7 @@ import (
 
 // withConfigDriveWarning adds the infrastructure's warning to what is awaited, while machines are missing.
 func (r *renderer) withConfigDriveWarning(awaited string, status *platformv1.KubernetesClusterStatus) string {
-	warning := observedAs[infrav1.CloudStackCluster](r, keyInfrastructure).GetCondition(infrav1.TypeMetadataService)
+	warning := r.infrastructure().GetCondition(infrav1.TypeMetadataService)
 	missing := status.ControlPlane.Ready < status.ControlPlane.Desired || status.Workers.Ready < status.Workers.Desired
 	if awaited == "" || !missing || warning.Reason != infrav1.ReasonConfigDrive {
 		return awaited

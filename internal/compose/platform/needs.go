@@ -47,6 +47,8 @@ type NodeFile struct {
 	SourceKey string
 	// NeedsAddresses is true if it holds the cluster's endpoint and the ranges of its networks.
 	NeedsAddresses bool
+	// Zones are the failure domains whose ranges it must not lack.
+	Zones []string
 	// Render makes the content. Its error quotes nothing of the source.
 	Render func(source map[string][]byte, addresses []string) ([]byte, error)
 }
@@ -82,7 +84,10 @@ func (b *blueprint) nodeFiles() (files []NodeFile) {
 		}
 	}
 	if b.Nodes.Proxy != nil {
-		files = append(files, b.proxyEnvironment())
+		files = append(files, b.proxyEnvironment(platformv1.RoleWorkers))
+	}
+	if b.Nodes.Proxy != nil && len(b.ProxyZones) > 0 {
+		files = append(files, b.proxyEnvironment(platformv1.RoleControlPlane))
 	}
 	for _, f := range b.Nodes.Files {
 		if f.SecretRef != nil {
@@ -125,9 +130,13 @@ func mirrorWithLogin(mirror platformv1.RegistryMirror) NodeFile {
 }
 
 // proxyEnvironment is read by systemd and by the shell. Escaping a URL's login leaves it no quote.
-func (b *blueprint) proxyEnvironment() NodeFile {
+func (b *blueprint) proxyEnvironment(role platformv1.Role) NodeFile {
 	proxy := *b.Nodes.Proxy
-	return NodeFile{Key: "proxy-" + digest(proxy), Source: proxy.SecretRef, NeedsAddresses: true, Render: func(source map[string][]byte, addresses []string) ([]byte, error) {
+	f := NodeFile{Key: "proxy-" + digest(proxy), Source: proxy.SecretRef, NeedsAddresses: true}
+	if role == platformv1.RoleControlPlane && len(b.ProxyZones) > 0 {
+		f.Key, f.Zones = f.Key+"-"+digest(b.ProxyZones), slices.DeleteFunc(zonesOf(b), func(zone string) bool { return !slices.Contains(b.ProxyZones, zone) })
+	}
+	f.Render = func(source map[string][]byte, addresses []string) ([]byte, error) {
 		address, err := url.Parse(string(proxy.URL))
 		if err != nil {
 			return nil, err
@@ -147,7 +156,8 @@ func (b *blueprint) proxyEnvironment() NodeFile {
 			content = fmt.Appendf(content, "%[1]s='%[2]s'\n%[3]s='%[2]s'\n", variable[0], variable[1], strings.ToLower(variable[0]))
 		}
 		return content, nil
-	}}
+	}
+	return f
 }
 
 // CheckSize reports whether the user data still fits once the NodeFilesSecret has some content.

@@ -40,7 +40,7 @@ func (b *blueprint) addNodeSettings(config *bootstrapv1.KubeadmConfigSpec, clust
 		write(mirrorFiles(mirror, cluster)...)
 	}
 	if nodes.Proxy != nil {
-		write(fileFromSecret(proxyFile, nodeFilesSecret(cluster), b.proxyEnvironment().Key))
+		write(fileFromSecret(proxyFile, nodeFilesSecret(cluster), b.proxyEnvironment(p.role()).Key))
 		for _, service := range []string{"containerd", "kubelet"} {
 			write(file("/etc/systemd/system/"+service+".service.d/50-proxy.conf", readable, "[Service]\nEnvironmentFile="+proxyFile+"\n"))
 		}
@@ -55,6 +55,9 @@ func (b *blueprint) addNodeSettings(config *bootstrapv1.KubeadmConfigSpec, clust
 	}
 	if disk := p.Size.DataDisk; disk != nil {
 		addDataDisk(config, *disk, p.Image.Format)
+		if b.RevisedSetup {
+			before(copyHidden(disk.MountPath))
+		}
 	}
 	if nodes.Proxy != nil || nodes.TrustedCAs != "" || p.Size.DataDisk != nil {
 		before("systemctl restart containerd")
@@ -135,4 +138,13 @@ func addDataDisk(config *bootstrapv1.KubeadmConfigSpec, disk platformv1.DataDisk
 	config.Mounts = []bootstrapv1.MountPoints{{source, disk.MountPath}}
 	// A machine must not fill its root disk instead, and kubeadm wants etcd's folder empty.
 	config.PreKubeadmCommands = append(config.PreKubeadmCommands, "mountpoint -q "+disk.MountPath+" || exit 1", "rm -df "+disk.MountPath+"/lost+found")
+}
+
+// copyHidden puts onto a new disk what its mount hides, such as the container images that a node without a registry needs.
+// A bind mount of the parent shows what lies below the mounts in it.
+func copyHidden(mountPath string) string {
+	const view = "/run/image"
+	hidden := path.Join(view, path.Base(mountPath))
+	return fmt.Sprintf("systemctl stop containerd && mkdir -p %[1]s && mount --bind %[2]s %[1]s && cp -a %[3]s/. %[4]s/ && umount %[1]s || exit 1",
+		view, path.Dir(mountPath), hidden, mountPath)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -39,8 +40,9 @@ const (
 
 	unhealthySeconds   = 5 * 60
 	nodeStartupSeconds = 20 * 60
-	drainSeconds       = 30 * 60
-	// nodeDeletionSeconds come on top of the drain, since Cluster API counts from the Machine's deletion.
+	// detachSeconds bounds the wait for volumes after a drain that has a timeout.
+	detachSeconds = 5 * 60
+	// nodeDeletionSeconds come on top of both, since Cluster API counts from the Machine's deletion.
 	nodeDeletionSeconds = 5 * 60
 )
 
@@ -79,6 +81,7 @@ func (r *renderer) render() {
 	r.add(partCluster, keyCluster, name, &clusterv1.Cluster{
 		ObjectMeta: metav1.ObjectMeta{Labels: plainLabels(r.ClusterLabels), Annotations: map[string]string{AnnotationBlueprint: string(encode(r.blueprint))}},
 		Spec: clusterv1.ClusterSpec{
+			Paused: r.pauseForAnnotation(),
 			ClusterNetwork: clusterv1.ClusterNetwork{
 				Pods:     clusterv1.NetworkRanges{CIDRBlocks: []string{string(r.PodCIDR)}},
 				Services: clusterv1.NetworkRanges{CIDRBlocks: []string{string(r.ServiceCIDR)}},
@@ -155,13 +158,19 @@ func (r *renderer) addMachineTemplate(part string, p pool) {
 	}})
 }
 
-// nodeDeletionTimeout replaces Cluster API's 10 seconds. Its connection to the cluster may have ended in the
-// VM that has just gone, it takes longer than that to notice, and the Node would stay for good.
-func (r *renderer) nodeDeletionTimeout(drain int32) *int32 {
-	if !r.PatientNodeDeletion {
-		return nil
+// deletionOf returns the times for a machine's removal. Without a timeout, nothing is cut short.
+func deletionOf(drainTimeout int32) clusterv1.MachineDeletionSpec {
+	// By default Cluster API gives up on deleting the Node after 10 seconds. Its connection to the cluster may have ended in
+	// the VM that has just gone, it takes longer than that to notice, and the Node would stay for good.
+	if drainTimeout == 0 {
+		return clusterv1.MachineDeletionSpec{NodeDeletionTimeoutSeconds: new(int32(0))}
 	}
-	return new(drain + nodeDeletionSeconds)
+	// A Pod that has outlasted the drain never lets go of its volumes.
+	detach := min(drainTimeout, detachSeconds)
+	return clusterv1.MachineDeletionSpec{
+		NodeDrainTimeoutSeconds: &drainTimeout, NodeVolumeDetachTimeoutSeconds: &detach,
+		NodeDeletionTimeoutSeconds: new(drainTimeout + detach + nodeDeletionSeconds),
+	}
 }
 
 func (r *renderer) kubeadmControlPlane() *controlplanev1.KubeadmControlPlane {
@@ -169,12 +178,13 @@ func (r *renderer) kubeadmControlPlane() *controlplanev1.KubeadmControlPlane {
 		Version: string(r.ControlPlane.Image.Version),
 		MachineTemplate: controlplanev1.KubeadmControlPlaneMachineTemplate{Spec: controlplanev1.KubeadmControlPlaneMachineTemplateSpec{
 			InfrastructureRef: r.machineTemplate(r.ControlPlane),
-			Deletion:          controlplanev1.KubeadmControlPlaneMachineTemplateDeletionSpec{NodeDrainTimeoutSeconds: new(int32(drainSeconds))},
 		}},
 		KubeadmConfigSpec: r.controlPlaneConfig(r.xr.Name),
 	}
 	annotations := map[string]string{annotationRollout: digest(spec)}
-	spec.Replicas, spec.MachineTemplate.Spec.Deletion.NodeDeletionTimeoutSeconds = new(r.ControlPlane.Replicas), r.nodeDeletionTimeout(drainSeconds)
+	// These replace no machine, so they come after the digest.
+	spec.Replicas, spec.MachineTemplate.Spec.Deletion.NodeDeletionTimeoutSeconds = new(r.ControlPlane.Replicas), deletionOf(0).NodeDeletionTimeoutSeconds
+	spec.KubeadmConfigSpec.ClusterConfiguration.DNS.ImageTag = string(coreDNSOf(r.ControlPlane.Image))
 	spec.Rollout.Before.CertificatesExpiryDays = r.renewAt
 	if r.WithoutKubeProxy {
 		annotations[controlplanev1.SkipKubeProxyAnnotation] = "true"
@@ -199,15 +209,13 @@ func (r *renderer) machineDeployment(p pool) *clusterv1.MachineDeployment {
 				Version:           string(p.Image.Version),
 				Bootstrap:         clusterv1.Bootstrap{ConfigRef: config},
 				InfrastructureRef: r.machineTemplate(p),
-				Deletion:          clusterv1.MachineDeletionSpec{NodeDrainTimeoutSeconds: new(int32(drainSeconds))},
 			},
 		},
 	}}
 	deployment.Name = name
 	deployment.Annotations = map[string]string{annotationRollout: digest(deployment.Spec.Template)}
 	// These replace no machine, so they come after the digest.
-	drain := cmp.Or(p.Rollout.DrainTimeoutSeconds, drainSeconds)
-	deployment.Spec.Template.Spec.Deletion = clusterv1.MachineDeletionSpec{NodeDrainTimeoutSeconds: &drain, NodeDeletionTimeoutSeconds: r.nodeDeletionTimeout(drain)}
+	deployment.Spec.Template.Spec.Deletion = deletionOf(p.Rollout.DrainTimeoutSeconds)
 	if p.Rollout.MaxSurge != nil || p.Rollout.MaxUnavailable != nil {
 		deployment.Spec.Rollout.Strategy = clusterv1.MachineDeploymentRolloutStrategy{
 			Type:          clusterv1.RollingUpdateMachineDeploymentStrategyType,
@@ -215,11 +223,12 @@ func (r *renderer) machineDeployment(p pool) *clusterv1.MachineDeployment {
 		}
 	}
 	// Cluster API leaves the repair of an outdated machine to the rollout, so that must go on meanwhile.
-	if r.isHeld(p) && !apimeta.IsStatusConditionTrue(r.deployment(p).Status.Conditions, clusterv1.MachineDeploymentRemediatingCondition) {
+	waits := r.isHeld(p) || slices.Contains(r.behind, p.Name)
+	if waits && !apimeta.IsStatusConditionTrue(r.deployment(p).Status.Conditions, clusterv1.MachineDeploymentRemediatingCondition) {
 		deployment.Spec.Paused = new(true)
 	}
 	if r.Sleep != "" {
-		emptyForSleep(deployment)
+		emptyForSleep(deployment, p)
 		return deployment
 	}
 	if p.Autoscaling == nil {

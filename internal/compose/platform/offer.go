@@ -56,7 +56,7 @@ func OfferOf(profile *platformv1.CloudProfile) platformv1.CloudOfferSpec {
 	for feature, on := range map[string]bool{
 		"OIDC": spec.APIServer.OIDC != nil, "AuditLog": spec.APIServer.Audit != nil, "EncryptedSecrets": spec.APIServer.EncryptSecrets,
 		"RegistryMirrors": len(spec.Nodes.RegistryMirrors) > 0, "Proxy": spec.Nodes.Proxy != nil, "NoKubeProxy": spec.WithoutKubeProxy,
-		"ExternalCloudProvider": spec.ExternalCloudProvider, "DeletionProtection": spec.DeletionProtection,
+		"ExternalCloudProvider": spec.ExternalCloudProvider, "DeletionProtection": spec.Protects(),
 		"LoadBalancers": hasLoadBalancers(spec),
 	} {
 		if on {

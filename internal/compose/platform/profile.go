@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,8 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
+	"github.com/google/go-containerregistry/pkg/name"
+	"k8s.io/apiserver/pkg/apis/audit"
+	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
+	auditvalidation "k8s.io/apiserver/pkg/apis/audit/validation"
+	"mvdan.cc/sh/v3/syntax"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -55,6 +59,13 @@ func CheckSettings(offer platformv1.CloudProfileSpec) []platformv1.ProfileProble
 	if least, most := offer.Limits.MinControlPlaneReplicas, offer.Limits.ControlPlaneReplicas; least != nil && most != nil && *least|1 > *most {
 		p.add("limits.minControlPlaneReplicas", fmt.Errorf("no odd number lies between it and limits.controlPlaneReplicas, which is %d", *most))
 	}
+	p.add("nodes.preKubeadmCommands", checkScript(offer.Nodes.PreKubeadmCommands))
+	p.add("nodes.postKubeadmCommands", checkScript(offer.Nodes.PostKubeadmCommands))
+	if offer.VirtualIP != nil {
+		_, err := name.ParseReference(offer.VirtualIP.KubeVIPImage)
+		p.add("virtualIP.kubeVIPImage", err)
+	}
+	p.checkRanges(offer)
 	sample := sampleOf(offer)
 	p.checkFlags(sample)
 	p.checkFiles(sample)
@@ -90,6 +101,8 @@ func CheckUserData(offer platformv1.CloudProfileSpec, files map[string][]byte) (
 	return found
 }
 
+const maxFlagValue = 1024
+
 var flagName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,99}$`)
 
 func (p *problems) checkFlags(sample *blueprint) {
@@ -101,6 +114,8 @@ func (p *problems) checkFlags(sample *blueprint) {
 			p.add(field, errors.New("a flag is given by its name alone, without dashes before it, such as event-ttl"))
 		case own[name] != "", name == "authentication-config" && sample.APIServer.OIDC != nil:
 			p.add(field, errors.New("the profile's oidc, audit or encryptSecrets decides this already"))
+		case len(value) > maxFlagValue || strings.HasPrefix(value, `["`) || strings.HasPrefix(value, `{"`):
+			p.add(field, fmt.Errorf("a value must be text of at most %d bytes; join a list's items with commas", maxFlagValue))
 		case templateSyntax.MatchString(value) || strings.ContainsAny(value, "\r\n"):
 			p.add(field, errors.New("a value must be one line without {{, {% or {#, which cloud-init would read as a template"))
 		}
@@ -125,56 +140,46 @@ func (p *problems) checkFiles(sample *blueprint) {
 	}
 }
 
+// laterDocument matches YAML that has more than comments on both sides of a separator.
+var laterDocument = regexp.MustCompile(`(?ms)^[a-z{].*^---.*^[a-z{]`)
+
+// checkAuditPolicy also refuses an unknown field. The API server would skip it, and a rule would match more than was meant.
 func checkAuditPolicy(text string) error {
-	var policy struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-		Rules      []struct {
-			Level string `json:"level"`
-		} `json:"rules"`
-	}
-	if err := yaml.Unmarshal([]byte(text), &policy); err != nil {
+	written, policy := &auditv1.Policy{}, &audit.Policy{}
+	asJSON, err := yaml.YAMLToJSONStrict([]byte(text))
+	if err != nil {
 		return err
 	}
-	if policy.APIVersion != "audit.k8s.io/v1" || policy.Kind != "Policy" || len(policy.Rules) == 0 {
+	if unknown, err := kjson.UnmarshalStrict(asJSON, written); err != nil || len(unknown) > 0 {
+		return errors.Join(append(unknown, err)...)
+	}
+	if written.GroupVersionKind() != auditv1.SchemeGroupVersion.WithKind("Policy") || len(written.Rules) == 0 {
 		return errors.New("it must be a Policy of audit.k8s.io/v1, with at least one rule")
 	}
-	levels := []string{"None", "Metadata", "Request", "RequestResponse"}
-	for i, rule := range policy.Rules {
-		if !slices.Contains(levels, rule.Level) {
-			return fmt.Errorf("rules[%d] has the level %q; the levels are %s", i, rule.Level, strings.Join(levels, ", "))
-		}
+	if laterDocument.MatchString(text) {
+		return errors.New("it has several YAML documents, and the API server reads only the first")
 	}
-	return nil
+	if err := auditv1.Convert_v1_Policy_To_audit_Policy(written, policy, nil); err != nil {
+		return err
+	}
+	return auditvalidation.ValidatePolicy(policy).ToAggregate()
 }
 
-var percentage = regexp.MustCompile(`^(100|[0-9]{1,2}(\.[0-9]+)?)%$`)
+// checkRanges has kubeadm's limits. Each Node gets a /24 of the range for Pods.
+func (p *problems) checkRanges(offer platformv1.CloudProfileSpec) {
+	pods, services := rangesOf(offer)
+	if bits := prefixOf(pods).Bits(); bits < 8 || bits > 23 {
+		p.add("podCIDR", errors.New("it must be from /8 to /23, since each Node takes a /24 of it"))
+	}
+	if bits := prefixOf(services).Bits(); bits < 12 || bits > 28 {
+		p.add("serviceCIDR", errors.New("it must be from /12 to /28, or kubeadm refuses it"))
+	}
+}
 
-func (p *problems) checkKubelet(kubelet platformv1.Kubelet) {
-	checkAmount := func(field string, amount platformv1.Amount) {
-		if quantity, err := resource.ParseQuantity(string(amount)); err != nil || quantity.Sign() < 0 {
-			p.add("nodes.kubelet."+field, fmt.Errorf("%q is not a quantity, such as 500m or 512Mi", amount))
-		}
+func checkScript(commands []string) error {
+	_, err := syntax.NewParser().Parse(strings.NewReader(strings.Join(commands, "\n")), "")
+	if err != nil {
+		return fmt.Errorf("as the lines of one Bash script, they have a mistake at %w", err)
 	}
-	checkAmounts := func(field string, amounts map[string]platformv1.Amount, keys ...string) {
-		for _, key := range slices.Sorted(maps.Keys(amounts)) {
-			if !slices.Contains(keys, key) {
-				p.add("nodes.kubelet."+field, fmt.Errorf("the kubelet does not know %q; it knows %s", key, strings.Join(keys, ", ")))
-			} else if field != "evictionHard" || !percentage.MatchString(string(amounts[key])) {
-				checkAmount(field+"."+key, amounts[key])
-			}
-		}
-	}
-	resources := []string{"cpu", "memory", "ephemeral-storage", "pid"}
-	checkAmounts("systemReserved", kubelet.SystemReserved, resources...)
-	checkAmounts("kubeReserved", kubelet.KubeReserved, resources...)
-	checkAmounts("evictionHard", kubelet.EvictionHard,
-		"memory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree", "pid.available")
-	if kubelet.ContainerLogMaxSize != "" {
-		checkAmount("containerLogMaxSize", kubelet.ContainerLogMaxSize)
-	}
-	// These are the kubelet's defaults.
-	if low, high := cmp.Or(kubelet.ImageGCLowThresholdPercent, 80), cmp.Or(kubelet.ImageGCHighThresholdPercent, 85); low >= high {
-		p.add("nodes.kubelet.imageGCLowThresholdPercent", fmt.Errorf("it is %d, and must be below imageGCHighThresholdPercent, which is %d", low, high))
-	}
+	return nil
 }

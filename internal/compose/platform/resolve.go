@@ -7,6 +7,8 @@ import (
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -42,6 +44,8 @@ type resolver struct {
 	rangesRefused bool
 	// oldest is the oldest version that a machine runs, or is about to.
 	oldest platformv1.Version
+	// counts has the number of machines that each pool of the last blueprint has while it is awake.
+	counts map[platformv1.Name]int32
 	// patch takes the newest patch if the spec follows them, and forcePatch if the cluster's version has ended.
 	patch, forcePatch bool
 	now               time.Time
@@ -71,18 +75,21 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 	if refused := r.applyAllowListPolicy(&next); refused != nil {
 		return nil, refused
 	}
-	next.AuthorizedKeys = authorizedKeys(spec.SSH)
+	var refused *refusal
+	if next.AuthorizedKeys, refused = authorizedKeys(spec.SSH, r.last.AuthorizedKeys); refused != nil {
+		return nil, refused
+	}
 
 	image, version := r.last.ControlPlane.Image, r.version()
 	next.PatchedFrom = r.patchedFrom(version)
-	if r.refresh || image.Version != version {
-		var refused *refusal
+	renewing := r.refresh || image.Version != version
+	if renewing {
 		if image, refused = r.image(version); refused != nil {
 			return nil, refused
 		}
 		// What runs on the nodes goes with their image.
 		next.AddOns = addOns(offer.AddOns)
-		next.PatientHealthCheck, next.PatientNodeDeletion = true, true
+		next.PatientHealthCheck = true
 		if offer.VirtualIP != nil && r.virtualIP() != "" {
 			next.KubeVIPImage = offer.VirtualIP.KubeVIPImage
 		}
@@ -100,7 +107,9 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 	if next.Workers, refused = r.workers(next.WorkerImage); refused != nil {
 		return nil, refused
 	}
-	if refused := cmp.Or(r.checkLimits(&next), checkZones(&next), r.checkSize(&next)); refused != nil {
+	next.RevisedSetup = next.hasRevisedSteps() && (renewing || r.last.RevisedSetup || !r.last.hasRevisedSteps())
+	next.NamesStockRepository, next.ProxyZones = r.namesStockRepository(&next), r.proxyZones(&next)
+	if refused := cmp.Or(r.checkWorkersStay(&next), r.checkLimits(&next), checkZones(&next), r.checkRoom(&next), r.checkSize(&next)); refused != nil {
 		return nil, refused
 	}
 	if r.lacksVirtualIP() {
@@ -127,9 +136,50 @@ func (r resolver) takeSettings(next *blueprint) *refusal {
 			next.Encryption = EncryptionWriting
 		}
 	}
-	next.TopologyLabels = *cmp.Or(r.xr.Spec.TopologyLabels, &next.TopologyLabels)
-	next.Services.LoadBalancers = *cmp.Or(r.xr.Spec.LoadBalancers, &next.Services.LoadBalancers)
+	// A cluster from before these features has neither the field nor its default.
+	spec := r.xr.Spec
+	if r.last.OwnTopologyLabels {
+		next.TopologyLabels = !next.ExternalCloudProvider
+	}
+	if r.last.OwnLoadBalancers {
+		next.Services.LoadBalancers = !next.ExternalCloudProvider && r.virtualIP() == ""
+	}
+	next.TopologyLabels, next.OwnTopologyLabels = ptr.Deref(spec.TopologyLabels, next.TopologyLabels), spec.TopologyLabels != nil
+	next.Services.LoadBalancers, next.OwnLoadBalancers = ptr.Deref(spec.LoadBalancers, next.Services.LoadBalancers), spec.LoadBalancers != nil
 	return nil
+}
+
+// namesStockRepository is for two things that Cluster API cannot do: it ignores an image repository that has become
+// empty, and refuses the removal of the whole ClusterConfiguration. With a tag for CoreDNS, that is never empty.
+func (r resolver) namesStockRepository(next *blueprint) bool {
+	configured := func(b *blueprint) bool { return new(b.controlPlaneConfig(r.xr.Name).ClusterConfiguration).IsDefined() }
+	switch {
+	case next.Nodes.ImageRepository != "":
+		return false
+	case r.last.NamesStockRepository, r.last.Nodes.ImageRepository != "":
+		return true
+	}
+	return coreDNSOf(next.ControlPlane.Image) == "" && configured(&r.last) && !configured(next)
+}
+
+// proxyZones has the control plane replaced for a new zone. An API server reads NO_PROXY only when it starts, and would
+// send what is meant for that zone's kubelets to the proxy.
+func (r resolver) proxyZones(next *blueprint) []string {
+	zones := zonesOf(next)
+	switch {
+	case next.Nodes.Proxy == nil || r.isNew:
+		return nil
+	case sets.New(zonesOf(&r.last)...).HasAll(zones...):
+		return r.last.ProxyZones
+	}
+	return zones
+}
+
+func zonesOf(b *blueprint) (names []string) {
+	for _, domain := range b.Infrastructure.FailureDomains {
+		names = append(names, domain.Name)
+	}
+	return names
 }
 
 // hasLoadBalancers reports whether a profile's new clusters get them by default.
@@ -158,40 +208,6 @@ func (r resolver) size(name platformv1.Name, last platformv1.Size, of string) (p
 			listOf(sizes, func(size platformv1.Size) string { return string(size.Name) }))
 	}
 	return sizes[i], nil
-}
-
-func (r resolver) workers(image platformv1.Image) ([]pool, *refusal) {
-	var workers []pool
-	var added []platformv1.Name
-	for _, asked := range r.xr.Spec.Workers {
-		last := cmp.Or(r.last.pool(asked.Name), &pool{Removed: true})
-		if last.Removed {
-			added = append(added, asked.Name)
-		}
-		size, refused := r.size(asked.Size, last.Size, "pool "+string(asked.Name))
-		if refused != nil {
-			return nil, refused
-		}
-		next := pool{Name: asked.Name, Size: size, Image: image, Autoscaling: asked.Autoscaling, Labels: asked.Labels, Taints: asked.Taints}
-		next.StrictAntiAffinity, next.Rollout = asked.AntiAffinity == platformv1.AntiAffinityStrict, asked.Rollout
-		next.InWindow, next.Resume = last.InWindow, last.Resume
-		for _, zone := range slices.Sorted(slices.Values(asked.Zones)) {
-			next.Zones = append(next.Zones, string(zone))
-		}
-		if asked.Replicas != nil {
-			next.Replicas = *asked.Replicas
-		}
-		workers = append(workers, next)
-	}
-	for _, last := range r.last.Workers {
-		if !slices.ContainsFunc(workers, func(p pool) bool { return p.Name == last.Name }) {
-			if !last.Removed || len(last.Successors) > 0 {
-				last.Removed, last.Successors = true, slices.Concat(last.Successors, added)
-			}
-			workers = append(workers, last)
-		}
-	}
-	return workers, nil
 }
 
 func (r resolver) infrastructure() infrav1.ClusterSettings {

@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -74,10 +75,24 @@ func (r resolver) image(version platformv1.Version) (platformv1.Image, *refusal)
 	}
 	// A version's life is no part of a cluster, and a change to it must not look like a change to the image.
 	image.Life = platformv1.Life{}
+	// Cluster API refuses an older CoreDNS, and with it every other change to the control plane.
+	if had := coreDNSOf(r.last.ControlPlane.Image); release(coreDNSOf(image)).LessThan(release(had)) {
+		image.CoreDNS = had
+	}
 	return image, nil
 }
 
-// watchVersion warns of a version that is ending.
+// kubeadmsCoreDNS has the tag that kubeadm names for each minor version. Cluster API upgrades CoreDNS only to a tag that it is given.
+var kubeadmsCoreDNS = map[uint]platformv1.Version{
+	31: "v1.11.3", 32: "v1.11.3", 33: "v1.12.0", 34: "v1.12.1", 35: "v1.13.1", 36: "v1.14.2", 37: "v1.14.6",
+}
+
+// coreDNSOf is empty if the tag is not known.
+func coreDNSOf(image platformv1.Image) platformv1.Version {
+	return cmp.Or(image.CoreDNS, kubeadmsCoreDNS[release(image.Version).Minor()])
+}
+
+// watchVersion warns of a version that is ending, or that CoreDNS does not follow.
 func (r *renderer) watchVersion() {
 	if r.profile == nil {
 		return
@@ -85,7 +100,10 @@ func (r *renderer) watchVersion() {
 	for _, offered := range r.profile.Spec.Versions {
 		r.AgainAt(offered.Expires.Time())
 	}
-	image, _ := imageOf(r.profile.Spec, r.ControlPlane.Image.Version)
+	image, offered := imageOf(r.profile.Spec, r.ControlPlane.Image.Version)
+	if offered && coreDNSOf(image) == "" {
+		r.warn(platformv1.ReasonCoreDNSUnknown, "CoreDNS is not upgraded, because CloudProfile %s gives version %s no coreDNS", r.profile.Name, image.Version)
+	}
 	r.outlook.VersionExpires = moment(image.Expires.Time())
 	switch image.StageAt(r.Now) {
 	case platformv1.StageDeprecated:

@@ -22,6 +22,7 @@ var Rights = []authorizationv1.ResourceAttributes{
 	{Verb: "watch", Group: platformv1.GroupVersion.Group, Resource: "kubernetesclusters"},
 	{Verb: "watch", Group: platformv1.GroupVersion.Group, Resource: "kubernetesclusterclaims"},
 	{Verb: "watch", Group: platformv1.GroupVersion.Group, Resource: "uninstallguards"},
+	{Verb: "watch", Resource: "namespaces"},
 	{Verb: "get", Group: controlplanev1.GroupVersion.Group, Resource: "kubeadmcontrolplanes"},
 	{Verb: "delete", Group: cloudv1.GroupVersion.Group, Resource: "virtualmachines"},
 }

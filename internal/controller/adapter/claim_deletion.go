@@ -79,12 +79,15 @@ func followDeletion[T client.Object](mgr ctrl.Manager, kind T, statusOf func(T) 
 
 func describeDeletion(status *platformv1.KubernetesClusterStatus, infrastructure *infrav1.CloudStackCluster) {
 	condition := *compose.NotReady(platformv1.ReasonProgressing, "waiting for the machines and the network to be deleted")
-	if fault := faultOf(infrastructure); fault != nil {
-		condition = *fault
-	} else if swept := infrastructure.GetCondition(infrav1.TypeSwept); swept.Status == corev1.ConditionFalse {
+	swept, machines := infrastructure.GetCondition(infrav1.TypeSwept), infrastructure.GetCondition(infrav1.TypeMachinesHealthy)
+	// These come in the order in which a deletion waits for them.
+	switch fault := faultOf(infrastructure); {
+	case swept.Status == corev1.ConditionFalse:
 		condition.Reason, condition.Message = swept.Reason, swept.Message
-	} else if machines := infrastructure.GetCondition(infrav1.TypeMachinesHealthy); machines.Status == corev1.ConditionFalse && !meta.WasDeleted(infrastructure) {
+	case machines.Status == corev1.ConditionFalse && !meta.WasDeleted(infrastructure):
 		condition.Reason, condition.Message = machines.Reason, machines.Message
+	case fault != nil:
+		condition = *fault
 	}
 	condition.Type, condition.LastTransitionTime = platformv1.TypeClusterReady, metav1.Now()
 	status.Phase, status.Message = platformv1.PhaseDeleting, condition.Message

@@ -62,7 +62,7 @@ func (r *clusterReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 	paused := isPaused(xr, cluster, xr.Spec.Paused)
 	// The keys last only as long as some child uses them.
 	if !sweeping(xr) {
-		if err := releaseHolds(ctx, r.kube, client.ObjectKeyFromObject(xr), machines, !meta.WasDeleted(xr)); err != nil {
+		if err := releaseHolds(ctx, r.kube, client.ObjectKeyFromObject(xr), machines, !isGoing(ctx, r.kube, xr)); err != nil {
 			return 0, err
 		}
 	}

@@ -73,7 +73,9 @@ func (r *machineReconciler) reconcile(ctx context.Context, xr *infrav1.CloudStac
 	}
 	paused := isPaused(xr, owners.cluster, xr.Spec.Paused)
 	if meta.WasDeleted(xr) {
-		return r.teardown.run(ctx, machineDeletion(xr, owners, paused))
+		d := machineDeletion(xr, owners, paused)
+		d.awaited = owners.awaitedSurvey(ctx, r.kube)
+		return r.teardown.run(ctx, d)
 	}
 	if owners.machine == nil && xr.Spec.Binding == nil {
 		// Any write now could make Cluster API lose its optimistic lock, and discard the clone.
@@ -181,7 +183,6 @@ func publishProviderID(xr *infrav1.CloudStackMachine, vm *cloudv1.VirtualMachine
 func machineDeletion(xr *infrav1.CloudStackMachine, owners machineOwners, paused bool) deletion {
 	d := deletion{
 		xr: xr, kind: infrav1.MachineKind, kinds: machineChildKinds(), paused: paused, clusterExists: owners.cluster != nil,
-		awaited: owners.awaitedSurvey(),
 		// What is attached to a VM goes with it, so only the VM is worth finding again.
 		render: func(observed compose.Children) compose.Result {
 			live := xr.DeepCopy()

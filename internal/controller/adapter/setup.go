@@ -89,11 +89,18 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 func Trim(object any) {
 	switch o := object.(type) {
 	case *clusterv1.Machine:
-		maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != infrav1.AnnotationLeaveLoadBalancers })
-		o.Status = clusterv1.MachineStatus{ObservedGeneration: o.Status.ObservedGeneration, CertificatesExpiryDate: o.Status.CertificatesExpiryDate}
+		maps.DeleteFunc(o.Annotations, func(key, _ string) bool {
+			return key != infrav1.AnnotationLeaveLoadBalancers && key != clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation
+		})
+		status := clusterv1.MachineStatus{ObservedGeneration: o.Status.ObservedGeneration, CertificatesExpiryDate: o.Status.CertificatesExpiryDate}
+		if o.DeletionTimestamp != nil {
+			status.Conditions = o.Status.Conditions
+		}
+		o.Status = status
 	case *clusterv1.Cluster:
 		maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != platform.AnnotationBlueprint })
-		o.Spec.Topology, o.Status = clusterv1.Topology{}, clusterv1.ClusterStatus{Initialization: o.Status.Initialization}
+		o.Spec.Topology = clusterv1.Topology{ClassRef: o.Spec.Topology.ClassRef, Version: o.Spec.Topology.Version}
+		o.Status = clusterv1.ClusterStatus{Initialization: o.Status.Initialization}
 	case *platformv1.CloudProfile:
 		o.Annotations = nil
 		for i := range o.Spec.AddOns {

@@ -16,11 +16,17 @@ import (
 const cacheTimeout = 30 * time.Second
 
 // awaitedSurvey is not empty while a deleted cluster's machines must run, so that it can name what it has made.
-func (o *machineOwners) awaitedSurvey() string {
-	if o.infrastructure != nil && meta.WasDeleted(o.cluster) && meta.FinalizerExists(o.infrastructure, infrav1.FinalizerSurvey) {
+func (o *machineOwners) awaitedSurvey(ctx context.Context, kube client.Reader) string {
+	if o.infrastructure != nil && meta.FinalizerExists(o.infrastructure, infrav1.FinalizerSurvey) && isGoing(ctx, kube, o.cluster) {
 		return "the cluster's load balancers and volumes to be looked for"
 	}
 	return ""
+}
+
+// isGoing is true too if the object's namespace has been deleted. Kubernetes empties that one kind at a time, in any order.
+func isGoing(ctx context.Context, kube client.Reader, o metav1.Object) bool {
+	namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
+	return meta.WasDeleted(o) || kube.Get(ctx, client.ObjectKey{Name: o.GetNamespace()}, namespace) == nil && meta.WasDeleted(namespace)
 }
 
 // DeletionAwaits keeps a machine's resources for the survey when the garbage collector deletes their objects
@@ -35,6 +41,6 @@ func DeletionAwaits(kube client.Reader) func(context.Context, metav1.Object) str
 		var owners machineOwners
 		// A cluster that cannot be read cannot be surveyed either.
 		_ = owners.readCluster(ctx, kube, mg.GetNamespace(), mg.GetLabels()[clusterv1.ClusterNameLabel])
-		return owners.awaitedSurvey()
+		return owners.awaitedSurvey(ctx, kube)
 	}
 }

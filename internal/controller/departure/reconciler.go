@@ -152,7 +152,8 @@ func (s *scope) reconcile(ctx context.Context) (retry time.Duration, err error) 
 func (s *scope) step(ctx context.Context, finalizer string, work func(context.Context) (done bool, err error)) (time.Duration, error) {
 	done, err := work(ctx)
 	condition := xpv2.Condition{Type: infrav1.TypeSwept, Status: corev1.ConditionFalse}
-	switch _, unreachable := errors.AsType[errUnreachable](err); {
+	_, unreachable := errors.AsType[errUnreachable](err)
+	switch {
 	case unreachable:
 		condition.Reason, condition.Message = infrav1.ReasonUnreachable, err.Error()
 	case err != nil:
@@ -161,7 +162,8 @@ func (s *scope) step(ctx context.Context, finalizer string, work func(context.Co
 		return poll, nil
 	}
 	if err != nil {
-		if s.xr.GetCondition(infrav1.TypeSwept).Reason == condition.Reason {
+		// The cause of a silence names a new port of ours at each try, and the first will do.
+		if last := s.xr.GetCondition(infrav1.TypeSwept); unreachable && last.Reason == condition.Reason && strings.HasPrefix(last.Message, "waiting") {
 			return faultRetry, nil
 		}
 		return faultRetry, workload.Report(ctx, s.kube, &s.xr, condition)

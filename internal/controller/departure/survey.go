@@ -40,8 +40,8 @@ type progress struct {
 	jobs map[string]*jobs
 	// woken has the stopped VMs that have been asked to start.
 	woken sets.Set[string]
-	// answering, looking and removing are waits for the cluster, its Networks and its cloud controller.
-	answering, looking, removing grace
+	// answering, looking, removing and asking are waits for the cluster, its Networks, its cloud controller and its neighbours.
+	answering, looking, removing, asking grace
 }
 
 // grace begins with the first try, since the provider may have been away when the cluster was deleted.
@@ -60,6 +60,8 @@ type answers struct {
 	served []string
 	// volumes are the CSI driver's PersistentVolumes, by the ID that they name.
 	volumes map[string]corev1.PersistentVolume
+	// silent is true if the cluster has given none.
+	silent bool
 }
 
 func (s *scope) progress() *progress {
@@ -80,13 +82,13 @@ func (s *scope) survey(ctx context.Context) (done bool, err error) {
 			s.wake(ctx, p)
 		}
 		patient := p.answering.goesOn(wait)
-		found, err := s.ask(ctx)
+		found, err := s.ask(ctx, s.key)
 		// Without a kubeconfig, or a machine to run the API on, there is nothing to wait for.
 		if hopeless := apierrors.IsNotFound(err) || len(s.machines) == 0; err != nil && !hopeless && patient {
 			return false, errUnreachable{fmt.Errorf("waiting up to %s for the cluster to name its load balancers and volumes: %w", wait, err)}
 		} else if err != nil {
 			log.FromContext(ctx).Info("The cluster has not named its load balancers and volumes", "cause", err.Error())
-			found = &answers{}
+			found = &answers{silent: true}
 		}
 		p.answers = found
 	}
@@ -128,8 +130,8 @@ func (s *scope) sweep(ctx context.Context) (done bool, err error) {
 	return true, nil
 }
 
-func (s *scope) ask(ctx context.Context) (*answers, error) {
-	inside, err := workload.Connect(ctx, s.live, s.key, nil)
+func (s *scope) ask(ctx context.Context, cluster client.ObjectKey) (*answers, error) {
+	inside, err := workload.Connect(ctx, s.live, cluster, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -220,7 +222,7 @@ func (s *scope) sweepers(ctx context.Context) (all []*sweeper, err error) {
 			w := &sweeper{
 				cloud: connection.Client, jobs: p.jobs[config.Name], answers: cmp.Or(p.answers, &answers{}), deletesVolumes: deleting,
 				cluster: marker.For(connection.Installation, s.key.Namespace, infrav1.ClusterKind, s.xr.Name), name: s.key.String(), uid: string(s.xr.UID),
-				networks: sets.New[string](), vms: vms,
+				networks: sets.New[string](), vms: vms, unwanted: s.unwantedByNeighbours,
 			}
 			if w.abandoned, err = s.abandoned(ctx, connection.Installation, w.served); err != nil {
 				return nil, err

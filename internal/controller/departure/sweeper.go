@@ -24,6 +24,8 @@ type sweeper struct {
 	jobs  *jobs
 	*answers
 	deletesVolumes bool
+	// unwanted returns those of some volumes that may go.
+	unwanted func(ctx context.Context, cloud *cloudstack.Client, volumes []string) ([]string, error)
 
 	// cluster is the marker of the CloudStackCluster, which has the uid. name is for people.
 	cluster   marker.Marker
@@ -107,13 +109,15 @@ func (w *sweeper) tags(ctx context.Context) (changes []lifecycle.Change, err err
 }
 
 func (w *sweeper) volumeTags(ctx context.Context) (changes []lifecycle.Change, err error) {
-	if len(w.volumes) == 0 {
+	if len(w.volumes) == 0 && !w.silent {
 		return nil, nil
 	}
 	all, err := w.cloud.DataVolumes(ctx)
 	for _, volume := range all {
 		// A PersistentVolume can name any volume. One that another VM has is not this cluster's.
 		claimed, named := w.volumes[volume.ID]
+		// Of a silent cluster, only the volumes that its VMs have are known.
+		named = named || w.silent && volume.VMID != "" && incluster.IsVolumeName(volume.Name)
 		if !named || volume.VMID != "" && !w.vms.Has(volume.VMID) {
 			continue
 		}
@@ -127,13 +131,21 @@ func (w *sweeper) volumeTags(ctx context.Context) (changes []lifecycle.Change, e
 	return changes, err
 }
 
-// volumeRemovals is the plan for after the VMs have gone. A volume that is attached by then has found another use.
+// volumeRemovals is the plan for after the VMs have gone. A volume that is attached by then has found another use. One that
+// a cluster which was deleted at the same time has tagged to stay, stays.
 func (w *sweeper) volumeRemovals(ctx context.Context) (changes []lifecycle.Change, err error) {
 	all, err := w.cloud.DataVolumes(ctx)
+	var doomed []string
 	for _, volume := range all {
-		if volume.Tags[w.discard()] != "" && volume.VMID == "" {
-			changes = append(changes, func(ctx context.Context) (cloudstack.Started, error) { return w.cloud.DeleteVolume(ctx, volume.ID) })
+		if volume.Tags[w.discard()] != "" && volume.VMID == "" && len(marker.Origins(volume.Tags)) <= 1 {
+			doomed = append(doomed, volume.ID)
 		}
+	}
+	if len(doomed) > 0 {
+		doomed, err = w.unwanted(ctx, w.cloud, doomed)
+	}
+	for _, id := range doomed {
+		changes = append(changes, func(ctx context.Context) (cloudstack.Started, error) { return w.cloud.DeleteVolume(ctx, id) })
 	}
 	return changes, err
 }

@@ -57,7 +57,7 @@ func (r *reconciler) copyKeys(ctx context.Context, pending *configv1.PendingDele
 	keys := map[string][]byte{}
 	for _, key := range []string{
 		cloudstack.KeyAPIURL, cloudstack.KeyAPIKey, cloudstack.KeySecretKey,
-		cloudstack.KeyVerifySSL, cloudstack.KeyCACert, configv1.KeyInstallation,
+		cloudstack.KeyVerifySSL, cloudstack.KeyAllowHTTP, cloudstack.KeyCACert, configv1.KeyInstallation,
 	} {
 		if value, ok := original.Data[key]; ok {
 			keys[key] = value

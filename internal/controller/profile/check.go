@@ -183,6 +183,9 @@ func (k *check) checkZone(ctx context.Context, field string, zone platformv1.Zon
 			if details := cloudstack.Details(size.Details); inZone(field+".details", offering.CheckSize(details)) {
 				cpus, memory := offering.Size(details)
 				k.status.Sizes[i].CPUs, k.status.Sizes[i].MemoryMiB = int32(cpus), int32(memory)
+				if err := platform.CheckRoom(k.spec.Nodes.Kubelet, k.status.Sizes[i]); err != nil {
+					k.add(field, platformv1.ReasonProfileInvalid, err.Error())
+				}
 			}
 			for _, template := range templates {
 				inZone(field+".rootDiskSizeInGB", cloudstack.CheckRootDisk(offering, template, size.RootDiskSizeInGB))

@@ -55,7 +55,7 @@ func TestMain(m *testing.M) {
 	mgr := must(ctrl.NewManager(rest, ctrl.Options{
 		Scheme:  scheme,
 		Metrics: server.Options{BindAddress: "0"},
-		Cache:   cache.Options{DefaultTransform: credentials.TrimSecretMetadata},
+		Cache:   cache.Options{DefaultTransform: credentials.TrimMetadata},
 	}))
 	pool := must(cloudstack.NewPool(cloudstack.Options{}))
 	connector = credentials.NewConnector(mgr.GetClient(), credentials.NewSecretCache(mgr.GetCache(), mgr.GetAPIReader()), pool)

@@ -49,8 +49,10 @@ type scope struct {
 	services map[string]*service
 
 	watch *watch
-	nodes map[string]*node
-	retry time.Duration
+	// nodes are by their VM, and staying has the VMs whose Machines are not being deleted.
+	nodes   map[string]*node
+	staying sets.Set[string]
+	retry   time.Duration
 	// finished is true once load balancers are off, and no Service has anything left.
 	finished bool
 }
@@ -103,6 +105,10 @@ func (s *scope) reconcile(ctx context.Context) error {
 			err = s.serveAll(ctx)
 		}
 		for _, service := range s.services {
+			// A node leaves a Local Service only by being drained.
+			if last, _ := service.lastAccepted(); last.Local {
+				continue
+			}
 			for _, rule := range service.rules {
 				serving.Insert(vmsOf(rule)...)
 			}
@@ -195,7 +201,7 @@ func (s *scope) serveAll(ctx context.Context) (err error) {
 	if s.watch = s.watches.of(ctx, s.xr); !s.watch.ready() {
 		return errors.Join(s.dropLeavers(ctx), s.reportOutage(ctx))
 	}
-	s.nodes = s.candidates()
+	s.findCandidates()
 	for _, object := range s.watch.services.GetStore().List() {
 		if found, ok := object.(*corev1.Service); ok {
 			s.service(found.Namespace + "/" + found.Name).Service = found
@@ -238,9 +244,13 @@ func (s *scope) serveAll(ctx context.Context) (err error) {
 
 // dropLeavers is all that is done without an answer from the cluster.
 func (s *scope) dropLeavers(ctx context.Context) (err error) {
-	staying := s.staying()
+	all, staying := s.vms()
 	for _, service := range s.services {
-		err = errors.Join(err, service.keepMembers(ctx, staying))
+		if last, _ := service.lastAccepted(); last.Local {
+			err = errors.Join(err, service.keepMembers(ctx, all))
+		} else {
+			err = errors.Join(err, service.keepMembers(ctx, staying))
+		}
 	}
 	return err
 }

@@ -70,6 +70,10 @@ type request struct {
 	// Forwarded is true for a Service with UDP, which CloudStack's router cannot balance. All its ports are then
 	// forwarded to one node, since a balanced port can share neither its number nor, on some networks, its address.
 	Forwarded bool `json:"forwarded,omitempty"`
+	// Local is true if only a node with one of the Service's Pods answers.
+	Local bool `json:"local,omitempty"`
+	// Former is the last request that was in force. Its openings stay until this one's work.
+	Former *request `json:"former,omitempty"`
 }
 
 type port struct {
@@ -81,6 +85,10 @@ type port struct {
 func requestOf(service *corev1.Service, limits infrav1.Services, network *cloudv1.NetworkObservation) (request, *verdict) {
 	spec := service.Spec
 	r := request{address: strings.TrimSpace(spec.LoadBalancerIP), Sticky: spec.SessionAffinity == corev1.ServiceAffinityClientIP}
+	r.Local = isLocal(service)
+	if refused := checkAnnotations(service); refused != nil {
+		return r, refused
+	}
 	if most := int(cmp.Or(limits.MaxPorts, infrav1.DefaultMaxPorts)); len(spec.Ports) > most {
 		return r, say(reasonLimitExceeded, "it has %d ports, and may have %d", len(spec.Ports), most)
 	}
@@ -100,6 +108,14 @@ func requestOf(service *corev1.Service, limits infrav1.Services, network *cloudv
 		r.Ports = append(r.Ports, port{strings.ToLower(string(p.Protocol)), p.Port, p.NodePort})
 		r.Forwarded = r.Forwarded || p.Protocol == corev1.ProtocolUDP
 	}
+	return r.withSourcesOf(service, network)
+}
+
+func isLocal(service *corev1.Service) bool {
+	return service.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
+}
+
+func (r request) withSourcesOf(service *corev1.Service, network *cloudv1.NetworkObservation) (request, *verdict) {
 	var refused *verdict
 	if r.Sources, refused = sourcesOf(service); refused != nil {
 		return r, refused
@@ -123,31 +139,6 @@ func (r request) warning(service *corev1.Service, served bool) string {
 		}
 	}
 	return ""
-}
-
-// sourcesOf spells a Service's ranges in one way. Those for IPv6 admit nobody who could connect.
-func sourcesOf(service *corev1.Service) (sources []cloudv1.CIDR, _ *verdict) {
-	given := service.Spec.LoadBalancerSourceRanges
-	if older := strings.TrimSpace(service.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]); len(given) == 0 && older != "" {
-		given = strings.Split(older, ",")
-	}
-	for _, text := range given {
-		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
-		if err != nil {
-			return nil, say(reasonUnsupported, "the source range %.64q is not a range, such as 192.0.2.0/24", text)
-		}
-		if prefix.Addr().Is4() {
-			sources = append(sources, cloudv1.CIDR(prefix.Masked().String()))
-		}
-	}
-	switch {
-	case len(given) == 0, slices.Contains(sources, cloudv1.Anywhere):
-		return []cloudv1.CIDR{cloudv1.Anywhere}, nil
-	case len(sources) == 0:
-		return nil, say(reasonUnsupported, "its source ranges are all for IPv6, and CloudStack balances only IPv4")
-	}
-	slices.Sort(sources)
-	return slices.Compact(sources), nil
 }
 
 func (r request) restricted() bool { return r.Sources[0] != cloudv1.Anywhere }

@@ -63,27 +63,63 @@ func (s *service) reconcile(ctx context.Context, room *int) error {
 	if s.network == nil && len(s.objects()) == 0 && !s.marked() && len(s.xr.Status.Placements) > 0 && !s.xr.Status.Placements[0].BehindNAT {
 		return s.tell(ctx, say(reasonUnsupported, "the cluster is not behind NAT, so CloudStack has no load balancer for it"))
 	}
-	vms, known := s.targets()
-	if s.network == nil || !known {
+	if s.network == nil || isLocal(s.Service) && !s.watch.followEndpoints() {
 		return nil
 	}
-	r, refused := requestOf(s.Service, s.xr.Spec.Services, &s.network.Status.AtProvider)
+	network := &s.network.Status.AtProvider
+	r, refused := requestOf(s.Service, s.xr.Spec.Services, network)
 	var err error
 	if refused == nil {
 		refused, err = s.acquire(ctx, r, room)
 	}
 	if refused == nil && err == nil {
-		state, err := s.serve(ctx, r, vms)
-		if state.reason == reasonReady || state.reason == reasonProvisioning {
+		state, err := s.accept(ctx, r)
+		if state != nil && (state.reason == reasonReady || state.reason == reasonProvisioning) {
 			state.warning = r.warning(s.Service, state.reason == reasonReady)
 		}
 		return errors.Join(err, s.tell(ctx, state))
 	}
-	// What it has goes on as it was, and follows the nodes.
+	// What it has goes on as it was, and follows the nodes. A source that it withdraws is shut out all the same.
 	if last, served := s.lastAccepted(); served && err == nil {
-		_, err = s.serve(ctx, last, vms)
+		if narrowed, unusable := last.withSourcesOf(s.Service, network); unusable == nil {
+			last = narrowed
+		}
+		last.Local = isLocal(s.Service)
+		_, err = s.accept(ctx, last)
 	}
 	return errors.Join(err, s.tell(ctx, refused))
+}
+
+// accept notes a request on the Service's address, and serves it.
+func (s *service) accept(ctx context.Context, r request) (*verdict, error) {
+	if last, served := s.lastAccepted(); served {
+		// If edits come faster than CloudStack's jobs, only the openings from before the first of them stay.
+		r.Former = last.Former
+		if changed := !slices.Equal(r.Ports, last.Ports) || !slices.Equal(r.Sources, last.Sources); changed && len(s.standIns(last)) == 0 {
+			r.Former = &request{Ports: last.Ports, Sources: last.Sources, Forwarded: last.Forwarded}
+		}
+	}
+	if err := s.save(ctx, s.address, accepting(s.address.DeepCopy(), r)); err != nil {
+		return nil, err
+	}
+	return s.serve(ctx, r, s.targets(r))
+}
+
+// standIns returns the openings that work, and that only the former request has.
+func (s *service) standIns(r request) []cloudv1.Managed {
+	if r.Former == nil {
+		return nil
+	}
+	former, wanted := s.wantedRules(*r.Former, nil), s.wantedRules(r, nil)
+	return slices.DeleteFunc(slices.Clone(s.rules), func(rule cloudv1.Managed) bool {
+		return !isOpening(rule) || meta.WasDeleted(rule) || !compose.MayWork(rule) || indexOf(former, rule) < 0 || indexOf(wanted, rule) >= 0
+	})
+}
+
+func indexOf(rules []cloudv1.Managed, rule cloudv1.Managed) int {
+	return slices.IndexFunc(rules, func(other cloudv1.Managed) bool {
+		return other.GetName() == rule.GetName() && reflect.TypeOf(other) == reflect.TypeOf(rule)
+	})
 }
 
 func (s *service) lastAccepted() (r request, served bool) {
@@ -135,7 +171,7 @@ func (s *service) acquire(ctx context.Context, r request, room *int) (*verdict, 
 	case !isReady(s.address):
 		return faultOr(acquiring, s.address), nil
 	}
-	return nil, errors.Join(s.mark(ctx), s.save(ctx, s.address, accepting(s.address.DeepCopy(), r)))
+	return nil, s.mark(ctx)
 }
 
 func accepting(address cloudv1.Managed, r request) cloudv1.Managed {
@@ -162,9 +198,7 @@ func (s *service) serve(ctx context.Context, r request, vms []string) (state *ve
 	var kept, missing []cloudv1.Managed
 	unwanted, settled := slices.Clone(s.rules), true
 	for _, want := range wanted {
-		i := slices.IndexFunc(unwanted, func(have cloudv1.Managed) bool {
-			return have.GetName() == want.GetName() && reflect.TypeOf(have) == reflect.TypeOf(want)
-		})
+		i := indexOf(unwanted, want)
 		if i < 0 {
 			missing, settled = append(missing, want), settled && !isOpening(want)
 		} else if have, next := unwanted[i], updated(unwanted[i], want); next != nil && !meta.WasDeleted(have) {
@@ -175,8 +209,14 @@ func (s *service) serve(ctx context.Context, r request, vms []string) (state *ve
 	}
 	// An opening that works stays until its successors are in force.
 	// A port has room for one rule that leads to VMs, so that one goes first.
+	var standIns []cloudv1.Managed
+	if settled {
+		err = errors.Join(err, s.removeStrays(ctx, wanted))
+	} else {
+		standIns = s.standIns(r)
+	}
 	for _, rule := range unwanted {
-		if settled || !isOpening(rule) || !compose.MayWork(rule) {
+		if indexOf(standIns, rule) < 0 {
 			err = errors.Join(err, s.delete(ctx, rule))
 		}
 	}

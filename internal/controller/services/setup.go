@@ -1,7 +1,7 @@
 // Package services gives the Services of type LoadBalancer in each workload cluster their addresses, from the
 // management cluster. It turns them into managed resources of the cluster's, and never calls CloudStack.
 //
-// watch.go follows a cluster, request.go judges a Service, resources.go says what it needs, and targets.go which
+// watch.go follows a cluster, request.go and sources.go judge a Service, resources.go says what it needs, and targets.go which
 // VMs serve it. service.go brings one Service's objects there.
 package services
 

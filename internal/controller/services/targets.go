@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -25,51 +24,56 @@ func vmOf(machine *clusterv1.Machine) string {
 	return strings.TrimPrefix(machine.Spec.ProviderID, infrav1.ProviderIDPrefix)
 }
 
-// staying returns the VMs of the cluster's Machines that are not being deleted. Only these can serve: a Node's own
-// word on its VM is the team's input, and could name another cluster's.
-func (s *scope) staying() sets.Set[string] {
-	vms := sets.New[string]()
+// vms returns those of the cluster's Machines, and among them those that are not being deleted. Only these can serve: a
+// Node's own word on its VM is the team's input, and could name another cluster's.
+func (s *scope) vms() (all, staying sets.Set[string]) {
+	all, staying = sets.New[string](), sets.New[string]()
 	for i := range s.machines {
-		if machine := &s.machines[i]; machine.Spec.ProviderID != "" && !meta.WasDeleted(machine) {
-			vms.Insert(vmOf(machine))
-		}
-	}
-	return vms
-}
-
-// candidates returns the Nodes that may serve, by their VM.
-func (s *scope) candidates() map[string]*node {
-	staying, found := s.staying(), map[string]*node{}
-	for _, object := range s.watch.nodes.GetStore().List() {
-		n := object.(*node)
-		if vm := strings.TrimPrefix(n.ProviderID, infrav1.ProviderIDPrefix); staying.Has(vm) && !n.Excluded {
-			found[vm] = n
-		}
-	}
-	return found
-}
-
-// targets returns the VMs that are to serve a Service, in order. It narrows the candidates only while some are
-// left, since a node in doubt is better than none. It reports false until it can tell.
-func (s *service) targets() (vms []string, known bool) {
-	vms = sets.List(sets.KeySet(s.nodes))
-	prefer := func(good func(*node) bool) { vms = preferring(vms, func(vm string) bool { return good(s.nodes[vm]) }) }
-	if s.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
-		if !s.watch.followEndpoints() {
-			return nil, false
-		}
-		withPod := sets.New[string]()
-		for _, object := range s.watch.endpoints.GetStore().List() {
-			if e := object.(*endpoints); e.Service == s.key {
-				withPod.Insert(e.Nodes...)
+		if machine := &s.machines[i]; machine.Spec.ProviderID != "" {
+			if all.Insert(vmOf(machine)); !meta.WasDeleted(machine) {
+				staying.Insert(vmOf(machine))
 			}
 		}
-		prefer(func(n *node) bool { return withPod.Has(n.Name) })
 	}
-	prefer(func(n *node) bool { return !n.NotReady })
-	s.able = vms
-	prefer(func(n *node) bool { return !n.Leaving })
-	return vms, true
+	return all, staying
+}
+
+// findCandidates notes the Nodes that may serve, by their VM.
+func (s *scope) findCandidates() {
+	var all sets.Set[string]
+	all, s.staying = s.vms()
+	s.nodes = map[string]*node{}
+	for _, object := range s.watch.nodes.GetStore().List() {
+		n := object.(*node)
+		if vm := strings.TrimPrefix(n.ProviderID, infrav1.ProviderIDPrefix); all.Has(vm) && !n.Excluded {
+			s.nodes[vm] = n
+		}
+	}
+}
+
+// targets returns the VMs that are to serve a Service, in order. It narrows the candidates only while some are left, since a
+// node in doubt is better than none.
+//
+// The members of a Local Service do not follow its Pods. The router's own check finds those, also while we are away. But a
+// node that is being drained stays for as long as it has one, since no other node passes connections on to it.
+func (s *service) targets(r request) (vms []string) {
+	ready, serving := sets.New[string](), sets.New[string]()
+	if r.Local {
+		for _, object := range s.watch.endpoints.GetStore().List() {
+			if e := object.(*endpoints); e.Service == s.key {
+				ready.Insert(e.Ready...)
+				serving.Insert(e.Serving...)
+			}
+		}
+	}
+	needed := func(vm string) bool { return serving.Has(s.nodes[vm].Name) }
+	vms = slices.DeleteFunc(sets.List(sets.KeySet(s.nodes)), func(vm string) bool { return !s.staying.Has(vm) && !needed(vm) })
+	if r.Forwarded {
+		vms = preferring(vms, func(vm string) bool { return ready.Has(s.nodes[vm].Name) })
+		vms = preferring(vms, s.staying.Has)
+	}
+	s.able = preferring(vms, func(vm string) bool { return !s.nodes[vm].NotReady })
+	return preferring(s.able, func(vm string) bool { return !s.nodes[vm].Leaving || !r.Forwarded && needed(vm) })
 }
 
 // preferring returns the good VMs, or all if none is.

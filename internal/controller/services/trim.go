@@ -3,11 +3,15 @@ package services
 import (
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 )
 
 // A watch keeps only what matters here, so that it takes little memory, and other changes wake nobody.
@@ -22,11 +26,11 @@ type node struct {
 	Excluded, NotReady, Leaving bool
 }
 
-// endpoints says where some of a Service's Pods are ready.
+// endpoints says where some of a Service's Pods are ready, and where they are that or still answer while they end.
 type endpoints struct {
 	metav1.ObjectMeta
-	Service string
-	Nodes   []string
+	Service        string
+	Ready, Serving []string
 }
 
 func nameOf(o metav1.Object) metav1.ObjectMeta {
@@ -42,7 +46,9 @@ func trimService(object any) (any, error) {
 		return new(nameOf(service)), nil
 	}
 	service.ManagedFields, service.Labels, service.OwnerReferences, service.Spec.Selector = nil, nil, nil, nil
-	maps.DeleteFunc(service.Annotations, func(key, _ string) bool { return key != corev1.AnnotationLoadBalancerSourceRangesKey })
+	maps.DeleteFunc(service.Annotations, func(key, _ string) bool {
+		return key != corev1.AnnotationLoadBalancerSourceRangesKey && !strings.HasPrefix(key, cloudControllerPrefix)
+	})
 	return service, nil
 }
 
@@ -51,7 +57,10 @@ func trimNode(object any) (any, error) {
 	if !ok {
 		return object, nil
 	}
-	_, excluded := n.Labels[corev1.LabelNodeExcludeBalancers]
+	// As for Kubernetes' own controller, any value excludes a Node but one that reads as false.
+	value, labelled := n.Labels[corev1.LabelNodeExcludeBalancers]
+	asked, err := strconv.ParseBool(value)
+	excluded := labelled && (asked || err != nil)
 	ready := slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
@@ -66,11 +75,14 @@ func trimEndpoints(object any) (any, error) {
 	}
 	trimmed := &endpoints{ObjectMeta: nameOf(slice), Service: slice.Namespace + "/" + slice.Labels[discoveryv1.LabelServiceName]}
 	for _, e := range slice.Endpoints {
-		if e.NodeName != nil && (e.Conditions.Ready == nil || *e.Conditions.Ready) {
-			trimmed.Nodes = append(trimmed.Nodes, *e.NodeName)
+		ready := ptr.Deref(e.Conditions.Ready, true)
+		if e.NodeName != nil && ready {
+			trimmed.Ready = append(trimmed.Ready, *e.NodeName)
+		}
+		if e.NodeName != nil && (ready || ptr.Deref(e.Conditions.Serving, false)) {
+			trimmed.Serving = append(trimmed.Serving, *e.NodeName)
 		}
 	}
-	slices.Sort(trimmed.Nodes)
-	trimmed.Nodes = slices.Compact(trimmed.Nodes)
+	trimmed.Ready, trimmed.Serving = sets.List(sets.New(trimmed.Ready...)), sets.List(sets.New(trimmed.Serving...))
 	return trimmed, nil
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -52,6 +53,8 @@ type watch struct {
 	services, nodes listing
 	// endpoints is nil until a Service needs it.
 	endpoints listing
+	// swept has the IDs of the stray rules that have been seen to, which an address lists until its next look.
+	swept sets.Set[string]
 
 	started time.Time
 	// downSince and cause describe the failure of the watches before it, until it has succeeded.
@@ -83,7 +86,7 @@ func (ws *watches) of(ctx context.Context, xr *infrav1.CloudStackCluster) *watch
 	}
 	ws.stop(key)
 
-	w := &watch{uid: xr.UID, started: time.Now(), wake: func() { ws.wake(key) }}
+	w := &watch{uid: xr.UID, started: time.Now(), swept: sets.New[string](), wake: func() { ws.wake(key) }}
 	if last != nil && last.uid == xr.UID {
 		w.downSince, w.cause = last.downSince, last.cause
 	}

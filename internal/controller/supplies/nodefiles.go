@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
@@ -71,7 +72,7 @@ func (s *scope) supplyNodeFiles(ctx context.Context) error {
 // render returns nil for a file that is to stay as it is.
 func (s *scope) render(ctx context.Context, f platform.NodeFile, addresses []string, hasCopy bool) ([]byte, error) {
 	switch {
-	case f.NeedsAddresses && addresses == nil:
+	case f.NeedsAddresses && addresses == nil, slices.ContainsFunc(f.Zones, s.lacksNetworkIn):
 		return nil, nil
 	case f.Source == nil || s.offers(f):
 		return Render(ctx, s.live, f, addresses)
@@ -79,6 +80,10 @@ func (s *scope) render(ctx context.Context, f platform.NodeFile, addresses []str
 		return nil, nil
 	}
 	return nil, faultf(platformv1.ReasonSecretUnusable, "CloudProfile %s no longer offers Secret %s to this namespace; a new revision takes what it offers now", s.xr.Spec.Profile, keyOf(*f.Source))
+}
+
+func (s *scope) lacksNetworkIn(zone string) bool {
+	return !slices.ContainsFunc(s.infrastructure.Status.Placements, func(p infrav1.Placement) bool { return p.FailureDomain == zone })
 }
 
 // offers is the grant for reading in another namespace. The blueprint will not do for that: whoever

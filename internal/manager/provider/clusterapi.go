@@ -16,8 +16,8 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/addondelivery"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/certificates"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/departure"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/facts"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/machinetemplate"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
@@ -66,7 +66,7 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if !c.awaitCRDs(ctx, adapter.ClaimKinds(), "Claims need configuration-cloudstack") {
 		return nil
 	}
-	if err := errors.Join(adapter.SetupClaims(c.mgr), departure.Setup(c.mgr, c.connector), certificates.Setup(c.mgr),
+	if err := errors.Join(adapter.SetupClaims(c.mgr), departure.Setup(c.mgr, c.connector), facts.Setup(c.mgr),
 		metrics.Registry.Register(fleet.ClusterMetrics(c.mgr.GetCache(), c.mgr.GetLogger()))); err != nil {
 		return err
 	}

@@ -19,12 +19,25 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
-// writeBackup replaces only an earlier backup of the same cluster, and never leaves half a file.
+// backupPath replaces only an earlier backup of the same cluster, which begins with the heading. Nobody can tell that of an
+// encrypted file, so a run after an interruption writes beside it.
+func (m *migration) backupPath(heading []byte) (string, error) {
+	for path, n := m.Backup, 2; ; path, n = fmt.Sprintf("%s.%d", m.Backup, n), n+1 {
+		switch old, err := os.ReadFile(path); {
+		case errors.Is(err, fs.ErrNotExist), bytes.HasPrefix(old, heading):
+			return path, nil
+		case err != nil:
+			return "", err
+		case !bytes.HasPrefix(old, []byte("age-encryption.org/")):
+			return "", errors.New("the file exists, and is no backup of this cluster; choose another with --backup")
+		}
+	}
+}
+
 func (m *migration) writeBackup(ctx context.Context) error {
 	content := fmt.Appendf(nil, "# Cluster %s, as CAPC had it. This file holds its keys and certificates.\n", m.Cluster)
-	if old, err := os.ReadFile(m.Backup); err == nil && !bytes.HasPrefix(old, content) {
-		return errors.New("the file exists, and is no backup of this cluster; choose another with --backup")
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	path, err := m.backupPath(content)
+	if err != nil {
 		return err
 	}
 	view, err := m.inspectSettled(ctx)
@@ -38,7 +51,7 @@ func (m *migration) writeBackup(ctx context.Context) error {
 		}
 		content = fmt.Appendf(content, "---\n%s", document)
 	}
-	return graph.WritePrivately(m.Backup, content)
+	return graph.WritePrivately(path, content, m.Recipients...)
 }
 
 // carry creates the Cluster first. What else is there under a name that it needs is then its own, from an earlier run.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 
+	"filippo.io/age"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -46,9 +47,10 @@ type Options struct {
 	Pool           *cloudstack.Pool
 	// Act makes the changes. Without it there is only the plan.
 	Act bool
-	// Backup is the file that the source's objects are written to.
-	Backup   string
-	Progress func(format string, args ...any)
+	// Backup is the file that the source's objects are written to. It is encrypted if there are Recipients.
+	Backup     string
+	Recipients []age.Recipient
+	Progress   func(format string, args ...any)
 }
 
 type migration struct {

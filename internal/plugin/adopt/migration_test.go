@@ -1,12 +1,16 @@
 package adopt
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"filippo.io/age"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
@@ -163,4 +167,18 @@ func TestBackupOverwritesNoOtherFile(t *testing.T) {
 	}
 	expect(t, "the file", "notes", string(must(os.ReadFile(f.backup))))
 	expect(t, "the target", nil, f.target.summary())
+}
+
+func TestAnEncryptedBackupIsNeverOverwritten(t *testing.T) {
+	f, key := newFixture(t), must(age.GenerateX25519Identity())
+	f.target.beforeWrite = func(string) error { return errInterrupted }
+	options := f.options(true)
+	options.Recipients = []age.Recipient{key.Recipient()}
+	for _, path := range []string{f.backup, f.backup + ".2"} {
+		if _, err := Adopt(f.ctx, options); !errors.Is(err, errInterrupted) {
+			t.Fatal(err)
+		}
+		plain := must(io.ReadAll(must(age.Decrypt(bytes.NewReader(must(os.ReadFile(path))), key))))
+		expect(t, "whether it has the Secrets", true, bytes.Contains(plain, []byte("kind: Secret")))
+	}
 }

@@ -48,19 +48,7 @@ func (a archive) write(path string, recipients []age.Recipient) error {
 	if _, err := compressed.Write(text); cmp.Or(err, compressed.Close()) != nil {
 		return fmt.Errorf("cannot compress the backup: %w", err)
 	}
-	if len(recipients) == 0 {
-		return graph.WritePrivately(path, content.Bytes())
-	}
-	var sealed bytes.Buffer
-	encrypted, err := age.Encrypt(&sealed, recipients...)
-	if err == nil {
-		_, err = encrypted.Write(content.Bytes())
-		err = errors.Join(err, encrypted.Close())
-	}
-	if err != nil {
-		return fmt.Errorf("cannot encrypt the backup: %w", err)
-	}
-	return graph.WritePrivately(path, sealed.Bytes())
+	return graph.WritePrivately(path, content.Bytes(), recipients...)
 }
 
 // read returns a backup only if all of it is there, and is ours.

@@ -1,14 +1,29 @@
 package graph
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"filippo.io/age"
 )
 
-// WritePrivately writes a file that only its owner can read, and never leaves half of it.
-func WritePrivately(path string, content []byte) error {
+// WritePrivately writes a file that only its owner can read, and never leaves half of it. It is encrypted if there are recipients.
+func WritePrivately(path string, content []byte, recipients ...age.Recipient) error {
+	if len(recipients) > 0 {
+		var sealed bytes.Buffer
+		encrypted, err := age.Encrypt(&sealed, recipients...)
+		if err == nil {
+			_, err = encrypted.Write(content)
+			err = errors.Join(err, encrypted.Close())
+		}
+		if err != nil {
+			return fmt.Errorf("cannot encrypt %s: %w", path, err)
+		}
+		content = sealed.Bytes()
+	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
 	if err != nil {
 		return err

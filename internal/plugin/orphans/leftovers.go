@@ -3,6 +3,7 @@ package orphans
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -11,19 +12,31 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 )
 
-// addLeftovers notes what the cloud controller and the CSI driver seem to have left. They mark nothing.
+// dataDiskName is what CloudStack calls a disk that it makes with a VM.
+var dataDiskName = regexp.MustCompile(`^DATA-[0-9]+$`)
+
+// addLeftovers notes what the cloud controller, the CSI driver and destroyed VMs seem to have left. They mark nothing.
 func (inv *inventory) addLeftovers(ctx context.Context, cloud *cloudstack.Client) {
 	volumes, err := cloud.DataVolumes(ctx)
 	if err != nil {
 		inv.errs = append(inv.errs, fmt.Errorf("cannot list each Volume: %w", err))
 	}
+	anyVM := slices.ContainsFunc(inv.items, func(it item) bool { return it.kind == "VirtualMachine" && it.id != "" })
 	for _, v := range volumes {
-		if v.VMID == "" && (incluster.IsVolumeName(v.Name) || len(marker.Origins(v.Tags)) > 0) {
-			inv.items = append(inv.items, item{
-				kind: "Volume", id: v.ID, name: v.Name, created: v.Created, tags: v.Tags, maybeInUse: true,
-				left: "the CSI driver made it, and no VM has it; look for a PersistentVolume of its name in your clusters",
-			})
+		it := item{kind: "Volume", id: v.ID, name: v.Name, created: v.Created, tags: v.Tags, maybeInUse: true}
+		switch {
+		case v.VMID != "":
+			continue
+		case len(marker.Origins(v.Tags)) > 0:
+			it.maybeInUse = anyVM
+		case incluster.IsVolumeName(v.Name):
+			it.left = "the CSI driver made it, and no VM has it; look for a PersistentVolume of its name in your clusters"
+		case dataDiskName.MatchString(v.Name):
+			it.left = "it was made with a VM, and no VM has it; CloudStack keeps such a disk when somebody destroys its VM there"
+		default:
+			continue
 		}
+		inv.items = append(inv.items, it)
 	}
 
 	// The inventory has just listed these, and has reported any failure.
@@ -95,6 +108,9 @@ func judgeKept(it item, l markerIndex) (verdict, string) {
 	}
 	if len(clusters) == 0 {
 		return foreign, ""
+	}
+	if it.maybeInUse {
+		return unjudged, fmt.Sprintf("it was kept when cluster %s was deleted, and no VM has it; a PersistentVolume in another cluster may name it", slices.Max(clusters))
 	}
 	return orphan, fmt.Sprintf("it was kept when cluster %s was deleted, and nothing uses it now", slices.Max(clusters))
 }

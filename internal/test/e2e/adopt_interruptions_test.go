@@ -151,7 +151,7 @@ func (m *migration) adoptWithInterruptions(asCAPCLeftIt simulator.Inventory) {
 
 func (m *migration) expectRefusal(cluster, words string, flags ...string) {
 	m.target.Helper()
-	plan := report[adopt.Plan](m.target, 1, "", append([]string{"adopt", cluster, m.from, "--execute"}, flags...)...)
+	plan := report[adopt.Plan](m.target, 1, "", append([]string{"adopt", cluster, m.from, "--execute", "--unencrypted"}, flags...)...)
 	if !strings.Contains(fmt.Sprint(plan.Problems), words) {
 		m.target.Fatalf("the problems are %q, want %q", plan.Problems, words)
 	}
@@ -163,7 +163,7 @@ func (m *migration) adoptAndDelete() {
 	source.eventually("the template to be the last cluster's alone", func() error {
 		return equal("its owners", len(get[infrav1.CloudStackMachineTemplate](source.env, "edge").OwnerReferences), 1)
 	})
-	report[adopt.Plan](target, 0, "", "adopt", "spare", m.from, "--execute")
+	report[adopt.Plan](target, 0, "", "adopt", "spare", m.from, "--execute", "--unencrypted")
 	target.awaitProvisioned("spare", 1)
 	target.must(equal("the template's owners", len(get[infrav1.CloudStackMachineTemplate](target, "edge").OwnerReferences), 2))
 	target.deleteClusters("spare")

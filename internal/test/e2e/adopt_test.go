@@ -60,7 +60,7 @@ func TestAdopt(t *testing.T) {
 
 	// Nothing happens without the grant, or without being told to act.
 	asCAPCLeftIt := target.inventory()
-	refused := report[adopt.Plan](target, 1, "", "adopt", "prod", m.from, "--execute")
+	refused := report[adopt.Plan](target, 1, "", "adopt", "prod", m.from, "--execute", "--unencrypted")
 	if !strings.Contains(fmt.Sprint(refused.Problems), configv1.AnnotationAllowImport) {
 		t.Fatalf("without the grant, the problems are %q", refused.Problems)
 	}
@@ -128,7 +128,7 @@ func (m *migration) adoptByPlugin() {
 	backup := filepath.Join(target.TempDir(), "backup.yaml")
 	run := func(code int, flags ...string) adopt.Plan {
 		target.Helper()
-		return report[adopt.Plan](target, code, "", append([]string{"adopt", "prod", m.from, "--backup", backup, "--execute"}, flags...)...)
+		return report[adopt.Plan](target, code, "", append([]string{"adopt", "prod", m.from, "--backup", backup, "--execute", "--unencrypted"}, flags...)...)
 	}
 	run(0)
 	target.awaitAvailable("prod", 2)

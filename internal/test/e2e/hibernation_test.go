@@ -102,10 +102,10 @@ func TestRestoreAcrossASleep(t *testing.T) {
 	first.create(wanted)
 	first.awaitClaim("demo", 2)
 	awake, asleep := filepath.Join(t.TempDir(), "awake"), filepath.Join(t.TempDir(), "asleep")
-	report[backup.Summary](first, 0, "", "backup", awake)
+	report[backup.Summary](first, 0, "", "backup", awake, "--unencrypted")
 	edit(first, "demo", func(c *claim) { c.Spec.Hibernated = new(true) })
 	vms := first.awaitAsleep("demo")
-	report[backup.Summary](first, 0, "", "backup", asleep)
+	report[backup.Summary](first, 0, "", "backup", asleep, "--unencrypted")
 	first.Stop()
 
 	second, mutations := base.on(sandbox.Options{}), base.mutations()

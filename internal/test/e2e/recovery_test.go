@@ -105,7 +105,7 @@ func (e *env) moveTo(target *env) {
 		return stderr, code
 	}
 	edit(e, "demo", func(c *clusterv1.Cluster) { c.Spec.Paused = new(true) })
-	report[backup.Summary](e, 0, "", "backup", file)
+	report[backup.Summary](e, 0, "", "backup", file, "--unencrypted")
 	if complaint, code := release(); code != 2 || !strings.Contains(complaint, "has not been restored") {
 		e.Fatalf("releasing before the restore gave %d: %s", code, complaint)
 	}
@@ -210,7 +210,7 @@ func TestOutdatedBackup(t *testing.T) {
 	e.machine("demo", "demo-aaaaa", true, machineOf("medium"))
 	e.awaitProvisioned("demo", 1)
 	file := filepath.Join(t.TempDir(), "team.backup")
-	report[backup.Summary](e, 0, "", "backup", file)
+	report[backup.Summary](e, 0, "", "backup", file, "--unencrypted")
 	e.machine("demo", "demo-bbbbb", true, machineOf("medium"))
 	e.awaitProvisioned("demo", 2)
 	e.loseManagement("demo")

@@ -94,6 +94,8 @@ func Credentials(namespace, name, url string, keys simulator.Keys) *corev1.Secre
 			"api-key":    keys.APIKey,
 			"secret-key": keys.SecretKey,
 			"verify-ssl": "true",
+			// Real nodes reach the cloud at an address outside loopback.
+			"allow-http": "true",
 		},
 	}
 }

@@ -34,7 +34,7 @@ func (s *Sandbox) offerProfile(ctx context.Context) error {
 	return s.Apply(ctx, manifest)
 }
 
-// ExampleProfile returns the example. With real nodes, it offers their templates and names the
+// ExampleProfile returns the example, with deletion protection off. With real nodes, it offers their templates and names the
 // management cluster's address among them.
 func (s *Sandbox) ExampleProfile() (*platformv1.CloudProfile, error) {
 	profile := &platformv1.CloudProfile{}
@@ -44,6 +44,9 @@ func (s *Sandbox) ExampleProfile() (*platformv1.CloudProfile, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the example profile: %w", err)
+	}
+	if cmp.Or(s.options.Source, s.Checkout) == s.Checkout {
+		profile.Spec.DeletionProtection = new(false)
 	}
 	if s.Datacenter != nil {
 		profile.Spec.ManagementCIDRs = []infrav1.CIDR{infrav1.CIDR(simulator.PublicGateway.Addr().String() + "/32")}

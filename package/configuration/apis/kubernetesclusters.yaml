@@ -125,7 +125,7 @@ spec:
               deletionProtection:
                 description: |-
                   DeletionProtection refuses the deletion of this object, its machines and its namespace.
-                  Scaling, repairs and rollouts go on. It defaults to the profile's setting.
+                  Scaling, repairs and rollouts go on. It is on unless this field or the profile turns it off.
                 type: boolean
               hibernated:
                 description: |-
@@ -236,7 +236,7 @@ spec:
                     type: array
                   authorizedKeys:
                     description: AuthorizedKeys are public keys, each as a line of
-                      an authorized_keys file.
+                      an authorized_keys file, with any options.
                     items:
                       maxLength: 2048
                       type: string
@@ -268,7 +268,8 @@ spec:
                 - Delete
                 type: string
               workers:
-                description: Workers are the pools of worker machines.
+                description: Workers are the pools of worker machines. The last pool
+                  that has machines must be scaled to zero before it is left out.
                 items:
                   description: Pool is a group of equal workers.
                   properties:
@@ -331,8 +332,9 @@ spec:
                       description: Rollout says how the machines are replaced.
                       properties:
                         drainTimeoutSeconds:
-                          description: DrainTimeoutSeconds is how long a Node is drained
-                            before its machine is removed anyway. It defaults to 1800.
+                          description: |-
+                            DrainTimeoutSeconds is how long a Node is drained before its machine is removed anyway, even against a disruption
+                            budget. By default a drain waits for as long as its Node is alive.
                           format: int32
                           maximum: 604800
                           minimum: 1
@@ -484,8 +486,8 @@ spec:
                     type: integer
                 type: object
               deletionProtection:
-                description: DeletionProtection is true if the spec, or else the profile,
-                  protects the cluster.
+                description: DeletionProtection is true if there is a cluster, and
+                  neither the spec nor the profile has turned its protection off.
                 type: boolean
               endpoint:
                 description: Endpoint is the URL of the cluster's API.
@@ -513,6 +515,19 @@ spec:
                   its composite, so this is how a health check tells that the status is behind.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              obstacles:
+                description: Obstacles are what holds a change up, in the words of
+                  Cluster API and the API server. The message repeats them.
+                properties:
+                  drain:
+                    description: Drain names the Machine whose drain has waited longest,
+                      with its Pods and their disruption budgets.
+                    type: string
+                  write:
+                    description: Write is the API server's answer to a part of the
+                      cluster that it has refused.
+                    type: string
+                type: object
               pending:
                 description: Pending are the changes that have yet to come.
                 items:
@@ -833,7 +848,7 @@ spec:
                 type: string
               warnings:
                 description: Warnings tell of a version or certificates that are ending,
-                  of schedules that have no effect, and of a hibernation that is held.
+                  of settings that have no effect, and of what is held or paused.
                 items:
                   description: Warning is something that does no harm yet.
                   properties:
@@ -847,7 +862,7 @@ spec:
                   - message
                   - reason
                   type: object
-                maxItems: 8
+                maxItems: 16
                 type: array
               workers:
                 description: Workers counts the machines of all pools.

@@ -488,6 +488,57 @@ spec:
                   it can not recover from without human intervention.
                 format: int64
                 type: integer
+              reserved:
+                description: Reserved is true if the account had reserved the address.
+                  It is then reserved again when it is released.
+                type: boolean
+              strayRules:
+                description: StrayRules are the rules that a composed PublicIP has
+                  found on its address, until they have an object or are gone.
+                items:
+                  description: |-
+                    StrayRule is a rule that lets traffic in and has a marker of the namespace, but no object. A restore leaves such rules,
+                    if the spec has changed since the backup.
+                  properties:
+                    cidrs:
+                      description: CIDRs are its sources.
+                      items:
+                        description: CIDR is an IPv4 range such as 192.0.2.0/24.
+                        maxLength: 18
+                        pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])\.){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])/(3[0-2]|[12]?[0-9])$
+                        type: string
+                      type: array
+                    endPort:
+                      description: EndPort is its last port.
+                      format: int32
+                      type: integer
+                    id:
+                      description: ID is its CloudStack ID.
+                      type: string
+                    kind:
+                      description: Kind is the kind of object that made it.
+                      type: string
+                    privatePort:
+                      description: PrivatePort is the port on the VMs that it leads
+                        to.
+                      format: int32
+                      type: integer
+                    protocol:
+                      description: Protocol is its protocol.
+                      type: string
+                    startPort:
+                      description: StartPort is its first port, or its public one.
+                      format: int32
+                      type: integer
+                    virtualMachineID:
+                      description: VirtualMachineID is the VM of a forwarded port.
+                      type: string
+                  required:
+                  - id
+                  - kind
+                  - protocol
+                  type: object
+                type: array
             type: object
         required:
         - spec

@@ -42,6 +42,16 @@ func includes(rule cloudstack.Traffic, farSide []string, direction v1alpha1.Dire
 	return sets.New(far...).HasAll(FarSide(spec.CIDRs)...) || direction == v1alpha1.Egress && slices.Contains(far, anywhere)
 }
 
+// LetAllOut reports whether some egress rules let TCP and UDP out to anywhere.
+func LetAllOut(outward []cloudstack.FirewallRule) bool {
+	opens := func(protocol string) bool {
+		return slices.ContainsFunc(outward, func(r cloudstack.FirewallRule) bool {
+			return includes(r.Traffic, r.DestinationCIDRs, v1alpha1.Egress, v1alpha1.Traffic{Protocol: protocol})
+		})
+	}
+	return opens("tcp") && opens("udp")
+}
+
 // Find returns the candidates for a rule that is known by its natural key. Where no rule is the one that the spec
 // asks for, somebody else's that includes it will do: CloudStack would refuse ours, or ours would add nothing.
 // farSide says whether a rule is in the spec's place, and with what ranges.

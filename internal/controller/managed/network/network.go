@@ -142,6 +142,12 @@ func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle
 	if err != nil {
 		return lifecycle.Health{}, err
 	}
+	strays, straysErr := e.strayRules(ctx, at, n.ID)
+	shielded, shieldedErr := e.shieldedVMs(ctx, at, n)
+	if err := cmp.Or(straysErr, shieldedErr); err != nil {
+		return lifecycle.Health{}, err
+	}
+	e.mg.Status.StrayRules, e.mg.Status.ShieldedVMs = strays, shielded
 	takenBack := lifecycle.IsSetAside(n.Name, n.ID)
 	if takenBack {
 		// A cluster names its ACL list after this.

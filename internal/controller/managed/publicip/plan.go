@@ -51,6 +51,7 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 		free = slices.ContainsFunc(reserved, func(ip cloudstack.PublicIP) bool {
 			return ip.Address == address && (zoneID == "" || ip.ZoneID == zoneID)
 		})
+		e.mg.Status.Reserved = e.mg.Status.Reserved || free
 	}
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		return nil, err
 	}
 	if e.spec.Address != "" {
-		err = e.checkGiven(ctx, zoneID)
+		err = cmp.Or(e.checkGiven(ctx, zoneID), e.checkReservable(ctx))
 	} else {
 		err = e.choose(ctx, zoneID)
 	}
@@ -170,6 +171,10 @@ func (e *external) neighbour(ctx context.Context) (string, error) {
 	if e.spec.Beside != "" {
 		return e.spec.Beside, nil
 	}
+	return e.sourceNAT(ctx)
+}
+
+func (e *external) sourceNAT(ctx context.Context) (string, error) {
 	first, err := e.env.Cloud.PublicIPs().Find(ctx, e.env.Fresh, func(ip cloudstack.PublicIP) bool {
 		return ip.SourceNAT && lifecycle.AddressParent(ip) == e.parent()
 	})

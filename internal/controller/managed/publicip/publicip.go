@@ -62,6 +62,9 @@ func (e *external) consider(ip cloudstack.PublicIP) candidate {
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.PublicIPs(), e.consider)
+	if err == nil && len(candidates) == 0 && e.env.Deleted && e.mg.Status.Reserved && e.mg.Status.AtProvider.ID != "" {
+		return e.findReleased(ctx)
+	}
 	if err != nil || e.mg.Status.AtProvider.Claiming == "" {
 		return candidates, err
 	}
@@ -99,7 +102,7 @@ func (e *external) Observe(ctx context.Context, ip cloudstack.PublicIP) (lifecyc
 			Problem: lifecycle.Blocked(v1alpha1.ReasonCloudStackError, "address %s was left in state %s", ip.Address, ip.State),
 		}, nil
 	}
-	return lifecycle.Health{}, e.reportForeignRules(ctx, ip)
+	return lifecycle.Health{Drifted: e.observeReservation(ip)}, cmp.Or(e.reportForeignRules(ctx, ip), e.reportStrays(ctx, ip))
 }
 
 func (e *external) reportForeignRules(ctx context.Context, ip cloudstack.PublicIP) error {
@@ -153,7 +156,13 @@ func (e *external) zoneID(ctx context.Context) (string, error) {
 
 // Delete only unmarks a source NAT address, which goes with its network.
 func (e *external) Delete(ctx context.Context, ip cloudstack.PublicIP) (cloudstack.Started, error) {
+	if ip.State == cloudstack.IPFree {
+		return e.env.Cloud.ReservePublicIP(ctx, ip.ID)
+	}
 	if !ip.SourceNAT {
+		if err := e.rememberReservation(ctx, ip); err != nil {
+			return cloudstack.Started{}, err
+		}
 		return e.env.Cloud.DisassociatePublicIP(ctx, ip.ID)
 	}
 	tags := map[string]string{}

@@ -27,7 +27,7 @@ const (
 	adminsGroup        = "kubeadm:cluster-admins"
 	bootstrappersGroup = "system:bootstrappers:kubeadm:default-node-token"
 
-	coreDNSVersion = "v1.12.1"
+	coreDNSVersion = "v1.11.3"
 	corefile       = ".:53 {\n    errors\n    kubernetes %s\n    forward . /etc/resolv.conf\n}\n"
 	kubeletConfig  = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\ncgroupDriver: systemd\nclusterDomain: %s\n"
 )

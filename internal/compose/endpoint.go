@@ -143,6 +143,9 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	if !public.InVPC {
 		c.wantFirewall(n, sources)
 	}
+	if c.xr.Spec.SSH.Enabled && (public.InVPC || c.sshIsOpen(n)) {
+		public.OpenSSHPorts = c.xr.Spec.SSH.Range()
+	}
 	c.settled.Insert(infrav1.PartEndpoint)
 	return public
 }

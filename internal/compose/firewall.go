@@ -2,6 +2,7 @@ package compose
 
 import (
 	"fmt"
+	"slices"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -38,6 +39,14 @@ func (c *clusterPlan) wantFirewall(n *network, sources []cloudv1.CIDR) {
 		first, last := ssh.Ports()
 		open(c.sshAddress(n), first, last, c.sshSources(), ours(c.ports()[0]))
 	}
+}
+
+func (c *clusterPlan) sshIsOpen(n *network) bool {
+	first, last := c.xr.Spec.SSH.Ports()
+	return !slices.ContainsFunc(c.sshSources(), func(source cloudv1.CIDR) bool {
+		key, _ := c.firewallRule(n, c.sshAddress(n), first, last, source)
+		return !c.ready(key)
+	})
 }
 
 // triedAddedPorts is for a range that overlaps the one before it. CloudStack has no room for both, so the old rule must go first.

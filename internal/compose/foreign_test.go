@@ -88,3 +88,18 @@ func TestBorrowedTier(t *testing.T) {
 		})
 	}
 }
+
+func TestClustersOnOneNetworkDoNotGetEachOthersAllowLists(t *testing.T) {
+	for theirs, want := range map[string]xpv2.ConditionReason{
+		"192.0.2.0/24": infrav1.ReasonReady, "198.51.100.0/24": infrav1.ReasonUnsupportedOnNetwork, "0.0.0.0/0": infrav1.ReasonUnsupportedOnNetwork,
+	} {
+		xr := newCluster("10.4.0.5", "routed")
+		xr.Spec.LoadBalancer.AllowedCIDRs = []infrav1.CIDR{"192.0.2.0/24"}
+		w, rule := newWorld(t, xr), foreignRule("theirs", cloudv1.Ingress, 6443, 6443, theirs)
+		rule.Managed = true
+		w.cloud.networks["routed"] = cloudv1.NetworkObservation{Observation: borrowed("id-routed"), Type: cloudv1.NetworkRouted, CIDR: "10.4.0.0/24"}
+		w.cloud.onNetwork = []cloudv1.ForeignRule{rule}
+		w.settle().wantCondition(want, "")
+		equal(t, "whether anything was made", want == infrav1.ReasonReady, len(w.cloud.made) > 0)
+	}
+}

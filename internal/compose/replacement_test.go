@@ -1,6 +1,9 @@
 package compose_test
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -33,12 +36,12 @@ func TestWhatIsReplacedStaysWhileItsSuccessorFails(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, tc.xr).settle()
-			made, public := keys(w.cloud.made), tc.xr.Status.PublicEndpoint
+			made, public := keys(w.cloud.made), cmp.Or(tc.xr.Status.PublicEndpoint, &infrav1.PublicEndpoint{})
 			lift := w.refusing(cloudv1.ReasonCloudStackError)
 			tc.change(tc.xr)
 			w.settle().wantCondition(cloudv1.ReasonCloudStackError, "refused")
 			equal(t, "resources", made, keys(w.cloud.made))
-			equal(t, "the rules that machines join", public, tc.xr.Status.PublicEndpoint)
+			equal(t, "the rules that machines join", public.LoadBalancerRules, cmp.Or(tc.xr.Status.PublicEndpoint, public).LoadBalancerRules)
 			equal(t, "ready", true, w.result.Ready)
 
 			lift()
@@ -57,15 +60,42 @@ func TestAForwardedPortStaysWhileItsSuccessorFails(t *testing.T) {
 	equal(t, "forwarded ports", 1, len(all[cloudv1.PortForwardRule](w.settle().observed)))
 }
 
-func TestOnlyARuleThatIsInTheWayGoesFirst(t *testing.T) {
+func TestARefusedSSHRangeLeavesTheOldOneOpen(t *testing.T) {
+	for name, ports := range map[string][2]int32{"apart": {4000, 4099}, "wider": {2200, 2330}, "shifted": {2190, 2210}, "around it": {2100, 2400}} {
+		t.Run(name, func(t *testing.T) {
+			xr := newCluster("", "isolated")
+			xr.Spec.SSH = infrav1.SSH{Enabled: true, FirstPort: 2200, LastPort: 2210}
+			w := newWorld(t, xr).settle()
+			made, lift := keys(w.cloud.made), w.refusing(cloudv1.ReasonConflict)
+			xr.Spec.SSH.FirstPort, xr.Spec.SSH.LastPort = ports[0], ports[1]
+			w.settle().wantCondition(cloudv1.ReasonConflict, "refused")
+			equal(t, "resources", made, keys(w.cloud.made))
+			equal(t, "the range that machines move to", "", xr.Status.PublicEndpoint.OpenSSHPorts)
+
+			lift()
+			w.settle().wantCondition(infrav1.ReasonReady, "")
+			equal(t, "that range afterwards", fmt.Sprint(ports[0], "-", ports[1]), xr.Status.PublicEndpoint.OpenSSHPorts)
+			equal(t, "resources afterwards", keys(newWorld(t, clone(xr)).settle().cloud.made), keys(w.cloud.made))
+		})
+	}
+}
+
+func TestSourcesThatEditsWithdrawDoNotPileUp(t *testing.T) {
 	xr := newCluster("", "isolated")
-	xr.Spec.SSH.Enabled = true
+	xr.Spec.LoadBalancer.AllowedCIDRs = []infrav1.CIDR{"192.0.2.0/24"}
 	w := newWorld(t, xr).settle()
-	w.refusing(cloudv1.ReasonConflict)
-	xr.Spec.SSH.FirstPort = 4000
-	equal(t, "open rules while the ranges are apart", 2, len(openSources(w.settle())))
-	xr.Spec.SSH.FirstPort = 2300
-	equal(t, "open rules once they overlap", 1, len(openSources(w.settle())))
+	before := len(all[cloudv1.FirewallRule](w.observed))
+	for i := range 10 {
+		xr.Spec.LoadBalancer.AllowedCIDRs = []infrav1.CIDR{infrav1.CIDR(fmt.Sprintf("198.51.100.%d/32", i))}
+		w.step()
+		// Each rule has been sent, and none is in force yet.
+		for _, rule := range all[cloudv1.FirewallRule](w.observed) {
+			if strings.HasPrefix(string(rule.Spec.ForProvider.CIDRs[0]), "198.") {
+				rule.Status.AtProvider.ID = "sent"
+			}
+		}
+		equal(t, "rules", before+1, len(all[cloudv1.FirewallRule](w.observed)))
+	}
 }
 
 func TestASourceIsShutOutWhileAnotherPortFails(t *testing.T) {

@@ -2,6 +2,7 @@ package v1beta3
 
 import (
 	"cmp"
+	"fmt"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -165,6 +166,12 @@ type SSH struct {
 func (s SSH) Ports() (first, last int32) {
 	first = cmp.Or(s.FirstPort, DefaultSSHFirstPort)
 	return first, cmp.Or(s.LastPort, min(first+DefaultSSHPortCount-1, 65535))
+}
+
+// Range spells the ports.
+func (s SSH) Range() string {
+	first, last := s.Ports()
+	return fmt.Sprint(first, "-", last)
 }
 
 // CloudStackClusterSpec is the desired state of a cluster's infrastructure.
@@ -391,6 +398,10 @@ type PublicEndpoint struct {
 	// SSHPublicIP is the name of the PublicIP that SSH is forwarded from, if that needs one of its own.
 	// +optional
 	SSHPublicIP string `json:"sshPublicIP,omitempty"`
+
+	// OpenSSHPorts is the range for SSH, such as 2200-2299, once it is open. Only then do machines leave an earlier one.
+	// +optional
+	OpenSSHPorts string `json:"openSSHPorts,omitempty"`
 
 	// InVPC is true if the address belongs to a VPC, so that rules on it must name their tier.
 	// +optional

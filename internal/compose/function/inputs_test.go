@@ -22,13 +22,14 @@ metadata: {namespace: team, name: one}
 spec: {profile: default, version: v1.33.5, controlPlane: {size: medium}}
 `
 	profileCRD = "apiextensions.k8s.io/v1 CustomResourceDefinition cloudprofiles.platform.cloudstack.crossplane.io"
+	kubeadmCRD = "apiextensions.k8s.io/v1 CustomResourceDefinition kubeadmcontrolplanes.controlplane.cluster.x-k8s.io"
 	profile    = "platform.cloudstack.crossplane.io/v1alpha1 CloudProfile default"
 	namesake   = "cluster.x-k8s.io/v1beta2 Cluster team/one"
 )
 
 // beforeStart is what is asked for until there is a Cluster.
 var beforeStart = []string{
-	profileCRD, namesake, "controlplane.cluster.x-k8s.io/v1beta2 KubeadmControlPlane team/one",
+	profileCRD, kubeadmCRD, namesake, "controlplane.cluster.x-k8s.io/v1beta2 KubeadmControlPlane team/one",
 	"infrastructure.cluster.x-k8s.io/v1beta3 CloudStackCluster team/one", profile,
 }
 
@@ -76,7 +77,10 @@ func installed(t *testing.T) map[string]string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return map[string]string{profileCRD: "kind: CustomResourceDefinition", profile: string(example)}
+	return map[string]string{
+		profileCRD: "kind: CustomResourceDefinition", profile: string(example),
+		kubeadmCRD: "spec: {versions: [{schema: {openAPIV3Schema: {properties: {status: {properties: {versions: {}}}}}}}]}",
+	}
 }
 
 func TestProfileRounds(t *testing.T) {
@@ -90,8 +94,9 @@ func TestProfileRounds(t *testing.T) {
 		Asked, Children []string
 		Accepted, Fatal string
 	}
-	children, onlyKind := slices.Sorted(maps.Keys(live)), map[string]string{profileCRD: all[profileCRD]}
-	taken := maps.Clone(all)
+	children, onlyKind := slices.Sorted(maps.Keys(live)), map[string]string{profileCRD: all[profileCRD], kubeadmCRD: all[kubeadmCRD]}
+	taken, old := maps.Clone(all), maps.Clone(all)
+	old[kubeadmCRD] = strings.Replace(old[kubeadmCRD], "versions: {}", "version: {}", 1)
 	taken[namesake] = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: one}}"
 	for name, tc := range map[string]struct {
 		observed map[string]*fnv1.Resource
@@ -99,6 +104,7 @@ func TestProfileRounds(t *testing.T) {
 		want     summary
 	}{
 		"missing kind":          {nil, nil, summary{Asked: []string{profileCRD}, Accepted: "PrerequisitesMissing"}},
+		"old Cluster API":       {nil, old, summary{Asked: []string{profileCRD, kubeadmCRD}, Accepted: "ClusterAPIUnsupported"}},
 		"missing profile":       {nil, onlyKind, summary{Asked: beforeStart, Accepted: "ProfileNotFound"}},
 		"found":                 {nil, all, summary{Asked: beforeStart, Children: children, Accepted: "Accepted"}},
 		"name taken":            {nil, taken, summary{Asked: beforeStart, Accepted: "NameTaken"}},

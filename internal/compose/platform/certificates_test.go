@@ -23,7 +23,7 @@ func TestAnExistingClusterIsGivenRenewalsAndStaysReady(t *testing.T) {
 	w := released(t)
 	machines := w.machines()
 	w.controlPlane().Spec.Rollout.Before.CertificatesExpiryDays = 0
-	w.ready(func() { equal(t, "the phase", platformv1.PhaseReady, w.xr.Status.Phase) }).wantRenewal(60)
+	w.ready(func() { equal(t, "Ready", true, w.result.Ready) }).wantRenewal(60)
 	equal(t, "the machines", machines, w.machines())
 }
 

@@ -43,14 +43,14 @@ func TestClaimStatus(t *testing.T) {
 		Accepted, ClusterReady xpv2.ConditionReason
 	}
 	const accepted, progressing = platformv1.ReasonAccepted, platformv1.ReasonProgressing
-	// Each case starts from a Ready cluster, whose Ready condition Crossplane has not written again.
+	// Each case starts from a Ready cluster.
 	for name, tc := range map[string]struct {
 		change func(*world)
 		want   summary
 	}{
 		"ready":                    {func(*world) {}, summary{true, platformv1.PhaseReady, accepted, platformv1.ReasonReady}},
-		"the spec is not seen yet": {func(w *world) { w.spec.Version = newer }, summary{false, platformv1.PhaseUpdating, accepted, progressing}},
-		"updating":                 {func(w *world) { w.spec.Version = newer; w.render() }, summary{false, platformv1.PhaseUpdating, accepted, progressing}},
+		"the spec is not seen yet": {func(w *world) { w.spec.Version = newer }, summary{true, platformv1.PhaseUpdating, accepted, progressing}},
+		"updating":                 {func(w *world) { w.spec.Version = newer; w.render() }, summary{true, platformv1.PhaseUpdating, accepted, progressing}},
 		"refused":                  {func(w *world) { w.spec.Version = older; w.render() }, summary{true, platformv1.PhaseRefused, platformv1.ReasonDowngrade, platformv1.ReasonReady}},
 		"not rendered yet": {
 			func(w *world) { w.xr.Status, w.result = platformv1.KubernetesClusterStatus{}, compose.Result{} },
@@ -64,7 +64,7 @@ func TestClaimStatus(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t).ready()
 			tc.change(w)
-			w.xr.SetConditions(append(w.result.Conditions, xpv2.Available())...)
+			w.xr.SetConditions(w.result.Conditions...)
 			result := must(platform.Claim(claimed(*w.spec), compose.Children{"cluster": w.xr}))
 			status := result.Status.(platformv1.KubernetesClusterStatus)
 			equal(t, "summary", tc.want, summary{result.Ready, status.Phase, condition(result, platformv1.TypeAccepted).Reason, condition(result, platformv1.TypeClusterReady).Reason})

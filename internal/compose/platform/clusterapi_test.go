@@ -10,6 +10,7 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -36,9 +37,12 @@ type clusterAPI map[string][]machine
 func wishOf(child compose.Object) (wish model, replicas int, ok bool) {
 	switch child := child.(type) {
 	case *controlplanev1.KubeadmControlPlane:
+		config := child.Spec.KubeadmConfigSpec
+		// CoreDNS is changed in place.
+		config.ClusterConfiguration.DNS = bootstrapv1.DNS{}
 		return model{
 			Version: child.Spec.Version, Template: "machine." + child.Spec.MachineTemplate.Spec.InfrastructureRef.Name,
-			InlineConfig: fmt.Sprint(convert[any](child.Spec.KubeadmConfigSpec)),
+			InlineConfig: fmt.Sprint(convert[any](config)),
 		}, int(*child.Spec.Replicas), true
 	case *clusterv1.MachineDeployment:
 		spec := child.Spec.Template.Spec
@@ -142,17 +146,21 @@ func report(child compose.Object, machines []machine, wish model) {
 	for _, version := range slices.Sorted(maps.Keys(perVersion)) {
 		versions = append(versions, clusterv1.StatusVersion{Version: version, Replicas: perVersion[version]})
 	}
+	var conditions []metav1.Condition
+	if upToDate < total {
+		conditions = []metav1.Condition{{Type: clusterv1.RollingOutCondition, Status: "True"}}
+	}
 	switch child := child.(type) {
 	case *controlplanev1.KubeadmControlPlane:
 		child.Status = controlplanev1.KubeadmControlPlaneStatus{
 			ObservedGeneration: child.Generation, Replicas: &total, ReadyReplicas: &ready, AvailableReplicas: &ready, UpToDateReplicas: &upToDate,
-			Version: versions[0].Version, Versions: versions,
+			Version: versions[0].Version, Versions: versions, Conditions: conditions,
 			Initialization: controlplanev1.KubeadmControlPlaneInitializationStatus{ControlPlaneInitialized: new(ready > 0)},
 		}
 	case *clusterv1.MachineDeployment:
 		child.Status = clusterv1.MachineDeploymentStatus{
 			ObservedGeneration: child.Generation, Replicas: &total, ReadyReplicas: &ready, AvailableReplicas: &ready, UpToDateReplicas: &upToDate,
-			Versions: versions,
+			Versions: versions, Conditions: conditions,
 		}
 	}
 }

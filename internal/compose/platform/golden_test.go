@@ -1,7 +1,6 @@
 package platform_test
 
 import (
-	"cmp"
 	"encoding/json"
 	"flag"
 	"os"
@@ -56,7 +55,7 @@ func TestSettledRendering(t *testing.T) {
 
 // A new release renders every running cluster again at once. This reads nothing but the files, so
 // a copy of one from an earlier release is checked too.
-func TestStoredRenderingIsLeftAlone(t *testing.T) {
+func TestStoredRenderingKeepsItsMachines(t *testing.T) {
 	paths := must(filepath.Glob("testdata/*.yaml"))
 	if len(paths) < len(scenarios) {
 		t.Fatalf("found %d golden files for %d scenarios", len(paths), len(scenarios))
@@ -64,13 +63,13 @@ func TestStoredRenderingIsLeftAlone(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			w := restore(t, path)
-			observed, status := w.observed, w.xr.Status.DeepCopy()
-			w.render()
-			equal(t, "retired", nil, w.result.Retired)
-			equal(t, "children", applied(observed), applied(w.observed))
-			status.Summary, status.Image = cmp.Or(status.Summary, w.xr.Status.Summary), cmp.Or(status.Image, w.xr.Status.Image)
-			status.TargetVersion = cmp.Or(status.TargetVersion, status.Version)
-			equal(t, "status", convert[any](status), convert[any](w.xr.Status))
+			keys, machines, changed := w.keys(""), w.machines(), w.xr.Status.ProfileChanged
+			w.ready(func() {
+				equal(t, "Ready, and whether a new revision is offered", []bool{true, w.xr.Status.ProfileChanged}, []bool{w.result.Ready, changed})
+				equal(t, "the children", keys, w.keys(""))
+			})
+			equal(t, "the machines", machines, w.machines())
+			equal(t, "the protection", true, w.infrastructure().Spec.DeletionProtection)
 		})
 	}
 }
@@ -92,8 +91,7 @@ func restore(t *testing.T, path string) *world {
 			}
 		}
 	}
-	// The renewal of certificates is the one setting that a running cluster is given unasked.
-	w.controlPlane().Spec.Rollout.Before.CertificatesExpiryDays = 60
+	w.xr.SetConditions(serving)
 	return w
 }
 

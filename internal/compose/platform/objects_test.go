@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
-	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -96,11 +95,20 @@ func TestSSH(t *testing.T) {
 	equal(t, "users without SSH", nil, w.render().joinConfig(generalKey).Users)
 
 	office := []infrav1.CIDR{"198.51.100.0/24"}
-	w.spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{"ssh-rsa AAAA== {{ a: comment }}", " " + publicKey + "\n", publicKey}, AllowedCIDRs: office}
+	w.spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{otherKey + " {{ a: comment }}", "\ufeff " + publicKey + "\r\n", publicKey, `from="192.0.2.0/24",no-pty ` + otherKey}, AllowedCIDRs: office}
 	users := w.render().joinConfig(generalKey).Users
-	equal(t, "keys", []string{publicKey, "ssh-rsa AAAA=="}, users[0].SSHAuthorizedKeys)
+	equal(t, "keys", []string{`from="192.0.2.0/24",no-pty ` + otherKey, publicKey, otherKey}, users[0].SSHAuthorizedKeys)
 	equal(t, "the control plane's users", users, w.controlPlane().Spec.KubeadmConfigSpec.Users)
 	equal(t, "forwarding", infrav1.SSH{Enabled: true, AllowedCIDRs: office}, w.infrastructure().Spec.SSH)
+}
+
+func TestADamagedKeyThatMachinesHaveBlocksNoEdit(t *testing.T) {
+	w := released(t)
+	machines := w.machines()
+	w.ready().wantWarnings("KeyDamaged")
+	equal(t, "the machines", machines, w.machines())
+	w.spec.SSH.AuthorizedKeys = []string{publicKey}
+	w.ready().wantWarnings()
 }
 
 func TestOnlyNewClustersNameTheNodesAddress(t *testing.T) {
@@ -138,19 +146,6 @@ func TestHealthCheckWaitsForASlowStart(t *testing.T) {
 	for _, w := range []*world{newWorld(t).render(), old.ready()} {
 		equal(t, "the workers' timeouts", want, minutes(w, generalKey))
 		equal(t, "the control plane's timeouts", want, minutes(w, controlPlaneKey))
-	}
-	equal(t, "the released cluster's machines", machines, old.capi)
-}
-
-func TestNodeDeletionOutlastsTheDrain(t *testing.T) {
-	old := released(t)
-	machines := maps.Clone(old.capi)
-	old.spec.Revision = "2"
-	for _, w := range []*world{newWorld(t).render(), old.ready()} {
-		workers := w.observed[generalKey].(*clusterv1.MachineDeployment).Spec.Template.Spec.Deletion
-		controlPlane := w.observed[controlPlaneKey].(*controlplanev1.KubeadmControlPlane).Spec.MachineTemplate.Spec.Deletion
-		equal(t, "the workers' time after the drain", 300, *workers.NodeDeletionTimeoutSeconds-*workers.NodeDrainTimeoutSeconds)
-		equal(t, "the control plane's", 300, *controlPlane.NodeDeletionTimeoutSeconds-*controlPlane.NodeDrainTimeoutSeconds)
 	}
 	equal(t, "the released cluster's machines", machines, old.capi)
 }

@@ -18,11 +18,13 @@ func TestDeletionProtection(t *testing.T) {
 		change func()
 		want   bool
 	}{
-		{"the profile's default", func() { w.offer.DeletionProtection = true }, true},
+		{"by default", func() {}, true},
+		{"turned off by the profile", func() { w.offer.DeletionProtection = new(false) }, false},
+		{"once the profile says nothing", func() { w.offer.DeletionProtection = nil }, true},
 		{"without the profile", func() { w.Profile = nil }, true},
 		{"turned off in a refused spec", func() { w.spec.DeletionProtection = new(false) }, false},
 		{"against the profile", func() { w.Profile = profile }, false},
-		{"turned on", func() { w.spec.DeletionProtection, w.offer.DeletionProtection = new(true), false }, true},
+		{"turned on", func() { w.spec.DeletionProtection, w.offer.DeletionProtection = new(true), new(false) }, true},
 	} {
 		step.change()
 		w.settle()

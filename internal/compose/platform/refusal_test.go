@@ -1,6 +1,7 @@
 package platform_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,6 +39,7 @@ var refusals = map[string]struct {
 	onlyNew, onlyLive, acrossZones bool
 }{
 	"no prerequisites":   {change: func(w *world) { w.Inputs = platform.Inputs{PrerequisitesMissing: true} }, reason: platformv1.ReasonPrerequisitesMissing, words: "prerequisites.yaml"},
+	"old Cluster API":    {change: func(w *world) { w.OldClusterAPI = true }, reason: platformv1.ReasonClusterAPIUnsupported, words: "1.14", onlyNew: true},
 	"no profile":         {change: func(w *world) { w.Profile = nil }, reason: platformv1.ReasonProfileNotFound, words: "standard"},
 	"another namespace":  {change: func(w *world) { w.offer.AllowedNamespaces = []string{"team-b", "t*"} }, reason: platformv1.ReasonNamespaceNotAllowed, words: "namespace team"},
 	"no namespace":       {change: func(w *world) { w.offer.AllowedNamespaces = nil }, reason: platformv1.ReasonNamespaceNotAllowed, words: "namespace team"},
@@ -85,6 +87,13 @@ var refusals = map[string]struct {
 		},
 		reason: platformv1.ReasonUserDataTooLarge, words: "40000",
 	},
+	"a size that the kubelet keeps for itself": {
+		change: func(w *world) {
+			w.offer.Nodes.Kubelet = &platformv1.Kubelet{SystemReserved: map[string]platformv1.Scalar{"memory": "2Gi"}, KubeReserved: map[string]platformv1.Scalar{"memory": "2000Mi"}}
+			w.Profile.Status.Sizes = []platformv1.OfferedSize{{Name: "medium", CPUs: 2, MemoryMiB: 4096}}
+		},
+		reason: platformv1.ReasonProfileInvalid, words: "4148 MiB of memory",
+	},
 	"SSH from too far": {
 		change: func(w *world) {
 			w.offer.AllowedCIDRs.Within, w.spec.SSH = []infrav1.CIDR{"10.0.0.0/8"}, &platformv1.SSH{AuthorizedKeys: []string{publicKey}, AllowedCIDRs: []infrav1.CIDR{"10.0.0.0/7"}}
@@ -107,15 +116,22 @@ var refusals = map[string]struct {
 		reason: invalid, words: "reserved",
 	},
 
-	"empty key":        {change: withKey(""), reason: invalid, words: "authorizedKeys[1]"},
-	"key with options": {change: withKey("no-pty " + publicKey), reason: invalid, words: "authorizedKeys[1]"},
-	"two keys in one":  {change: withKey(publicKey + "\n" + publicKey), reason: invalid, words: "authorizedKeys[1]"},
-	"template as key":  {change: withKey("ssh-rsa {{key}}"), reason: invalid, words: "authorizedKeys[1]"},
-	"label key":        {change: withLabel("a b", "c"), reason: invalid, words: `label "a b" of pool general`},
-	"label value":      {change: withLabel("a", "b,c=d"), reason: invalid, words: `label "a"`},
-	"reserved label":   {change: withLabel("example.k8s.io/a", "b"), reason: invalid, words: "reserved"},
-	"taint key":        {change: withTaint("", "a"), reason: invalid, words: `taint "" of pool general`},
-	"taint value":      {change: withTaint("a", "b c"), reason: invalid, words: `taint "a"`},
+	"empty key":          {change: withKey(""), reason: invalid, words: "authorizedKeys[1]"},
+	"a wrapped key":      {change: withKey(otherKey[:50] + " " + otherKey[50:]), reason: invalid, words: "authorizedKeys[1] is no whole public key"},
+	"a key cut short":    {change: withKey(otherKey[:60]), reason: invalid, words: "authorizedKeys[1] is no whole public key"},
+	"two keys on a line": {change: withKey(publicKey + " " + otherKey), reason: invalid, words: "holds two keys"},
+	"an option as YAML":  {change: withKey(`command="a: b" ` + otherKey), reason: invalid, words: "user data cannot carry"},
+	"a taint twice": {change: func(w *world) {
+		withTaint("a", "b")(w)
+		w.spec.Workers[0].Taints = slices.Repeat(w.spec.Workers[0].Taints, 2)
+	}, reason: invalid, words: "twice"},
+	"two keys in one": {change: withKey(publicKey + "\n" + publicKey), reason: invalid, words: "authorizedKeys[1]"},
+	"template as key": {change: withKey("ssh-rsa {{key}}"), reason: invalid, words: "authorizedKeys[1]"},
+	"label key":       {change: withLabel("a b", "c"), reason: invalid, words: `label "a b" of pool general`},
+	"label value":     {change: withLabel("a", "b,c=d"), reason: invalid, words: `label "a"`},
+	"reserved label":  {change: withLabel("example.k8s.io/a", "b"), reason: invalid, words: "reserved"},
+	"taint key":       {change: withTaint("", "a"), reason: invalid, words: `taint "" of pool general`},
+	"taint value":     {change: withTaint("a", "b c"), reason: invalid, words: `taint "a"`},
 }
 
 func TestRefusedClusterComposesNothing(t *testing.T) {

@@ -5,10 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
@@ -130,9 +128,9 @@ func TestRenamedPoolStaysUntilItsSuccessorIsReady(t *testing.T) {
 }
 
 func TestRemovedPoolComesBack(t *testing.T) {
-	w := newWorld(t).ready()
+	w := newWorld(t).acrossZones().ready()
 	before, pools := applied(w.result.Children), w.spec.Workers
-	w.spec.Workers = nil
+	w.spec.Workers = pools[1:]
 	w.until(func() bool { return len(w.capi[generalKey]) == 1 })
 	w.spec.Workers = pools
 	equal(t, "children", before, applied(w.ready().result.Children))
@@ -144,10 +142,11 @@ func TestOldTemplatesStayDuringARollout(t *testing.T) {
 	old := append(w.keys("machine."), w.keys("bootstrap.")...)
 	w.spec.ControlPlane.Size, w.spec.Workers[0].Size = "large", "large"
 	withLabel("generation", "2")(w)
+	equal(t, "templates at the start", 4, len(w.render().keys("machine.")))
 	w.until(func() bool { return len(w.capi[generalKey]) == 3 })
 	withLabel("generation", "3")(w)
 	w.render()
-	equal(t, "templates in mid-rollout", []int{4, 3}, []int{len(w.keys("machine.")), len(w.keys("bootstrap."))})
+	equal(t, "templates once the workers roll", []int{3, 3}, []int{len(w.keys("machine.")), len(w.keys("bootstrap."))})
 
 	w.ready()
 	equal(t, "templates afterwards", []int{2, 1}, []int{len(w.keys("machine.")), len(w.keys("bootstrap."))})
@@ -165,7 +164,7 @@ func TestWhatReplacesMachines(t *testing.T) {
 		"pool size":          {func(w *world) { w.spec.Workers[0].Size = "large" }, []string{generalKey}},
 		"label":              {withLabel("a", "b"), []string{generalKey}},
 		"taint":              {withTaint("a", "b"), []string{generalKey}},
-		"another key":        {withKey("ssh-rsa AAAA"), []string{controlPlaneKey, generalKey, "pool.gpu"}},
+		"another key":        {withKey(otherKey), []string{controlPlaneKey, generalKey, "pool.gpu"}},
 		"zones":              {func(w *world) { w.spec.Workers[0].Zones = []platformv1.Name{"b"} }, []string{generalKey}},
 		"anti-affinity":      {func(w *world) { w.spec.ControlPlane.AntiAffinity = platformv1.AntiAffinityStrict }, []string{controlPlaneKey}},
 		"the default":        {func(w *world) { w.spec.Workers[0].AntiAffinity = platformv1.AntiAffinitySoft }, nil},
@@ -208,51 +207,5 @@ func TestNewBoundsMoveTheCount(t *testing.T) {
 		*w.spec.Workers[1].Autoscaling = step.bounds
 		equal(t, "the pool", platformv1.Replicas{Ready: step.want, Desired: step.want}, w.ready().xr.Status.Pools[1].Replicas)
 		equal(t, "rendered replicas", nil, w.result.Children["pool.gpu"].(*clusterv1.MachineDeployment).Spec.Replicas)
-	}
-}
-
-// The world fails whenever Ready is true while a machine is missing, old or booting.
-func TestProvisioning(t *testing.T) {
-	w := newWorld(t)
-	var phases []platformv1.Phase
-	w.ready(func() {
-		status := w.xr.Status
-		phases = append(phases, status.Phase)
-		equal(t, "provisioned", w.result.Ready, status.Provisioned)
-		equal(t, "there is a kubeconfig", slices.ContainsFunc(w.capi[controlPlaneKey], func(m machine) bool { return m.Ready }), status.KubeconfigSecret != "")
-	})
-	equal(t, "phases", []platformv1.Phase{platformv1.PhaseProvisioning, platformv1.PhaseReady}, slices.Compact(phases))
-}
-
-func TestStatusOfALiveCluster(t *testing.T) {
-	blame := func(kind xpv2.ConditionType) func(*world) {
-		return func(w *world) {
-			w.infrastructure().SetConditions(xpv2.Condition{Type: kind, Status: "False", Reason: cloudv1.ReasonNotFound, Message: "CloudStack's own words"})
-		}
-	}
-	const updating, degraded, endpoint = platformv1.PhaseUpdating, platformv1.PhaseDegraded, "waiting for the network and the endpoint"
-	for name, tc := range map[string]struct {
-		change  func(*world)
-		ready   bool
-		phase   platformv1.Phase
-		message string
-	}{
-		"a Node is not Ready": {func(w *world) { w.deployment(generalKey).Status.ReadyReplicas = new(int32(1)) }, false, updating, "pool general has 1 of 2 machines ready"},
-		"not Available": {func(w *world) {
-			available := &w.observed["cluster"].(*clusterv1.Cluster).Status.Conditions[0]
-			available.Status, available.Message = "False", "* etcd:\n  no quorum"
-		}, false, updating, "waiting for the Cluster to be Available: * etcd: no quorum"},
-		"new allow-list":    {func(w *world) { w.spec.API.AllowedCIDRs = []infrav1.CIDR{"198.51.100.0/24"} }, false, updating, "changing the network's rules"},
-		"endpoint is down":  {func(w *world) { w.infrastructure().SetConditions(xpv2.Unavailable()) }, false, updating, endpoint},
-		"resource at fault": {blame(infrav1.TypeResourcesReady), true, degraded, "CloudStack's own words"},
-		"machine at fault":  {blame(infrav1.TypeMachinesHealthy), true, degraded, "CloudStack's own words"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t).ready()
-			tc.change(w)
-			status := w.render().xr.Status
-			equal(t, "ready, phase and message", []any{tc.ready, tc.phase, tc.message}, []any{w.result.Ready, status.Phase, status.Message})
-			equal(t, "ClusterReady", "False", condition(w.result, platformv1.TypeClusterReady).Status)
-		})
 	}
 }

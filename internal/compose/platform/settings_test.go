@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/cert"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -53,7 +58,7 @@ func filesOf(config bootstrapv1.KubeadmConfigSpec) map[string]bootstrapv1.File {
 
 func TestAReleasedClusterTakesSettingsOnlyWhenItAsks(t *testing.T) {
 	w := released(t)
-	before := applied(w.observed)
+	before := applied(w.ready().observed)
 	withOIDC(w.offer, "admins")
 	w.offer.APIServer.EncryptSecrets, w.offer.WithoutKubeProxy, w.offer.Nodes.Kubelet = true, true, &platformv1.Kubelet{MaxPods: 50}
 	w.offer.Limits.MinControlPlaneReplicas, w.offer.AllowedCIDRs.Within = new(int32(5)), []infrav1.CIDR{"198.51.100.0/24"}
@@ -163,17 +168,17 @@ func TestMistakesInSettings(t *testing.T) {
 			o.APIServer.Audit = &platformv1.Audit{Policy: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: metadata}]}"}
 		}, `"metadata"`},
 		"apiServer.oidc.bindings[0].group": {func(o *offer) { withOIDC(o, "${{ cluster.namspace }}") }, "cluster.namespace"},
-		"apiServer.extraArgs.--v":          {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Argument{"--v": "2"} }, "without dashes"},
-		"apiServer.extraArgs.v":            {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Argument{"v": "{{ x }}"} }, "template"},
+		"apiServer.extraArgs.--v":          {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"--v": "2"} }, "without dashes"},
+		"apiServer.extraArgs.v":            {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"v": "{{ x }}"} }, "template"},
 		"apiServer.extraArgs.oidc-groups-prefix": {func(o *offer) {
 			withOIDC(o)
-			o.APIServer.ExtraArgs = map[string]platformv1.Argument{"oidc-groups-prefix": ""}
+			o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"oidc-groups-prefix": ""}
 		}, "already"},
 		"nodes.kubelet.systemReserved.memory": {func(o *offer) {
-			o.Nodes.Kubelet = &platformv1.Kubelet{SystemReserved: map[string]platformv1.Amount{"memory": "1GB"}}
+			o.Nodes.Kubelet = &platformv1.Kubelet{SystemReserved: map[string]platformv1.Scalar{"memory": "1GB"}}
 		}, "quantity"},
 		"nodes.kubelet.evictionHard": {func(o *offer) {
-			o.Nodes.Kubelet = &platformv1.Kubelet{EvictionHard: map[string]platformv1.Amount{"memory": "5%"}}
+			o.Nodes.Kubelet = &platformv1.Kubelet{EvictionHard: map[string]platformv1.Scalar{"memory": "5%"}}
 		}, "memory.available"},
 		"nodes.kubelet.imageGCLowThresholdPercent": {func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{ImageGCHighThresholdPercent: 70} }, "70"},
 		"nodes.files": {func(o *offer) {
@@ -185,7 +190,12 @@ func TestMistakesInSettings(t *testing.T) {
 		"allowedCIDRs.default": {func(o *offer) {
 			o.AllowedCIDRs = platformv1.AllowListPolicy{Default: []infrav1.CIDR{"10.0.0.0/8"}, Within: []infrav1.CIDR{"10.0.0.0/9"}}
 		}, "10.0.0.0/8"},
-		"limits.minControlPlaneReplicas": {func(o *offer) { o.Limits.MinControlPlaneReplicas = new(int32(4)) }, "odd"},
+		"nodes.postKubeadmCommands":             {func(o *offer) { o.Nodes.PostKubeadmCommands = []string{"if true; then", "reboot"} }, "Bash"},
+		"nodes.kubelet.featureGates":            {func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{FeatureGates: map[string]bool{"a=b": true}} }, "a=b"},
+		"apiServer.extraArgs.tls-cipher-suites": {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"tls-cipher-suites": `["a","b"]`} }, "commas"},
+		"podCIDR":                               {func(o *offer) { o.PodCIDR = "192.168.0.0/25" }, "each Node takes a /24"},
+		"serviceCIDR":                           {func(o *offer) { o.ServiceCIDR = "10.0.0.0/8" }, "/12"},
+		"limits.minControlPlaneReplicas":        {func(o *offer) { o.Limits.MinControlPlaneReplicas = new(int32(4)) }, "odd"},
 	} {
 		t.Run(field, func(t *testing.T) {
 			w := newWorld(t)
@@ -197,6 +207,87 @@ func TestMistakesInSettings(t *testing.T) {
 			w.render().wantRefusal(platformv1.ReasonProfileInvalid, tc.words)
 		})
 	}
+}
+
+func TestAuditPoliciesAreReadAsTheAPIServerDoes(t *testing.T) {
+	const head = "apiVersion: audit.k8s.io/v1\nkind: Policy\n"
+	for policy, words := range map[string]string{
+		"---\n# ours\n" + head + "rules: [{level: None, nonResourceURLs: [/healthz*]}]\r\n---\n": "",
+		head + "rules: [{level: None, nonResourceURLs: [healthz]}]":                              "nonResourceURLs",
+		head + "rules: [{level: None, nonResourceURLs: [/a], resources: [{resources: [pods]}]}]": "both",
+		head + "rules: [{level: None, resources: [pods]}]":                                       "resources",
+		head + "rules: [{level: None, user: [a]}]":                                               "user",
+		head + "omitStages: [Received]\nrules: [{level: None}]":                                  "omitStages",
+		head + "rules: [{level: None}]\nrules: [{level: Metadata}]":                              "already set",
+		head + "rules: [{level: None}]\n---\n" + head + "rules: [{level: Metadata}]":             "several",
+	} {
+		o := *newWorld(t).offer
+		o.APIServer.Audit = &platformv1.Audit{Policy: policy}
+		if found := platform.CheckSettings(o); (len(found) == 0) != (words == "") || !strings.Contains(fmt.Sprint(found), words) {
+			t.Errorf("%q gives %v, want %q", policy, found, words)
+		}
+	}
+}
+
+func TestAmountsNeedNoQuotes(t *testing.T) {
+	render := func(settings string) any {
+		w := newWorld(t)
+		check(yaml.UnmarshalStrict([]byte(settings), w.offer))
+		return applied(w.ready().observed)
+	}
+	equal(t, "children", render(`{nodes: {kubelet: {systemReserved: {cpu: "1"}, kubeReserved: {cpu: "0.5"}}}, apiServer: {extraArgs: {profiling: "false"}}}`),
+		render(`{nodes: {kubelet: {systemReserved: {cpu: 1}, kubeReserved: {cpu: 0.5}}}, apiServer: {extraArgs: {profiling: false}}}`))
+}
+
+func TestCoreDNSFollowsTheVersion(t *testing.T) {
+	w := newWorld(t)
+	tag := func() string {
+		return w.ready().controlPlane().Spec.KubeadmConfigSpec.ClusterConfiguration.DNS.ImageTag
+	}
+	equal(t, "at first", "v1.12.0", tag())
+	w.spec.Version = newer
+	equal(t, "after an upgrade", "v1.12.1", tag())
+	machines := w.machines()
+	w.image(newer).CoreDNS, w.spec.Revision = "v1.13.0", "2"
+	equal(t, "as the profile says", "v1.13.0", tag())
+	w.image(newer).CoreDNS, w.spec.Revision = "", "3"
+	equal(t, "once that is removed", "v1.13.0", tag())
+	equal(t, "the machines", machines, w.machines())
+
+	w = newWorld(t)
+	w.offer.Versions[0].Version, w.spec.Version = "v1.99.0", "v1.99.0"
+	w.ready().wantWarnings("CoreDNSUnknown")
+}
+
+func TestANewZoneReachesTheAPIServersProxySettings(t *testing.T) {
+	w := newWorld(t).acrossZones()
+	w.offer.Nodes.Proxy = &platformv1.Proxy{URL: "http://proxy.example.com"}
+	before := maps.Clone(w.ready().capi)
+	w.offer.Zones, w.spec.Revision = append(w.offer.Zones, platformv1.Zone{Name: "c"}), "2"
+	w.ready()
+	equal(t, "whether the control plane and the workers were replaced", []bool{true, false},
+		[]bool{w.capi[controlPlaneKey][0] != before[controlPlaneKey][0], w.capi[generalKey][0] != before[generalKey][0]})
+}
+
+func TestIgnitionReadsMetadataAsText(t *testing.T) {
+	w, dir := newWorld(t), t.TempDir()
+	w.image(current).Format = platformv1.FormatIgnition
+	commands := w.render().joinConfig(generalKey).PreKubeadmCommands
+	read := commands[slices.IndexFunc(commands, func(c string) bool { return strings.Contains(c, "AFTERBURN") })+1]
+	const metadata = "COREOS_CLOUDSTACK_SERVICE_OFFERING=Medium (2 cores) $(touch run)\nCOREOS_CLOUDSTACK_LOCAL_HOSTNAME=node\nCOREOS_CLOUDSTACK_IPV4_LOCAL=10.1.1.5\n"
+	check(os.WriteFile(filepath.Join(dir, "metadata"), []byte(metadata), 0o600))
+	script := exec.CommandContext(t.Context(), "bash", "-ec", strings.ReplaceAll(read, "/run/metadata/cloudstack", "metadata")+
+		"\nprintenv COREOS_CLOUDSTACK_LOCAL_HOSTNAME COREOS_CLOUDSTACK_IPV4_LOCAL; ls")
+	script.Dir = dir
+	equal(t, "the values, and the files", "node\n10.1.1.5\nmetadata\n", string(must(script.CombinedOutput())))
+}
+
+func TestADataDiskHidesNothingOfTheImage(t *testing.T) {
+	w := newWorld(t)
+	w.offer.Sizes[0].DataDisk = &platformv1.DataDisk{Offering: "disk", MountPath: "/var/lib/containerd"}
+	commands := strings.Join(w.render().joinConfig(generalKey).PreKubeadmCommands, "\n")
+	order := regexp.MustCompile(`(?s)mountpoint.*stop containerd.*--bind /var/lib /run/image.*cp -a /run/image/containerd/\. /var/lib/containerd/.*restart containerd`)
+	equal(t, "whether the image's files are copied while containerd is stopped, in\n"+commands, true, order.MatchString(commands))
 }
 
 func TestAllowListPolicy(t *testing.T) {
@@ -233,5 +324,5 @@ func TestRolloutSettings(t *testing.T) {
 	w.spec.Workers[0].Rollout = platformv1.Rollout{MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromString("50%")), DrainTimeoutSeconds: 60}
 	spec := w.render().deployment(generalKey).Spec
 	update, deletion := spec.Rollout.Strategy.RollingUpdate, spec.Template.Spec.Deletion
-	equal(t, "settings", "0 50% 60 360", fmt.Sprint(update.MaxSurge, update.MaxUnavailable, *deletion.NodeDrainTimeoutSeconds, *deletion.NodeDeletionTimeoutSeconds))
+	equal(t, "settings", "0 50% 60 420", fmt.Sprint(update.MaxSurge, update.MaxUnavailable, *deletion.NodeDrainTimeoutSeconds, *deletion.NodeDeletionTimeoutSeconds))
 }

@@ -27,8 +27,11 @@ const (
 
 	controlPlaneKey = "control-plane"
 	generalKey      = "pool.general"
-	publicKey       = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5"
+	publicKey       = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK"
+	otherKey        = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAILLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLLL"
 )
+
+var serving = xpv2.Condition{Type: xpv2.TypeReady, Status: "True", Reason: xpv2.ReasonAvailable}
 
 func must[T any](value T, err error) T {
 	check(err)
@@ -154,6 +157,9 @@ func (w *world) render() *world {
 	last := w.xr.Status
 	w.xr.Status = w.result.Status.(platformv1.KubernetesClusterStatus)
 	w.xr.Status.AddOns, w.xr.Status.Supplies, w.xr.Status.CertificatesExpire, w.xr.Status.Rollout = last.AddOns, last.Supplies, last.CertificatesExpire, last.Rollout
+	if w.xr.Status.Obstacles = last.Obstacles; w.result.Ready {
+		w.xr.SetConditions(serving)
+	}
 
 	for key := range w.observed {
 		if kept, retired := w.result.Children[key] != nil, slices.Contains(w.result.Retired, key); kept == retired {
@@ -169,7 +175,7 @@ func (w *world) render() *world {
 	if err := w.capi.stranded(w.observed); err != nil {
 		w.t.Fatal(err)
 	}
-	if err := w.capi.unfinished(w.observed); err != nil && (w.result.Ready || w.xr.Status.Phase == platformv1.PhaseReady) {
+	if err := w.capi.unfinished(w.observed); err != nil && (w.result.Ready && !last.Provisioned || w.xr.Status.Phase == platformv1.PhaseReady) {
 		w.t.Fatalf("Ready although %v", err)
 	}
 	return w

@@ -710,5 +710,6 @@ composite:
       loadBalancerRules:
       - prod-lb-6443-2c36ae2f
       - prod-lb-443-3fe8d66a
+      openSSHPorts: 2200-3199
       publicIP: prod-address
     ready: true

@@ -493,5 +493,6 @@ composite:
       loadBalancerRules:
       - prod-lb-6443-b9815e65
       - prod-lb-443-adecba16
+      openSSHPorts: 2200-3199
       publicIP: prod-address
     ready: true

@@ -178,7 +178,7 @@ func attach(binding *infrav1.MachineBinding, infrastructure *infrav1.CloudStackC
 		return
 	}
 	address := cmp.Or(public.SSHPublicIP, public.PublicIP)
-	if attached.SSH != nil && first <= attached.SSH.Port && attached.SSH.Port <= last {
+	if attached.SSH != nil && (first <= attached.SSH.Port && attached.SSH.Port <= last || public.OpenSSHPorts != ssh.Range()) {
 		attached.SSH.PublicIP = address
 		return
 	}

@@ -33,7 +33,7 @@ func placeOf(xr *infrav1.CloudStackMachine) string {
 
 func withSSH(xr *infrav1.CloudStackCluster, first, last int32) *infrav1.CloudStackCluster {
 	xr.Spec.SSH = infrav1.SSH{Enabled: true, FirstPort: first, LastPort: last}
-	xr.Status.PublicEndpoint = &infrav1.PublicEndpoint{Address: "192.0.2.1", PublicIP: "address"}
+	xr.Status.PublicEndpoint = &infrav1.PublicEndpoint{Address: "192.0.2.1", PublicIP: "address", OpenSSHPorts: xr.Spec.SSH.Range()}
 	return xr
 }
 
@@ -124,6 +124,8 @@ func TestSSHPort(t *testing.T) {
 	without := func() *infrav1.CloudStackMachine { return boundMachine("new", "workers", "a") }
 	enabled, disabled, moved := withSSH(newInfrastructure("a"), 2200, 2202), newInfrastructure("a"), withSSH(newInfrastructure("a"), 2200, 2202)
 	moved.Status = infrav1.CloudStackClusterStatus{}
+	closed := enabled.DeepCopy()
+	closed.Status.PublicEndpoint.OpenSSHPorts = "2300-2302"
 
 	for name, tc := range map[string]struct {
 		xr     *infrav1.CloudStackMachine
@@ -136,6 +138,7 @@ func TestSSHPort(t *testing.T) {
 		"a port stays, although a lower one is free":  {withPort(2202), objects{enabled}, "a:2202"},
 		"and while a moved cluster has no status yet": {withPort(2202), objects{moved}, "a:2202"},
 		"one outside the range is replaced":           {withPort(2300), objects{enabled}, "a:2200"},
+		"but not before that range is open":           {withPort(2300), objects{closed}, "a:2300"},
 		"turning SSH off takes it away":               {withPort(2200), objects{disabled}, "a"},
 	} {
 		t.Run(name, func(t *testing.T) {

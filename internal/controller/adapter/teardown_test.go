@@ -238,3 +238,16 @@ func TestAClaimOutlastsItsInfrastructure(t *testing.T) {
 	w.must(w.kube.Delete(t.Context(), infrastructure))
 	w.expect(false, exists())
 }
+
+func TestADeletionNamesWhatHoldsItNow(t *testing.T) {
+	infrastructure, status := newInfrastructure("a"), &platformv1.KubernetesClusterStatus{}
+	for _, kind := range []xpv2.ConditionType{infrav1.TypeResourcesReady, infrav1.TypeMachinesHealthy, infrav1.TypeSwept} {
+		infrastructure.SetConditions(xpv2.Condition{Type: kind, Status: "False", Reason: cloudv1.ReasonCloudStackError, Message: string(kind)})
+	}
+	for _, kind := range []xpv2.ConditionType{infrav1.TypeSwept, infrav1.TypeMachinesHealthy, infrav1.TypeResourcesReady} {
+		if describeDeletion(status, infrastructure); status.Message != string(kind) {
+			t.Errorf("the message is %q, want that of %s", status.Message, kind)
+		}
+		infrastructure.SetConditions(xpv2.Condition{Type: kind, Status: "True"})
+	}
+}

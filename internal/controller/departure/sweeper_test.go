@@ -235,6 +235,20 @@ func TestVolumesAreKeptByDefault(t *testing.T) {
 	}
 }
 
+func TestASilentClustersVolumesAreKeptAndMarked(t *testing.T) {
+	s := newSite(t)
+	attached := s.volume("", "", s.vm)
+	s.answers = answers{silent: true}
+	w := s.sweeper(true)
+	s.until(func(ctx context.Context) (bool, error) { return w.advance(ctx, w.tags) })
+	for _, volume := range must(s.cloud.DataVolumes(t.Context())) {
+		marked := marker.Origins(volume.Tags)[w.cluster] != ""
+		if marked != (volume.VMID == s.vm) || volume.ID == attached && !marked || volume.Tags[w.discard()] != "" {
+			t.Errorf("volume %s of VM %q has the tags %v", volume.Name, volume.VMID, volume.Tags)
+		}
+	}
+}
+
 // TestFaultMatrix brings each fault on each call of a departure, with and without a crash after every step.
 func TestFaultMatrix(t *testing.T) {
 	clean := newSite(t)

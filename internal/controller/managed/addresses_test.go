@@ -83,13 +83,38 @@ func TestAVMWithAReservedAddressIsDiscardedIfTheRoleCannotMoveIt(t *testing.T) {
 	w.equal("has the reserved address", false, mg.Status.AtProvider.NICs[0].Address == mg.Spec.ForProvider.ReservedAddresses[0])
 }
 
-func TestAReservedPublicAddressCanBeAcquired(t *testing.T) {
-	w := newWorld(t)
+func (w *world) reserveAddress() cloudstack.PublicIP {
 	free, err := w.outside.FreePublicIPs(w.ctx, w.zoneID())
 	w.must(err)
-	reserved := free[9]
-	w.call("reserveIpAddress", "id", reserved.ID)
-	w.equal("ID", reserved.ID, w.owned(subject, newIP(w.foreignIsolated("net"), reserved.Address)))
+	w.done(w.outside.ReservePublicIP(w.ctx, free[0].ID))
+	return free[0]
+}
+
+func (w *world) reservedAddresses() (ids []string) {
+	for _, ip := range w.inventory().OfKind(simulator.KindPublicIP) {
+		if ip.State == "Reserved" {
+			ids = append(ids, ip.ID)
+		}
+	}
+	return ids
+}
+
+func TestAReservedAddressStaysReserved(t *testing.T) {
+	w := newWorld(t)
+	networkID, reserved := w.foreignIsolated("net"), w.reserveAddress()
+	first, afterAMove := newIP(networkID, reserved.Address), newIP(networkID, reserved.Address)
+	w.equal("ID", reserved.ID, w.owned(subject, first))
+	w.await(first, "tagged as reserved", func() bool { return len(current(w, w.outside.PublicIPs(), reserved.ID).Tags) == 2 })
+	w.orphan(first)
+	w.owned(subject, afterAMove)
+	w.delete(afterAMove)
+	w.equal("reserved addresses", []string{reserved.ID}, w.reservedAddresses())
+
+	asFirst := newIP(w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{Name: "bare"}), reserved.Address)
+	w.create("first", asFirst)
+	w.blocked(asFirst, v1alpha1.ReasonAddressUnavailable, "is reserved")
+	w.delete(asFirst)
+	w.equal("reserved addresses in the end", []string{reserved.ID}, w.reservedAddresses())
 }
 
 func TestAnAddressThatACancelledJobLeftIsReleased(t *testing.T) {

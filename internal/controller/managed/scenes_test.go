@@ -57,8 +57,11 @@ func script(k kindCase) []scene {
 
 // ownScenes reach the calls that only one kind makes.
 var ownScenes = map[string][]scene{
-	"Network":           {{"move a tier to another ACL list", []string{"replaceNetworkACLList"}, (*trial).moveTier}},
-	"PublicIP":          {{"unmark a source NAT address", []string{"deleteTags"}, (*trial).unmarkSourceNAT}},
+	"Network": {{"move a tier to another ACL list", []string{"replaceNetworkACLList"}, (*trial).moveTier}},
+	"PublicIP": {
+		{"unmark a source NAT address", []string{"deleteTags"}, (*trial).unmarkSourceNAT},
+		{"give a reserved address back", []string{"reserveIpAddress"}, (*trial).giveReservedAddressBack},
+	},
 	"LoadBalancerRule":  {{"replace a member", []string{"assignToLoadBalancerRule", "removeFromLoadBalancerRule"}, (*trial).replaceMember}},
 	"NodeSecurityGroup": {{"move an opening", []string{"authorizeSecurityGroupIngress", "revokeSecurityGroupIngress"}, (*trial).moveOpening}},
 	"VirtualMachine": {
@@ -121,6 +124,16 @@ func (t *trial) unmarkSourceNAT() {
 	id := t.add("source-nat", ip, v1alpha1.Owned)
 	t.delete(ip)
 	t.equal("tags", 0, len(current(t.world, t.outside.PublicIPs(), id).Tags))
+	t.done(t.outside.DeleteNetwork(t.ctx, networkID))
+}
+
+func (t *trial) giveReservedAddressBack() {
+	networkID, reserved := t.foreignIsolated("beside"), t.reserveAddress()
+	ip := newIP(networkID, reserved.Address)
+	t.add("reserved", ip, v1alpha1.Owned)
+	t.delete(ip)
+	t.equal("reserved addresses", []string{reserved.ID}, t.reservedAddresses())
+	t.done(t.outside.AssociatePublicIP(t.ctx, cloudstack.PublicIPSpec{NetworkID: networkID, Address: reserved.Address}))
 	t.done(t.outside.DeleteNetwork(t.ctx, networkID))
 }
 

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -43,9 +44,9 @@ func newService(name string) *corev1.Service {
 type world struct {
 	*testing.T
 	// kube is the management cluster, and inside the workload cluster.
-	kube, inside client.WithWatch
-	reconciler   *reconciler
-	seen, nodes  seen
+	kube, inside           client.WithWatch
+	reconciler             *reconciler
+	seen, nodes, endpoints seen
 	// writes counts the controller's, and from the one numbered crashAt on they fail.
 	writes, crashAt int
 	listErr         error
@@ -65,7 +66,8 @@ func newWorld(t *testing.T, nodes int) *world {
 	cluster.Status.Initialization.ControlPlaneInitialized = new(true)
 	network.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(xr, infrav1.GroupVersion.WithKind(infrav1.ClusterKind))}
 	network.Status.AtProvider.ID, network.Status.AtProvider.Type = "net", cloudv1.NetworkIsolated
-	w := &world{T: t, seen: seen{cache.NewStore(cache.MetaNamespaceKeyFunc)}, nodes: seen{cache.NewStore(cache.MetaNamespaceKeyFunc)}}
+	store := func() seen { return seen{cache.NewStore(cache.MetaNamespaceKeyFunc)} }
+	w := &world{T: t, seen: store(), nodes: store(), endpoints: store()}
 	w.kube = fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(xr, cluster, network).WithStatusSubresource(xr).Build()
 	w.inside = fake.NewClientBuilder().Build()
 	for i := range nodes {
@@ -73,7 +75,10 @@ func newWorld(t *testing.T, nodes int) *world {
 		w.must(errors.Join(w.kube.Create(t.Context(), machine), w.nodes.Add(&node{ObjectMeta: nameOf(machine), ProviderID: machine.Spec.ProviderID})))
 	}
 
-	following := &watch{uid: xr.UID, ctx: t.Context(), fail: func(error) {}, services: w.seen, nodes: w.nodes, started: time.Now(), Client: &workload.Client{Core: core{world: w}}}
+	following := &watch{
+		uid: xr.UID, ctx: t.Context(), fail: func(error) {}, services: w.seen, nodes: w.nodes, started: time.Now(),
+		endpoints: w.endpoints, swept: sets.New[string](), Client: &workload.Client{Core: core{world: w}},
+	}
 	w.reconciler = &reconciler{watches: &watches{all: map[client.ObjectKey]*watch{demo: following}}, kube: interceptor.NewClient(w.kube, interceptor.Funcs{
 		Create: func(ctx context.Context, c client.WithWatch, o client.Object, opts ...client.CreateOption) error {
 			return w.write(func() error { return c.Create(ctx, o, opts...) })

@@ -19,6 +19,11 @@ func TestRequests(t *testing.T) {
 			s.Annotations = map[string]string{corev1.AnnotationLoadBalancerSourceRangesKey: text}
 		}
 	}
+	controllers := func(key, text string, own ...string) func(*service) {
+		return func(s *service) {
+			s.Annotations, s.Spec.LoadBalancerSourceRanges = map[string]string{"service.beta.kubernetes.io/cloudstack-load-balancer-" + key: text}, own
+		}
+	}
 	udp := func(all ...string) func(*service) {
 		return func(s *service) { s.Spec.Ports[0].Protocol, s.Spec.LoadBalancerSourceRanges = corev1.ProtocolUDP, all }
 	}
@@ -35,6 +40,13 @@ func TestRequests(t *testing.T) {
 		"ranges as people type them":        {ranges(" 198.51.100.0/24 ", "192.0.2.7/24", "192.0.2.0/24"), "", "[192.0.2.0/24 198.51.100.0/24]"},
 		"the older annotation":              {annotated("192.0.2.0/24, 198.51.100.0/24"), "", "[192.0.2.0/24 198.51.100.0/24]"},
 		"an address for a range":            {annotated("192.0.2.7"), "", `Unsupported: the source range "192.0.2.7"`},
+		"the cloud controller's list":       {controllers("source-cidrs", "192.0.2.0/24, 198.51.100.0/24"), "", "[192.0.2.0/24 198.51.100.0/24]"},
+		"what both lists admit":             {controllers("source-cidrs", "192.0.2.0/24,10.0.0.0/8", "192.0.2.128/25", "198.51.100.0/24"), "", "[192.0.2.128/25]"},
+		"lists that admit nobody":           {controllers("source-cidrs", "10.0.0.0/8", "192.0.2.0/24"), "", "Unsupported: its source ranges and"},
+		"an empty list opens nothing":       {controllers("source-cidrs", ""), "", `Unsupported: the source range ""`},
+		"a misspelt annotation":             {controllers("source-cidr", "10.0.0.0/8"), "", "Unsupported: the annotation"},
+		"the PROXY protocol":                {controllers("proxy-protocol", "true"), "", "Unsupported: the annotation"},
+		"no PROXY protocol":                 {controllers("proxy-protocol", "false"), "", "[0.0.0.0/0]"},
 		"both families":                     {ranges("::/0", "192.0.2.0/24"), "", "[192.0.2.0/24]"},
 		"only IPv6 does not open it":        {ranges("2001:db8::/32"), "", "Unsupported: its source ranges"},
 		"too many ranges":                   {ranges(many...), "", "LimitExceeded: its 1 ports and 101"},
@@ -52,7 +64,8 @@ func TestRequests(t *testing.T) {
 			if c.change(s); c.list != "" {
 				network.VPCID, network.ACLID, network.ACLName, network.Ownership = "vpc", "list", c.list, cloudv1.Borrowed
 			}
-			r, refused := requestOf(s, infrav1.Services{}, network)
+			trimmed, _ := trimService(s)
+			r, refused := requestOf(trimmed.(*service), infrav1.Services{}, network)
 			got := fmt.Sprint(r.Sources)
 			if refused != nil {
 				got = fmt.Sprint(refused.reason, ": ", refused.message)

@@ -1,6 +1,7 @@
 package services
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -117,4 +119,81 @@ func TestAForwardMovesAsSeldomAsItCan(t *testing.T) {
 	if target() == first {
 		t.Errorf("it stays with %s, which is not ready", first)
 	}
+}
+
+// editService has the controller see an edit once, while no rule makes progress.
+func (w *world) editService(name string, change func(*corev1.Service)) {
+	service := newService(name)
+	w.must(w.inside.Get(w.Context(), client.ObjectKeyFromObject(service), service))
+	change(service)
+	w.must(errors.Join(w.inside.Update(w.Context(), service), w.seen.Update(service)))
+	w.reconcile()
+}
+
+func (w *world) openTo() (sources []string) {
+	for _, rule := range w.firewallRules() {
+		sources = append(sources, string(rule.Spec.ForProvider.CIDRs[0]))
+	}
+	return slices.Sorted(slices.Values(sources))
+}
+
+func TestWithdrawnSourcesDoNotPileUp(t *testing.T) {
+	w, service := newWorld(t, 1), newService("web")
+	service.Spec.LoadBalancerSourceRanges = []string{"192.0.2.0/24"}
+	w.must(w.inside.Create(t.Context(), service))
+	w.run()
+	for i := range 10 {
+		source := fmt.Sprintf("198.51.100.%d/32", i)
+		w.editService("web", func(s *corev1.Service) { s.Spec.LoadBalancerSourceRanges = []string{source} })
+		if got := w.openTo(); !slices.Equal(got, []string{"192.0.2.0/24", source}) {
+			t.Fatalf("after edit %d it is open to %v", i, got)
+		}
+		// CloudStack gets this one done just as the next edit comes.
+		for _, rule := range w.firewallRules() {
+			rule.SetConditions(xpv2.Available())
+			w.must(w.kube.Update(t.Context(), rule))
+		}
+	}
+}
+
+func TestARefusedEditStillShutsASourceOut(t *testing.T) {
+	w := newWorld(t, 1)
+	w.must(w.inside.Create(t.Context(), newService("web")))
+	w.run()
+	w.editService("web", func(s *corev1.Service) {
+		s.Annotations = map[string]string{annotationProxy: "true", annotationSources: "192.0.2.0/24"}
+	})
+	w.run()
+	if w.reconcile(); !slices.Equal(w.openTo(), []string{"192.0.2.0/24"}) {
+		t.Errorf("it is open to %v", w.openTo())
+	}
+}
+
+func TestANodeThatIsDrainedServesALocalServiceWhileItHasAPod(t *testing.T) {
+	w, service := newWorld(t, 2), newService("web")
+	service.Spec.ExternalTrafficPolicy = corev1.ServiceExternalTrafficPolicyLocal
+	pods := &endpoints{ObjectMeta: service.ObjectMeta, Service: "default/web", Ready: []string{"m0"}, Serving: []string{"m0"}}
+	w.must(errors.Join(w.inside.Create(t.Context(), service), w.endpoints.Add(pods)))
+	machine := &clusterv1.Machine{}
+	expect := func(when string, want ...string) {
+		t.Helper()
+		var got []string
+		w.run()
+		for _, mg := range w.objects() {
+			got = append(got, sets.List(sets.New(vmsOf(mg)...))...)
+		}
+		w.must(w.kube.Get(t.Context(), client.ObjectKey{Namespace: demo.Namespace, Name: "m0"}, machine))
+		if _, held := machine.Annotations[infrav1.AnnotationLeaveLoadBalancers]; !slices.Equal(got, want) || held && machine.DeletionTimestamp != nil {
+			t.Errorf("%s the members are %v, want %v; the Machine has %v", when, got, want, machine.Annotations)
+		}
+	}
+	expect("at first", "vm0", "vm1")
+	machine.Finalizers = []string{clusterv1.MachineFinalizer}
+	w.must(errors.Join(w.kube.Update(t.Context(), machine), w.kube.Delete(t.Context(), machine)))
+	w.must(w.nodes.Update(&node{ObjectMeta: nameOf(machine), ProviderID: machine.Spec.ProviderID, Leaving: true}))
+	expect("during the drain", "vm0", "vm1")
+	pods.Ready = nil
+	expect("while the Pod ends", "vm0", "vm1")
+	pods.Serving = nil
+	expect("without it", "vm1")
 }

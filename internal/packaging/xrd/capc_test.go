@@ -141,6 +141,28 @@ func TestCAPCWasInstalledFirst(t *testing.T) {
 	c.expect(ourConfiguration(), "")
 }
 
+// Our policies are not in force yet when the prerequisites are first applied.
+func TestNoApplyOverwritesCAPCsCRD(t *testing.T) {
+	config, stop, err := apitest.Start()
+	check(err)
+	t.Cleanup(stop)
+	kube := must(client.New(config, client.Options{Scheme: apis.NewScheme(extv1.AddToScheme)}))
+	theirs := schemaless(infrav1.GroupVersion.Group, infrav1.MachineTemplateKind, extv1.NamespaceScoped, "v1beta1", "v1beta2", "v1beta3")
+	theirs.Spec.Conversion = &extv1.CustomResourceConversion{Strategy: extv1.WebhookConverter, Webhook: &extv1.WebhookConversion{
+		ClientConfig: &extv1.WebhookClientConfig{URL: new("https://127.0.0.1:1/convert")}, ConversionReviewVersions: []string{"v1"},
+	}}
+	check(kube.Create(t.Context(), theirs))
+	ours := manifests("../../../cluster/prerequisites/crd-cloudstackmachinetemplates.yaml")[0]
+	for _, err := range []error{
+		kube.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(ours.DeepCopy()), client.FieldOwner("kubectl"), client.ForceOwnership),
+		kube.Patch(t.Context(), ours.DeepCopy(), client.Merge),
+	} {
+		if err := verdict(err, "spec.conversion"); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestCAPCIsInstalledSecond(t *testing.T) {
 	c := newGuardedCluster(t, contractCRDs())
 	for _, crd := range capcCRDs() {

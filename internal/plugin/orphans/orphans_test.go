@@ -215,6 +215,19 @@ func TestOwnersThatCannotBeListedAreNotTakenForGone(t *testing.T) {
 	}
 }
 
+func TestADataDiskThatOutlivesItsVMIsListed(t *testing.T) {
+	f := newFixture(t)
+	vm := f.done(f.cloud.DeployVM(f.ctx, cloudstack.VMSpec{
+		Name: "vm", ZoneID: f.zone(), Networks: []cloudstack.VMNetwork{{NetworkID: f.network("net", "theirs")}},
+		TemplateID:        must(f.cloud.LookupTemplate(f.ctx, f.zone(), cloudstack.Ref{Name: "kube"})).ID,
+		ServiceOfferingID: must(f.cloud.LookupServiceOffering(f.ctx, f.zone(), cloudstack.Ref{Name: "small"})).ID,
+		DiskOfferingID:    must(f.cloud.LookupDiskOffering(f.ctx, f.zone(), cloudstack.Ref{Name: "disk-10g"})).ID,
+	}))
+	expectVerdicts(t, f)
+	f.done(f.cloud.DestroyVM(f.ctx, vm, cloudstack.DestroyOptions{Expunge: true}))
+	expectVerdicts(t, f, "unjudged Volume: it was made with a VM")
+}
+
 func TestSearchWithoutKeysFails(t *testing.T) {
 	closed := &configv1.ClusterProviderConfig{ObjectMeta: named("", "default")}
 	closed.Spec.SecretRef, closed.Spec.AllowedNamespaces = configv1.SecretReference{Namespace: keys.Namespace, Name: keys.Name}, []string{"team"}

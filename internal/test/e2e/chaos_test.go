@@ -198,7 +198,7 @@ func (s *soaker) create() {
 	c := s.exampleClaim(s.profile)
 	c.Name, c.Spec.Version, c.Spec.Workers[0].Replicas = fmt.Sprint("c", s.counts["creations"]), soakVersions[0], new(int32(1))
 	if s.random.IntN(2) == 0 {
-		c.Spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{"ssh-ed25519 AAAA"}}
+		c.Spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{sshKey}}
 	}
 	s.claims[c.Name] = c
 	s.env.create(c.DeepCopy())

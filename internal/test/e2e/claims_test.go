@@ -24,6 +24,8 @@ import (
 
 type claim = platformv1.KubernetesClusterClaim
 
+const sshKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK"
+
 func (e *env) readExample(into any, path ...string) {
 	e.Helper()
 	manifest, err := os.ReadFile(e.Checkout.Path(append([]string{"examples"}, path...)...))
@@ -317,7 +319,7 @@ func TestClaimAcrossZones(t *testing.T) {
 		p.Spec.VirtualIP = &platformv1.VirtualIP{CIDRs: []infrav1.CIDR{"127.251.15.0/24"}, KubeVIPImage: "kube-vip"}
 	}))
 	wanted.Spec.API.VirtualIP = e.virtualIPIn("127.251.15")
-	wanted.Spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{"ssh-ed25519 AAAAC3Nz ops@laptop\n"}}
+	wanted.Spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{sshKey + " ops@laptop\n"}}
 	team := e.tenant()
 	team.applyClaim(wanted)
 	e.must(equal("the endpoint", e.awaitClaim("demo", 3).Status.Endpoint, "https://"+wanted.Spec.API.VirtualIP+":6443"))

@@ -170,6 +170,21 @@ func TestClustersShareANetwork(t *testing.T) {
 }
 
 // TestEndpointHeldElsewhere has the holder be one that this management cluster knows nothing of.
+func TestOtherPeoplesVMsAreNotLetOut(t *testing.T) {
+	e := newEnv(t)
+	network := e.createNetwork("theirs", isolatedOffering)
+	e.deployVM("vault", network)
+	e.markBaseline()
+	e.bareCluster("demo", isolated("theirs"))
+	e.awaitCluster("demo", infrav1.ReasonUnsupportedOnNetwork, "1 other VMs", "egress")
+	e.must(equal("the number of egress rules", len(e.made(simulator.KindEgressRule)), 0))
+
+	e.change("createEgressFirewallRule", "networkid", network, "protocol", "all")
+	e.markBaseline()
+	e.awaitCluster("demo", infrav1.ReasonReady)
+	e.tearDown("demo")
+}
+
 func TestEndpointHeldElsewhere(t *testing.T) {
 	e := newEnv(t)
 	address := e.publicAddress()

@@ -12,13 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/incluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/orphans"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -123,7 +123,7 @@ func TestAClusterThatDoesNotAnswerLosesItsRulesAndKeepsItsVolumes(t *testing.T) 
 	})
 	_, vms := x.workers()
 	volume, address := x.provision(corev1.PersistentVolumeReclaimDelete, vms[0]), x.balance(string(x.expose("web", nil, 8443).UID), vms...)
-	controlPlane := slices.DeleteFunc(e.machines("demo"), func(m clusterv1.Machine) bool { return !isControlPlane(m) })[0]
+	controlPlane := e.controlPlaneMachines()[0]
 	e.must(e.cs.SetVMState(e.ctx, vmID(controlPlane), "Stopped"))
 	remove[claim](e, "demo")
 	awaitReason[claim](e, "demo", platformv1.TypeClusterReady, infrav1.ReasonUnreachable, "waiting up to 1m0s")
@@ -131,5 +131,32 @@ func TestAClusterThatDoesNotAnswerLosesItsRulesAndKeepsItsVolumes(t *testing.T) 
 
 	left := e.leftIDs(simulator.KindVolume, simulator.KindPublicIP, simulator.KindLoadBalancerRule, simulator.KindFirewallRule)
 	e.expectSame("what is left", slices.Sorted(slices.Values([]string{volume, address})), left)
-	e.expectSame("what orphans lists", left, slices.Sorted(maps.Keys(e.reported())))
+	said := e.reported()
+	e.expectSame("what orphans lists", left, slices.Sorted(maps.Keys(said)))
+	e.expectWords("its word on the volume", said[volume], e.ns+"/demo")
+}
+
+// TestVolumesOfANamespaceThatIsDeleted has a neighbour in another namespace, to which one workload has moved.
+func TestVolumesOfANamespaceThatIsDeleted(t *testing.T) {
+	e := newEnv(t)
+	x := e.exposedCluster("old", 0, func(_ *platformv1.CloudProfile, c *claim) { c.Spec.Volumes = infrav1.VolumesDelete })
+	other := *e
+	other.ns = e.createNamespace()
+	other.create(sandbox.Credentials(other.ns, credentialsName, e.cs.URL(), e.cs.User()))
+	neighbour := other.exposedCluster("new", 0, nil)
+
+	x.provision(corev1.PersistentVolumeReclaimDelete, "")
+	moved, kept := x.provision(corev1.PersistentVolumeReclaimDelete, ""), x.provision(corev1.PersistentVolumeReclaimRetain, "")
+	for _, volume := range list[corev1.PersistentVolumeList](x.in).Items {
+		if volume.Spec.CSI.VolumeHandle == moved {
+			neighbour.in.create(&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: volume.Name}, Spec: volume.Spec})
+		}
+	}
+	e.kubectl("delete", "namespace", e.ns, "--wait=false")
+	awaitGone[corev1.Namespace](e, e.ns)
+	said := other.reported()
+	e.expectWords("orphans' word on the moved volume", said[moved], "unjudged Volume", "another cluster")
+	e.expectWords("its word on the kept volume", said[kept], e.ns+"/demo")
+	neighbour.delete()
+	e.expectSame("the volumes", slices.Sorted(slices.Values([]string{moved, kept})), e.leftIDs(simulator.KindVolume))
 }

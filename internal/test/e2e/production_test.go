@@ -189,7 +189,7 @@ func TestIgnitionAcrossZones(t *testing.T) {
 	profile := e.productionProfile(func(p *platformv1.CloudProfileSpec) {
 		p.Zones = []platformv1.Zone{{Name: "a", Zone: "zone1", Network: platformv1.Network{Name: "shared1"}}, {Name: "b", Zone: "zone2", Network: platformv1.Network{Name: "shared2"}}}
 		p.VirtualIP = &platformv1.VirtualIP{CIDRs: []infrav1.CIDR{infrav1.CIDR(only + "/32")}, KubeVIPImage: "kube-vip"}
-		p.Limits, p.DeletionProtection, p.WithoutKubeProxy = platformv1.Limits{}, false, true
+		p.Limits, p.DeletionProtection, p.WithoutKubeProxy = platformv1.Limits{}, new(false), true
 	})
 	e.createProductionSecrets()
 	awaitReason[platformv1.CloudProfile](e, profile, xpv2.TypeReady, infrav1.ReasonUnsupportedOnNetwork, "spec.allowedCIDRs", "shared1")

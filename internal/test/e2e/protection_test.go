@@ -89,7 +89,7 @@ func (e *env) deleteEveryPart(machines int) {
 
 func TestProtectedClaim(t *testing.T) {
 	e := newEnv(t)
-	team, wanted := e.tenant(), e.exampleClaim(e.profile(func(p *platformv1.CloudProfile) { p.Spec.DeletionProtection = true }))
+	team, wanted := e.tenant(), e.exampleClaim(e.profile(func(p *platformv1.CloudProfile) { p.Spec.DeletionProtection = nil }))
 	team.applyClaim(wanted)
 	e.awaitClaim("demo", 3)
 	e.awaitRefusal("is protected", "kubernetesclusterclaim", "demo")

@@ -4,11 +4,13 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -30,6 +32,53 @@ func (e *env) openShop() (in *env, shop string) {
 	return in, shop
 }
 
+// callFromTheOffice sends requests until it is stopped.
+func (e *env) callFromTheOffice(address string) (stop func() polling) {
+	ctx, cancel := context.WithCancel(e.Context())
+	done := make(chan polling, 1)
+	go func() {
+		var polled polling
+		wait.Until(func() {
+			if polled.sent++; !reaches(office, address) {
+				polled.failed++
+			}
+		}, 100*time.Millisecond, ctx.Done())
+		done <- polled
+	}()
+	return func() polling {
+		cancel()
+		return <-done
+	}
+}
+
+// expectLocalServiceWhileADrainWaits leaves the shop one Pod, which its disruption budget holds on a node that is to go.
+func (e *env) expectLocalServiceWhileADrainWaits(in *env, shop string, machines int) {
+	in.kubectl("scale", "deployment/shop", "--replicas=1")
+	edit(in, "shop", func(s *corev1.Service) { s.Spec.ExternalTrafficPolicy = corev1.ServiceExternalTrafficPolicyLocal })
+	e.eventually("one Pod to be left", func() error { return equal("their number", len(list[corev1.PodList](in).Items), 1) })
+	pod, answered := list[corev1.PodList](in).Items[0], 0
+	e.eventually("the router to find the Pod's node", func() error {
+		if answered++; !reaches(office, shop) {
+			answered = 0
+		}
+		return equal("the answers in a row", answered, 10)
+	})
+
+	stop := e.callFromTheOffice(shop)
+	remove[clusterv1.Machine](e, pod.Spec.NodeName)
+	awaitReason[claim](e, "demo", platformv1.TypeClusterReady, platformv1.ReasonProgressing, "shop/"+pod.Name, "disruption budget shop")
+	e.eventually("its successor to run", func() error {
+		return equal("the running Machines", len(slices.DeleteFunc(e.machines("demo"), func(m clusterv1.Machine) bool { return !running(m) })), machines)
+	})
+	polled := stop()
+	e.must(equal(fmt.Sprint("the number of failures among ", polled.sent, " requests"), polled.failed, 0))
+	e.Logf("none of %d requests to the Local Service failed", polled.sent)
+
+	in.kubectl("scale", "deployment/shop", "--replicas=2")
+	awaitGone[clusterv1.Machine](e, pod.Spec.NodeName)
+	e.awaitClaim("demo", machines)
+}
+
 // expectServiceThroughARoll replaces the workers while a client outside calls a Service, and then deletes its namespace.
 func (e *env) expectServiceThroughARoll(machines int) {
 	addresses := len(e.made(simulator.KindPublicIP))
@@ -37,30 +86,19 @@ func (e *env) expectServiceThroughARoll(machines int) {
 	e.must(equal("a stranger's access", reaches(stranger, shop), false))
 	e.expectNoKeyInside(in)
 
-	ctx, stop := context.WithCancel(e.Context())
-	defer stop()
-	done := make(chan polling, 1)
-	go func() {
-		var polled polling
-		wait.Until(func() {
-			if polled.sent++; !reaches(office, shop) {
-				polled.failed++
-			}
-		}, 100*time.Millisecond, ctx.Done())
-		done <- polled
-	}()
+	stop := e.callFromTheOffice(shop)
 	old := slices.DeleteFunc(e.machines("demo"), isControlPlane)
 	edit(e, "demo", func(c *claim) { c.Spec.Workers[0].Labels = map[string]platformv1.LabelValue{"rolled": "yes"} })
 	for _, machine := range old {
 		awaitGone[clusterv1.Machine](e, machine.Name)
 	}
 	e.awaitClaim("demo", machines)
-	stop()
-	polled := <-done
+	polled := stop()
 	if e.Logf("%d of %d requests failed", polled.failed, polled.sent); polled.failed*100 > polled.sent {
 		e.Error("the Service was interrupted by the roll")
 	}
 
+	e.expectLocalServiceWhileADrainWaits(in, shop, machines)
 	in.tool("kubectl", "delete", "namespace", "shop")
 	e.eventually("the address to be released", func() error { return equal("the number of addresses", len(e.made(simulator.KindPublicIP)), addresses) })
 }

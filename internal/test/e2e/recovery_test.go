@@ -210,6 +210,8 @@ func TestOutdatedBackup(t *testing.T) {
 	e.machine("demo", "demo-aaaaa", true, machineOf("medium"))
 	e.awaitProvisioned("demo", 1)
 	file := filepath.Join(t.TempDir(), "team.backup")
+	_, complaint, _ := e.plugin("", "backup", file)
+	e.expectWords("the answer to a backup with no word on encryption", complaint, "--recipient", "--unencrypted")
 	report[backup.Summary](e, 0, "", "backup", file, "--unencrypted")
 	e.machine("demo", "demo-bbbbb", true, machineOf("medium"))
 	e.awaitProvisioned("demo", 2)

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -110,6 +112,39 @@ func TestRestore(t *testing.T) {
 		return equal("their number", len(machines), 0)
 	})
 	e.awaitNothingLeft()
+}
+
+// TestWithdrawnRulesGoAfterARestore restores a manifest that admits other sources than the lost objects did.
+func TestWithdrawnRulesGoAfterARestore(t *testing.T) {
+	t.Parallel()
+	tier := isolated("tier")
+	tier.FailureDomains[0].Zone.Network.VPC = infrav1.VPC{Identifier: infrav1.Identifier{Name: "vpc"}, CIDR: "10.249.0.0/16"}
+	for name, settings := range map[string]infrav1.ClusterSettings{"isolated": isolated("net"), "tier": tier} {
+		t.Run(name, func(t *testing.T) {
+			e := newEnv(t)
+			settings.SSH.Enabled, settings.LoadBalancer.AllowedCIDRs = true, []infrav1.CIDR{"192.0.2.0/24"}
+			settings.LoadBalancer.AdditionalPorts = []infrav1.Port{{Port: 8443, TargetPort: 8443}}
+			e.bareCluster("demo", settings)
+			e.awaitCluster("demo", infrav1.ReasonReady)
+			backup := e.loseManagement("demo")
+			backup[0].(*infrav1.CloudStackCluster).Spec.LoadBalancer = infrav1.LoadBalancer{AllowedCIDRs: []infrav1.CIDR{"198.51.100.0/24"}}
+			e.create(backup...)
+			e.eventually("the withdrawn source and port to be shut out", func() error {
+				var rules string
+				for _, command := range []string{"listFirewallRules", "listLoadBalancerRules", "listNetworkACLs"} {
+					var reply any
+					e.call(&reply, command)
+					rules += fmt.Sprint(reply)
+				}
+				if strings.Contains(rules, "192.0.2.0/24") || strings.Contains(rules, "port:8443") || !strings.Contains(rules, "198.51.100.0/24") {
+					return errors.New(rules)
+				}
+				return nil
+			})
+			e.awaitCluster("demo", infrav1.ReasonReady)
+			e.tearDown("demo")
+		})
+	}
 }
 
 // TestRestoreWithoutADomain drops a failure domain in the very manifest that is restored.

@@ -285,7 +285,7 @@ func (x exposed) expectRefusals(web string) {
 // expectOutageToChangeNothing stops the control plane's VM for long enough that the provider says so.
 func (x exposed) expectOutageToChangeNothing(check func()) {
 	x.Helper()
-	vm := vmID(slices.DeleteFunc(x.machines("demo"), func(m clusterv1.Machine) bool { return !isControlPlane(m) })[0])
+	vm := vmID(x.controlPlaneMachines()[0])
 	mutations := x.mutations()
 	x.must(x.cs.SetVMState(x.ctx, vm, "Stopped"))
 	awaitReason[infrav1.CloudStackCluster](x.env, "demo", infrav1.TypeServicesWatched, infrav1.ReasonUnreachable)
@@ -340,7 +340,7 @@ func TestServicesInAVPC(t *testing.T) {
 	_, vms := x.workers()
 	addresses, entries := len(e.made(simulator.KindPublicIP)), len(e.made(simulator.KindACLItem))
 	ranges := []string{"192.0.2.0/24", "198.51.100.0/24"}
-	x.expose("web", func(s *corev1.ServiceSpec) { s.LoadBalancerSourceRanges = ranges }, 8443)
+	x.expose("web", func(s *corev1.ServiceSpec) { s.LoadBalancerSourceRanges = ranges }, 8443, 9443)
 	x.expose("gone", nil, 8443)
 	game := x.expose("game", func(s *corev1.ServiceSpec) {
 		s.LoadBalancerSourceRanges, s.Ports[0].Protocol = ranges, corev1.ProtocolUDP
@@ -348,7 +348,8 @@ func TestServicesInAVPC(t *testing.T) {
 	edit(e, "demo", func(c *claim) { c.Spec.LoadBalancers = new(true) })
 	web := x.in.awaitVerdict("web", "Ready")
 	x.in.awaitVerdict("gone", "Ready")
-	x.awaitRules(web, balanced("roundrobin", 8443, vms...)+" "+strings.Join(ranges, " "))
+	restricted := func(port int) string { return balanced("roundrobin", port, vms...) + " " + strings.Join(ranges, " ") }
+	x.awaitRules(web, restricted(8443), restricted(9443))
 	x.awaitRules(x.in.awaitVerdict("game", "Ready"), "forward udp 7777 ["+vms[0]+"]")
 	ofServices := client.MatchingLabels{infrav1.LabelPart: infrav1.PartService}
 	e.expectSame("the tier's entry", cloudv1.Traffic{Protocol: "udp", StartPort: game.Spec.Ports[0].NodePort, CIDRs: []cloudv1.CIDR{"192.0.2.0/24", "198.51.100.0/24"}},
@@ -363,6 +364,7 @@ func TestServicesInAVPC(t *testing.T) {
 	e.kubectl("annotate", "managed", "-l", selector, infrav1.AnnotationAllowDeletion+"=")
 	e.kubectl("delete", "managed", "-l", selector)
 	remove[corev1.Service](x.in, "gone")
+	edit(x.in, "web", func(s *corev1.Service) { s.Spec.Ports = s.Spec.Ports[:1] })
 	edit(e, "demo", func(c *clusterv1.Cluster) { c.Spec.Paused = nil })
 	awaitGone[corev1.Service](x.in, "gone")
 	x.awaitAddresses(addresses + 2)
@@ -370,6 +372,7 @@ func TestServicesInAVPC(t *testing.T) {
 		rules := list[cloudv1.LoadBalancerRuleList](e, ofServices).Items
 		return equal("whether they are", len(rules) == 1 && rules[0].Status.AtProvider.Address == web, true)
 	})
+	x.awaitRules(web, restricted(8443))
 	for _, command := range []string{"associateIpAddress", "createLoadBalancerRule", "createPortForwardingRule"} {
 		e.must(equal("the calls to "+command, e.calls()[command], calls[command]))
 	}

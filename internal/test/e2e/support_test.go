@@ -37,7 +37,7 @@ func TestSupportBundle(t *testing.T) {
 			SecretReference: platformv1.SecretReference{Namespace: source.Namespace, Name: source.Name}, Key: "login",
 		}}}
 		p.Spec.Nodes.PostKubeadmCommands = []string{"register " + planted + "in-a-command"}
-		p.Spec.APIServer.ExtraArgs = map[string]platformv1.Argument{"event-ttl": planted + "in-a-flag"}
+		p.Spec.APIServer.ExtraArgs = map[string]platformv1.Scalar{"event-ttl": planted + "in-a-flag"}
 		p.Spec.Sizes[1].Details = map[string]infrav1.DetailValue{"vnc.password": planted + "in-a-detail"}
 		p.Spec.AddOns = append(p.Spec.AddOns, platformv1.AddOn{
 			Name: "login", Manifest: "{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: login}, stringData: {a: " + planted + "in-an-add-on}}",

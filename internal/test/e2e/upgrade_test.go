@@ -72,6 +72,8 @@ func TestUpgrade(t *testing.T) {
 			e.must(equal("the number of deploys", e.calls()["deployVirtualMachine"], len(e.made(simulator.KindVirtualMachine))))
 
 			remove[cloudv1.AffinityGroup](e, "web")
+			e.awaitRefusal("is protected", "kubernetesclusterclaim", "demo")
+			edit(e, "demo", func(c *claim) { c.Spec.DeletionProtection = new(false) })
 			remove[claim](e, "demo")
 			e.deleteExtras(key)
 			e.deleteClusters("plain")

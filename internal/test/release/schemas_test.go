@@ -50,7 +50,7 @@ func schemasOf(t *testing.T, source tools.Checkout) map[string]schema {
 // breaks lists the ways in which a manifest that the old schema took could be refused or pruned now.
 func breaks(path string, old, now schema) (found []string) {
 	note := func(format string, args ...any) { found = append(found, path+" "+fmt.Sprintf(format, args...)) }
-	if old.Type != now.Type {
+	if takesAnything := now.Type == "" && now.XPreserveUnknownFields != nil; old.Type != now.Type && !takesAnything {
 		note("was %s, and is %s", old.Type, now.Type)
 		return found
 	}

@@ -815,6 +815,10 @@ spec:
                     items:
                       type: string
                     type: array
+                  openSSHPorts:
+                    description: OpenSSHPorts is the range for SSH, such as 2200-2299,
+                      once it is open. Only then do machines leave an earlier one.
+                    type: string
                   publicIP:
                     description: PublicIP is the name of the PublicIP that holds it.
                     type: string

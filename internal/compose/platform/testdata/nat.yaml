@@ -61,7 +61,7 @@ children:
     kind: Cluster
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/blueprint: '{"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","nodeIP":true,"patientHealthCheck":true,"patientNodeDeletion":true,"topologyLabels":true,"services":{"loadBalancers":true},"infrastructure":{"failureDomains":[{"name":"zone1","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"zone1","network":{"name":"team.prod"}}}],"loadBalancer":{"allowedCIDRs":["198.51.100.0/24"]}},"managementCIDRs":["192.0.2.1/32"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"}}'
+        platform.cloudstack.crossplane.io/blueprint: '{"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","nodeIP":true,"patientHealthCheck":true,"topologyLabels":true,"services":{"loadBalancers":true},"infrastructure":{"failureDomains":[{"name":"zone1","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"zone1","network":{"name":"team.prod"}}}],"loadBalancer":{"allowedCIDRs":["198.51.100.0/24"]}},"managementCIDRs":["192.0.2.1/32"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"}}'
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -99,7 +99,7 @@ children:
     kind: KubeadmControlPlane
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/rollout: "643426e1"
+        platform.cloudstack.crossplane.io/rollout: e63568f6
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -108,6 +108,9 @@ children:
       namespace: team
     spec:
       kubeadmConfigSpec:
+        clusterConfiguration:
+          dns:
+            imageTag: v1.12.0
         initConfiguration:
           nodeRegistration:
             kubeletExtraArgs:
@@ -133,8 +136,7 @@ children:
       machineTemplate:
         spec:
           deletion:
-            nodeDeletionTimeoutSeconds: 2100
-            nodeDrainTimeoutSeconds: 1800
+            nodeDeletionTimeoutSeconds: 0
           infrastructureRef:
             apiGroup: infrastructure.cluster.x-k8s.io
             kind: CloudStackMachineTemplate
@@ -223,6 +225,7 @@ children:
       name: prod
       namespace: team
     spec:
+      deletionProtection: true
       failureDomains:
       - acsEndpoint:
           name: keys
@@ -301,7 +304,7 @@ children:
     kind: MachineDeployment
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/rollout: 71b45d66
+        platform.cloudstack.crossplane.io/rollout: 1a7f1cd4
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -328,8 +331,7 @@ children:
               name: prod-general-467512f4
           clusterName: prod
           deletion:
-            nodeDeletionTimeoutSeconds: 2100
-            nodeDrainTimeoutSeconds: 1800
+            nodeDeletionTimeoutSeconds: 0
           infrastructureRef:
             apiGroup: infrastructure.cluster.x-k8s.io
             kind: CloudStackMachineTemplate
@@ -370,9 +372,15 @@ composite:
     - name: storage
       reason: Ready
       resource: prod-storage-5a48e0ba
+    conditions:
+    - lastTransitionTime: null
+      reason: Available
+      status: "True"
+      type: Ready
     controlPlane:
       desired: 3
       ready: 3
+    deletionProtection: true
     endpoint: https://198.51.100.7:6443
     image: kube-v1.33.5
     kubeconfigSecret: prod-kubeconfig

@@ -31,7 +31,7 @@ children:
       - kind: Secret
         name: prod-storage-5a48e0ba
       strategy: Reconcile
-  bootstrap.prod-general-a2079e49:
+  bootstrap.prod-general-f314843a:
     apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
     kind: KubeadmConfigTemplate
     metadata:
@@ -39,7 +39,7 @@ children:
       labels:
         cluster.x-k8s.io/cluster-name: prod
         platform.cloudstack.crossplane.io/part: pool-a6f2c660
-      name: prod-general-a2079e49
+      name: prod-general-f314843a
       namespace: team
     spec:
       template:
@@ -60,9 +60,9 @@ children:
           - name: ops
             shell: /bin/bash
             sshAuthorizedKeys:
-            - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5
+            - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK
             sudo: ALL=(ALL) NOPASSWD:ALL
-  bootstrap.prod-gpu-5f97ac54:
+  bootstrap.prod-gpu-a34a8724:
     apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
     kind: KubeadmConfigTemplate
     metadata:
@@ -70,7 +70,7 @@ children:
       labels:
         cluster.x-k8s.io/cluster-name: prod
         platform.cloudstack.crossplane.io/part: pool-24ca687b
-      name: prod-gpu-5f97ac54
+      name: prod-gpu-a34a8724
       namespace: team
     spec:
       template:
@@ -97,16 +97,16 @@ children:
           - name: ops
             shell: /bin/bash
             sshAuthorizedKeys:
-            - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5
+            - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK
             sudo: ALL=(ALL) NOPASSWD:ALL
   cluster:
     apiVersion: cluster.x-k8s.io/v1beta2
     kind: Cluster
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/blueprint: '{"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","externalCloudProvider":true,"nodeIP":true,"patientHealthCheck":true,"patientNodeDeletion":true,"infrastructure":{"controlPlaneEndpoint":{"host":"203.0.113.5"},"failureDomains":[{"name":"a","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"Zone
+        platform.cloudstack.crossplane.io/blueprint: '{"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","externalCloudProvider":true,"nodeIP":true,"patientHealthCheck":true,"infrastructure":{"controlPlaneEndpoint":{"host":"203.0.113.5"},"failureDomains":[{"name":"a","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"Zone
           A","network":{"name":"shared-a"}}},{"name":"b","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"b","network":{"name":"shared-b"}}}],"loadBalancer":{"type":"VirtualIP"}},"kubeVIPImage":"registry.example.com/kube-vip:v1","authorizedKeys":["ssh-ed25519
-          AAAAC3NzaC1lZDI1NTE5"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2},{"name":"gpu","size":{"name":"large","offering":"Custom","rootDiskSizeInGB":40,"details":{"cpuNumber":"8","memory":"16384"}},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"autoscaling":{"min":1,"max":5},"labels":{"example.com/gpu":"yes","node-role.kubernetes.io/gpu":""},"taints":[{"key":"gpu","value":"yes","effect":"NoSchedule"}]}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"}}'
+          AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2},{"name":"gpu","size":{"name":"large","offering":"Custom","rootDiskSizeInGB":40,"details":{"cpuNumber":"8","memory":"16384"}},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"autoscaling":{"min":1,"max":5},"labels":{"example.com/gpu":"yes","node-role.kubernetes.io/gpu":""},"taints":[{"key":"gpu","value":"yes","effect":"NoSchedule"}]}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"}}'
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -144,7 +144,7 @@ children:
     kind: KubeadmControlPlane
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/rollout: d2ce2919
+        platform.cloudstack.crossplane.io/rollout: 8f0b57db
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -158,6 +158,8 @@ children:
             extraArgs:
             - name: cloud-provider
               value: external
+          dns:
+            imageTag: v1.12.0
         files:
         - content: |
             apiVersion: v1
@@ -236,13 +238,12 @@ children:
         - name: ops
           shell: /bin/bash
           sshAuthorizedKeys:
-          - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5
+          - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK
           sudo: ALL=(ALL) NOPASSWD:ALL
       machineTemplate:
         spec:
           deletion:
-            nodeDeletionTimeoutSeconds: 2100
-            nodeDrainTimeoutSeconds: 1800
+            nodeDeletionTimeoutSeconds: 0
           infrastructureRef:
             apiGroup: infrastructure.cluster.x-k8s.io
             kind: CloudStackMachineTemplate
@@ -361,6 +362,7 @@ children:
     spec:
       controlPlaneEndpoint:
         host: 203.0.113.5
+      deletionProtection: true
       failureDomains:
       - acsEndpoint:
           name: keys
@@ -466,7 +468,7 @@ children:
     kind: MachineDeployment
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/rollout: ae1dcac9
+        platform.cloudstack.crossplane.io/rollout: 7b00f19a
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -490,11 +492,10 @@ children:
             configRef:
               apiGroup: bootstrap.cluster.x-k8s.io
               kind: KubeadmConfigTemplate
-              name: prod-general-a2079e49
+              name: prod-general-f314843a
           clusterName: prod
           deletion:
-            nodeDeletionTimeoutSeconds: 2100
-            nodeDrainTimeoutSeconds: 1800
+            nodeDeletionTimeoutSeconds: 0
           infrastructureRef:
             apiGroup: infrastructure.cluster.x-k8s.io
             kind: CloudStackMachineTemplate
@@ -518,7 +519,7 @@ children:
         capacity.cluster-autoscaler.kubernetes.io/taints: gpu=yes:NoSchedule
         cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "5"
         cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "1"
-        platform.cloudstack.crossplane.io/rollout: 4b357ca4
+        platform.cloudstack.crossplane.io/rollout: ebcb69ae
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod
@@ -543,11 +544,10 @@ children:
             configRef:
               apiGroup: bootstrap.cluster.x-k8s.io
               kind: KubeadmConfigTemplate
-              name: prod-gpu-5f97ac54
+              name: prod-gpu-a34a8724
           clusterName: prod
           deletion:
-            nodeDeletionTimeoutSeconds: 2100
-            nodeDrainTimeoutSeconds: 1800
+            nodeDeletionTimeoutSeconds: 0
           infrastructureRef:
             apiGroup: infrastructure.cluster.x-k8s.io
             kind: CloudStackMachineTemplate
@@ -576,7 +576,8 @@ composite:
     profile: standard
     ssh:
       authorizedKeys:
-      - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 laptop
+      - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK
+        laptop
     version: v1.33.5
     workers:
     - name: general
@@ -602,9 +603,15 @@ composite:
     - name: storage
       reason: Ready
       resource: prod-storage-5a48e0ba
+    conditions:
+    - lastTransitionTime: null
+      reason: Available
+      status: "True"
+      type: Ready
     controlPlane:
       desired: 3
       ready: 3
+    deletionProtection: true
     endpoint: https://203.0.113.5:6443
     image: kube-v1.33.5
     kubeconfigSecret: prod-kubeconfig
@@ -616,7 +623,8 @@ composite:
       profile: standard
       ssh:
         authorizedKeys:
-        - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 laptop
+        - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK
+          laptop
       version: v1.33.5
       workers:
       - name: general

@@ -24,10 +24,23 @@ func (c *clusterPlan) wantStrays() {
 				}
 			}
 		}
+		if n.checksPort {
+			c.wantStrayOnAPIPort(n)
+		}
 		if n.admitted && c.replacesStrays(n.part) {
 			for _, stray := range observedAs[cloudv1.Network](c.plan, n.part).Status.StrayRules {
 				c.lookFor(c.strayOnNetwork(n, stray))
 			}
+		}
+	}
+}
+
+// wantStrayOnAPIPort is for the preflight, which would otherwise take the cluster's own earlier rule for somebody else's.
+func (c *clusterPlan) wantStrayOnAPIPort(n *network) {
+	api := c.ports()[0]
+	for _, stray := range observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.StrayRules {
+		if stray.Kind == "LoadBalancerRule" && stray.StartPort == api.Port && inConflict(c.observed[c.loadBalancerKey(n, api)]) {
+			c.lookFor(c.strayOnAddress(n, keyAddress, stray))
 		}
 	}
 }

@@ -8,7 +8,8 @@ import "encoding/json"
 type Scalar string
 
 // UnmarshalJSON takes whatever is no string as it is written. The profile's check judges it, so that one bad value does
-// not make a whole list of profiles unreadable.
+// not make a whole list of profiles unreadable. Kubernetes' converter for unstructured objects would not call this, so
+// a profile is decoded from JSON.
 func (s *Scalar) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, (*string)(s)) != nil {
 		*s = Scalar(data)

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -51,11 +53,10 @@ func requireInputs(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, 
 		}
 	}
 	for _, found := range require(requiredProfile, platformv1.GroupVersion.WithKind(platformv1.ProfileKind), nil, xr.Spec.Profile) {
-		decoded, err := decode(found.GetResource())
-		if err != nil {
+		text, err := json.Marshal(found.GetResource().AsMap())
+		if err := cmp.Or(err, json.Unmarshal(text, &in.Profile)); err != nil {
 			return in, fmt.Errorf("cannot read CloudProfile %s: %w", xr.Spec.Profile, err)
 		}
-		in.Profile, _ = decoded.(*platformv1.CloudProfile)
 	}
 	in.AsksForQuota = true
 	return in, nil

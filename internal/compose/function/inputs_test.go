@@ -135,6 +135,14 @@ func TestProfileRounds(t *testing.T) {
 	}
 }
 
+func TestAProfileWithBareNumbers(t *testing.T) {
+	stored := installed(t)
+	stored[profile] += "  nodes: {kubelet: {systemReserved: {cpu: 1}}}\n"
+	if rsp, _ := converse(t, nil, stored); rsp.GetDesired().GetResources()["cluster"] == nil {
+		t.Errorf("got %v, want a cluster", rsp)
+	}
+}
+
 func TestUnreadableProfile(t *testing.T) {
 	stored := installed(t)
 	stored[profile] = "{apiVersion: platform.cloudstack.crossplane.io/v1alpha1, kind: CloudProfile, spec: {sizes: all}}"

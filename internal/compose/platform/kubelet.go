@@ -14,14 +14,24 @@ import (
 )
 
 var (
-	percentage = regexp.MustCompile(`^(100|[0-9]{1,2}(\.[0-9]+)?)%$`)
+	percentage = regexp.MustCompile(`^(100|[0-9]{1,2}(\.[0-9]{1,8})?)%$`)
 	gateName   = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
 )
 
+// maxAmount bounds what the schema cannot.
+const maxAmount = 16
+
+func quantityOf(amount string) (resource.Quantity, error) {
+	if len(amount) > maxAmount {
+		return resource.Quantity{}, resource.ErrFormatWrong
+	}
+	return resource.ParseQuantity(amount)
+}
+
 func (p *problems) checkKubelet(kubelet platformv1.Kubelet) {
 	checkAmount := func(field string, amount platformv1.Scalar) {
-		if quantity, err := resource.ParseQuantity(string(amount)); err != nil || quantity.Sign() < 0 {
-			p.add("nodes.kubelet."+field, fmt.Errorf("%q is not a quantity, such as 500m or 512Mi", amount))
+		if quantity, err := quantityOf(string(amount)); err != nil || quantity.Sign() < 0 {
+			p.add("nodes.kubelet."+field, fmt.Errorf("%.32q is not a quantity, such as 500m or 512Mi", amount))
 		}
 	}
 	checkAmounts := func(field string, amounts map[string]platformv1.Scalar, keys ...string) {
@@ -74,7 +84,7 @@ func CheckRoom(kubelet *platformv1.Kubelet, size platformv1.OfferedSize) error {
 		for _, amount := range []platformv1.Scalar{kubelet.SystemReserved[has.resource], kubelet.KubeReserved[has.resource], thresholds[has.signal]} {
 			// What cannot be read is a problem of its own.
 			number, isShare := strings.CutSuffix(string(amount), "%")
-			if quantity, _ := resource.ParseQuantity(number); isShare {
+			if quantity, _ := quantityOf(number); isShare {
 				reserved += quantity.AsApproximateFloat64() / 100 * has.amount
 			} else {
 				reserved += quantity.AsApproximateFloat64() / has.scale

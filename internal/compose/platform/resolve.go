@@ -54,7 +54,7 @@ type resolver struct {
 func (r resolver) resolve() (*blueprint, *refusal) {
 	spec, offer := r.xr.Spec, r.profile.Spec
 	if !r.profile.Admits(r.xr.Namespace) {
-		return nil, refuse(platformv1.ReasonNamespaceNotAllowed, "CloudProfile %s is not open to namespace %s", r.profile.Name, r.xr.Namespace)
+		return nil, refuse(platformv1.ReasonNamespaceNotAllowed, "the allowedNamespaces of CloudProfile %s lack namespace %s", r.profile.Name, r.xr.Namespace)
 	}
 	if refused := cmp.Or(r.checkUpgrade(), checkNodes(spec), checkClusterLabels(spec.ClusterLabels), r.checkEndpoint()); refused != nil {
 		return nil, refused

@@ -193,9 +193,12 @@ func TestMistakesInSettings(t *testing.T) {
 		"nodes.postKubeadmCommands":             {func(o *offer) { o.Nodes.PostKubeadmCommands = []string{"if true; then", "reboot"} }, "Bash"},
 		"nodes.kubelet.featureGates":            {func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{FeatureGates: map[string]bool{"a=b": true}} }, "a=b"},
 		"apiServer.extraArgs.tls-cipher-suites": {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"tls-cipher-suites": `["a","b"]`} }, "commas"},
-		"podCIDR":                               {func(o *offer) { o.PodCIDR = "192.168.0.0/25" }, "each Node takes a /24"},
-		"serviceCIDR":                           {func(o *offer) { o.ServiceCIDR = "10.0.0.0/8" }, "/12"},
-		"limits.minControlPlaneReplicas":        {func(o *offer) { o.Limits.MinControlPlaneReplicas = new(int32(4)) }, "odd"},
+		"nodes.kubelet.containerLogMaxSize": {func(o *offer) {
+			o.Nodes.Kubelet = &platformv1.Kubelet{ContainerLogMaxSize: platformv1.Scalar(strings.Repeat("9", 1<<20))}
+		}, "quantity"},
+		"podCIDR":                        {func(o *offer) { o.PodCIDR = "192.168.0.0/25" }, "each Node takes a /24"},
+		"serviceCIDR":                    {func(o *offer) { o.ServiceCIDR = "10.0.0.0/8" }, "/12"},
+		"limits.minControlPlaneReplicas": {func(o *offer) { o.Limits.MinControlPlaneReplicas = new(int32(4)) }, "odd"},
 	} {
 		t.Run(field, func(t *testing.T) {
 			w := newWorld(t)

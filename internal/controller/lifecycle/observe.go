@@ -15,10 +15,13 @@ import (
 // observe follows the object's job, finds its resource and fills in status.atProvider. It changes
 // nothing in CloudStack.
 func (s *scope[M, R]) observe(ctx context.Context) (observation, error) {
+	state := s.state
+	// Another object may mark its new resource, and let go of the lock, while our list is on its way.
+	contested := func() bool { return s.locks.heldByAnother(state.uid, s.lockKey(s.key())) }
+	wasContested := contested()
 	if err := s.findAfterJob(ctx); err != nil {
 		return observation{}, err
 	}
-	state := s.state
 	seen := observation{
 		deleted: meta.WasDeleted(s.mg), held: held(s.mg),
 		mayCreate: s.env.MayCreate, mayUpdate: s.policy.ShouldUpdate(), mayMark: !s.policy.ShouldOnlyObserve(),
@@ -37,7 +40,7 @@ func (s *scope[M, R]) observe(ctx context.Context) (observation, error) {
 	keepers := s.found.Marks.Keepers()
 	seen.resource = &resourceObservation{
 		relation: s.found.Relation, busy: s.found.Busy, markable: s.markable(),
-		unsettled:    s.found.Relation == Borrows && s.locks.heldByAnother(state.uid, s.lockKey(s.key())),
+		unsettled:    s.found.Relation == Borrows && (wasContested || contested()),
 		otherKeepers: s.found.Marks.KeptByOthers(s.env.Marker), firstKeeper: len(keepers) > 0 && keepers[0] == s.env.Marker,
 	}
 	if s.deleting() || seen.resource.unsettled {

@@ -91,10 +91,10 @@ func (w *world) reserveAddress() cloudstack.PublicIP {
 }
 
 func (w *world) reservedAddresses() (ids []string) {
-	for _, ip := range w.inventory().OfKind(simulator.KindPublicIP) {
-		if ip.State == "Reserved" {
-			ids = append(ids, ip.ID)
-		}
+	reserved, err := w.outside.UnallocatedPublicIPs(w.ctx, cloudstack.IPReserved)
+	w.must(err)
+	for _, ip := range reserved {
+		ids = append(ids, ip.ID)
 	}
 	return ids
 }

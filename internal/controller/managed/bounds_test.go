@@ -15,6 +15,9 @@ var embedded = regexp.MustCompile(`\.(` +
 	`spec\.(managementPolicies|providerConfigRef|writeConnectionSecretToRef)|` +
 	`forProvider(\.networks\[\])?\.\w+(Ref|Refs\[\]|Selector)|template\.metadata|cloudstackAffinityRef)$`)
 
+// scalars have no type, and so no length in the schema. The profile's check bounds them.
+var scalars = regexp.MustCompile(`^CloudProfile\.spec\.(apiServer\.extraArgs\{\}|nodes\.kubelet\.(\w+Reserved\{\}|evictionHard\{\}|containerLogMaxSize))$`)
+
 func TestSpecsAreBounded(t *testing.T) {
 	for _, pattern := range []string{"package/provider/crds/*.yaml", "package/configuration/apis/*.yaml", "cluster/prerequisites/crd-*.yaml"} {
 		files, err := filepath.Glob("../../../" + pattern)
@@ -39,7 +42,7 @@ func TestSpecsAreBounded(t *testing.T) {
 }
 
 func checkBounds(t *testing.T, path string, s extv1.JSONSchemaProps) {
-	if embedded.MatchString(path) {
+	if embedded.MatchString(path) || scalars.MatchString(path) {
 		return
 	}
 	bounded := s.XPreserveUnknownFields == nil

@@ -68,7 +68,7 @@ var faults = []fault{
 
 // synchronous commands have no job to fail.
 var synchronous = []string{
-	"createNetwork", "updateVirtualMachine", "deleteVolume", "createSecurityGroup", "deleteSecurityGroup",
+	"createNetwork", "updateVirtualMachine", "deleteVolume", "createSecurityGroup", "deleteSecurityGroup", "reserveIpAddress",
 	"addVirtualMachinesToKubernetesCluster", "removeVirtualMachinesFromKubernetesCluster",
 }
 
@@ -157,8 +157,12 @@ const listVolumes = "listVolumes"
 func freezeLists(t *trial, c call) (*reply, proof) {
 	t.mu.Lock()
 	t.frozen, t.frozenList = 2, t.kind.list
-	if c.command() == "deleteVolume" {
+	switch c.command() {
+	case "deleteVolume":
 		t.frozenList = listVolumes
+	case "reserveIpAddress":
+		// One more list shows the object that it is done.
+		t.frozen = 1
 	}
 	t.mu.Unlock()
 	r := t.forward(c)

@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -38,7 +38,8 @@ func (d *Document) is(kind schema.GroupKind) bool {
 func (d *Document) into(typed any) error {
 	object := d.Object.DeepCopy()
 	delete(object.Object, "status")
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
+	text, err := json.Marshal(object.Object)
+	return cmp.Or(err, json.Unmarshal(text, typed))
 }
 
 // Secret decodes the object as the API server would store a Secret.

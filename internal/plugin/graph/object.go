@@ -1,14 +1,15 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -40,7 +41,8 @@ func IsTemplate(o Object) bool { return strings.HasSuffix(o.GetKind(), "Template
 func Decode[T any](o Object) (*T, error) {
 	bare, typed := o.DeepCopy(), new(T)
 	delete(bare.Object, "status")
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(bare.Object, typed); err != nil {
+	text, err := json.Marshal(bare.Object)
+	if err := cmp.Or(err, json.Unmarshal(text, typed)); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", Describe(o), err)
 	}
 	return typed, nil

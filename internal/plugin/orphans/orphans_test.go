@@ -216,7 +216,7 @@ func TestOwnersThatCannotBeListedAreNotTakenForGone(t *testing.T) {
 }
 
 func TestADataDiskThatOutlivesItsVMIsListed(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, configOf("default", keys.Name))
 	vm := f.done(f.cloud.DeployVM(f.ctx, cloudstack.VMSpec{
 		Name: "vm", ZoneID: f.zone(), Networks: []cloudstack.VMNetwork{{NetworkID: f.network("net", "theirs")}},
 		TemplateID:        must(f.cloud.LookupTemplate(f.ctx, f.zone(), cloudstack.Ref{Name: "kube"})).ID,

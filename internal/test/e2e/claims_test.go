@@ -9,6 +9,7 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -109,9 +110,7 @@ func (e *env) awaitClaim(name string, machines int) *claim {
 		if current.Status.ObservedSpec != nil {
 			e.must(yaml.Unmarshal(current.Status.ObservedSpec.Raw, &observed))
 		}
-		got, _ := yaml.Marshal(observed)
-		want, _ := yaml.Marshal(current.Spec)
-		if string(got) != string(want) || current.Status.Phase != platformv1.PhaseReady || current.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
+		if !equality.Semantic.DeepEqual(observed, current.Spec) || current.Status.Phase != platformv1.PhaseReady || current.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
 			return fmt.Errorf("it is %s: %s", current.Status.Phase, current.Status.Message)
 		}
 		return nil

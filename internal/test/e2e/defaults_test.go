@@ -78,19 +78,20 @@ func (e *env) expectEditsToBeAnswered() {
 	e.awaitClaim("demo", 2)
 
 	// Cluster API's webhook refuses to take CoreDNS back from here.
-	setCoreDNS := func(tag string) {
-		e.kubectl("patch", "kubeadmcontrolplane", "demo", "--type=merge", "-p", `{"spec":{"kubeadmConfigSpec":{"clusterConfiguration":{"dns":{"imageTag":`+tag+`}}}}}`)
-	}
-	setCoreDNS(`"v1.12.1"`)
+	e.kubectl("patch", "kubeadmcontrolplane", "demo", "--type=merge", "-p", `{"spec":{"kubeadmConfigSpec":{"clusterConfiguration":{"dns":{"imageTag":"v1.12.1"}}}}}`)
 	awaitReason[claim](e, "demo", platformv1.TypeClusterReady, platformv1.ReasonNotApplied, "denied the request", "imageTag")
-	setCoreDNS("null")
+	edit(e, get[claim](e, "demo").Spec.Profile, func(p *platformv1.CloudProfile) { p.Spec.Versions[1].CoreDNS = "v1.12.1" })
+	e.awaitPending("demo", platformv1.CauseProfile, platformv1.WaitRevision)
+	patch(`{"revision":"2"}`)
 	e.awaitClaim("demo", 2)
+	e.awaitWorkload("demo", "CoreDNS's image", "registry.k8s.io/coredns/coredns:v1.12.1",
+		"get", "deployment", "coredns", "-n", "kube-system", "-o", "jsonpath={..image}")
 	e.must(equal("the VMs", e.vmIDs(), vms))
 }
 
 func (e *env) expectWavesToSeeNamespaceLabels(profile string) {
 	e.kubectl("label", "namespace", e.ns, "environment=production")
-	edit(e, profile, func(p *platformv1.CloudProfile) { p.Spec.Versions[1].CoreDNS = "v1.12.1" })
+	edit(e, profile, func(p *platformv1.CloudProfile) { p.Spec.Sizes[1].RootDiskSizeInGB = 30 })
 	e.awaitPending("demo", platformv1.CauseProfile, platformv1.WaitRevision)
 	e.apply(fmt.Sprintf(`{apiVersion: %s, kind: FleetRollout, metadata: {name: %s}, spec: {profile: %[2]s, paused: true, waves: [`+
 		`{name: canary, namespaceSelector: {matchExpressions: [{key: environment, operator: NotIn, values: [production]}]}}, {name: rest}]}}`, platformv1.GroupVersion, profile))

@@ -2,12 +2,12 @@ package e2e
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"reflect"
-
 	"slices"
 	"strings"
 	"testing"
@@ -34,7 +34,20 @@ import (
 )
 
 // lastingFields leave a trace when they are removed, each for its reason.
-var lastingFields = map[string]string{}
+var lastingFields = map[string]string{
+	"claim.workers":                    "leaving out every pool is refused, and the pools stay",
+	"profile.apiServer.encryptSecrets": "the key must stay, to read what was written with it",
+	"profile.apiServer.oidc.bindings":  "a binding is emptied, because a ClusterResourceSet deletes nothing",
+	"profile.nodes.imageRepository":    "Cluster API ignores an empty repository, so kubeadm's own is named",
+	"profile.versions.coreDNS":         "Cluster API refuses an older CoreDNS",
+}
+
+// leavesATrace also holds for what has such a field inside it.
+func leavesATrace(f field) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(lastingFields)), func(lasting string) bool {
+		return strings.HasPrefix(lasting+".", f.String()+".")
+	})
+}
 
 // TestEveryOptionalField sets, empties and removes each. The renderers are called here and not by Crossplane, which would
 // take hours. What they give is applied as Crossplane applies it, to a real API server with Cluster API's webhooks.
@@ -60,7 +73,7 @@ func TestEveryOptionalField(t *testing.T) {
 			}
 			trial := &fieldTrial{env: &sub, field: f, name: fmt.Sprint("field-", i), last: map[string]document{}, stored: map[string]bool{}}
 			if !trial.take(removed) {
-				// It cannot be left out here, as one of two that exclude each other.
+				// There is no cluster without it, as for one of two that exclude each other.
 				trial.take(set)
 				trial.take(emptied)
 				return
@@ -70,9 +83,8 @@ func TestEveryOptionalField(t *testing.T) {
 			for _, step := range []document{set, removed, set, emptied, removed} {
 				trial.take(step)
 			}
-			diff, reason := cmp.Diff(without, trial.rendering()), lastingFields[f.String()]
-			if (diff == "") != (reason == "") {
-				t.Errorf("its reason to leave a trace is %q, and it leaves (-never set +removed):\n%s", reason, diff)
+			if diff := cmp.Diff(without, trial.rendering()); (diff != "") != leavesATrace(f) {
+				t.Errorf("it should leave a trace: %t; it leaves (-never set +removed):\n%s", leavesATrace(f), diff)
 			}
 		})
 	}
@@ -146,7 +158,8 @@ func (f *fieldTrial) dryRun(kind string, spec, into any) error {
 	if err := f.kube.Create(f.ctx, object, client.DryRunAll, client.FieldValidation("Strict")); err != nil {
 		return err
 	}
-	f.must(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, into))
+	stored, err := object.MarshalJSON()
+	f.must(errors.Join(err, json.Unmarshal(stored, into)))
 	return nil
 }
 

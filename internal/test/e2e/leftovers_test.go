@@ -61,8 +61,8 @@ func (e *env) leftIDs(kinds ...string) (ids []string) {
 }
 
 // reported returns what orphans says of each resource.
-func (e *env) reported() map[string]string {
-	found, said := report[orphans.Report](e, 1, "", "orphans", "-n", e.ns, "--secret", credentialsName), map[string]string{}
+func (e *env) reported(code int) map[string]string {
+	found, said := report[orphans.Report](e, code, "", "orphans", "-n", e.ns, "--secret", credentialsName), map[string]string{}
 	for verdict, resources := range map[string][]orphans.Resource{"orphan": found.Orphans, "unjudged": found.Unjudged} {
 		for _, r := range resources {
 			said[r.ID] = fmt.Sprintf("%s %s: %s", verdict, r.Kind, r.Evidence)
@@ -108,7 +108,7 @@ func TestWhatTheClustersSoftwareMade(t *testing.T) {
 
 	e.expectSame("what is left", slices.Sorted(slices.Values([]string{kept, unnamed, requested, earlier})), e.leftIDs(simulator.KindVolume, simulator.KindPublicIP))
 	e.must(equal("the number of rules, which are the earlier cluster's", len(e.leftIDs(simulator.KindLoadBalancerRule, simulator.KindFirewallRule)), 2))
-	said := e.reported()
+	said := e.reported(1)
 	e.expectSame("what orphans lists", e.leftIDs(simulator.KindVolume, simulator.KindPublicIP, simulator.KindLoadBalancerRule, simulator.KindFirewallRule), slices.Sorted(maps.Keys(said)))
 	e.expectWords("its word on the kept volume", said[kept], "orphan Volume", e.ns+"/demo")
 	e.expectWords("its word on the requested address", said[requested], "orphan PublicIP", e.ns+"/demo")
@@ -131,7 +131,7 @@ func TestAClusterThatDoesNotAnswerLosesItsRulesAndKeepsItsVolumes(t *testing.T) 
 
 	left := e.leftIDs(simulator.KindVolume, simulator.KindPublicIP, simulator.KindLoadBalancerRule, simulator.KindFirewallRule)
 	e.expectSame("what is left", slices.Sorted(slices.Values([]string{volume, address})), left)
-	said := e.reported()
+	said := e.reported(1)
 	e.expectSame("what orphans lists", left, slices.Sorted(maps.Keys(said)))
 	e.expectWords("its word on the volume", said[volume], e.ns+"/demo")
 }
@@ -154,7 +154,7 @@ func TestVolumesOfANamespaceThatIsDeleted(t *testing.T) {
 	}
 	e.kubectl("delete", "namespace", e.ns, "--wait=false")
 	awaitGone[corev1.Namespace](e, e.ns)
-	said := other.reported()
+	said := other.reported(0)
 	e.expectWords("orphans' word on the moved volume", said[moved], "unjudged Volume", "another cluster")
 	e.expectWords("its word on the kept volume", said[kept], e.ns+"/demo")
 	neighbour.delete()

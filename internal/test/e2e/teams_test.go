@@ -33,6 +33,7 @@ func (t tenant) shell(dir, script string) (string, error) {
 func TestTeamsPage(t *testing.T) {
 	e := newEnv(t)
 	profile := e.profile(func(p *platformv1.CloudProfile) {
+		p.Spec.DeletionProtection = nil
 		p.Spec.APIServer.OIDC = &platformv1.OIDC{IssuerURL: "https://login.example.com", ClientID: "kubernetes"}
 	})
 	team, wanted, dir := e.tenant(), e.exampleClaim(profile), t.TempDir()
@@ -122,6 +123,7 @@ func TestMistakesInAProfile(t *testing.T) {
 	for _, problem := range get[platformv1.CloudProfile](e, name).Status.Problems {
 		shown[problem.Field] = problem.Reason
 	}
+	e.kubectl("patch", "cloudprofile", name, "--type=merge", "-p", `{"spec":{"apiServer":{"extraArgs":{"v":2,"profiling":false}}}}`)
 	for _, problem := range e.check(1, e.kubectl("get", "cloudprofile", name, "-o", "yaml")).Problems {
 		checked[problem.Field] = reason(problem.Reason)
 	}

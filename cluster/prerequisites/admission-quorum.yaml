@@ -59,6 +59,12 @@ spec:
       messageExpression: >-
         'without Machine ' + oldObject.metadata.name + ' etcd would have no quorum, as only ' + string(variables.healthy) + ' of ' +
         string(variables.members) + ' control-plane machines are ready; bring the others back first'
+    # Those counts are the last that could be made, so they stay high once quorum is lost.
+    - expression: >-
+        variables.members <= 1 || variables.namespaceGoing || !variables.joined ||
+        params.status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True')
+      reason: Forbidden
+      message: the control plane is not available, so etcd may have no quorum; start its stopped VMs, and delete none of its Machines
     # A request for a whole collection has no name, and each of its Machines would be judged as if the others stayed.
     - expression: request.?name.orValue('') != '' || variables.namespaceGoing
       reason: Forbidden

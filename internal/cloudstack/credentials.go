@@ -1,7 +1,6 @@
 package cloudstack
 
 import (
-	"bytes"
 	"crypto/x509"
 	"encoding/json"
 	"fmt"
@@ -12,8 +11,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"k8s.io/client-go/util/cert"
 )
 
 // The keys of a credentials Secret.
@@ -124,13 +121,11 @@ func certPool(pem []byte) (*x509.CertPool, error) {
 	if len(pem) == 0 {
 		return nil, nil
 	}
-	certificates, err := cert.ParseCertsPEM(pem)
-	if err != nil || len(certificates) != bytes.Count(pem, []byte("BEGIN CERTIFICATE")) {
+	// A pool skips in silence what it cannot read, so it gets one certificate at a time.
+	const begin = "-----BEGIN CERTIFICATE"
+	pool, parts := x509.NewCertPool(), strings.Split(string(pem), begin)[1:]
+	if len(parts) == 0 || slices.ContainsFunc(parts, func(part string) bool { return !pool.AppendCertsFromPEM([]byte(begin + part)) }) {
 		return nil, badKey(KeyCACert, "holds no PEM certificate, or one that is damaged")
-	}
-	pool := x509.NewCertPool()
-	for _, certificate := range certificates {
-		pool.AddCert(certificate)
 	}
 	return pool, nil
 }

@@ -190,7 +190,11 @@ type KubernetesClusterStatus struct {
 
 	// DeletionProtection is true if there is a cluster, and neither the spec nor the profile has turned its protection off.
 	// +optional
-	DeletionProtection bool `json:"deletionProtection"`
+	DeletionProtection *bool `json:"deletionProtection,omitempty"`
+
+	// Interrupted is true from when the cluster sleeps, or loses its API or all its workers, until it is as it was asked for.
+	// +optional
+	Interrupted bool `json:"interrupted,omitempty"`
 
 	// Provisioned is true once the cluster has been ready.
 	// +optional

@@ -931,6 +931,11 @@ func (in *KubernetesClusterStatus) DeepCopyInto(out *KubernetesClusterStatus) {
 	in.Supplies.DeepCopyInto(&out.Supplies)
 	out.Obstacles = in.Obstacles
 	out.Summary = in.Summary
+	if in.DeletionProtection != nil {
+		in, out := &in.DeletionProtection, &out.DeletionProtection
+		*out = new(bool)
+		**out = **in
+	}
 	if in.ObservedSpec != nil {
 		in, out := &in.ObservedSpec, &out.ObservedSpec
 		*out = new(runtime.RawExtension)

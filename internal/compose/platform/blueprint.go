@@ -142,6 +142,7 @@ func (b *blueprint) clusterSettings() infrav1.ClusterSettings {
 func (b *blueprint) renewed() *blueprint {
 	renewed := *b
 	renewed.PatientHealthCheck, renewed.AddOns = true, slices.Clone(b.AddOns)
+	renewed.RevisedSetup = b.hasRevisedSteps()
 	for i := range renewed.AddOns {
 		renewed.AddOns[i].Copied = true
 	}

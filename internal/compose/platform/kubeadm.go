@@ -128,9 +128,11 @@ func joinTaints(p pool) string {
 	return strings.Join(all, ",")
 }
 
-// hasRevisedSteps reports whether RevisedSetup would change any machine.
+// hasRevisedSteps reports whether RevisedSetup would change any machine, even one of a pool that is being removed.
 func (b *blueprint) hasRevisedSteps() bool {
-	return slices.ContainsFunc(b.pools(), func(p pool) bool { return p.Image.Format == platformv1.FormatIgnition || p.Size.DataDisk != nil })
+	return slices.ContainsFunc(append([]pool{b.ControlPlane}, b.Workers...), func(p pool) bool {
+		return p.Image.Format == platformv1.FormatIgnition || p.Size.DataDisk != nil
+	})
 }
 
 // machineConfig is all that a worker gets, and what a control-plane machine has in common with it.

@@ -28,7 +28,7 @@ func TestDeletionProtection(t *testing.T) {
 	} {
 		step.change()
 		w.settle()
-		equal(t, step.name, []bool{step.want, step.want}, []bool{w.xr.Status.DeletionProtection, w.infrastructure().Spec.DeletionProtection})
+		equal(t, step.name, []bool{step.want, step.want}, []bool{*w.xr.Status.DeletionProtection, w.infrastructure().Spec.DeletionProtection})
 	}
 	equal(t, "machines", machines, w.capi)
 }

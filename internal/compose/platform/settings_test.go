@@ -194,7 +194,7 @@ func TestMistakesInSettings(t *testing.T) {
 		"nodes.kubelet.featureGates":            {func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{FeatureGates: map[string]bool{"a=b": true}} }, "a=b"},
 		"apiServer.extraArgs.tls-cipher-suites": {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"tls-cipher-suites": `["a","b"]`} }, "commas"},
 		"nodes.kubelet.containerLogMaxSize": {func(o *offer) {
-			o.Nodes.Kubelet = &platformv1.Kubelet{ContainerLogMaxSize: platformv1.Scalar(strings.Repeat("9", 1<<20))}
+			o.Nodes.Kubelet = &platformv1.Kubelet{ContainerLogMaxSize: platformv1.Scalar(strings.Repeat("9", 100))}
 		}, "quantity"},
 		"podCIDR":                        {func(o *offer) { o.PodCIDR = "192.168.0.0/25" }, "each Node takes a /24"},
 		"serviceCIDR":                    {func(o *offer) { o.ServiceCIDR = "10.0.0.0/8" }, "/12"},
@@ -291,6 +291,23 @@ func TestADataDiskHidesNothingOfTheImage(t *testing.T) {
 	commands := strings.Join(w.render().joinConfig(generalKey).PreKubeadmCommands, "\n")
 	order := regexp.MustCompile(`(?s)mountpoint.*stop containerd.*--bind /var/lib /run/image.*cp -a /run/image/containerd/\. /var/lib/containerd/.*restart containerd`)
 	equal(t, "whether the image's files are copied while containerd is stopped, in\n"+commands, true, order.MatchString(commands))
+}
+
+func TestARevisedSetupReplacesNoMachineUnasked(t *testing.T) {
+	w := newWorld(t)
+	w.offer.Sizes[1].DataDisk, w.spec.Workers[0].Size = &platformv1.DataDisk{Offering: "disk", MountPath: "/data"}, "large"
+	before := w.ready().capi[generalKey]
+	w.spec.Workers[0] = workers("diskless", 2)
+	w.ready(func() {
+		equal(t, "whether the old pool has a new machine", false, slices.ContainsFunc(w.capi[generalKey], func(m machine) bool { return m != before[0] }))
+	})
+
+	w.spec.Workers[0].Size = "large"
+	annotations := w.ready().cluster().Annotations
+	annotations[platform.AnnotationBlueprint] = strings.Replace(annotations[platform.AnnotationBlueprint], `"revisedSetup":true,`, "", 1)
+	machines := w.ready().machines()
+	w.startRollout().Due = true
+	equal(t, "a released cluster's machines, and whether its profile has changed", []any{machines, false}, []any{w.ready().machines(), w.xr.Status.ProfileChanged})
 }
 
 func TestAllowListPolicy(t *testing.T) {

@@ -53,6 +53,7 @@ func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result 
 	}
 	ready := awaited == "" && fault == nil
 	status.Provisioned = r.xr.Status.Provisioned || ready || sleeping
+	status.Interrupted = status.Provisioned && !serving
 
 	clusterReady := condition(platformv1.TypeClusterReady, false, reason, awaited)
 	switch {
@@ -87,8 +88,9 @@ func (r *renderer) report(refused *refusal, profileChanged bool) compose.Result 
 func (r *renderer) goesOnServing(status *platformv1.KubernetesClusterStatus) bool {
 	had := r.xr.Status.Workers
 	lostWorkers := had != nil && had.Ready > 0 && status.Workers.Ready == 0 && status.Workers.Desired > 0
-	return r.xr.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && r.Sleep == "" && r.hasEndpoint() &&
-		status.ControlPlane.Ready > 0 && !lostWorkers
+	// Crossplane writes the condition after the rest of the status, and may fail to.
+	served := r.xr.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && !r.xr.Status.Interrupted
+	return served && r.Sleep == "" && r.hasEndpoint() && status.ControlPlane.Ready > 0 && !lostWorkers
 }
 
 func (r *renderer) describe(status *platformv1.KubernetesClusterStatus) {
@@ -99,7 +101,7 @@ func (r *renderer) describe(status *platformv1.KubernetesClusterStatus) {
 	if initialized := controlPlane.Status.Initialization.ControlPlaneInitialized; initialized != nil && *initialized {
 		status.KubeconfigSecret = r.xr.Name + "-kubeconfig"
 	}
-	status.Version, status.DeletionProtection = string(r.oldestVersion(false)), !r.Unprotected
+	status.Version, status.DeletionProtection = string(r.oldestVersion(false)), new(!r.Unprotected)
 	status.TargetVersion, status.Image = string(r.ControlPlane.Image.Version), r.ControlPlane.Image.Template
 	status.ControlPlane = &platformv1.Replicas{Ready: count(controlPlane.Status.ReadyReplicas), Desired: r.ControlPlane.Replicas}
 	if r.Power == cloudv1.PowerStopped {

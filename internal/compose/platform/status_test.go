@@ -93,6 +93,17 @@ func TestStatusOfALiveCluster(t *testing.T) {
 	}
 }
 
+func TestReadyFollowsTheLossOfWorkersAndNotTheirAbsence(t *testing.T) {
+	w := newWorld(t)
+	w.spec.Workers[0].Replicas = new(int32(0))
+	w.ready().spec.Workers[0].Replicas = new(int32(2))
+	w.ready(func() { equal(t, "Ready while it grows from none", true, w.result.Ready) })
+
+	w.deployment(generalKey).Status.ReadyReplicas = new(int32(0))
+	w.render().xr.SetConditions(serving)
+	equal(t, "Ready, although Crossplane's write of the condition has failed", false, w.render().result.Ready)
+}
+
 func TestAnEditIsCalledWhatItIs(t *testing.T) {
 	for name, tc := range map[string]struct {
 		edit     func(*world)

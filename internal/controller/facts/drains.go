@@ -10,9 +10,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
@@ -58,12 +56,10 @@ func isDead(machine *clusterv1.Machine, now time.Time) bool {
 
 // skipDeadDrains ends a wait that protects nothing: a disruption budget would hold a dead Node's Pods for good.
 func (r reconciler) skipDeadDrains(ctx context.Context, leaving []*clusterv1.Machine, now time.Time) (err error) {
-	// The cache has few of a Machine's annotations, so a computed patch could remove the others.
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true",%q:"true"}}}`,
-		clusterv1.ExcludeNodeDrainingAnnotation, clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation))
+	skip := map[string]string{clusterv1.ExcludeNodeDrainingAnnotation: "true", clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation: "true"}
 	for _, machine := range leaving {
 		if _, skipped := machine.Annotations[clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation]; !skipped && isDead(machine, now) {
-			err = errors.Join(err, client.IgnoreNotFound(r.kube.Patch(ctx, machine.DeepCopy(), patch)))
+			err = errors.Join(err, r.annotate(ctx, machine, skip))
 		}
 	}
 	return err

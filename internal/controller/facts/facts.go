@@ -1,10 +1,12 @@
 // Package facts tells each KubernetesCluster what its function cannot see, because it is on Machines or in events: when its
-// certificates end, and what holds up a drain or a write. It also ends the drain of a Machine whose Node is dead.
+// certificates end, and what holds up a drain or a write. It also makes up for two things that Cluster API
+// leaves undone: it ends the drain of a dead Node, and dates certificates.
 package facts
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,7 +33,7 @@ func Setup(mgr ctrl.Manager) error {
 		For(&platformv1.KubernetesCluster{}).
 		Watches(&infrav1.CloudStackCluster{}, &handler.EnqueueRequestForObject{}).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
-			if machine := o.(*clusterv1.Machine); meta.WasDeleted(machine) || !machine.Status.CertificatesExpiryDate.IsZero() {
+			if machine := o.(*clusterv1.Machine); meta.WasDeleted(machine) || isControlPlane(machine) {
 				return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.ClusterName}}}
 			}
 			return nil
@@ -64,11 +67,14 @@ func (r reconciler) Reconcile(ctx context.Context, xr *platformv1.KubernetesClus
 	if err != nil {
 		return result, err
 	}
+	next, now := xr.DeepCopy(), time.Now()
+	if result.RequeueAfter, err = r.dateCertificates(ctx, machines.Items, now); err != nil {
+		return reconcile.Result{}, fmt.Errorf("cannot note when a Machine's certificates end: %w", err)
+	}
 	if len(leaving) > 0 || unsynced != nil {
 		result.RequeueAfter = lookAgain
 	}
 
-	next, now := xr.DeepCopy(), time.Now()
 	next.Status.CertificatesExpire = cmp.Or(firstExpiry(machines.Items), xr.Status.CertificatesExpire)
 	next.Status.Obstacles = platformv1.Obstacles{Drain: longestDrain(leaving, now)}
 	if unsynced != nil {
@@ -83,13 +89,13 @@ func (r reconciler) Reconcile(ctx context.Context, xr *platformv1.KubernetesClus
 	return result, nil
 }
 
-func firstExpiry(machines []clusterv1.Machine) (first *metav1.Time) {
-	for i := range machines {
-		if end := &machines[i].Status.CertificatesExpiryDate; !end.IsZero() && (first == nil || end.Before(first)) {
-			first = end.DeepCopy()
-		}
+// annotate sends no computed patch, because the cache has few of a Machine's annotations.
+func (r reconciler) annotate(ctx context.Context, machine *clusterv1.Machine, annotations map[string]string) error {
+	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Annotations: annotations}})
+	if err != nil {
+		return err
 	}
-	return first
+	return client.IgnoreNotFound(r.kube.Patch(ctx, machine.DeepCopy(), client.RawPatch(types.MergePatchType, patch)))
 }
 
 func quote(message string) string { return fmt.Sprintf("%.*s", maxMessage, compose.OneLine(message)) }

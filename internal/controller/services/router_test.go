@@ -156,16 +156,25 @@ func TestWithdrawnSourcesDoNotPileUp(t *testing.T) {
 	}
 }
 
-func TestARefusedEditStillShutsASourceOut(t *testing.T) {
-	w := newWorld(t, 1)
-	w.must(w.inside.Create(t.Context(), newService("web")))
-	w.run()
-	w.editService("web", func(s *corev1.Service) {
-		s.Annotations = map[string]string{annotationProxy: "true", annotationSources: "192.0.2.0/24"}
-	})
-	w.run()
-	if w.reconcile(); !slices.Equal(w.openTo(), []string{"192.0.2.0/24"}) {
-		t.Errorf("it is open to %v", w.openTo())
+func TestARefusedEditShutsSourcesOutAndLetsNoMoreIn(t *testing.T) {
+	for name, tc := range map[string]struct {
+		annotations map[string]string
+		want        string
+	}{
+		"narrower": {map[string]string{annotationProxy: "true", annotationSources: "192.0.2.0/25"}, "192.0.2.0/25"},
+		"wider":    {map[string]string{annotationProxy: "true", annotationSources: "192.0.0.0/8"}, "192.0.2.0/24"},
+		"another":  {map[string]string{annotationProxy: "true", annotationSources: "198.51.100.0/24"}, "198.51.100.0/24"},
+		"misspelt": {map[string]string{annotationSources + "s": "192.0.2.0/24"}, "192.0.2.0/24"},
+	} {
+		w, service := newWorld(t, 1), newService("web")
+		service.Annotations = map[string]string{annotationSources: "192.0.2.0/24"}
+		w.must(w.inside.Create(t.Context(), service))
+		w.run()
+		w.editService("web", func(s *corev1.Service) { s.Annotations = tc.annotations })
+		w.run()
+		if w.reconcile(); !slices.Equal(w.openTo(), []string{tc.want}) {
+			t.Errorf("%s: it is open to %v", name, w.openTo())
+		}
 	}
 }
 

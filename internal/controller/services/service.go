@@ -81,8 +81,8 @@ func (s *service) reconcile(ctx context.Context, room *int) error {
 	}
 	// What it has goes on as it was, and follows the nodes. A source that it withdraws is shut out all the same.
 	if last, served := s.lastAccepted(); served && err == nil {
-		if narrowed, unusable := last.withSourcesOf(s.Service, network); unusable == nil {
-			last = narrowed
+		if asked, unusable := last.withSourcesOf(s.Service, network); unusable == nil {
+			last.Sources = noWiderThan(last.Sources, asked.Sources)
 		}
 		last.Local = isLocal(s.Service)
 		_, err = s.accept(ctx, last)

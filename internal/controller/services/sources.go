@@ -34,7 +34,7 @@ func checkAnnotations(service *corev1.Service) *verdict {
 }
 
 // sourcesOf spells in one way the sources that all of a Service's lists admit.
-func sourcesOf(service *corev1.Service) (sources []cloudv1.CIDR, _ *verdict) {
+func sourcesOf(service *corev1.Service) ([]cloudv1.CIDR, *verdict) {
 	given := service.Spec.LoadBalancerSourceRanges
 	if older := strings.TrimSpace(service.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]); len(given) == 0 && older != "" {
 		given = strings.Split(older, ",")
@@ -45,19 +45,10 @@ func sourcesOf(service *corev1.Service) (sources []cloudv1.CIDR, _ *verdict) {
 		further, refused = readRanges(strings.Split(text, ","))
 		allowed = intersection(allowed, further)
 	}
-	for _, prefix := range allowed {
-		sources = append(sources, cloudv1.CIDR(prefix.String()))
+	if refused == nil && len(allowed) == 0 {
+		refused = say(reasonUnsupported, "its source ranges and the annotation %s have no address in common", annotationSources)
 	}
-	switch {
-	case refused != nil:
-		return nil, refused
-	case len(sources) == 0:
-		return nil, say(reasonUnsupported, "its source ranges and the annotation %s have no address in common", annotationSources)
-	case slices.Contains(sources, cloudv1.Anywhere):
-		return []cloudv1.CIDR{cloudv1.Anywhere}, nil
-	}
-	slices.Sort(sources)
-	return slices.Compact(sources), nil
+	return spelt(allowed), refused
 }
 
 // readRanges takes no list for one that admits all. Ranges for IPv6 admit nobody who could connect.
@@ -81,6 +72,32 @@ func readRanges(given []string) (ranges []netip.Prefix, _ *verdict) {
 		return nil, say(reasonUnsupported, "its source ranges are all for IPv6, and CloudStack balances only IPv4")
 	}
 	return ranges, nil
+}
+
+// noWiderThan is for an edit that is refused, perhaps for a misspelt list. It takes the asked sources whole only if they are all new.
+func noWiderThan(had, asked []cloudv1.CIDR) []cloudv1.CIDR {
+	prefixes := func(sources []cloudv1.CIDR) (all []netip.Prefix) {
+		for _, source := range sources {
+			prefix, _ := netip.ParsePrefix(string(source)) // One that cannot be read overlaps nothing.
+			all = append(all, prefix)
+		}
+		return all
+	}
+	if both := intersection(prefixes(had), prefixes(asked)); len(both) > 0 {
+		return spelt(both)
+	}
+	return asked
+}
+
+func spelt(ranges []netip.Prefix) (sources []cloudv1.CIDR) {
+	for _, prefix := range ranges {
+		sources = append(sources, cloudv1.CIDR(prefix.String()))
+	}
+	if slices.Contains(sources, cloudv1.Anywhere) {
+		return []cloudv1.CIDR{cloudv1.Anywhere}
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
 }
 
 // maxRanges bounds the work of reading a list, which may have many that do not count.

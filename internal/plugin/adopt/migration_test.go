@@ -170,7 +170,7 @@ func TestBackupOverwritesNoOtherFile(t *testing.T) {
 }
 
 func TestAnEncryptedBackupIsNeverOverwritten(t *testing.T) {
-	f, key := newFixture(t), must(age.GenerateX25519Identity())
+	f, key := newFixture(t), must(age.GenerateHybridIdentity())
 	f.target.beforeWrite = func(string) error { return errInterrupted }
 	options := f.options(true)
 	options.Recipients = []age.Recipient{key.Recipient()}

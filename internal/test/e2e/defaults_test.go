@@ -84,7 +84,7 @@ func (e *env) expectEditsToBeAnswered() {
 	e.awaitPending("demo", platformv1.CauseProfile, platformv1.WaitRevision)
 	patch(`{"revision":"2"}`)
 	e.awaitClaim("demo", 2)
-	e.awaitWorkload("demo", "CoreDNS's image", "registry.k8s.io/coredns/coredns:v1.12.1",
+	e.awaitWorkload("demo", "CoreDNS's image", "registry.example.com/coredns:v1.12.1",
 		"get", "deployment", "coredns", "-n", "kube-system", "-o", "jsonpath={..image}")
 	e.must(equal("the VMs", e.vmIDs(), vms))
 }
@@ -97,7 +97,7 @@ func (e *env) expectWavesToSeeNamespaceLabels(profile string) {
 		`{name: canary, namespaceSelector: {matchExpressions: [{key: environment, operator: NotIn, values: [production]}]}}, {name: rest}]}}`, platformv1.GroupVersion, profile))
 	e.eventually("the cluster's wave", func() error {
 		turn := cmp.Or(get[claim](e, "demo").Status.Rollout, &platformv1.Turn{})
-		return equal("it", string(turn.Wave), "rest")
+		return equal("it", turn.Wave, "rest")
 	})
 	remove[platformv1.FleetRollout](e, profile)
 }

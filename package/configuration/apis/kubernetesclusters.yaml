@@ -496,6 +496,10 @@ spec:
                 description: Image is the template that the control plane's machines
                   are made from.
                 type: string
+              interrupted:
+                description: Interrupted is true from when the cluster sleeps, or
+                  loses its API or all its workers, until it is as it was asked for.
+                type: boolean
               kubeconfigSecret:
                 description: |-
                   KubeconfigSecret names the Secret in this namespace whose key "value" holds an

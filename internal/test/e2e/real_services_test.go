@@ -51,25 +51,27 @@ func (e *env) callFromTheOffice(address string) (stop func() polling) {
 	}
 }
 
-// expectLocalServiceWhileADrainWaits leaves the shop one Pod, which its disruption budget holds on a node that is to go.
+// answersInARow calls from the office until a request fails or enough have been answered.
+func answersInARow(address string, enough int) (answered int) {
+	for answered < enough && reaches(office, address) {
+		answered++
+	}
+	return answered
+}
+
+// expectLocalServiceWhileADrainWaits leaves the shop one Pod, which its disruption budget holds on a node that a roll is to replace.
 func (e *env) expectLocalServiceWhileADrainWaits(in *env, shop string, machines int) {
 	in.kubectl("scale", "deployment/shop", "--replicas=1")
 	edit(in, "shop", func(s *corev1.Service) { s.Spec.ExternalTrafficPolicy = corev1.ServiceExternalTrafficPolicyLocal })
 	e.eventually("one Pod to be left", func() error { return equal("their number", len(list[corev1.PodList](in).Items), 1) })
-	pod, answered := list[corev1.PodList](in).Items[0], 0
-	e.eventually("the router to find the Pod's node", func() error {
-		if answered++; !reaches(office, shop) {
-			answered = 0
-		}
-		return equal("the answers in a row", answered, 10)
-	})
+	pod := list[corev1.PodList](in).Items[0]
+	e.eventually("the router to find the Pod's node", func() error { return equal("the answers in a row", answersInARow(shop, 10), 10) })
 
 	stop := e.callFromTheOffice(shop)
-	remove[clusterv1.Machine](e, pod.Spec.NodeName)
+	edit(e, "demo", func(c *claim) { c.Spec.Workers[0].Labels["rolled"] = "twice" })
 	awaitReason[claim](e, "demo", platformv1.TypeClusterReady, platformv1.ReasonProgressing, "shop/"+pod.Name, "disruption budget shop")
-	e.eventually("its successor to run", func() error {
-		return equal("the running Machines", len(slices.DeleteFunc(e.machines("demo"), func(m clusterv1.Machine) bool { return !running(m) })), machines)
-	})
+	e.must(equal("whether the Pod's Machine is being deleted", get[clusterv1.Machine](e, pod.Spec.NodeName).DeletionTimestamp != nil, true))
+	e.must(equal("the answers while the drain waits", answersInARow(shop, 50), 50))
 	polled := stop()
 	e.must(equal(fmt.Sprint("the number of failures among ", polled.sent, " requests"), polled.failed, 0))
 	e.Logf("none of %d requests to the Local Service failed", polled.sent)

@@ -16,14 +16,16 @@ import (
 )
 
 // reaches reports whether a connection from one of our addresses gets an answer from an API server.
-func reaches(source, endpoint string) bool {
-	dialer := net.Dialer{Timeout: 5 * time.Second, LocalAddr: &net.TCPAddr{IP: net.ParseIP(source)}}
+func reaches(source, endpoint string) bool { return reachesWithin(5*time.Second, source, endpoint) }
+
+func reachesWithin(timeout time.Duration, source, endpoint string) bool {
+	dialer := net.Dialer{Timeout: timeout, LocalAddr: &net.TCPAddr{IP: net.ParseIP(source)}}
 	conn, err := dialer.Dial("tcp", endpoint)
 	if err != nil {
 		return false
 	}
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(5 * time.Second))
+	_ = conn.SetDeadline(time.Now().Add(timeout))
 	_, _ = conn.Write([]byte("GET / HTTP/1.0\r\n\r\n"))
 	n, _ := conn.Read(make([]byte, 1))
 	return n > 0
@@ -193,6 +195,8 @@ func TestEndpointHeldElsewhere(t *testing.T) {
 	rule := e.change("createLoadBalancerRule", "name", "theirs", "algorithm", "roundrobin", "publicipid", ip,
 		"publicport", "6443", "privateport", "6443", "openfirewall", "false")
 	e.change("assignToLoadBalancerRule", "id", rule, "virtualmachineids", e.deployVM("theirs", network))
+	// With its egress shut, the network would be refused for that first.
+	e.change("createEgressFirewallRule", "networkid", network, "protocol", "all")
 	e.markBaseline()
 	before := e.mutations()
 

@@ -33,13 +33,13 @@ func (e *env) openShop() (in *env, shop string) {
 }
 
 // callFromTheOffice sends requests until it is stopped.
-func (e *env) callFromTheOffice(address string) (stop func() polling) {
+func (e *env) callFromTheOffice(address string, timeout time.Duration) (stop func() polling) {
 	ctx, cancel := context.WithCancel(e.Context())
 	done := make(chan polling, 1)
 	go func() {
 		var polled polling
 		wait.Until(func() {
-			if polled.sent++; !reaches(office, address) {
+			if polled.sent++; !reachesWithin(timeout, office, address) {
 				polled.failed++
 			}
 		}, 100*time.Millisecond, ctx.Done())
@@ -67,7 +67,8 @@ func (e *env) expectLocalServiceWhileADrainWaits(in *env, shop string, machines 
 	pod := list[corev1.PodList](in).Items[0]
 	e.eventually("the router to find the Pod's node", func() error { return equal("the answers in a row", answersInARow(shop, 10), 10) })
 
-	stop := e.callFromTheOffice(shop)
+	// The router takes a new member for healthy until its first check, and hands a request on to another after five seconds.
+	stop := e.callFromTheOffice(shop, 30*time.Second)
 	edit(e, "demo", func(c *claim) { c.Spec.Workers[0].Labels["rolled"] = "twice" })
 	awaitReason[claim](e, "demo", platformv1.TypeClusterReady, platformv1.ReasonProgressing, "shop/"+pod.Name, "disruption budget shop")
 	e.must(equal("whether the Pod's Machine is being deleted", get[clusterv1.Machine](e, pod.Spec.NodeName).DeletionTimestamp != nil, true))
@@ -88,7 +89,7 @@ func (e *env) expectServiceThroughARoll(machines int) {
 	e.must(equal("a stranger's access", reaches(stranger, shop), false))
 	e.expectNoKeyInside(in)
 
-	stop := e.callFromTheOffice(shop)
+	stop := e.callFromTheOffice(shop, 5*time.Second)
 	old := slices.DeleteFunc(e.machines("demo"), isControlPlane)
 	edit(e, "demo", func(c *claim) { c.Spec.Workers[0].Labels = map[string]platformv1.LabelValue{"rolled": "yes"} })
 	for _, machine := range old {

@@ -50,7 +50,7 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 	}
 	public := c.wantEndpoint()
 	c.wantSecurityGroups()
-	required := c.keysOf(append(parts(c.networks), infrav1.PartEndpoint, partSecurity)...)
+	required := c.keysOf(append(parts(c.networks), cloudv1.PartEndpoint, partSecurity)...)
 	c.wantAffinityGroups()
 	c.wantCKS()
 	condition := c.resourcesReady(slices.Concat(required, c.keysOf(partAffinity, partCKS)))
@@ -93,7 +93,7 @@ func (c *clusterPlan) endpointPending() bool {
 
 // complete reports whether every child that the cluster needs is wanted by now.
 func (c *clusterPlan) complete() bool {
-	return !c.endpointPending() && c.settled.HasAll(parts(c.networks)...) && c.settled.Has(partSecurity) && (c.natNetwork() == nil || c.settled.Has(infrav1.PartEndpoint))
+	return !c.endpointPending() && c.settled.HasAll(parts(c.networks)...) && c.settled.Has(partSecurity) && (c.natNetwork() == nil || c.settled.Has(cloudv1.PartEndpoint))
 }
 
 // stillAwaited says why a cluster whose children are all ready is not provisioned.

@@ -90,8 +90,8 @@ func normalCIDRs(list []infrav1.CIDR) []cloudv1.CIDR {
 // address is held and every rule is known.
 func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	defer func() {
-		if !c.settled.Has(infrav1.PartEndpoint) {
-			c.keepPart(infrav1.PartEndpoint)
+		if !c.settled.Has(cloudv1.PartEndpoint) {
+			c.keepPart(cloudv1.PartEndpoint)
 		}
 	}()
 	// Naming the address pins it: were it lost, no other would do.
@@ -99,12 +99,12 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	n := c.natNetwork()
 	if n == nil {
 		if c.servedElsewhere() {
-			c.settled.Insert(infrav1.PartEndpoint)
+			c.settled.Insert(cloudv1.PartEndpoint)
 		}
 		first := c.networks[0]
 		if first.checksAddress && !c.has(keyAddress) {
 			address.Spec.ManagedResourceSpec = managedSpec(c.name(first.configKey), NeverCreate)
-			c.want(infrav1.PartEndpoint, keyAddress, address)
+			c.want(cloudv1.PartEndpoint, keyAddress, address)
 		}
 		if first.checksPort {
 			c.wantLoadBalancer(first, c.ports()[0], true)
@@ -124,7 +124,7 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	default:
 		address.Spec.ForProvider.NetworkRef = follow(c.name(n.part))
 	}
-	c.want(infrav1.PartEndpoint, keyAddress, address)
+	c.want(cloudv1.PartEndpoint, keyAddress, address)
 
 	held := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider.Address
 	sources, complete := c.sources(n)
@@ -138,7 +138,7 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	if c.sshAddress(n) == KeySSHAddress {
 		ssh := address.DeepCopy()
 		ssh.ObjectMeta, ssh.Spec.ForProvider.Address, public.SSHPublicIP = metav1.ObjectMeta{}, "", c.name(KeySSHAddress)
-		c.want(infrav1.PartEndpoint, KeySSHAddress, ssh)
+		c.want(cloudv1.PartEndpoint, KeySSHAddress, ssh)
 	}
 	if !public.InVPC {
 		c.wantFirewall(n, sources)
@@ -146,7 +146,7 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	if c.xr.Spec.SSH.Enabled && (public.InVPC || c.sshIsOpen(n)) {
 		public.OpenSSHPorts = c.xr.Spec.SSH.Range()
 	}
-	c.settled.Insert(infrav1.PartEndpoint)
+	c.settled.Insert(cloudv1.PartEndpoint)
 	return public
 }
 
@@ -168,7 +168,7 @@ func (c *clusterPlan) wantSourceNAT(n *network) (done bool) {
 		current := observedAs[cloudv1.PublicIP](c.plan, keySourceNAT).Spec.ForProvider
 		first.Address, first.Beside = current.Address, current.Beside
 	}
-	c.want(infrav1.PartEndpoint, keySourceNAT, &cloudv1.PublicIP{Spec: cloudv1.PublicIPSpec{
+	c.want(cloudv1.PartEndpoint, keySourceNAT, &cloudv1.PublicIP{Spec: cloudv1.PublicIPSpec{
 		ManagedResourceSpec: managedSpec(c.name(n.configKey), manage), ForProvider: first,
 	}})
 	return c.ready(keySourceNAT)

@@ -24,7 +24,7 @@ func (c *clusterPlan) wantFirewall(n *network, sources []cloudv1.CIDR) {
 		for _, source := range cidrs {
 			switch key, rule := c.firewallRule(n, address, first, last, source); {
 			case c.has(key), allowed && c.triedAddedPorts(n, address, rule):
-				c.want(infrav1.PartEndpoint, key, rule)
+				c.want(cloudv1.PartEndpoint, key, rule)
 			case !allowed:
 				c.spared.Insert(c.standing(fmt.Sprintf("%s%d-", keyPrefixFirewall, first))...)
 			}
@@ -64,7 +64,7 @@ func (c *clusterPlan) triedAddedPorts(n *network, address string, rule *cloudv1.
 			}
 			trialKey, trial := c.firewallRule(n, address, added[0], added[1], asked.CIDRs[0])
 			trialKey = keyPrefixTrial + trialKey
-			c.want(infrav1.PartEndpoint, trialKey, trial)
+			c.want(cloudv1.PartEndpoint, trialKey, trial)
 			// A rule that is somebody else's would be in the way too.
 			if !c.ready(trialKey) || !isOwned(c.observed[trialKey]) {
 				tried = false

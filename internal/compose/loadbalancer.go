@@ -140,7 +140,7 @@ func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) 
 	if rule.NetworkRef == nil && n.found.VPCID != "" && (n.found.ID != "" || n.admitted) {
 		rule.NetworkRef = follow(c.name(n.part))
 	}
-	c.want(infrav1.PartEndpoint, key, &cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{
+	c.want(cloudv1.PartEndpoint, key, &cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{
 		ManagedResourceSpec: managedSpec(c.name(n.configKey), c.policies(n)),
 		ForProvider:         rule,
 	}})

@@ -136,7 +136,7 @@ func (p *plan) want(part, key string, child Object) {
 	if child.GetName() == "" {
 		child.SetName(p.name(key))
 	}
-	meta.AddLabels(child, map[string]string{infrav1.LabelPart: part})
+	meta.AddLabels(child, map[string]string{cloudv1.LabelPart: part})
 	p.wanted[key] = child
 	p.order = append(p.order, key)
 }
@@ -174,7 +174,7 @@ func (p *plan) keepPart(part string) {
 	}
 }
 
-func partOf(child Object) string { return child.GetLabels()[infrav1.LabelPart] }
+func partOf(child Object) string { return child.GetLabels()[cloudv1.LabelPart] }
 
 func (p *plan) warn(reason, message string) {
 	p.warnings = append(p.warnings, Warning{Reason: reason, Message: message})

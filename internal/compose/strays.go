@@ -17,7 +17,7 @@ const partStray = "stray"
 func (c *clusterPlan) wantStrays() {
 	c.settled.Insert(partStray)
 	for _, n := range c.networks {
-		if n == c.natNetwork() && c.replacesStrays(infrav1.PartEndpoint) {
+		if n == c.natNetwork() && c.replacesStrays(cloudv1.PartEndpoint) {
 			for _, address := range []string{keyAddress, KeySSHAddress} {
 				for _, stray := range observedAs[cloudv1.PublicIP](c.plan, address).Status.StrayRules {
 					c.lookFor(c.strayOnAddress(n, address, stray))

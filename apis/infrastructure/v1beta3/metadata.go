@@ -3,8 +3,6 @@ package v1beta3
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 )
 
 const (
@@ -24,12 +22,6 @@ const (
 
 	// PartService is the part of the resources that serve a cluster's Services. The provider makes those, and no function.
 	PartService = "service"
-
-	// LabelPart says which part of its composite a composed resource belongs to.
-	LabelPart = cloudv1.LabelPart
-
-	// PartEndpoint is the part that holds a cluster's public address and the rules on it.
-	PartEndpoint = cloudv1.PartEndpoint
 )
 
 // ExternallyManaged reports whether something else provides the cluster's network and endpoint.

@@ -158,7 +158,7 @@ func TestWhatCrossplaneGetsAtOnce(t *testing.T) {
 func TestCrossplaneIsToldOfAChildThatIsNoLongerWanted(t *testing.T) {
 	n := newNewborn()
 	n.others = objects{childOf(n.xr, "ssh-2200", &cloudv1.PortForwardRule{})}
-	n.others[0].SetLabels(map[string]string{infrav1.LabelPart: "attachments"})
+	n.others[0].SetLabels(map[string]string{cloudv1.LabelPart: "attachments"})
 	w := n.world(t)
 	w.reconcile(n.xr)
 	w.expect(false, meta.IsPaused(n.xr))

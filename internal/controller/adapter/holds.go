@@ -65,7 +65,7 @@ func needs(vm infrav1.VMBinding, child client.Object) bool {
 }
 
 func dependsOn(sibling, child client.Object) bool {
-	return partOf(sibling) == partOf(child) || partOf(sibling) == infrav1.PartEndpoint
+	return partOf(sibling) == partOf(child) || partOf(sibling) == cloudv1.PartEndpoint
 }
 
-func partOf(child client.Object) string { return child.GetLabels()[infrav1.LabelPart] }
+func partOf(child client.Object) string { return child.GetLabels()[cloudv1.LabelPart] }

@@ -12,7 +12,7 @@ import (
 // held makes an object a child of the cluster, in a part and under a hold.
 func held[T cloudv1.Managed](name, part string, child T) T {
 	childOf(newInfrastructure(), name, child)
-	meta.AddLabels(child, map[string]string{infrav1.LabelPart: part})
+	meta.AddLabels(child, map[string]string{cloudv1.LabelPart: part})
 	meta.AddFinalizer(child, infrav1.FinalizerHold)
 	return child
 }
@@ -20,7 +20,7 @@ func held[T cloudv1.Managed](name, part string, child T) T {
 func TestHolds(t *testing.T) {
 	network := func() *cloudv1.Network { return held("network", "network-a", &cloudv1.Network{}) }
 	rule := func(part string) *cloudv1.FirewallRule { return held("rule", part, &cloudv1.FirewallRule{}) }
-	address := deleted(held("address", infrav1.PartEndpoint, &cloudv1.PublicIP{}))
+	address := deleted(held("address", cloudv1.PartEndpoint, &cloudv1.PublicIP{}))
 	group := func(name string) *cloudv1.AffinityGroup {
 		g := held(name, "affinity", &cloudv1.AffinityGroup{})
 		g.Spec.ForProvider.Name = name

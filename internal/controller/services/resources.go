@@ -55,7 +55,7 @@ func AddressName(cluster, service string) string {
 func (s *service) stamp(mg cloudv1.Managed, suffix string) cloudv1.Managed {
 	mg.SetNamespace(s.xr.Namespace)
 	mg.SetName(AddressName(s.xr.Name, s.key) + suffix)
-	mg.SetLabels(map[string]string{clusterv1.ClusterNameLabel: s.xr.Spec.Binding.Cluster, infrav1.LabelPart: infrav1.PartService})
+	mg.SetLabels(map[string]string{clusterv1.ClusterNameLabel: s.xr.Spec.Binding.Cluster, cloudv1.LabelPart: infrav1.PartService})
 	mg.SetAnnotations(map[string]string{annotationService: s.key})
 	mg.SetOwnerReferences([]metav1.OwnerReference{{
 		APIVersion: infrav1.GroupVersion.String(), Kind: infrav1.ClusterKind, Name: s.xr.Name, UID: s.xr.UID, Controller: new(true),

@@ -96,7 +96,7 @@ func (k *clusterCheck) checkInfrastructure(ctx context.Context) error {
 	k.addForeignRule(outcome.Conditions)
 	for _, f := range outcome.Findings {
 		domain := slices.IndexFunc(k.xr.Spec.FailureDomains, func(d infrav1.FailureDomain) bool {
-			return compose.NetworkPart(k.xr.Namespace, d) == f.Object.GetLabels()[infrav1.LabelPart]
+			return compose.NetworkPart(k.xr.Namespace, d) == f.Object.GetLabels()[cloudv1.LabelPart]
 		})
 		for _, err := range f.Problems {
 			if refusal == nil || refusal.Message != err.Error() {
@@ -112,7 +112,7 @@ func (k *clusterCheck) checkInfrastructure(ctx context.Context) error {
 				k.needOf(f.Connection.Client, k.clusterAt).tiers[vpc]++
 			}
 			for _, d := range k.xr.Spec.FailureDomains {
-				if compose.NetworkPart(k.xr.Namespace, d) == f.Object.GetLabels()[infrav1.LabelPart] {
+				if compose.NetworkPart(k.xr.Namespace, d) == f.Object.GetLabels()[cloudv1.LabelPart] {
 					k.networks[d.Name] = f
 				}
 			}

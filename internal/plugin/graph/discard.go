@@ -74,7 +74,7 @@ func (s *Store) LeftChild(ctx context.Context, cluster types.NamespacedName) (st
 		if err != nil {
 			return "", err
 		}
-		if slices.ContainsFunc(left.GetItems(), func(o resource.Managed) bool { return o.GetLabels()[infrav1.LabelPart] != "" }) {
+		if slices.ContainsFunc(left.GetItems(), func(o resource.Managed) bool { return o.GetLabels()[cloudv1.LabelPart] != "" }) {
 			return "each " + kind.Name + " object to go", nil
 		}
 	}

@@ -351,7 +351,7 @@ func TestServicesInAVPC(t *testing.T) {
 	restricted := func(port int) string { return balanced("roundrobin", port, vms...) + " " + strings.Join(ranges, " ") }
 	x.awaitRules(web, restricted(8443), restricted(9443))
 	x.awaitRules(x.in.awaitVerdict("game", "Ready"), "forward udp 7777 ["+vms[0]+"]")
-	ofServices := client.MatchingLabels{infrav1.LabelPart: infrav1.PartService}
+	ofServices := client.MatchingLabels{cloudv1.LabelPart: infrav1.PartService}
 	e.expectSame("the tier's entry", cloudv1.Traffic{Protocol: "udp", StartPort: game.Spec.Ports[0].NodePort, CIDRs: []cloudv1.CIDR{"192.0.2.0/24", "198.51.100.0/24"}},
 		list[cloudv1.NetworkACLRuleList](e, ofServices).Items[0].Spec.ForProvider.Traffic)
 
@@ -360,7 +360,7 @@ func TestServicesInAVPC(t *testing.T) {
 		xr := get[infrav1.CloudStackCluster](e, "demo")
 		return equal("whether it is", xr.Spec.Paused && xr.Annotations["clusterctl.cluster.x-k8s.io/block-move"] == "", true)
 	})
-	calls, selector := e.calls(), infrav1.LabelPart+"="+infrav1.PartService
+	calls, selector := e.calls(), cloudv1.LabelPart+"="+infrav1.PartService
 	e.kubectl("annotate", "managed", "-l", selector, infrav1.AnnotationAllowDeletion+"=")
 	e.kubectl("delete", "managed", "-l", selector)
 	remove[corev1.Service](x.in, "gone")

@@ -43,6 +43,16 @@ func addOns(offered []platformv1.AddOn) []addOn {
 	return all
 }
 
+// withCopiedAddOns returns the blueprint as any new revision would leave it, whether or not the profile has changed.
+func (b *blueprint) withCopiedAddOns() *blueprint {
+	next := *b
+	next.AddOns = slices.Clone(b.AddOns)
+	for i := range next.AddOns {
+		next.AddOns[i].Copied = true
+	}
+	return &next
+}
+
 // allAddOns has the cluster's own after the profile's.
 func (b *blueprint) allAddOns() []addOn {
 	if b.Bindings == nil {
@@ -77,13 +87,18 @@ func Deliveries(cluster *clusterv1.Cluster) ([]Delivery, error) {
 	return deliveries, nil
 }
 
+// source returns what the add-on names for a cluster in a namespace. An inline one names nothing.
+func (a addOn) source(namespace string) (source addon.Source, ok bool) {
+	return addon.SourceOf(platformv1.AddOn{SecretName: a.SecretName, ConfigMapRef: a.ConfigMapRef, SecretRef: a.SecretRef}, namespace)
+}
+
 func (a addOn) delivery(cluster metav1.Object) Delivery {
 	local := func(kind string, content any) addon.Source {
 		source := addon.Source{Kind: kind}
 		source.Namespace, source.Name = cluster.GetNamespace(), childName(cluster.GetName(), string(a.Name), content)
 		return source
 	}
-	source, ok := addon.SourceOf(platformv1.AddOn{SecretName: a.SecretName, ConfigMapRef: a.ConfigMapRef, SecretRef: a.SecretRef}, cluster.GetNamespace())
+	source, ok := a.source(cluster.GetNamespace())
 	if !ok {
 		source = local(addon.KindConfigMap, a.Digest)
 	}

@@ -9,8 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
-
-	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
 
 const (
@@ -50,12 +48,13 @@ const (
 )
 
 func (r *renderer) followEncryption() {
-	r.EncryptionKeyMade = r.EncryptionKeyMade || r.Encryption != "" && r.xr.Status.Supplies.EncryptionKey != ""
+	encryption := &r.Encryption
+	encryption.KeyMade = encryption.KeyMade || encryption.Stage != "" && r.xr.Status.Supplies.EncryptionKey != ""
 	switch wanted := r.APIServer.EncryptSecrets; {
-	case wanted && r.Encryption == "", !wanted && r.Encryption == EncryptionWriting:
-		r.Encryption = EncryptionReading
+	case wanted && encryption.Stage == "", !wanted && encryption.Stage == EncryptionWriting:
+		encryption.Stage = EncryptionReading
 	case wanted && r.Sleep == "" && r.controlPlaneRolledOut() && count(r.controlPlane().Status.ReadyReplicas) == r.ControlPlane.Replicas:
-		r.Encryption = EncryptionWriting
+		encryption.Stage = EncryptionWriting
 	}
 }
 
@@ -78,8 +77,8 @@ func (b *blueprint) apiServerSetup(cluster string) (flags map[string]string, fil
 		flags["audit-log-maxbackup"] = fmt.Sprint(cmp.Or(audit.MaxBackups, 10))
 		flags["audit-log-maxage"] = fmt.Sprint(cmp.Or(audit.MaxAgeInDays, 30))
 	}
-	if b.Encryption != "" {
-		withFile("encryption-provider-config", fileFromSecret(apiServerDir+"/encryption.yaml", encryptionSecret(cluster), string(b.Encryption)))
+	if stage := b.Encryption.Stage; stage != "" {
+		withFile("encryption-provider-config", fileFromSecret(apiServerDir+"/encryption.yaml", encryptionSecret(cluster), string(stage)))
 	}
 	return flags, files
 }
@@ -104,13 +103,4 @@ func (b *blueprint) addAPIServerSettings(config *bootstrapv1.KubeadmConfigSpec, 
 	if b.APIServer.Audit != nil {
 		mount("audit-log", auditLogDir, false)
 	}
-}
-
-// apiServerOf returns what a cluster takes from a profile with a revision. The bindings follow at once.
-func apiServerOf(offer platformv1.CloudProfileSpec) platformv1.APIServerSettings {
-	settings := asStored(offer.APIServer)
-	if settings.OIDC != nil {
-		settings.OIDC.Bindings = nil
-	}
-	return settings
 }

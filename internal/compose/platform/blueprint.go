@@ -12,18 +12,20 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
 
-// AnnotationBlueprint holds the blueprint as JSON. It is a stored format: fields may be added, but
-// their zero values must mean what their absence did.
-const AnnotationBlueprint = "platform.cloudstack.crossplane.io/blueprint"
-
+// A blueprint is all that a cluster is rendered from. Its JSON is a stored format: see stored.go.
 type blueprint struct {
+	blueprintSettings
+	blueprintProgress
+}
+
+// blueprintSettings are what a cluster has accepted from its spec and its profile.
+type blueprintSettings struct {
 	Revision string `json:"revision,omitempty"`
 
 	// These are fixed when the cluster is created.
@@ -31,13 +33,6 @@ type blueprint struct {
 	ServiceCIDR           infrav1.CIDR `json:"serviceCIDR"`
 	ExternalCloudProvider bool         `json:"externalCloudProvider,omitempty"`
 	WithoutKubeProxy      bool         `json:"withoutKubeProxy,omitempty"`
-	// NodeIP tells each kubelet its VM's address.
-	NodeIP bool `json:"nodeIP,omitempty"`
-
-	// PatientHealthCheck gives a Node as long to become Ready as it had to join.
-	PatientHealthCheck bool `json:"patientHealthCheck,omitempty"`
-	// RevisedSetup reads Ignition's metadata as text, and keeps what an image has below a data disk's mount.
-	RevisedSetup bool `json:"revisedSetup,omitempty"`
 
 	// Unprotected is true while the spec or the profile turns deletion protection off.
 	Unprotected    bool                             `json:"unprotected,omitempty"`
@@ -58,9 +53,7 @@ type blueprint struct {
 	// ProxyZones are the cluster's zones, if one was added while the machines had a proxy.
 	ProxyZones []string `json:"proxyZones,omitempty"`
 	// Bindings has the groups of each ClusterRole that was ever bound.
-	Bindings          map[string][]string `json:"bindings,omitempty"`
-	Encryption        EncryptionStage     `json:"encryption,omitempty"`
-	EncryptionKeyMade bool                `json:"encryptionKeyMade,omitempty"`
+	Bindings map[string][]string `json:"bindings,omitempty"`
 
 	Infrastructure infrav1.ClusterSettings `json:"infrastructure"`
 	// DefaultAllowList is true if the infrastructure's allow-list is the profile's.
@@ -72,14 +65,27 @@ type blueprint struct {
 	AddOns          []addOn        `json:"addOns,omitempty"`
 	ControlPlane    pool           `json:"controlPlane"`
 	Workers         []pool         `json:"workers,omitempty"`
+}
+
+// blueprintProgress is how far a cluster has come with the changes that take several steps.
+type blueprintProgress struct {
 	// WorkerImage is the last image that the whole control plane has had. No worker may be newer.
 	WorkerImage platformv1.Image `json:"workerImage"`
 	// PatchedFrom is the spec's version, while patches have taken the cluster beyond it.
 	PatchedFrom platformv1.Version `json:"patchedFrom,omitempty"`
 
+	// Encryption is written even if it is empty. Release 263b07e knows no versions, but wants a string here, and so refuses this format.
+	Encryption encryptionProgress `json:"encryption"`
+
 	Sleep       sleepStage         `json:"sleep,omitempty"`
 	WakingSince metav1.Time        `json:"wakingSince,omitzero"`
 	Power       cloudv1.PowerState `json:"power,omitempty"`
+}
+
+type encryptionProgress struct {
+	Stage EncryptionStage `json:"stage,omitempty"`
+	// KeyMade forbids making another key.
+	KeyMade bool `json:"keyMade,omitempty"`
 }
 
 // pool is a set of equal machines. The control plane is one without a name.
@@ -94,6 +100,12 @@ type pool struct {
 	Zones              []string                         `json:"zones,omitempty"`
 	StrictAntiAffinity bool                             `json:"strictAntiAffinity,omitempty"`
 	Rollout            platformv1.Rollout               `json:"rollout,omitzero"`
+	poolProgress
+}
+
+type poolProgress struct {
+	// Setup is how the pool's machines are set up. It catches up when they are replaced for another reason.
+	Setup nodeSetup `json:"setup,omitempty"`
 	// Removed pools have left the spec, and stay at no replicas until they are empty.
 	Removed bool `json:"removed,omitempty"`
 	// Successors came with the edit that removed the pool. It keeps its machines until they are ready.
@@ -138,20 +150,18 @@ func (b *blueprint) clusterSettings() infrav1.ClusterSettings {
 	return settings
 }
 
-// renewed adds what a cluster gets with any new revision, whether or not the profile has changed.
-func (b *blueprint) renewed() *blueprint {
-	renewed := *b
-	renewed.PatientHealthCheck, renewed.AddOns = true, slices.Clone(b.AddOns)
-	renewed.RevisedSetup = b.hasRevisedSteps()
-	for i := range renewed.AddOns {
-		renewed.AddOns[i].Copied = true
-	}
-	return &renewed
-}
-
 // pools returns the control plane, and the workers that the spec still has.
 func (b *blueprint) pools() []pool {
 	return slices.DeleteFunc(append([]pool{b.ControlPlane}, b.Workers...), func(p pool) bool { return p.Removed })
+}
+
+// allPools returns the control plane and every pool of workers, to be changed in place.
+func (b *blueprint) allPools() []*pool {
+	all := []*pool{&b.ControlPlane}
+	for i := range b.Workers {
+		all = append(all, &b.Workers[i])
+	}
+	return all
 }
 
 func (b *blueprint) pool(name platformv1.Name) *pool {
@@ -159,19 +169,6 @@ func (b *blueprint) pool(name platformv1.Name) *pool {
 		return &b.Workers[i]
 	}
 	return nil
-}
-
-// storedBlueprint returns the blueprint that a Cluster was last rendered from, if any.
-func storedBlueprint(cluster *clusterv1.Cluster) (*blueprint, error) {
-	stored, ok := cluster.Annotations[AnnotationBlueprint]
-	if !ok {
-		return nil, nil
-	}
-	b := &blueprint{}
-	if err := json.Unmarshal([]byte(stored), b); err != nil {
-		return nil, fmt.Errorf("cannot read the annotation %s of Cluster %s: %w", AnnotationBlueprint, cluster.Name, err)
-	}
-	return b, nil
 }
 
 // encode is for the project's own plain structs, which always marshal.

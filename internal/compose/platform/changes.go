@@ -2,7 +2,6 @@ package platform
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,14 +13,14 @@ func (r *renderer) pending(cause platformv1.Cause, from, to *blueprint, refused 
 	if refused != nil {
 		return platformv1.PendingChange{Cause: cause, Message: refused.message, WaitsFor: platformv1.WaitCorrection}
 	}
-	return platformv1.PendingChange{Cause: cause, Message: differences(from.renewed(), to.renewed()), Replaces: r.replacement(from, to)}
+	return platformv1.PendingChange{Cause: cause, Message: differences(from.withCopiedAddOns(), to.withCopiedAddOns()), Replaces: r.replacement(from, to)}
 }
 
 // replacement counts the machines that one blueprint has, and the next would replace.
 func (r *renderer) replacement(from, to *blueprint) (replaced platformv1.Replacement) {
 	before, after := r.models(from), r.models(to)
 	switch {
-	case from.Encryption == "" && to.APIServer.EncryptSecrets:
+	case from.Encryption.Stage == "" && to.APIServer.EncryptSecrets:
 		replaced.ControlPlane = 2 * from.ControlPlane.Replicas // Once for each EncryptionStage.
 	case before[""] != after[""] || from.APIServer.EncryptSecrets != to.APIServer.EncryptSecrets:
 		replaced.ControlPlane = from.ControlPlane.Replicas
@@ -34,45 +33,83 @@ func (r *renderer) replacement(from, to *blueprint) (replaced platformv1.Replace
 	return replaced
 }
 
-// models has a digest of what each pool's machines are made from, once they have followed the control plane.
+// models has each pool's model, once the workers have followed the control plane.
 func (r *renderer) models(b *blueprint) map[platformv1.Name]string {
-	trial := &renderer{xr: r.xr, blueprint: b}
-	models := map[platformv1.Name]string{"": trial.kubeadmControlPlane().Annotations[annotationRollout]}
-	for _, p := range b.Workers {
-		if p.Image = b.ControlPlane.Image; !p.Removed {
-			// Cluster API changes the template's labels, and its times for a drain, in place.
-			machine := trial.machineDeployment(p).Spec.Template.Spec
-			models[p.Name] = digest([]any{machine.Version, machine.Bootstrap, machine.InfrastructureRef})
-		}
+	models := map[platformv1.Name]string{}
+	for _, p := range b.pools() {
+		p.Image = b.ControlPlane.Image
+		models[p.Name] = r.model(b, p)
 	}
 	return models
+}
+
+// model is a digest of what a pool's machines are made from. They are replaced when it changes.
+func (r *renderer) model(b *blueprint, p pool) string {
+	trial := &renderer{xr: r.xr, blueprint: b}
+	if p.role() == platformv1.RoleControlPlane {
+		return trial.kubeadmControlPlane().Annotations[annotationRollout]
+	}
+	// Cluster API changes the template's labels, and its times for a drain, in place.
+	machine := trial.machineDeployment(p).Spec.Template.Spec
+	return digest([]any{machine.Version, machine.Bootstrap, machine.InfrastructureRef})
 }
 
 // differences puts into words what sets two blueprints apart.
 func differences(from, to *blueprint) string {
 	var parts []string
-	note := func(before, after any, format string, args ...any) {
-		if part := fmt.Sprintf(format, args...); digest(before) != digest(after) && !slices.Contains(parts, part) {
-			parts = append(parts, part)
+	for _, s := range profileSettings {
+		if s.changes == nil {
+			continue
+		}
+		for _, part := range s.changes(from, to) {
+			if !slices.Contains(parts, part) {
+				parts = append(parts, part)
+			}
 		}
 	}
-	before, after := from.ControlPlane.Image, to.ControlPlane.Image
-	note(before.Version, after.Version, "version %s", after.Version)
-	note([]any{before.Template, before.Format}, []any{after.Template, after.Format}, "image %s", after.Template)
-	note(from.ControlPlane.Size, to.ControlPlane.Size, "size %s", to.ControlPlane.Size.Name)
-	for _, p := range to.Workers {
-		note(cmp.Or(from.pool(p.Name), &p).Size, p.Size, "size %s", p.Size.Name)
-	}
-	for _, a := range slices.Concat(to.AddOns, from.AddOns) {
-		note(from.addOn(a.Name), to.addOn(a.Name), "add-on %s", a.Name)
-	}
-	note([]any{from.Nodes, from.RevisedSetup}, []any{to.Nodes, to.RevisedSetup}, "node settings")
-	note(coreDNSOf(before), coreDNSOf(after), "CoreDNS %s", coreDNSOf(after))
-	note(from.APIServer, to.APIServer, "API server settings")
-	note(from.KubeVIPImage, to.KubeVIPImage, "kube-vip")
-	note(from.Infrastructure.FailureDomains, to.Infrastructure.FailureDomains, "zones")
-	note(from.Infrastructure.LoadBalancer, to.Infrastructure.LoadBalancer, "allow-list")
 	return cmp.Or(strings.Join(parts, ", "), "settings")
+}
+
+// changeOf describes a setting by a name, if what a blueprint holds of it has changed.
+func changeOf(name string, held func(*blueprint) any) func(from, to *blueprint) []string {
+	return func(from, to *blueprint) []string { return ifChanged(held(from), held(to), name) }
+}
+
+func ifChanged(before, after any, description string) []string {
+	if digest(before) == digest(after) {
+		return nil
+	}
+	return []string{description}
+}
+
+func versionChange(from, to *blueprint) []string {
+	version := to.ControlPlane.Image.Version
+	return ifChanged(from.ControlPlane.Image.Version, version, "version "+string(version))
+}
+
+func imageChange(from, to *blueprint) []string {
+	before, after := from.ControlPlane.Image, to.ControlPlane.Image
+	return ifChanged([]any{before.Template, before.Format}, []any{after.Template, after.Format}, "image "+after.Template)
+}
+
+func coreDNSChange(from, to *blueprint) []string {
+	tag := coreDNSOf(to.ControlPlane.Image)
+	return ifChanged(coreDNSOf(from.ControlPlane.Image), tag, "CoreDNS "+string(tag))
+}
+
+func sizeChanges(from, to *blueprint) []string {
+	changes := ifChanged(from.ControlPlane.Size, to.ControlPlane.Size, "size "+string(to.ControlPlane.Size.Name))
+	for _, p := range to.Workers {
+		changes = append(changes, ifChanged(cmp.Or(from.pool(p.Name), &p).Size, p.Size, "size "+string(p.Size.Name))...)
+	}
+	return changes
+}
+
+func addOnChanges(from, to *blueprint) (changes []string) {
+	for _, a := range slices.Concat(to.AddOns, from.AddOns) {
+		changes = append(changes, ifChanged(from.addOn(a.Name), to.addOn(a.Name), "add-on "+string(a.Name))...)
+	}
+	return changes
 }
 
 func (b *blueprint) addOn(name platformv1.Name) *addOn {

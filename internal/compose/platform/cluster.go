@@ -76,7 +76,9 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 	}
 
 	wantsSleep := r.wantsSleep()
+	var outdated map[platformv1.Name]string
 	if r.blueprint != nil {
+		outdated = r.outdatedModels()
 		r.mendAddOns()
 		if in.AsIfAwake {
 			r.Sleep, r.Power = "", ""
@@ -110,6 +112,7 @@ func Cluster(xr *platformv1.KubernetesCluster, observed compose.Children, in Inp
 		r.followBindings()
 		r.followEncryption()
 		r.followControlPlane()
+		r.catchUpSetup(outdated)
 		r.emptyRemovedPools()
 		r.dropEmptyPools()
 		r.keepToWindow()

@@ -44,14 +44,14 @@ const kubeadmAfterNetwork = `systemd:
 `
 
 // useIgnition fills the metadata into kubeadm's configuration by command, since Ignition has no templates.
-func (b *blueprint) useIgnition(config *bootstrapv1.KubeadmConfigSpec) {
+func useIgnition(config *bootstrapv1.KubeadmConfigSpec, setup nodeSetup) {
 	const metadata = "/run/metadata/cloudstack"
 	d := dialectOf(platformv1.FormatIgnition)
 	config.Format, config.Ignition.ContainerLinuxConfig.AdditionalConfig = bootstrapv1.Ignition, kubeadmAfterNetwork
 	// The file's values have no quotes, and one of them is the offering's description.
 	read := `for key in LOCAL_HOSTNAME IPV4_LOCAL INSTANCE_ID; do ` +
 		`export "COREOS_CLOUDSTACK_$key=$(sed -n "/^COREOS_CLOUDSTACK_$key=/{s///p;q}" ` + metadata + `)"; done`
-	if !b.RevisedSetup {
+	if setup < setupDisksAndMetadata {
 		read = "set -a; . " + metadata + "; set +a"
 	}
 	config.PreKubeadmCommands = append(config.PreKubeadmCommands,

@@ -111,7 +111,7 @@ func Woken(cluster *clusterv1.Cluster, now time.Time) (string, error) {
 		return "", err
 	}
 	b.wake(now)
-	return string(encode(b)), nil
+	return b.stored(), nil
 }
 
 // controlPlaneStopped is Unknown until the CloudStackCluster has the blueprint's power state. False may be left

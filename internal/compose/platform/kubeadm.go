@@ -18,7 +18,7 @@ import (
 )
 
 // Any change to what this file renders replaces the machines of every cluster. Put new behaviour
-// behind a field of the blueprint.
+// behind a setting, or a new nodeSetup.
 
 const (
 	sshUser = "ops"
@@ -85,7 +85,7 @@ func (b *blueprint) registration(p pool) bootstrapv1.NodeRegistrationOptions {
 	if b.ExternalCloudProvider {
 		arg("cloud-provider", "external")
 	}
-	if b.NodeIP {
+	if p.Setup >= setupNodeIP {
 		// Without it a Node has no address until a cloud controller runs, or may take the virtual IP for its own.
 		arg("node-ip", own.address)
 	}
@@ -128,13 +128,6 @@ func joinTaints(p pool) string {
 	return strings.Join(all, ",")
 }
 
-// hasRevisedSteps reports whether RevisedSetup would change any machine, even one of a pool that is being removed.
-func (b *blueprint) hasRevisedSteps() bool {
-	return slices.ContainsFunc(append([]pool{b.ControlPlane}, b.Workers...), func(p pool) bool {
-		return p.Image.Format == platformv1.FormatIgnition || p.Size.DataDisk != nil
-	})
-}
-
 // machineConfig is all that a worker gets, and what a control-plane machine has in common with it.
 func (b *blueprint) machineConfig(cluster string, p pool) bootstrapv1.KubeadmConfigSpec {
 	config := bootstrapv1.KubeadmConfigSpec{
@@ -145,7 +138,7 @@ func (b *blueprint) machineConfig(cluster string, p pool) bootstrapv1.KubeadmCon
 		config.Users = []bootstrapv1.User{{Name: sshUser, Shell: "/bin/bash", Sudo: "ALL=(ALL) NOPASSWD:ALL", SSHAuthorizedKeys: b.AuthorizedKeys}}
 	}
 	if p.Image.Format == platformv1.FormatIgnition {
-		b.useIgnition(&config)
+		useIgnition(&config, p.Setup)
 	}
 	b.addNodeSettings(&config, cluster, p)
 	return config

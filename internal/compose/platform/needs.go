@@ -60,10 +60,10 @@ func NeedsOf(cluster *clusterv1.Cluster) (Needs, error) {
 		return Needs{}, err
 	}
 	needs := Needs{
-		NodeFilesSecret: nodeFilesSecret(cluster.Name), NodeFiles: b.nodeFiles(), EncryptionKeyMade: b.EncryptionKeyMade, OIDC: b.APIServer.OIDC,
+		NodeFilesSecret: nodeFilesSecret(cluster.Name), NodeFiles: b.nodeFiles(), EncryptionKeyMade: b.Encryption.KeyMade, OIDC: b.APIServer.OIDC,
 		cluster: cluster.Name, blueprint: b,
 	}
-	if b.Encryption != "" {
+	if b.Encryption.Stage != "" {
 		needs.EncryptionSecret = encryptionSecret(cluster.Name)
 	}
 	if needs.OIDC != nil {
@@ -74,7 +74,7 @@ func NeedsOf(cluster *clusterv1.Cluster) (Needs, error) {
 
 // NodeFilesOf returns those that a profile would give a new cluster.
 func NodeFilesOf(offer platformv1.CloudProfileSpec) []NodeFile {
-	return (&blueprint{Nodes: offer.Nodes}).nodeFiles()
+	return sampleOf(offer).nodeFiles()
 }
 
 func (b *blueprint) nodeFiles() (files []NodeFile) {

@@ -55,7 +55,7 @@ func (b *blueprint) addNodeSettings(config *bootstrapv1.KubeadmConfigSpec, clust
 	}
 	if disk := p.Size.DataDisk; disk != nil {
 		addDataDisk(config, *disk, p.Image.Format)
-		if b.RevisedSetup {
+		if p.Setup >= setupDisksAndMetadata {
 			before(copyHidden(disk.MountPath))
 		}
 	}

@@ -79,7 +79,7 @@ func reference(group, kind, name string) clusterv1.ContractVersionedObjectRefere
 func (r *renderer) render() {
 	name := r.xr.Name
 	r.add(partCluster, keyCluster, name, &clusterv1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Labels: plainLabels(r.ClusterLabels), Annotations: map[string]string{AnnotationBlueprint: string(encode(r.blueprint))}},
+		ObjectMeta: metav1.ObjectMeta{Labels: plainLabels(r.ClusterLabels), Annotations: map[string]string{AnnotationBlueprint: r.stored()}},
 		Spec: clusterv1.ClusterSpec{
 			Paused: r.pauseForAnnotation(),
 			ClusterNetwork: clusterv1.ClusterNetwork{
@@ -269,7 +269,7 @@ func (r *renderer) healthCheck(selector map[string]string, p pool) *clusterv1.Ma
 	// A Node that dies falls silent, and is Unknown. One that still pulls its CNI says False.
 	notReady := func(status corev1.ConditionStatus) clusterv1.UnhealthyNodeCondition {
 		seconds := int32(unhealthySeconds)
-		if status == corev1.ConditionFalse && r.PatientHealthCheck {
+		if status == corev1.ConditionFalse {
 			seconds = nodeStartupSeconds
 		}
 		return clusterv1.UnhealthyNodeCondition{Type: corev1.NodeReady, Status: status, TimeoutSeconds: &seconds}

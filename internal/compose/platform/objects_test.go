@@ -3,7 +3,6 @@ package platform_test
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -111,26 +110,6 @@ func TestADamagedKeyThatMachinesHaveBlocksNoEdit(t *testing.T) {
 	w.ready().wantWarnings()
 }
 
-func TestOnlyNewClustersNameTheNodesAddress(t *testing.T) {
-	addresses := func(w *world) (values []string) {
-		config := w.controlPlane().Spec.KubeadmConfigSpec
-		for _, registration := range []bootstrapv1.NodeRegistrationOptions{
-			config.InitConfiguration.NodeRegistration, config.JoinConfiguration.NodeRegistration, w.joinConfig(generalKey).JoinConfiguration.NodeRegistration,
-		} {
-			for _, arg := range registration.KubeletExtraArgs {
-				if arg.Name == "node-ip" {
-					values = append(values, *arg.Value)
-				}
-			}
-		}
-		return values
-	}
-	equal(t, "a new cluster's", slices.Repeat([]string{"{{ ds.meta_data.local_ipv4 }}"}, 3), addresses(newWorld(t).render()))
-	old := released(t)
-	old.spec.Revision = "2"
-	equal(t, "a released cluster's, after a revision", nil, addresses(old.ready()))
-}
-
 func TestHealthCheckWaitsForASlowStart(t *testing.T) {
 	minutes := func(w *world, key string) map[corev1.ConditionStatus]int32 {
 		found := map[corev1.ConditionStatus]int32{}
@@ -142,7 +121,6 @@ func TestHealthCheckWaitsForASlowStart(t *testing.T) {
 	want := map[corev1.ConditionStatus]int32{corev1.ConditionFalse: 20, corev1.ConditionUnknown: 5}
 	old := released(t)
 	machines := maps.Clone(old.capi)
-	old.spec.Revision = "2"
 	for _, w := range []*world{newWorld(t).render(), old.ready()} {
 		equal(t, "the workers' timeouts", want, minutes(w, generalKey))
 		equal(t, "the control plane's timeouts", want, minutes(w, controlPlaneKey))

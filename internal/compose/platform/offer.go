@@ -53,15 +53,13 @@ func OfferOf(profile *platformv1.CloudProfile) platformv1.CloudOfferSpec {
 	if spec.VirtualIP != nil {
 		offer.VirtualIPCIDRs = spec.VirtualIP.CIDRs
 	}
-	for feature, on := range map[string]bool{
-		"OIDC": spec.APIServer.OIDC != nil, "AuditLog": spec.APIServer.Audit != nil, "EncryptedSecrets": spec.APIServer.EncryptSecrets,
-		"RegistryMirrors": len(spec.Nodes.RegistryMirrors) > 0, "Proxy": spec.Nodes.Proxy != nil, "NoKubeProxy": spec.WithoutKubeProxy,
-		"ExternalCloudProvider": spec.ExternalCloudProvider, "DeletionProtection": spec.Protects(),
-		"LoadBalancers": hasLoadBalancers(spec),
-	} {
-		if on {
-			offer.Features = append(offer.Features, feature)
+	for _, s := range profileSettings {
+		if s.feature != nil && s.feature.offered(spec) {
+			offer.Features = append(offer.Features, s.feature.name)
 		}
+	}
+	if hasLoadBalancers(spec) {
+		offer.Features = append(offer.Features, "LoadBalancers")
 	}
 	slices.Sort(offer.Features)
 	return offer

@@ -12,7 +12,7 @@ func (r resolver) workers(image platformv1.Image) ([]pool, *refusal) {
 	var workers []pool
 	var added []platformv1.Name
 	for _, asked := range r.xr.Spec.Workers {
-		last := cmp.Or(r.last.pool(asked.Name), &pool{Removed: true})
+		last := cmp.Or(r.last.pool(asked.Name), &pool{poolProgress: poolProgress{Setup: latestSetup, Removed: true}})
 		if last.Removed {
 			added = append(added, asked.Name)
 		}
@@ -22,7 +22,7 @@ func (r resolver) workers(image platformv1.Image) ([]pool, *refusal) {
 		}
 		next := pool{Name: asked.Name, Size: size, Image: image, Autoscaling: asked.Autoscaling, Labels: asked.Labels, Taints: asked.Taints}
 		next.StrictAntiAffinity, next.Rollout = asked.AntiAffinity == platformv1.AntiAffinityStrict, asked.Rollout
-		next.InWindow, next.Resume = last.InWindow, last.Resume
+		next.poolProgress = poolProgress{Setup: last.Setup, InWindow: last.InWindow, Resume: last.Resume}
 		for _, zone := range slices.Sorted(slices.Values(asked.Zones)) {
 			next.Zones = append(next.Zones, string(zone))
 		}

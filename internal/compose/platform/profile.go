@@ -74,12 +74,14 @@ func CheckSettings(offer platformv1.CloudProfileSpec) []platformv1.ProfileProble
 
 // sampleOf returns a cluster with all of a profile's settings.
 func sampleOf(offer platformv1.CloudProfileSpec) *blueprint {
-	b := &blueprint{Nodes: offer.Nodes, APIServer: offer.APIServer, NodeIP: true}
-	if offer.APIServer.EncryptSecrets {
-		b.Encryption = EncryptionWriting
-	}
+	b := &blueprint{}
+	b.ControlPlane.Setup = latestSetup
 	if offer.VirtualIP != nil {
-		b.Infrastructure.ControlPlaneEndpoint.Host, b.KubeVIPImage = "192.0.2.1", offer.VirtualIP.KubeVIPImage
+		b.Infrastructure.ControlPlaneEndpoint.Host = "192.0.2.1"
+	}
+	b.take(offer, atCreation)
+	if b.APIServer.EncryptSecrets {
+		b.Encryption.Stage = EncryptionWriting
 	}
 	return b
 }

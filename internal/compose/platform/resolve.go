@@ -62,8 +62,10 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 
 	next := r.last
 	next.Revision, next.ClusterLabels = spec.Revision, spec.ClusterLabels
-	if refused := r.takeSettings(&next); refused != nil {
-		return nil, refused
+	if r.refresh {
+		if found := CheckSettings(offer); len(found) > 0 {
+			return nil, refuse(platformv1.ReasonProfileInvalid, "%s of CloudProfile %s: %s", found[0].Field, r.profile.Name, found[0].Message)
+		}
 	}
 	if r.isNew || r.rangesRefused {
 		if overlap := compose.Overlap(Ranges(offer), r.virtualIP()); overlap != "" {
@@ -82,18 +84,13 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 
 	image, version := r.last.ControlPlane.Image, r.version()
 	next.PatchedFrom = r.patchedFrom(version)
-	renewing := r.refresh || image.Version != version
-	if renewing {
+	if occasion := r.occasion(version); occasion != atOnce {
 		if image, refused = r.image(version); refused != nil {
 			return nil, refused
 		}
-		// What runs on the nodes goes with their image.
-		next.AddOns = addOns(offer.AddOns)
-		next.PatientHealthCheck = true
-		if offer.VirtualIP != nil && r.virtualIP() != "" {
-			next.KubeVIPImage = offer.VirtualIP.KubeVIPImage
-		}
+		next.take(offer, occasion)
 	}
+	r.applyDefaults(&next)
 
 	size, refused := r.size(spec.ControlPlane.Size, r.last.ControlPlane.Size, "the control plane")
 	if refused != nil {
@@ -101,13 +98,16 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 	}
 	next.ControlPlane = pool{Size: size, Image: image, Replicas: cmp.Or(spec.ControlPlane.Replicas, defaultControlPlaneReplicas)}
 	next.ControlPlane.StrictAntiAffinity = spec.ControlPlane.AntiAffinity == platformv1.AntiAffinityStrict
+	next.ControlPlane.Setup = r.last.ControlPlane.Setup
+	if r.isNew {
+		next.ControlPlane.Setup = latestSetup
+	}
 	if r.isNew || next.WorkerImage.Version == image.Version {
 		next.WorkerImage = image
 	}
 	if next.Workers, refused = r.workers(next.WorkerImage); refused != nil {
 		return nil, refused
 	}
-	next.RevisedSetup = next.hasRevisedSteps() && (renewing || r.last.RevisedSetup || !r.last.hasRevisedSteps())
 	next.NamesStockRepository, next.ProxyZones = r.namesStockRepository(&next), r.proxyZones(&next)
 	if refused := cmp.Or(r.checkWorkersStay(&next), r.checkLimits(&next), checkZones(&next), r.checkRoom(&next), r.checkSize(&next)); refused != nil {
 		return nil, refused
@@ -118,22 +118,26 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 	return &next, nil
 }
 
-// takeSettings takes what the profile says of nodes and API servers. An upgrade alone does not, since the
-// workers would be replaced for that while they still wait for the control plane, and then again.
-func (r resolver) takeSettings(next *blueprint) *refusal {
-	offer := r.profile.Spec
-	if r.refresh {
-		if found := CheckSettings(offer); len(found) > 0 {
-			return refuse(platformv1.ReasonProfileInvalid, "%s of CloudProfile %s: %s", found[0].Field, r.profile.Name, found[0].Message)
-		}
-		next.Nodes, next.APIServer = asStored(offer.Nodes), apiServerOf(offer)
+// occasion says how much of the profile the cluster takes now.
+func (r resolver) occasion(version platformv1.Version) occasion {
+	switch {
+	case r.isNew:
+		return atCreation
+	case r.refresh:
+		return withRevision
+	case version != r.last.ControlPlane.Image.Version:
+		return withVersion
 	}
-	if r.isNew {
-		next.ExternalCloudProvider, next.WithoutKubeProxy, next.NodeIP = offer.ExternalCloudProvider, offer.WithoutKubeProxy, true
+	return atOnce
+}
+
+// applyDefaults sets what the profile decides only for a new cluster, or for one whose spec has stopped deciding it.
+func (r resolver) applyDefaults(next *blueprint) {
+	if offer := r.profile.Spec; r.isNew {
 		next.TopologyLabels = !offer.ExternalCloudProvider
 		next.Services.LoadBalancers = hasLoadBalancers(offer)
 		if offer.APIServer.EncryptSecrets {
-			next.Encryption = EncryptionWriting
+			next.Encryption.Stage = EncryptionWriting
 		}
 	}
 	// A cluster from before these features has neither the field nor its default.
@@ -146,7 +150,6 @@ func (r resolver) takeSettings(next *blueprint) *refusal {
 	}
 	next.TopologyLabels, next.OwnTopologyLabels = ptr.Deref(spec.TopologyLabels, next.TopologyLabels), spec.TopologyLabels != nil
 	next.Services.LoadBalancers, next.OwnLoadBalancers = ptr.Deref(spec.LoadBalancers, next.Services.LoadBalancers), spec.LoadBalancers != nil
-	return nil
 }
 
 // namesStockRepository is for two things that Cluster API cannot do: it ignores an image repository that has become

@@ -1,348 +1,194 @@
 package platform_test
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/cert"
-	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	"sigs.k8s.io/yaml"
 
-	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 )
 
-// someCertificates are two, and someKey the private key of one.
-var someCertificates, someKey = func() (string, string) {
-	chain, key, err := cert.GenerateSelfSignedCertKey("example.com", nil, nil)
-	check(err)
-	return string(chain), string(key)
-}()
-
-// noise does not compress.
-func noise(length int) string {
-	data := make([]byte, length)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	return base64.StdEncoding.EncodeToString(data)[:length] + "\n"
-}
-
-func withOIDC(o *offer, groups ...string) {
-	o.APIServer.OIDC = &platformv1.OIDC{IssuerURL: "https://login.example.com", ClientID: "kubernetes"}
-	for _, group := range groups {
-		o.APIServer.OIDC.Bindings = append(o.APIServer.OIDC.Bindings, platformv1.GroupBinding{Group: group, ClusterRole: "role-of-" + group})
-	}
-}
-
-func filesOf(config bootstrapv1.KubeadmConfigSpec) map[string]bootstrapv1.File {
-	files := map[string]bootstrapv1.File{}
-	for _, f := range config.Files {
-		files[f.Path] = f
-	}
-	return files
-}
-
-func TestAReleasedClusterTakesSettingsOnlyWhenItAsks(t *testing.T) {
-	w := released(t)
-	before := applied(w.ready().observed)
-	withOIDC(w.offer, "admins")
-	w.offer.APIServer.EncryptSecrets, w.offer.WithoutKubeProxy, w.offer.Nodes.Kubelet = true, true, &platformv1.Kubelet{MaxPods: 50}
-	w.offer.Limits.MinControlPlaneReplicas, w.offer.AllowedCIDRs.Within = new(int32(5)), []infrav1.CIDR{"198.51.100.0/24"}
-	w.offer.Limits.ControlPlaneReplicas = nil
-	equal(t, "children", before, applied(w.ready().observed))
-	equal(t, "profileChanged", true, w.xr.Status.ProfileChanged)
-
-	w.spec.Version = newer
-	equal(t, "flags after an upgrade", nil, w.ready().controlPlane().Spec.KubeadmConfigSpec.ClusterConfiguration.APIServer.ExtraArgs)
-	w.spec.Revision = "2"
-	w.settle().wantRefusal(platformv1.ReasonLimitExceeded, "wants at least 5")
-	w.offer.Limits.MinControlPlaneReplicas = nil
-	config := w.ready().controlPlane().Spec.KubeadmConfigSpec
-	equal(t, "profileChanged after a revision", false, w.xr.Status.ProfileChanged)
-	equal(t, "the patches", "/etc/kubernetes/patches", config.InitConfiguration.Patches.Directory)
-	equal(t, "kube-proxy, which only a new cluster leaves out", nil, config.InitConfiguration.SkipPhases)
-	equal(t, "whether Nodes get a zone unasked", false, strings.Contains(fmt.Sprint(convert[any](config)), "topology.kubernetes.io/zone"))
-	w.spec.TopologyLabels = new(true)
-	equal(t, "whether they do when asked", true, strings.Contains(fmt.Sprint(convert[any](w.ready().joinConfig(generalKey))), "topology.kubernetes.io/zone"))
-}
-
-func TestARunningControlPlaneGetsItsKeyBeforeItUsesIt(t *testing.T) {
-	w := newWorld(t).ready()
-	stageOf := func(m machine) string {
-		for _, stage := range []string{"reading", "writing"} {
-			if strings.Contains(m.Model.InlineConfig, "key:"+stage) {
-				return stage
-			}
+// fieldsOf returns the paths of a type's fields. It goes into those for which the table has rows of their own.
+func fieldsOf(t reflect.Type, prefix string, rows []string) (paths []string) {
+	for _, f := range reflect.VisibleFields(t) {
+		if f.Anonymous {
+			continue
 		}
-		return "none"
-	}
-	var history []string
-	record := func() {
-		stages := sets.New[string]()
-		for _, m := range w.capi[controlPlaneKey] {
-			stages.Insert(stageOf(m))
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		path, below := prefix+name, prefix+name+"."
+		inner := f.Type
+		if inner.Kind() == reflect.Slice {
+			below = path + "[]."
 		}
-		history = slices.Compact(append(history, strings.Join(sets.List(stages), "+")))
-	}
-	w.offer.APIServer.EncryptSecrets, w.spec.Revision = true, "on"
-	w.ready(record)
-	w.offer.APIServer.EncryptSecrets, w.spec.Revision = false, "off"
-	w.ready(record)
-	equal(t, "stages", []string{"none", "none+reading", "reading", "reading+writing", "writing", "reading+writing", "reading"}, history)
-
-	fresh := newWorld(t)
-	fresh.offer.APIServer.EncryptSecrets = true
-	equal(t, "a new cluster's", "writing", filesOf(fresh.render().controlPlane().Spec.KubeadmConfigSpec)["/etc/kubernetes/apiserver/encryption.yaml"].ContentFrom.Secret.Key)
-}
-
-func TestBindingsFollowAtOnce(t *testing.T) {
-	w := newWorld(t)
-	withOIDC(w.offer, "a", "b")
-	machines := maps.Clone(w.ready().capi)
-	bound := func() map[string]string {
-		deliveries := w.ready().deliveries()
-		manifest := convert[struct{ Data map[string]string }](w.observed["add-on."+deliveries[len(deliveries)-1].Source.Name]).Data["manifest.yaml"]
-		var list struct{ Items []rbacv1.ClusterRoleBinding }
-		check(json.Unmarshal([]byte(manifest), &list))
-		groups := map[string]string{}
-		for _, binding := range list.Items {
-			groups[binding.RoleRef.Name] = ""
-			for _, subject := range binding.Subjects {
-				groups[binding.RoleRef.Name] += subject.Name
-			}
+		if inner.Kind() == reflect.Slice || inner.Kind() == reflect.Pointer {
+			inner = inner.Elem()
 		}
-		return groups
+		if !slices.ContainsFunc(rows, func(row string) bool { return strings.HasPrefix(row, below) }) {
+			paths = append(paths, path)
+			continue
+		}
+		parts := fieldsOf(inner, below, rows)
+		if slices.Contains(rows, path) {
+			// That row stands for the parts that have none.
+			parts = append(slices.DeleteFunc(parts, func(part string) bool { return !slices.Contains(rows, part) }), path)
+		}
+		paths = append(paths, parts...)
 	}
-	withOIDC(w.offer, "b", "c")
-	equal(t, "after an edit", map[string]string{"role-of-a": "", "role-of-b": "oidc:b", "role-of-c": "oidc:c"}, bound())
-	equal(t, "profileChanged", false, w.xr.Status.ProfileChanged)
-	withOIDC(w.offer, "a", "b")
-	w.offer.APIServer.OIDC.IssuerURL = "https://other.example.com"
-	equal(t, "with another issuer", map[string]string{"role-of-a": "", "role-of-b": "oidc:b", "role-of-c": ""}, bound())
-	w.offer.APIServer.OIDC = nil
-	equal(t, "without OIDC", map[string]string{"role-of-a": "", "role-of-b": "", "role-of-c": ""}, bound())
-	equal(t, "whether machines were replaced", false, !reflect.DeepEqual(machines, w.capi))
+	return paths
 }
 
-func TestCertificatesAsPeopleSaveThem(t *testing.T) {
-	render := func(bundle string) []bootstrapv1.File {
-		w := newWorld(t)
-		w.offer.Nodes.TrustedCAs = platformv1.Certificates(bundle)
-		return w.render().joinConfig(generalKey).Files
+func TestEveryFieldOfAProfileIsInTheTable(t *testing.T) {
+	var rows []string
+	for _, row := range platform.SettingRows() {
+		rows = append(rows, row.Field)
 	}
-	clean := render(someCertificates)
-	equal(t, "files", 2, len(clean))
-	for name, bundle := range map[string]string{
-		"on Windows":          "\ufeff" + strings.ReplaceAll(someCertificates, "\n", "\r\n"),
-		"with OpenSSL's text": "\nsubject=CN = example\n" + strings.TrimSpace(someCertificates),
-	} {
-		equal(t, name, clean, render(bundle))
+	fields := fieldsOf(reflect.TypeFor[platformv1.CloudProfileSpec](), "", rows)
+	equal(t, "the rows", slices.Sorted(slices.Values(fields)), slices.Sorted(slices.Values(rows)))
+}
+
+// settingEdits returns an edit to the profile for each row, as JSON.
+func settingEdits() (edits map[string]json.RawMessage) {
+	text := string(must(os.ReadFile("testdata/inputs/edits.yaml")))
+	check(yaml.Unmarshal([]byte(strings.ReplaceAll(text, "CERTIFICATE", fmt.Sprintf("%q", someCertificates))), &edits))
+	return edits
+}
+
+// edit merges JSON into the profile, or into each of its versions.
+func (w *world) edit(field string, edit json.RawMessage) {
+	if !strings.HasPrefix(field, "versions[].") {
+		*w.offer = *w.offer.DeepCopy()
+		check(json.Unmarshal(edit, w.offer))
+		return
+	}
+	for i := range w.offer.Versions {
+		check(json.Unmarshal(edit, &w.offer.Versions[i]))
 	}
 }
 
-func TestMistakesInSettings(t *testing.T) {
-	for field, tc := range map[string]struct {
-		edit  func(*offer)
-		words string
-	}{
-		"nodes.trustedCAs": {func(o *offer) { o.Nodes.TrustedCAs = platformv1.Certificates(someCertificates + someKey) }, "private key"},
-		"apiServer.oidc.ca": {func(o *offer) {
-			withOIDC(o)
-			o.APIServer.OIDC.CA = platformv1.Certificates(someCertificates[:len(someCertificates)-100])
-		}, "cut short"},
-		"apiServer.audit.policy": {func(o *offer) {
-			o.APIServer.Audit = &platformv1.Audit{Policy: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: metadata}]}"}
-		}, `"metadata"`},
-		"apiServer.oidc.bindings[0].group": {func(o *offer) { withOIDC(o, "${{ cluster.namspace }}") }, "cluster.namespace"},
-		"apiServer.extraArgs.--v":          {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"--v": "2"} }, "without dashes"},
-		"apiServer.extraArgs.v":            {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"v": "{{ x }}"} }, "template"},
-		"apiServer.extraArgs.oidc-groups-prefix": {func(o *offer) {
-			withOIDC(o)
-			o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"oidc-groups-prefix": ""}
-		}, "already"},
-		"nodes.kubelet.systemReserved.memory": {func(o *offer) {
-			o.Nodes.Kubelet = &platformv1.Kubelet{SystemReserved: map[string]platformv1.Scalar{"memory": "1GB"}}
-		}, "quantity"},
-		"nodes.kubelet.evictionHard": {func(o *offer) {
-			o.Nodes.Kubelet = &platformv1.Kubelet{EvictionHard: map[string]platformv1.Scalar{"memory": "5%"}}
-		}, "memory.available"},
-		"nodes.kubelet.imageGCLowThresholdPercent": {func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{ImageGCHighThresholdPercent: 70} }, "70"},
-		"nodes.files": {func(o *offer) {
-			o.Nodes.PreKubeadmCommands, o.Nodes.Files = []string{"true"}, []platformv1.File{{Path: "/etc/kubernetes/node/pre-kubeadm.sh", Content: "x"}}
-		}, "pre-kubeadm.sh"},
-		"nodes": {func(o *offer) {
-			o.Nodes.Files = []platformv1.File{{Path: "/etc/a", Content: strings.Repeat("\t", 9000)}}
-		}, "/etc/a"},
-		"allowedCIDRs.default": {func(o *offer) {
-			o.AllowedCIDRs = platformv1.AllowListPolicy{Default: []infrav1.CIDR{"10.0.0.0/8"}, Within: []infrav1.CIDR{"10.0.0.0/9"}}
-		}, "10.0.0.0/8"},
-		"nodes.postKubeadmCommands":             {func(o *offer) { o.Nodes.PostKubeadmCommands = []string{"if true; then", "reboot"} }, "Bash"},
-		"nodes.kubelet.featureGates":            {func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{FeatureGates: map[string]bool{"a=b": true}} }, "a=b"},
-		"apiServer.extraArgs.tls-cipher-suites": {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"tls-cipher-suites": `["a","b"]`} }, "commas"},
-		"nodes.kubelet.containerLogMaxSize": {func(o *offer) {
-			o.Nodes.Kubelet = &platformv1.Kubelet{ContainerLogMaxSize: platformv1.Scalar(strings.Repeat("9", 100))}
-		}, "quantity"},
-		"podCIDR":                        {func(o *offer) { o.PodCIDR = "192.168.0.0/25" }, "each Node takes a /24"},
-		"serviceCIDR":                    {func(o *offer) { o.ServiceCIDR = "10.0.0.0/8" }, "/12"},
-		"limits.minControlPlaneReplicas": {func(o *offer) { o.Limits.MinControlPlaneReplicas = new(int32(4)) }, "odd"},
-	} {
-		t.Run(field, func(t *testing.T) {
-			w := newWorld(t)
-			tc.edit(w.offer)
-			found := platform.CheckSettings(*w.offer)
-			if len(found) != 1 || found[0].Field != "spec."+field {
-				t.Fatalf("found %v", found)
+func TestSettingsArriveAsTheTableSays(t *testing.T) {
+	edits := settingEdits()
+	replaced := map[string][]string{
+		platform.ControlPlane: {controlPlaneKey},
+		platform.AllMachines:  {controlPlaneKey, generalKey, "pool.gpu"},
+	}
+	for _, row := range platform.SettingRows() {
+		if row.Field == "versions[].version" {
+			continue // That is an upgrade, which has tests of its own.
+		}
+		t.Run(row.Field, func(t *testing.T) {
+			if edits[row.Field] == nil {
+				t.Fatal("testdata/inputs/edits.yaml has no edit for it")
 			}
-			w.render().wantRefusal(platformv1.ReasonProfileInvalid, tc.words)
+			edited := func() (w *world, machines clusterAPI) {
+				w = newWorld(t).acrossZones()
+				withOIDC(w.offer)
+				machines = maps.Clone(w.ready().capi)
+				before := applied(w.observed)
+				w.edit(row.Field, edits[row.Field])
+				if w.ready(); row.Taken != platform.AtOnce {
+					equal(t, "the children after the edit alone", before, applied(w.observed))
+				}
+				return w, machines
+			}
+
+			w, machines := edited()
+			waits := row.Taken == platform.WithVersion || row.Taken == platform.WithRevision
+			equal(t, "whether the change is pending", waits, w.xr.Status.ProfileChanged)
+			if waits {
+				equal(t, "whether it has no name", false, w.xr.Status.Pending[0].Message == "settings")
+			}
+			before := w.stored()
+			w.spec.Revision = "2"
+			var got []string
+			for _, key := range slices.Sorted(maps.Keys(w.ready().capi)) {
+				if w.capi[key][0] != machines[key][0] {
+					got = append(got, key)
+				}
+			}
+			equal(t, "what a revision replaces", replaced[row.Replaces], got)
+			equal(t, "whether it brings the setting", waits, !reflect.DeepEqual(before, w.stored()))
+
+			w, _ = edited()
+			w.spec.Version = patched
+			equal(t, "whether it is pending after an upgrade", row.Taken == platform.WithRevision, w.ready().xr.Status.ProfileChanged)
 		})
 	}
 }
 
-func TestAuditPoliciesAreReadAsTheAPIServerDoes(t *testing.T) {
-	const head = "apiVersion: audit.k8s.io/v1\nkind: Policy\n"
-	for policy, words := range map[string]string{
-		"---\n# ours\n" + head + "rules: [{level: None, nonResourceURLs: [/healthz*]}]\r\n---\n": "",
-		head + "rules: [{level: None, nonResourceURLs: [healthz]}]":                              "nonResourceURLs",
-		head + "rules: [{level: None, nonResourceURLs: [/a], resources: [{resources: [pods]}]}]": "both",
-		head + "rules: [{level: None, resources: [pods]}]":                                       "resources",
-		head + "rules: [{level: None, user: [a]}]":                                               "user",
-		head + "omitStages: [Received]\nrules: [{level: None}]":                                  "omitStages",
-		head + "rules: [{level: None}]\nrules: [{level: Metadata}]":                              "already set",
-		head + "rules: [{level: None}]\n---\n" + head + "rules: [{level: Metadata}]":             "several",
-	} {
-		o := *newWorld(t).offer
-		o.APIServer.Audit = &platformv1.Audit{Policy: policy}
-		if found := platform.CheckSettings(o); (len(found) == 0) != (words == "") || !strings.Contains(fmt.Sprint(found), words) {
-			t.Errorf("%q gives %v, want %q", policy, found, words)
+// stored returns the blueprint without its revision.
+func (w *world) stored() map[string]any {
+	stored := convert[map[string]any](json.RawMessage(w.cluster().Annotations[platform.AnnotationBlueprint]))
+	delete(stored, "revision")
+	return stored
+}
+
+// The edits give each Secret and ConfigMap a name that begins with "source-".
+func TestEverySourceOfAProfileIsKnown(t *testing.T) {
+	w, edits := newWorld(t).acrossZones(), settingEdits()
+	for _, field := range slices.Sorted(maps.Keys(edits)) {
+		w.edit(field, edits[field])
+	}
+	want := sets.New(regexp.MustCompile(`source-[a-z]+`).FindAllString(string(must(json.Marshal(w.offer))), -1)...)
+	equal(t, "the number of fields that name a source", sourceFields(reflect.TypeFor[platformv1.CloudProfileSpec]()), want.Len())
+
+	offered := platform.SourcesOffered(*w.offer, w.xr.Namespace)
+	for _, sources := range [][]platform.Source{offered, must(platform.SourcesOf(w.ready().cluster()))} {
+		got := sets.New[string]()
+		for _, source := range sources {
+			equal(t, "whether "+source.Name+" has a namespace", true, source.Namespace != "")
+			got.Insert(source.Name)
+		}
+		equal(t, "the sources", sets.List(want), sets.List(got))
+	}
+}
+
+// sourceFields counts the fields below a type that name a Secret or a ConfigMap.
+func sourceFields(t reflect.Type) (n int) {
+	if t.Kind() == reflect.Slice || t.Kind() == reflect.Pointer {
+		return sourceFields(t.Elem())
+	}
+	if t.Kind() != reflect.Struct {
+		return 0
+	}
+	for f := range t.Fields() {
+		if regexp.MustCompile(`(Secret|ConfigMap)(Ref|Name)$|^Credentials$`).MatchString(f.Name) {
+			n++
+		} else {
+			n += sourceFields(f.Type)
 		}
 	}
+	return n
 }
 
-func TestAmountsNeedNoQuotes(t *testing.T) {
-	render := func(settings string) any {
-		w := newWorld(t)
-		check(yaml.UnmarshalStrict([]byte(settings), w.offer))
-		return applied(w.ready().observed)
+func TestTheDocsHaveTheTable(t *testing.T) {
+	const path = "../../../docs/reference/settings.md"
+	page := `<!-- Code generated by go test ./internal/compose/platform -run TestTheDocsHaveTheTable -update. DO NOT EDIT. -->
+
+# When a profile's settings arrive
+
+A new cluster takes all of its profile. This table says when a running cluster takes an [edit](../platform.md#editing-a-profile).
+A rollout counts as a new revision.
+
+| Field | A running cluster takes it | Machines replaced | Note |
+|---|---|---|---|
+`
+	rows := platform.SettingRows()
+	slices.SortFunc(rows, func(a, b platform.SettingRow) int { return strings.Compare(a.Field, b.Field) })
+	for _, row := range rows {
+		page += fmt.Sprintf("| `%s` | %s | %s | %s |\n", row.Field, row.Taken, row.Replaces, row.Note)
 	}
-	equal(t, "children", render(`{nodes: {kubelet: {systemReserved: {cpu: "1"}, kubeReserved: {cpu: "0.5"}}}, apiServer: {extraArgs: {profiling: "false"}}}`),
-		render(`{nodes: {kubelet: {systemReserved: {cpu: 1}, kubeReserved: {cpu: 0.5}}}, apiServer: {extraArgs: {profiling: false}}}`))
-}
-
-func TestCoreDNSFollowsTheVersion(t *testing.T) {
-	w := newWorld(t)
-	tag := func() string {
-		return w.ready().controlPlane().Spec.KubeadmConfigSpec.ClusterConfiguration.DNS.ImageTag
+	if *update {
+		check(os.WriteFile(path, []byte(page), 0o644))
 	}
-	equal(t, "at first", "v1.12.0", tag())
-	w.spec.Version = newer
-	equal(t, "after an upgrade", "v1.12.1", tag())
-	machines := w.machines()
-	w.image(newer).CoreDNS, w.spec.Revision = "v1.13.0", "2"
-	equal(t, "as the profile says", "v1.13.0", tag())
-	w.image(newer).CoreDNS, w.spec.Revision = "", "3"
-	equal(t, "once that is removed", "v1.13.0", tag())
-	equal(t, "the machines", machines, w.machines())
-
-	w = newWorld(t)
-	w.offer.Versions[0].Version, w.spec.Version = "v1.99.0", "v1.99.0"
-	w.ready().wantWarnings("CoreDNSUnknown")
-}
-
-func TestANewZoneReachesTheAPIServersProxySettings(t *testing.T) {
-	w := newWorld(t).acrossZones()
-	w.offer.Nodes.Proxy = &platformv1.Proxy{URL: "http://proxy.example.com"}
-	before := maps.Clone(w.ready().capi)
-	w.offer.Zones, w.spec.Revision = append(w.offer.Zones, platformv1.Zone{Name: "c"}), "2"
-	w.ready()
-	equal(t, "whether the control plane and the workers were replaced", []bool{true, false},
-		[]bool{w.capi[controlPlaneKey][0] != before[controlPlaneKey][0], w.capi[generalKey][0] != before[generalKey][0]})
-}
-
-func TestIgnitionReadsMetadataAsText(t *testing.T) {
-	w, dir := newWorld(t), t.TempDir()
-	w.image(current).Format = platformv1.FormatIgnition
-	commands := w.render().joinConfig(generalKey).PreKubeadmCommands
-	read := commands[slices.IndexFunc(commands, func(c string) bool { return strings.Contains(c, "AFTERBURN") })+1]
-	const metadata = "COREOS_CLOUDSTACK_SERVICE_OFFERING=Medium (2 cores) $(touch run)\nCOREOS_CLOUDSTACK_LOCAL_HOSTNAME=node\nCOREOS_CLOUDSTACK_IPV4_LOCAL=10.1.1.5\n"
-	check(os.WriteFile(filepath.Join(dir, "metadata"), []byte(metadata), 0o600))
-	script := exec.CommandContext(t.Context(), "bash", "-ec", strings.ReplaceAll(read, "/run/metadata/cloudstack", "metadata")+
-		"\nprintenv COREOS_CLOUDSTACK_LOCAL_HOSTNAME COREOS_CLOUDSTACK_IPV4_LOCAL; ls")
-	script.Dir = dir
-	equal(t, "the values, and the files", "node\n10.1.1.5\nmetadata\n", string(must(script.CombinedOutput())))
-}
-
-func TestADataDiskHidesNothingOfTheImage(t *testing.T) {
-	w := newWorld(t)
-	w.offer.Sizes[0].DataDisk = &platformv1.DataDisk{Offering: "disk", MountPath: "/var/lib/containerd"}
-	commands := strings.Join(w.render().joinConfig(generalKey).PreKubeadmCommands, "\n")
-	order := regexp.MustCompile(`(?s)mountpoint.*stop containerd.*--bind /var/lib /run/image.*cp -a /run/image/containerd/\. /var/lib/containerd/.*restart containerd`)
-	equal(t, "whether the image's files are copied while containerd is stopped, in\n"+commands, true, order.MatchString(commands))
-}
-
-func TestARevisedSetupReplacesNoMachineUnasked(t *testing.T) {
-	w := newWorld(t)
-	w.offer.Sizes[1].DataDisk, w.spec.Workers[0].Size = &platformv1.DataDisk{Offering: "disk", MountPath: "/data"}, "large"
-	before := w.ready().capi[generalKey]
-	w.spec.Workers[0] = workers("diskless", 2)
-	w.ready(func() {
-		equal(t, "whether the old pool has a new machine", false, slices.ContainsFunc(w.capi[generalKey], func(m machine) bool { return m != before[0] }))
-	})
-
-	w.spec.Workers[0].Size = "large"
-	annotations := w.ready().cluster().Annotations
-	annotations[platform.AnnotationBlueprint] = strings.Replace(annotations[platform.AnnotationBlueprint], `"revisedSetup":true,`, "", 1)
-	machines := w.ready().machines()
-	w.startRollout().Due = true
-	equal(t, "a released cluster's machines, and whether its profile has changed", []any{machines, false}, []any{w.ready().machines(), w.xr.Status.ProfileChanged})
-}
-
-func TestAllowListPolicy(t *testing.T) {
-	w := newWorld(t)
-	allowed := func() string { return fmt.Sprint(w.ready().infrastructure().Spec.LoadBalancer.AllowedCIDRs) }
-	w.offer.AllowedCIDRs.Within = []infrav1.CIDR{"10.0.0.0/8"}
-	equal(t, "by default", "[10.0.0.0/8 192.0.2.1/32]", allowed())
-	w.offer.AllowedCIDRs.Default = []infrav1.CIDR{"10.1.0.0/16"}
-	equal(t, "until a revision", "[10.0.0.0/8 192.0.2.1/32]", allowed())
-	w.spec.API.AllowedCIDRs = []infrav1.CIDR{"10.2.0.0/16"}
-	equal(t, "as asked", "[10.2.0.0/16 192.0.2.1/32]", allowed())
-	w.offer.AllowedCIDRs.Within = []infrav1.CIDR{"10.1.0.0/16"}
-	equal(t, "outside a bound that came later", "[10.2.0.0/16 192.0.2.1/32]", allowed())
-	w.spec.Revision = "2"
-	w.settle().wantRefusal(platformv1.ReasonLimitExceeded, "api.allowedCIDRs has 10.2.0.0/16")
-	w.spec.Revision, w.spec.API.AllowedCIDRs = "", nil
-	equal(t, "once the team's list is removed", "[10.1.0.0/16 192.0.2.1/32]", allowed())
-}
-
-func TestVirtualIPIsAwaitedAndKept(t *testing.T) {
-	w := newWorld(t).acrossZones()
-	w.spec.API.VirtualIP = ""
-	w.settle()
-	equal(t, "state", []any{platformv1.PhaseProvisioning, "waiting for a virtual IP", 0}, []any{w.xr.Status.Phase, w.xr.Status.Message, len(w.observed)})
-	w.xr.Status.Supplies.VirtualIP = platform.PickVirtualIP(w.Profile, sets.New("203.0.113.1"))
-	equal(t, "endpoint", "https://203.0.113.2:6443", w.ready().xr.Status.Endpoint)
-	before := applied(w.observed)
-	w.xr.Status.Supplies = platformv1.Supplies{}
-	equal(t, "children once the status is lost", before, applied(w.ready().observed))
-}
-
-func TestRolloutSettings(t *testing.T) {
-	w := newWorld(t)
-	w.spec.Workers[0].Rollout = platformv1.Rollout{MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromString("50%")), DrainTimeoutSeconds: 60}
-	spec := w.render().deployment(generalKey).Spec
-	update, deletion := spec.Rollout.Strategy.RollingUpdate, spec.Template.Spec.Deletion
-	equal(t, "settings", "0 50% 60 420", fmt.Sprint(update.MaxSurge, update.MaxUnavailable, *deletion.NodeDrainTimeoutSeconds, *deletion.NodeDeletionTimeoutSeconds))
+	equal(t, path, page, string(must(os.ReadFile(path))))
 }

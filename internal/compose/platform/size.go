@@ -74,27 +74,31 @@ func (b *blueprint) checkUserData(cluster string, limits platformv1.Limits, file
 		}
 		return nil
 	}
-	refused := check("the control plane", b.controlPlaneConfig(cluster), platformv1.RoleControlPlane)
+	// Machines that get new user data get the latest setup with it.
+	latest := *b
+	latest.ControlPlane.Setup = latestSetup
+	refused := check("the control plane", latest.controlPlaneConfig(cluster), platformv1.RoleControlPlane)
 	for _, p := range b.Workers {
 		if refused == nil && !p.Removed {
+			p.Setup = latestSetup
 			refused = check("pool "+string(p.Name), b.machineConfig(cluster, p), platformv1.RoleWorkers)
 		}
 	}
 	return refused
 }
 
-// bootstrapDigest changes with all that can make user data longer.
-func (b *blueprint) bootstrapDigest() string {
-	parts := []any{b.Nodes, b.APIServer, b.AuthorizedKeys, b.ControlPlane.Image.Format}
+// bootstrapDigest changes with the user data of any pool.
+func (b *blueprint) bootstrapDigest(cluster string) string {
+	configs := []bootstrapv1.KubeadmConfigSpec{b.controlPlaneConfig(cluster)}
 	for _, p := range b.Workers {
-		parts = append(parts, p.Labels, p.Taints)
+		configs = append(configs, b.machineConfig(cluster, p))
 	}
-	return digest(parts)
+	return digest(configs)
 }
 
 // checkSize leaves alone a cluster whose machines stay as they are: their user data has been taken.
 func (r resolver) checkSize(next *blueprint) *refusal {
-	if !r.isNew && next.bootstrapDigest() == r.last.bootstrapDigest() {
+	if !r.isNew && next.bootstrapDigest(r.xr.Name) == r.last.bootstrapDigest(r.xr.Name) {
 		return nil
 	}
 	if size := len(encode(next)); size > maxBlueprintBytes {

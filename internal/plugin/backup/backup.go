@@ -62,6 +62,7 @@ func Take(ctx context.Context, o Options) (Summary, error) {
 	for _, cluster := range c.clusters {
 		summary.Clusters = append(summary.Clusters, client.ObjectKeyFromObject(cluster.Cluster).String())
 	}
+	summary.Warnings = append(summary.Warnings, c.unread...)
 	for _, missing := range c.missing {
 		summary.Warnings = append(summary.Warnings, missing+", does not exist")
 	}

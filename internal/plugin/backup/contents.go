@@ -21,6 +21,7 @@ import (
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
@@ -56,9 +57,12 @@ type contents struct {
 	others []graph.Object
 	// missing are named by one of the objects, and do not exist.
 	missing []string
+	// unread are the objects whose sources are unknown, each with the cause. One of them must not cost the fleet its backup.
+	unread []string
 
-	source source
-	seen   sets.Set[graph.Reference]
+	source   source
+	seen     sets.Set[graph.Reference]
+	profiles map[string]*platformv1.CloudProfile
 }
 
 // A source is a management cluster or a backup.
@@ -81,7 +85,7 @@ func gather(ctx context.Context, from source, namespace string) (*contents, erro
 	for _, o := range objects {
 		byNamespace[o.GetNamespace()] = append(byNamespace[o.GetNamespace()], o)
 	}
-	c := &contents{source: from, seen: sets.New[graph.Reference]()}
+	c := &contents{source: from, seen: sets.New[graph.Reference](), profiles: map[string]*platformv1.CloudProfile{}}
 	for _, name := range slices.Sorted(maps.Keys(byNamespace)) {
 		c.addNamespace(byNamespace[name])
 	}
@@ -146,7 +150,16 @@ func (c *contents) all() []graph.Object {
 
 // follow adds all that an object names, and what that names in turn.
 func (c *contents) follow(ctx context.Context, o graph.Object) error {
-	for _, ref := range referencesOf(o) {
+	sources, err := c.sourcesOf(ctx, o)
+	if err != nil {
+		return err
+	}
+	refs := referencesOf(o)
+	for _, s := range sources {
+		key := types.NamespacedName{Namespace: s.Namespace, Name: s.Name}
+		refs = append(refs, graph.Reference{Kind: corev1.SchemeGroupVersion.WithKind(s.Kind), Key: key})
+	}
+	for _, ref := range refs {
 		if c.seen.Has(ref) {
 			continue
 		}
@@ -174,6 +187,47 @@ func (c *contents) follow(ctx context.Context, o graph.Object) error {
 		}
 	}
 	return nil
+}
+
+// sourcesOf returns what a Cluster has taken from its profile, or what a claim would take from there now.
+func (c *contents) sourcesOf(ctx context.Context, o graph.Object) ([]platform.Source, error) {
+	switch kind := o.GroupVersionKind(); {
+	case graph.IsCluster(o):
+		stored := metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), Annotations: o.GetAnnotations()}
+		sources, err := platform.SourcesOf(&clusterv1.Cluster{ObjectMeta: stored})
+		c.noteUnread(o, err)
+		return sources, nil
+	case kind == claimKind || kind == wholeKind:
+		profile, err := c.profile(ctx, graph.Text(o, "spec", "profile"))
+		if profile == nil {
+			return nil, err
+		}
+		return platform.SourcesOffered(profile.Spec, o.GetNamespace()), nil
+	}
+	return nil, nil
+}
+
+// profile reads each profile once. It returns nil for one that does not exist.
+func (c *contents) profile(ctx context.Context, name string) (*platformv1.CloudProfile, error) {
+	if profile, known := c.profiles[name]; known || name == "" {
+		return profile, nil
+	}
+	found, err := c.source.Find(ctx, profileKind, types.NamespacedName{Name: name})
+	if found == nil {
+		return nil, err
+	}
+	profile, err := graph.Decode[platformv1.CloudProfile](found)
+	if c.noteUnread(found, err); err != nil {
+		profile = nil
+	}
+	c.profiles[name] = profile
+	return profile, nil
+}
+
+func (c *contents) noteUnread(o graph.Object, err error) {
+	if err != nil {
+		c.unread = append(c.unread, fmt.Sprintf("the backup may lack Secrets and ConfigMaps that %s names: %v", graph.Describe(o), err))
+	}
 }
 
 func (c *contents) withTemplates(ctx context.Context, class graph.Object) ([]graph.Object, error) {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 )
 
 var fleet = archive{Objects: objectsOf(strings.NewReplacer(
@@ -53,5 +55,39 @@ func TestContents(t *testing.T) {
 		if slices.Sort(want); !slices.Equal(got, want) || !slices.Equal(c.missing, tc.missing) {
 			t.Errorf("namespace %q has\n%v and misses %q, want\n%v and %q", namespace, got, c.missing, want, tc.missing)
 		}
+	}
+}
+
+func TestSourcesOfClaims(t *testing.T) {
+	const blueprint = `{"addOns": [{"name": "old", "secretName": "withdrawn"}], "nodes": {"proxy": {"secretRef": {"namespace": "b", "name": "login"}}}}`
+	saved := archive{Objects: objectsOf(strings.NewReplacer(
+		"CLUSTER", "apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, spec: {infrastructureRef: {kind: CloudStackCluster}}",
+		"PLATFORM", "apiVersion: platform.cloudstack.crossplane.io/v1alpha1", "BLUEPRINT", platform.AnnotationBlueprint, "TAKEN", blueprint,
+	).Replace(`
+{apiVersion: v1, kind: Namespace, metadata: {name: a}}
+{apiVersion: v1, kind: Namespace, metadata: {name: b}}
+{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: keys}}
+{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: offered}}
+{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: withdrawn}}
+{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: unrelated}}
+{apiVersion: v1, kind: Secret, metadata: {namespace: b, name: login}}
+{PLATFORM, kind: CloudProfile, metadata: {name: default}, spec: {credentials: {name: keys}, addOns: [{name: new, secretName: offered}]}}
+{PLATFORM, kind: KubernetesClusterClaim, metadata: {namespace: a, name: web}, spec: {profile: default}}
+{CLUSTER, metadata: {namespace: a, name: web, annotations: {BLUEPRINT: 'TAKEN'}}}
+{CLUSTER, metadata: {namespace: a, name: later, annotations: {BLUEPRINT: '{"version": 99}'}}}
+`))}
+	c := must(gather(t.Context(), saved, "a"))
+	var secrets []string
+	for _, o := range c.all() {
+		if o.GroupVersionKind() == secretKind {
+			secrets = append(secrets, o.GetName())
+		}
+	}
+	slices.Sort(secrets)
+	if want := []string{"keys", "login", "offered", "withdrawn"}; !slices.Equal(secrets, want) || len(c.missing) > 0 {
+		t.Errorf("the backup has the Secrets %v and misses %q, want %v", secrets, c.missing, want)
+	}
+	if len(c.unread) != 1 || !strings.Contains(c.unread[0], "format version 99") {
+		t.Errorf("the warnings are %q, want one about the later format", c.unread)
 	}
 }

@@ -33,9 +33,11 @@ func SourcesNamedIn(value any, namespace string) (refs []Reference) {
 	case map[string]any:
 		for _, field := range slices.Sorted(maps.Keys(value)) {
 			name, _, _ := unstructured.NestedString(value, field, "name")
-			if kind, names := sourceFields[field]; names && name != "" {
-				given, _, _ := unstructured.NestedString(value, field, "namespace")
-				refs = append(refs, Reference{corev1.SchemeGroupVersion.WithKind(kind), types.NamespacedName{Namespace: cmp.Or(given, namespace), Name: name}})
+			given, _, _ := unstructured.NestedString(value, field, "namespace")
+			key := types.NamespacedName{Namespace: cmp.Or(given, namespace), Name: name}
+			// Where a profile names no namespace, it means that of each cluster.
+			if kind, names := sourceFields[field]; names && key.Name != "" && key.Namespace != "" {
+				refs = append(refs, Reference{corev1.SchemeGroupVersion.WithKind(kind), key})
 			}
 			refs = append(refs, SourcesNamedIn(value[field], namespace)...)
 		}

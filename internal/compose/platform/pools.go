@@ -22,7 +22,7 @@ func (r resolver) workers(image platformv1.Image) ([]pool, *refusal) {
 		}
 		next := pool{Name: asked.Name, Size: size, Image: image, Autoscaling: asked.Autoscaling, Labels: asked.Labels, Taints: asked.Taints}
 		next.StrictAntiAffinity, next.Rollout = asked.AntiAffinity == platformv1.AntiAffinityStrict, asked.Rollout
-		next.poolProgress = poolProgress{Setup: last.Setup, InWindow: last.InWindow, Resume: last.Resume}
+		next.poolProgress = poolProgress{Setup: last.Setup, FormerSetup: last.FormerSetup, InWindow: last.InWindow, Resume: last.Resume}
 		for _, zone := range slices.Sorted(slices.Values(asked.Zones)) {
 			next.Zones = append(next.Zones, string(zone))
 		}

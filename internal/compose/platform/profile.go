@@ -95,7 +95,7 @@ func CheckUserData(offer platformv1.CloudProfileSpec, files map[string][]byte) (
 		}
 		checked[image.Format] = true
 		sample := sampleOf(offer)
-		sample.ControlPlane.Image, sample.Workers = image, []pool{{Name: "any", Image: image}}
+		sample.ControlPlane.Image, sample.Workers = image, []pool{{Name: "any", Image: image, poolProgress: poolProgress{Setup: latestSetup}}}
 		if refused := sample.checkUserData("sample", offer.Limits, files); refused != nil {
 			found = append(found, platformv1.ProfileProblem{Field: versionField(i), Reason: refused.reason, Message: refused.message})
 		}

@@ -98,7 +98,7 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 	}
 	next.ControlPlane = pool{Size: size, Image: image, Replicas: cmp.Or(spec.ControlPlane.Replicas, defaultControlPlaneReplicas)}
 	next.ControlPlane.StrictAntiAffinity = spec.ControlPlane.AntiAffinity == platformv1.AntiAffinityStrict
-	next.ControlPlane.Setup = r.last.ControlPlane.Setup
+	next.ControlPlane.poolProgress = r.last.ControlPlane.poolProgress
 	if r.isNew {
 		next.ControlPlane.Setup = latestSetup
 	}

@@ -2,6 +2,7 @@ package platform_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -72,4 +73,24 @@ func TestTheSetupCatchesUpWhenMachinesAreReplacedAnyway(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAChangeThatIsTakenBackTakesTheSetupWithIt(t *testing.T) {
+	w := released(t).ready()
+	before := maps.Clone(w.capi)
+	w.offer.Nodes.PreKubeadmCommands, w.spec.Revision = []string{"false"}, "2"
+	w.render().render()
+	equal(t, "the pools that are to get it", 3, len(w.withNodeIP()))
+
+	w.offer.Nodes.PreKubeadmCommands, w.spec.Revision = nil, "3"
+	equal(t, "the machines", before, w.ready().capi)
+	equal(t, "the pools that have it", nil, w.withNodeIP())
+}
+
+func TestTheSetupStaysOnceItsMachinesAreThere(t *testing.T) {
+	w := released(t).ready()
+	w.offer.Nodes.PreKubeadmCommands, w.spec.Revision = []string{"true"}, "2"
+	w.ready()
+	w.offer.Nodes.PreKubeadmCommands, w.spec.Revision = nil, "3"
+	equal(t, "the pools that have it", 3, len(w.ready().withNodeIP()))
 }

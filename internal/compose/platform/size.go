@@ -74,13 +74,9 @@ func (b *blueprint) checkUserData(cluster string, limits platformv1.Limits, file
 		}
 		return nil
 	}
-	// Machines that get new user data get the latest setup with it.
-	latest := *b
-	latest.ControlPlane.Setup = latestSetup
-	refused := check("the control plane", latest.controlPlaneConfig(cluster), platformv1.RoleControlPlane)
+	refused := check("the control plane", b.controlPlaneConfig(cluster), platformv1.RoleControlPlane)
 	for _, p := range b.Workers {
 		if refused == nil && !p.Removed {
-			p.Setup = latestSetup
 			refused = check("pool "+string(p.Name), b.machineConfig(cluster, p), platformv1.RoleWorkers)
 		}
 	}

@@ -226,7 +226,7 @@ func (c *contents) profile(ctx context.Context, name string) (*platformv1.CloudP
 
 func (c *contents) noteUnread(o graph.Object, err error) {
 	if err != nil {
-		c.unread = append(c.unread, fmt.Sprintf("the backup may lack Secrets and ConfigMaps that %s names: %v", graph.Describe(o), err))
+		c.unread = append(c.unread, fmt.Sprintf("Secrets and ConfigMaps that only %s names are left out: %v", graph.Describe(o), err))
 	}
 }
 

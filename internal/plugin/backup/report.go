@@ -61,6 +61,8 @@ type Report struct {
 	Added []string `json:"added"`
 	// LaterVMs have the markers of a restored namespace, and no object. They are left as they are.
 	LaterVMs []VM `json:"laterVMs"`
+	// Warnings name the objects that this plugin cannot read well enough to restore all that they need.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // A ClusterReport is what becomes of one cluster.
@@ -84,7 +86,7 @@ type VM struct {
 
 // Findings counts what needs attention.
 func (r Report) Findings() int {
-	count := len(r.LaterVMs)
+	count := len(r.LaterVMs) + len(r.Warnings)
 	for _, c := range r.Clusters {
 		if c.NeedsAttention {
 			count++
@@ -114,6 +116,9 @@ func (r Report) Print(out io.Writer) error {
 	}
 	for _, vm := range r.LaterVMs {
 		fmt.Fprintf(w, "%s\t%s\t%s\n", vm.Namespace, vm.Name, vm.ID)
+	}
+	for _, warning := range r.Warnings {
+		fmt.Fprintln(w, "\nWarning:", warning)
 	}
 	if r.DryRun {
 		fmt.Fprintln(w, "\nThis was a dry run. Nothing was changed.")

@@ -37,6 +37,7 @@ func Restore(ctx context.Context, o Options) (Report, error) {
 	if r.contents, err = gather(ctx, a, o.Namespace); err != nil {
 		return r.report, err
 	}
+	r.report.Warnings = r.unread
 	if len(r.all()) == 0 {
 		return r.report, fmt.Errorf("%s has nothing in namespace %q", o.File, o.Namespace)
 	}

@@ -8,7 +8,6 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
@@ -114,7 +113,7 @@ func TestAnExclusiveAddressIsNeitherBorrowedNorShared(t *testing.T) {
 	free, err := w.outside.FreePublicIPs(t.Context(), "")
 	w.must(err)
 	endpoint, early := newIP("", free[0].Address), newIP(networkID, free[0].Address)
-	endpoint.Labels, endpoint.Spec.ManagementPolicies = map[string]string{cloudv1.LabelPart: cloudv1.PartEndpoint}, xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
+	endpoint.Labels, endpoint.Spec.ManagementPolicies = map[string]string{v1alpha1.LabelPart: v1alpha1.PartEndpoint}, xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
 	early.Spec.ForProvider.Exclusive = true
 	w.create("endpoint", endpoint)
 	w.create("early", early)

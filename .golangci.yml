@@ -8,7 +8,9 @@ linters:
     - depguard
     - errorlint
     - forbidigo
+    - gocognit
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -27,7 +29,12 @@ linters:
       # With a partly warm cache, staticcheck misses some deprecations, and their directives then look unused.
       - linters: [nolintlint]
         text: is unused for linter "staticcheck"
+      # A generator's marker cannot be wrapped.
+      - linters: [lll]
+        source: ^\s*// \+
   settings:
+    lll:
+      line-length: 140
     forbidigo:
       forbid:
         - pattern: ^(time|metav1)\.(Now|Since|Until)$
@@ -102,6 +109,7 @@ linters:
           allow:
             - github.com/provider-cloudstack/provider-cloudstack/apis/config
             - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack
+            - github.com/provider-cloudstack/provider-cloudstack/internal/problem
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack
               desc: see the import table in docs/development.md
@@ -120,6 +128,8 @@ linters:
             - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack
             - github.com/provider-cloudstack/provider-cloudstack/internal/credentials
             - github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle
+            - github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale
+            - github.com/provider-cloudstack/provider-cloudstack/internal/problem
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack
               desc: see the import table in docs/development.md
@@ -136,6 +146,8 @@ linters:
             - github.com/provider-cloudstack/provider-cloudstack/internal/compose
             - github.com/provider-cloudstack/provider-cloudstack/apis
             - k8s.io/client-go/util/cert # It only parses.
+            - github.com/provider-cloudstack/provider-cloudstack/internal/pause
+            - github.com/provider-cloudstack/provider-cloudstack/internal/problem
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack
               desc: see the import table in docs/development.md
@@ -157,6 +169,7 @@ linters:
           allow:
             - github.com/provider-cloudstack/provider-cloudstack/apis
             - github.com/provider-cloudstack/provider-cloudstack/internal/compose
+            - github.com/provider-cloudstack/provider-cloudstack/internal/problem
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack
               desc: see the import table in docs/development.md
@@ -172,6 +185,8 @@ linters:
             - github.com/provider-cloudstack/provider-cloudstack/internal/compose
             - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/capc
             - github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale
+            - github.com/provider-cloudstack/provider-cloudstack/internal/pause
+            - github.com/provider-cloudstack/provider-cloudstack/internal/problem
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack
               desc: see the import table in docs/development.md

@@ -48,3 +48,9 @@ const AnnotationAllowDeletion = "cloudstack.crossplane.io/allow-deletion"
 
 // AnnotationLeaveLoadBalancers has Cluster API wait with draining a Machine until it has left its Services' load balancers.
 const AnnotationLeaveLoadBalancers = clusterv1.PreDrainDeleteHookAnnotationPrefix + "/cloudstack-load-balancers"
+
+// clusterctl's annotations. Their package is not in Cluster API's API module.
+const (
+	AnnotationBlockMove     = "clusterctl.cluster.x-k8s.io/block-move"
+	AnnotationDeleteForMove = "clusterctl.cluster.x-k8s.io/delete-for-move"
+)

@@ -19,12 +19,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
-// clusterctl's annotations. Their package is not in Cluster API's API module.
-const (
-	AnnotationBlockMove     = "clusterctl.cluster.x-k8s.io/block-move"
-	AnnotationDeleteForMove = "clusterctl.cluster.x-k8s.io/delete-for-move"
-)
-
 // reasonFatalError is what Crossplane gives the conditions of a composite that it cannot render.
 const reasonFatalError = "FatalError"
 
@@ -41,7 +35,7 @@ type composite interface {
 
 // handledElsewhere reports whether a composite is somebody else's to deal with.
 func handledElsewhere(ctx context.Context, kube client.Client, xr composite) (bool, error) {
-	if _, moving := xr.GetAnnotations()[AnnotationDeleteForMove]; moving {
+	if _, moving := xr.GetAnnotations()[infrav1.AnnotationDeleteForMove]; moving {
 		return true, nil
 	}
 	for _, finalizer := range capcFinalizers {
@@ -97,9 +91,9 @@ func guardMove(ctx context.Context, kube client.Reader, xr composite, kinds []ch
 		safe = !slices.ContainsFunc(children, func(child client.Object) bool { return !compose.ObserveOnly(child) })
 	}
 	if safe {
-		meta.RemoveAnnotations(xr, AnnotationBlockMove)
+		meta.RemoveAnnotations(xr, infrav1.AnnotationBlockMove)
 	} else {
-		meta.AddAnnotations(xr, map[string]string{AnnotationBlockMove: "true"})
+		meta.AddAnnotations(xr, map[string]string{infrav1.AnnotationBlockMove: "true"})
 	}
 	return nil
 }

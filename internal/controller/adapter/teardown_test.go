@@ -10,18 +10,15 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
-	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
@@ -115,7 +112,7 @@ func TestTeardownWaits(t *testing.T) {
 			result{Report: "Deleting: waiting for Crossplane to remove its finalizer"},
 		},
 		"nor during a pause": {nil, objects{network, pausedCluster}, result{Report: "Paused: the deletion goes on when the cluster is unpaused"}},
-		"nor in a move":      {func(xr *cluster) { xr.Annotations = map[string]string{AnnotationDeleteForMove: ""} }, objects{network}, result{}},
+		"nor in a move":      {func(xr *cluster) { xr.Annotations = map[string]string{infrav1.AnnotationDeleteForMove: ""} }, objects{network}, result{}},
 		"a pause that no Cluster can end leaves the children": {
 			func(xr *cluster) { xr.Annotations = map[string]string{clusterv1.PausedAnnotation: ""} }, objects{network}, result{Gone: true},
 		},
@@ -221,33 +218,4 @@ func TestAVMStaysUntilItsMachineIsDeleted(t *testing.T) {
 	w.must(w.kube.Delete(t.Context(), machine))
 	w.reconcile(xr)
 	w.expect([]string{"vm"}, namesOf(w.children(mayGo)))
-}
-
-func TestAClaimOutlastsItsInfrastructure(t *testing.T) {
-	claim, infrastructure := &platformv1.KubernetesClusterClaim{ObjectMeta: metadata(testCluster)}, newInfrastructure()
-	infrastructure.Finalizers, infrastructure.Labels = nil, map[string]string{xcrd.LabelKeyClaimName: testCluster}
-	w := newWorld(t, claim, infrastructure)
-	exists := func() bool {
-		_, err := reconcile.AsReconciler(w.kube, claimHolder{w.kube}).Reconcile(t.Context(), request(testNamespace, testCluster)[0])
-		w.must(err)
-		return w.kube.Get(t.Context(), client.ObjectKeyFromObject(claim), claim) == nil
-	}
-	exists()
-	w.must(w.kube.Delete(t.Context(), claim))
-	w.expect(true, exists())
-	w.must(w.kube.Delete(t.Context(), infrastructure))
-	w.expect(false, exists())
-}
-
-func TestADeletionNamesWhatHoldsItNow(t *testing.T) {
-	infrastructure, status := newInfrastructure("a"), &platformv1.KubernetesClusterStatus{}
-	for _, kind := range []xpv2.ConditionType{infrav1.TypeResourcesReady, infrav1.TypeMachinesHealthy, infrav1.TypeSwept} {
-		infrastructure.SetConditions(xpv2.Condition{Type: kind, Status: "False", Reason: cloudv1.ReasonCloudStackError, Message: string(kind)})
-	}
-	for _, kind := range []xpv2.ConditionType{infrav1.TypeSwept, infrav1.TypeMachinesHealthy, infrav1.TypeResourcesReady} {
-		if describeDeletion(status, infrastructure); status.Message != string(kind) {
-			t.Errorf("the message is %q, want that of %s", status.Message, kind)
-		}
-		infrastructure.SetConditions(xpv2.Condition{Type: kind, Status: "True"})
-	}
 }

@@ -27,7 +27,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
@@ -118,7 +117,7 @@ func (s *scope) read(ctx context.Context) error {
 }
 
 func (s *scope) reconcile(ctx context.Context) (retry time.Duration, err error) {
-	_, moving := s.xr.Annotations[adapter.AnnotationDeleteForMove]
+	_, moving := s.xr.Annotations[infrav1.AnnotationDeleteForMove]
 	_, paused := s.xr.Annotations[clusterv1.PausedAnnotation]
 	paused = paused || s.cluster.Spec.Paused != nil && *s.cluster.Spec.Paused
 	switch deleted, clusterExists := meta.WasDeleted(&s.xr), s.cluster.Name != ""; {

@@ -18,6 +18,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/addondelivery"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/departure"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/facts"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/machinetemplate"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
@@ -63,10 +64,10 @@ func (c *clusterAPI) Start(ctx context.Context) error {
 	if err := errors.Join(machinetemplate.Setup(c.mgr, c.connector, c.workers), adapter.SetupIndex(c.mgr), adapter.SetupUninstallGuard(c.mgr)); err != nil {
 		return err
 	}
-	if !c.awaitCRDs(ctx, adapter.ClaimKinds(), "Claims need configuration-cloudstack") {
+	if !c.awaitCRDs(ctx, kubernetescluster.ClaimKinds(), "Claims need configuration-cloudstack") {
 		return nil
 	}
-	if err := errors.Join(adapter.SetupClaims(c.mgr), departure.Setup(c.mgr, c.connector), facts.Setup(c.mgr),
+	if err := errors.Join(kubernetescluster.SetupClaims(c.mgr), departure.Setup(c.mgr, c.connector), facts.Setup(c.mgr),
 		metrics.Registry.Register(fleet.ClusterMetrics(c.mgr.GetCache(), c.mgr.GetLogger()))); err != nil {
 		return err
 	}

@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
@@ -77,7 +77,7 @@ func Release(ctx context.Context, o ReleaseOptions) error {
 
 func (o ReleaseOptions) vet(ctx context.Context, target *graph.Store, old *graph.Graph, composites []graph.Object) error {
 	if old.Cluster == nil {
-		if len(composites) == 0 || composites[0].GetAnnotations()[adapter.AnnotationDeleteForMove] == "" {
+		if len(composites) == 0 || composites[0].GetAnnotations()[infrav1.AnnotationDeleteForMove] == "" {
 			return errors.New("the old management cluster has no such Cluster")
 		}
 		return nil
@@ -116,7 +116,7 @@ func compositesAbove(ctx context.Context, s *graph.Store, key types.NamespacedNa
 func pauseComposite(ctx context.Context, s *graph.Store, xr graph.Object) (awaited string, err error) {
 	err = s.Change(ctx, xr, func(xr graph.Object) {
 		graph.Annotate(xr, meta.AnnotationKeyReconciliationPaused, "true")
-		graph.Annotate(xr, adapter.AnnotationDeleteForMove, "true")
+		graph.Annotate(xr, infrav1.AnnotationDeleteForMove, "true")
 	})
 	if (&composite.Unstructured{Unstructured: *xr}).GetCondition(xpv2.TypeSynced).Reason != xpv2.ReasonReconcilePaused {
 		awaited = "Crossplane to pause " + graph.Describe(xr)

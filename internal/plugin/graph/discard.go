@@ -13,7 +13,6 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
 )
 
 // finalizerDiscard lets Crossplane see a composite's deletion. Otherwise a later one of the same name
@@ -24,7 +23,7 @@ const finalizerDiscard = "cloudstack.crossplane.io/discard"
 func StillActive(objects []Object) string {
 	for _, xr := range objects {
 		// The adapter lifts the block once all children only observe. Without its finalizer there are none.
-		_, blocked := xr.GetAnnotations()[adapter.AnnotationBlockMove]
+		_, blocked := xr.GetAnnotations()[infrav1.AnnotationBlockMove]
 		if IsComposite(xr) && slices.Contains(xr.GetFinalizers(), infrav1.FinalizerTeardown) && (blocked || !IsPaused(xr)) {
 			return Describe(xr) + " to let go of its resources"
 		}
@@ -53,7 +52,7 @@ func (s *Store) Discard(ctx context.Context, objects ...Object) (awaited string,
 func (s *Store) deleteUnseen(ctx context.Context, o Object, hold []string) (gone bool, err error) {
 	err = s.Change(ctx, o, func(o Object) {
 		o.SetFinalizers(hold)
-		Annotate(o, adapter.AnnotationDeleteForMove, "true")
+		Annotate(o, infrav1.AnnotationDeleteForMove, "true")
 	})
 	if err != nil || !slices.Equal(o.GetFinalizers(), hold) {
 		return false, err

@@ -1,4 +1,5 @@
-package adapter
+// Package kubernetescluster looks after KubernetesClusters and their claims.
+package kubernetescluster
 
 import (
 	"context"
@@ -23,7 +24,10 @@ import (
 
 // ClaimKinds returns the kinds whose CRDs must exist before SetupClaims is called.
 func ClaimKinds() []schema.GroupVersionKind {
-	return []schema.GroupVersionKind{platformv1.GroupVersion.WithKind(platformv1.ClaimKind), platformv1.GroupVersion.WithKind(platformv1.ClusterKind)}
+	return []schema.GroupVersionKind{
+		platformv1.GroupVersion.WithKind(platformv1.ClaimKind),
+		platformv1.GroupVersion.WithKind(platformv1.ClusterKind),
+	}
 }
 
 // SetupClaims adds the controllers that hold deleted claims, and keep their status and that of deleted
@@ -43,17 +47,21 @@ type claimHolder struct{ kube client.Client }
 
 func (h claimHolder) Reconcile(ctx context.Context, claim *platformv1.KubernetesClusterClaim) (reconcile.Result, error) {
 	infrastructure, next := &infrav1.CloudStackCluster{}, claim.DeepCopy()
-	if _, err := get(ctx, h.kube, claim.Namespace, claim.Name, infrastructure); err != nil {
+	if err := h.kube.Get(ctx, client.ObjectKeyFromObject(claim), infrastructure); client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
 	}
-	switch _, moving := claim.Annotations[AnnotationDeleteForMove]; {
+	switch _, moving := claim.Annotations[infrav1.AnnotationDeleteForMove]; {
 	case moving:
 	case !meta.WasDeleted(claim):
 		meta.AddFinalizer(next, infrav1.FinalizerTeardown)
 	case infrastructure.Labels[xcrd.LabelKeyClaimName] != claim.Name:
 		meta.RemoveFinalizer(next, infrav1.FinalizerTeardown)
 	}
-	return reconcile.Result{}, stale.Ignore(save(ctx, h.kube, claim, next, true))
+	if len(next.Finalizers) == len(claim.Finalizers) {
+		return reconcile.Result{}, nil
+	}
+	patch := client.MergeFromWithOptions(claim, client.MergeFromWithOptimisticLock{})
+	return reconcile.Result{}, stale.Ignore(h.kube.Patch(ctx, next, patch))
 }
 
 func followDeletion[T client.Object](mgr ctrl.Manager, kind T, statusOf func(T) *platformv1.KubernetesClusterStatus) error {
@@ -62,10 +70,10 @@ func followDeletion[T client.Object](mgr ctrl.Manager, kind T, statusOf func(T) 
 	return ctrl.NewControllerManagedBy(mgr).For(kind).Watches(&infrav1.CloudStackCluster{}, &handler.EnqueueRequestForObject{}).
 		Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 			cluster, infrastructure := kind.DeepCopyObject().(T), &infrav1.CloudStackCluster{}
-			if found, err := get(ctx, kube, req.Namespace, req.Name, cluster); !found || !meta.WasDeleted(cluster) {
-				return reconcile.Result{}, err
+			if err := kube.Get(ctx, req.NamespacedName, cluster); err != nil || !meta.WasDeleted(cluster) {
+				return reconcile.Result{}, client.IgnoreNotFound(err)
 			}
-			if _, err := get(ctx, kube, req.Namespace, req.Name, infrastructure); err != nil {
+			if err := kube.Get(ctx, req.NamespacedName, infrastructure); client.IgnoreNotFound(err) != nil {
 				return reconcile.Result{}, err
 			}
 			before := cluster.DeepCopyObject().(T)
@@ -81,13 +89,13 @@ func describeDeletion(status *platformv1.KubernetesClusterStatus, infrastructure
 	condition := *compose.NotReady(platformv1.ReasonProgressing, "waiting for the machines and the network to be deleted")
 	swept, machines := infrastructure.GetCondition(infrav1.TypeSwept), infrastructure.GetCondition(infrav1.TypeMachinesHealthy)
 	// These come in the order in which a deletion waits for them.
-	switch fault := faultOf(infrastructure); {
+	switch resources := infrastructure.GetCondition(infrav1.TypeResourcesReady); {
 	case swept.Status == corev1.ConditionFalse:
 		condition.Reason, condition.Message = swept.Reason, swept.Message
 	case machines.Status == corev1.ConditionFalse && !meta.WasDeleted(infrastructure):
 		condition.Reason, condition.Message = machines.Reason, machines.Message
-	case fault != nil:
-		condition = *fault
+	case resources.Status == corev1.ConditionFalse && infrav1.IsFault(resources.Reason):
+		condition.Reason, condition.Message = resources.Reason, resources.Message
 	}
 	condition.Type, condition.LastTransitionTime = platformv1.TypeClusterReady, metav1.Now()
 	status.Phase, status.Message = platformv1.PhaseDeleting, condition.Message

@@ -25,6 +25,7 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 // NumerousFactor multiplies the workers for machines and their VMs. A new VM's worker waits for the next list, so
@@ -74,6 +75,7 @@ type controller[M v1alpha1.Managed, R any] struct {
 	record   xpevent.Recorder
 	bulkhead bulkhead
 	jobTimes jobTimes
+	writes   stale.Writes[M]
 
 	mu     sync.Mutex
 	queue  queue
@@ -211,7 +213,7 @@ func (c *controller[M, R]) newScope(cached M) *scope[M, R] {
 		c.states[key] = state
 		c.mu.Unlock()
 	}
-	stored := state.newest(cached).(M)
+	stored := c.writes.Newest(cached)
 	if state.generation != stored.GetGeneration() {
 		state.generation = stored.GetGeneration()
 		state.forgetFailures()
@@ -229,6 +231,7 @@ func (c *controller[M, R]) forget(key client.ObjectKey) {
 	delete(c.states, key)
 	delete(c.wokenAt, key)
 	c.mu.Unlock()
+	c.writes.Forget(key)
 	if state != nil {
 		c.locks.release(state.uid)
 		c.references.Forget(state.uid)

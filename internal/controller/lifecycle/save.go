@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -120,19 +119,8 @@ func writeFailed(err error) error {
 
 func (s *scope[M, R]) wrote(saved M) {
 	saved.SetManagedFields(nil)
-	s.stored, s.state.written = saved, saved
-}
-
-// newest returns the cached object, or our last write if the cache has yet to see it.
-func (s *objectState) newest(cached v1alpha1.Managed) v1alpha1.Managed {
-	if s.written != nil {
-		order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), s.written.GetResourceVersion())
-		if err == nil && order < 0 {
-			return s.written
-		}
-		s.written = nil
-	}
-	return cached
+	s.stored = saved
+	s.writes.Note(saved)
 }
 
 func clone[M v1alpha1.Managed](mg M) M { return mg.DeepCopyObject().(M) }

@@ -34,8 +34,6 @@ type failure struct {
 type objectState struct {
 	uid        types.UID
 	generation int64
-	// written is the object as we last wrote it, until the cache has it.
-	written v1alpha1.Managed
 	// released is true once the object has been let go.
 	released bool
 

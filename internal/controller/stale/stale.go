@@ -1,5 +1,5 @@
-// Package stale tells the errors that only say that a cache is behind. The event that brings the cache up to date
-// brings another reconcile, so they need no retry.
+// Package stale deals with a cache that is behind: it tells the errors that say only that, and remembers our own writes
+// meanwhile. The event that brings the cache up to date brings another reconcile, so neither needs a retry.
 package stale
 
 import apierrors "k8s.io/apimachinery/pkg/api/errors"

@@ -49,7 +49,8 @@ func (r Rights) Check(ctx context.Context, kube client.Client) error {
 			return fmt.Errorf("cannot check the provider's permissions: %w", err)
 		}
 		if !review.Status.Allowed {
-			return fmt.Errorf("the provider may not %s %s.%s; apply prerequisites.yaml, which grants that", needed.Verb, needed.Resource, needed.Group)
+			return fmt.Errorf("the provider may not %s %s.%s; apply prerequisites.yaml, which grants that",
+				needed.Verb, needed.Resource, needed.Group)
 		}
 	}
 	return nil
@@ -123,7 +124,8 @@ func (w *roleWatch) check(parent context.Context) error {
 		w.lack.Store(nil)
 		return nil
 	}
-	if account := w.serviceAccount(ctx); account != "" && account != w.Name {
+	// With a part of the role, the controllers that need no more go on.
+	if account := w.serviceAccount(ctx); account != "" && account != w.Name && w.Role.Rights[:1].Check(ctx, w.kube) != nil {
 		missed := fmt.Errorf("the DeploymentRuntimeConfig %[1]s was not applied: the Pod runs as the ServiceAccount %[2]s, not %[1]s. "+
 			"It is attached by an ImageConfig, which must match the image after any mirror rule has rewritten it; "+
 			`see "Mirrors and private registries" in docs/install.md. As it is, %[3]w`, w.Name, account, lack)

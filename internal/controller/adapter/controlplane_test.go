@@ -7,8 +7,6 @@ import (
 
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
 
 func TestWhereTheAPIServersRunAndListen(t *testing.T) {
@@ -44,15 +42,5 @@ func TestWhereTheAPIServersRunAndListen(t *testing.T) {
 			}
 			w.expect(tc.want, got)
 		})
-	}
-}
-
-func TestTheCacheKeepsThatAClusterHasATopology(t *testing.T) {
-	cluster := newCluster()
-	cluster.Spec.ControlPlaneRef = clusterv1.ContractVersionedObjectReference{}
-	cluster.Spec.Topology = clusterv1.Topology{ClassRef: clusterv1.ClusterClassRef{Name: "class"}, Version: "v1.33.5"}
-	Trim(cluster)
-	if awaited, err := bindControlPlane(t.Context(), nil, &infrav1.ClusterBinding{}, cluster); awaited == nil || err != nil {
-		t.Errorf("it is bound without its control plane: %v", err)
 	}
 }

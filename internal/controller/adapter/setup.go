@@ -7,9 +7,7 @@ package adapter
 import (
 	"context"
 	"fmt"
-	"maps"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -18,25 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
-	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 )
-
-// Kinds returns the kinds whose CRDs must exist before Setup is called.
-func Kinds() []schema.GroupVersionKind {
-	kinds := []schema.GroupVersionKind{
-		clusterv1.GroupVersion.WithKind("Cluster"),
-		clusterv1.GroupVersion.WithKind("Machine"),
-		infrav1.GroupVersion.WithKind(infrav1.ClusterKind),
-		infrav1.GroupVersion.WithKind(infrav1.MachineKind),
-	}
-	for _, kind := range cloudv1.Kinds() {
-		kinds = append(kinds, cloudv1.GroupVersion.WithKind(kind.Name))
-	}
-	return kinds
-}
 
 // Setup adds the adapter's controllers, with the given numbers of workers for clusters and for machines.
 func Setup(ctx context.Context, mgr ctrl.Manager, clusterWorkers, machineWorkers int) error {
@@ -83,28 +64,4 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		return fmt.Errorf("cannot index CloudStackMachines: %w", err)
 	}
 	return nil
-}
-
-// Trim drops from a cached object the large parts that the provider never reads.
-func Trim(object any) {
-	switch o := object.(type) {
-	case *clusterv1.Machine:
-		maps.DeleteFunc(o.Annotations, func(key, _ string) bool {
-			return key != infrav1.AnnotationLeaveLoadBalancers && key != clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation
-		})
-		status := clusterv1.MachineStatus{ObservedGeneration: o.Status.ObservedGeneration, CertificatesExpiryDate: o.Status.CertificatesExpiryDate}
-		if o.DeletionTimestamp != nil {
-			status.Conditions = o.Status.Conditions
-		}
-		o.Status = status
-	case *clusterv1.Cluster:
-		maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != platform.AnnotationBlueprint })
-		o.Spec.Topology = clusterv1.Topology{ClassRef: o.Spec.Topology.ClassRef, Version: o.Spec.Topology.Version}
-		o.Status = clusterv1.ClusterStatus{Initialization: o.Status.Initialization}
-	case *platformv1.CloudProfile:
-		o.Annotations = nil
-		for i := range o.Spec.AddOns {
-			o.Spec.AddOns[i].Manifest = ""
-		}
-	}
 }

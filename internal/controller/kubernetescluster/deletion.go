@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -21,14 +20,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
-
-// ClaimKinds returns the kinds whose CRDs must exist before SetupClaims is called.
-func ClaimKinds() []schema.GroupVersionKind {
-	return []schema.GroupVersionKind{
-		platformv1.GroupVersion.WithKind(platformv1.ClaimKind),
-		platformv1.GroupVersion.WithKind(platformv1.ClusterKind),
-	}
-}
 
 // SetupClaims adds the controllers that hold deleted claims, and keep their status and that of deleted
 // KubernetesClusters up to date. Crossplane stops doing so, and would leave them without a word on what blocks them.

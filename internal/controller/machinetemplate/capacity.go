@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,14 +37,6 @@ const (
 	// An offering cannot be resized, but an administrator can give its name to another.
 	refreshAfter = time.Hour
 )
-
-// Kinds returns the kinds whose CRDs must exist before Setup is called.
-func Kinds() []schema.GroupVersionKind {
-	return []schema.GroupVersionKind{
-		infrav1.GroupVersion.WithKind(infrav1.ClusterKind),
-		infrav1.GroupVersion.WithKind(infrav1.MachineTemplateKind),
-	}
-}
 
 // Setup adds the controller.
 func Setup(mgr ctrl.Manager, connector *credentials.Connector, workers int) error {

@@ -8,7 +8,6 @@ package services
 import (
 	"context"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -24,9 +23,6 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 )
-
-// Rights are what only the prerequisites can grant.
-var Rights = []authorizationv1.ResourceAttributes{{Verb: "patch", Group: clusterv1.GroupVersion.Group, Resource: "machines"}}
 
 // Setup adds the controller. Its watches of workload clusters end with the context.
 func Setup(ctx context.Context, mgr ctrl.Manager) error {

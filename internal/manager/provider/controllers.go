@@ -1,0 +1,118 @@
+package provider
+
+import (
+	"context"
+	"errors"
+
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/addondelivery"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/departure"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/facts"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/machinetemplate"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/rollout"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/services"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/manager"
+)
+
+// The kinds that the prerequisites let the provider watch.
+var (
+	clusters           = watched{clusterv1.GroupVersion.WithKind("Cluster"), "clusters"}
+	machines           = watched{clusterv1.GroupVersion.WithKind("Machine"), "machines"}
+	resourceSets       = watched{addonsv1.GroupVersion.WithKind("ClusterResourceSet"), "clusterresourcesets"}
+	resourceBindings   = watched{addonsv1.GroupVersion.WithKind("ClusterResourceSetBinding"), "clusterresourcesetbindings"}
+	cloudStackClusters = watched{infrav1.GroupVersion.WithKind(infrav1.ClusterKind), "cloudstackclusters"}
+	cloudStackMachines = watched{infrav1.GroupVersion.WithKind(infrav1.MachineKind), "cloudstackmachines"}
+	machineTemplates   = watched{infrav1.GroupVersion.WithKind(infrav1.MachineTemplateKind), "cloudstackmachinetemplates"}
+	claims             = watched{platformv1.GroupVersion.WithKind(platformv1.ClaimKind), "kubernetesclusterclaims"}
+	kubernetesClusters = watched{platformv1.GroupVersion.WithKind(platformv1.ClusterKind), "kubernetesclusters"}
+	machineIndexes     = watched{platformv1.GroupVersion.WithKind(platformv1.MachineIndexKind), "machineindexes"}
+	uninstallGuards    = watched{platformv1.GroupVersion.WithKind(platformv1.UninstallGuardKind), "uninstallguards"}
+	profiles           = watched{platformv1.GroupVersion.WithKind(platformv1.ProfileKind), "cloudprofiles"}
+	offers             = watched{platformv1.GroupVersion.WithKind(platformv1.OfferKind), "cloudoffers"}
+	rollouts           = watched{platformv1.GroupVersion.WithKind(platformv1.RolloutKind), "fleetrollouts"}
+)
+
+// The other rights that only the prerequisites grant.
+var (
+	watchNamespaces  = right{Verb: "watch", Resource: "namespaces"}
+	patchMachines    = right{Verb: "patch", Group: clusterv1.GroupVersion.Group, Resource: "machines"}
+	getControlPlanes = right{Verb: "get", Group: controlplanev1.GroupVersion.Group, Resource: "kubeadmcontrolplanes"}
+	deleteChildren   = right{Verb: "delete", Group: cloudv1.GroupVersion.Group, Resource: "virtualmachines"}
+)
+
+// controllers are all but those of the managed resources, which work without Cluster API and without the prerequisites.
+var controllers = []controller{{
+	name:   "Clusters",
+	kinds:  withManagedKinds(clusters, machines, cloudStackClusters, cloudStackMachines),
+	rights: manager.Rights{watchNamespaces, getControlPlanes, deleteChildren},
+	setup: func(ctx context.Context, p *provider) error {
+		if err := adapter.Setup(ctx, p, p.workers, lifecycle.NumerousFactor*p.workers); err != nil {
+			return err
+		}
+		p.serving.Set(1)
+		return errors.Join(adapter.SetupIndex(p), departure.Setup(p, p.Connector))
+	},
+}, {
+	name:  "Machine templates",
+	kinds: []watched{machineTemplates, cloudStackClusters},
+	setup: func(_ context.Context, p *provider) error { return machinetemplate.Setup(p, p.Connector, p.workers) },
+}, {
+	name:  "Uninstall guards",
+	kinds: []watched{uninstallGuards, cloudStackClusters},
+	setup: func(_ context.Context, p *provider) error { return adapter.SetupUninstallGuard(p) },
+}, {
+	name:   "Services",
+	kinds:  withManagedKinds(clusters, machines, cloudStackClusters),
+	rights: manager.Rights{patchMachines, deleteChildren},
+	setup:  func(ctx context.Context, p *provider) error { return services.Setup(ctx, p) },
+}, {
+	name:  "Claims",
+	kinds: []watched{claims, kubernetesClusters, cloudStackClusters},
+	setup: func(_ context.Context, p *provider) error { return kubernetescluster.SetupClaims(p) },
+}, {
+	name:   "Facts",
+	kinds:  []watched{kubernetesClusters, cloudStackClusters, machines},
+	rights: manager.Rights{patchMachines},
+	setup:  func(_ context.Context, p *provider) error { return facts.Setup(p) },
+}, {
+	name:   "Add-ons",
+	kinds:  []watched{kubernetesClusters, clusters, profiles, resourceSets, resourceBindings},
+	rights: manager.Rights{watchNamespaces},
+	setup:  func(ctx context.Context, p *provider) error { return addondelivery.Setup(ctx, p, p.workers) },
+}, {
+	name:   "Supplies",
+	kinds:  withManagedKinds(kubernetesClusters, clusters, cloudStackClusters, profiles),
+	rights: manager.Rights{watchNamespaces},
+	setup:  func(ctx context.Context, p *provider) error { return supplies.Setup(ctx, p, p.Connector, p.workers) },
+}, {
+	name:   "Profiles",
+	kinds:  []watched{profiles, offers},
+	rights: manager.Rights{watchNamespaces},
+	setup:  func(_ context.Context, p *provider) error { return profile.Setup(p, p.Connector, p.workers) },
+}, {
+	name:   "Rollouts",
+	kinds:  []watched{rollouts, profiles, kubernetesClusters, claims},
+	rights: manager.Rights{watchNamespaces},
+	setup: func(_ context.Context, p *provider) error {
+		return errors.Join(rollout.Setup(p), metrics.Registry.Register(fleet.RolloutMetrics(p.GetCache(), p.GetLogger())))
+	},
+}, {
+	name:  "The fleet's metrics",
+	kinds: withManagedKinds(kubernetesClusters),
+	setup: func(_ context.Context, p *provider) error {
+		return metrics.Registry.Register(fleet.ClusterMetrics(p.GetCache(), p.GetLogger()))
+	},
+}}

@@ -20,6 +20,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/incluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/services"
@@ -37,7 +38,7 @@ type progress struct {
 	// answers is nil until the cluster has given them, or has been given up.
 	answers *answers
 	// jobs are by provider config.
-	jobs map[string]*jobs
+	jobs map[string]*cloudstack.Follower
 	// woken has the stopped VMs that have been asked to start.
 	woken sets.Set[string]
 	// answering, looking, removing and asking are waits for the cluster, its Networks, its cloud controller and its neighbours.
@@ -68,7 +69,7 @@ func (s *scope) progress() *progress {
 	if p, found := s.memory.Load(s.key); found && p.(*progress).uid == s.xr.UID {
 		return p.(*progress)
 	}
-	p := &progress{uid: s.xr.UID, jobs: map[string]*jobs{}, woken: sets.New[string]()}
+	p := &progress{uid: s.xr.UID, jobs: map[string]*cloudstack.Follower{}, woken: sets.New[string]()}
 	s.memory.Store(s.key, p)
 	return p
 }
@@ -218,7 +219,7 @@ func (s *scope) sweepers(ctx context.Context) (all []*sweeper, err error) {
 			if err != nil {
 				return nil, err
 			}
-			p.jobs[config.Name] = cmp.Or(p.jobs[config.Name], &jobs{})
+			p.jobs[config.Name] = cmp.Or(p.jobs[config.Name], &cloudstack.Follower{})
 			w := &sweeper{
 				cloud: connection.Client, jobs: p.jobs[config.Name], answers: cmp.Or(p.answers, &answers{}), deletesVolumes: deleting,
 				cluster: marker.For(connection.Installation, s.key.Namespace, infrav1.ClusterKind, s.xr.Name), name: s.key.String(), uid: string(s.xr.UID),

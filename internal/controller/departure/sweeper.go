@@ -21,7 +21,7 @@ const maxChanges = 20
 // carried out, so it can be cut off anywhere. What only the cluster could tell is saved in tags before anything goes.
 type sweeper struct {
 	cloud *cloudstack.Client
-	jobs  *jobs
+	jobs  *cloudstack.Follower
 	*answers
 	deletesVolumes bool
 	// unwanted returns those of some volumes that may go.
@@ -38,17 +38,14 @@ type sweeper struct {
 	serving []corev1.Service
 }
 
-// jobs are the IDs of those that have been started.
-type jobs []string
-
 // advance starts the next changes of a plan once the last ones have ended, and reports whether none is left.
 func (w *sweeper) advance(ctx context.Context, plan func(context.Context) ([]lifecycle.Change, error)) (done bool, err error) {
-	for len(*w.jobs) > 0 {
-		job, err := w.cloud.Job(ctx, (*w.jobs)[0])
-		if err == nil && job.State == cloudstack.JobPending {
+	for w.jobs.Busy() {
+		job, err := w.jobs.Poll(ctx, w.cloud)
+		if job.State == cloudstack.JobPending {
 			return false, nil
 		}
-		if *w.jobs = (*w.jobs)[1:]; err != nil || job.Err != nil && !cloudstack.IsNotFound(job.Err) {
+		if err != nil || job.Err != nil && !cloudstack.IsNotFound(job.Err) {
 			return false, errors.Join(err, job.Err)
 		}
 	}
@@ -58,9 +55,7 @@ func (w *sweeper) advance(ctx context.Context, plan func(context.Context) ([]lif
 	}
 	for _, start := range changes[:min(len(changes), maxChanges)] {
 		started, failure := start(ctx)
-		if started.JobID != "" {
-			*w.jobs = append(*w.jobs, started.JobID)
-		}
+		w.jobs.Add(started)
 		if !cloudstack.IsNotFound(failure) {
 			err = errors.Join(err, failure)
 		}

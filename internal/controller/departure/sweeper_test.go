@@ -156,7 +156,7 @@ func (s *site) volume(name string, policy corev1.PersistentVolumeReclaimPolicy, 
 
 func (s *site) sweeper(deletesVolumes bool) *sweeper {
 	return &sweeper{
-		cloud: s.cloud, jobs: &jobs{}, answers: &s.answers, deletesVolumes: deletesVolumes, abandoned: []marker.Marker{served},
+		cloud: s.cloud, jobs: &cloudstack.Follower{}, answers: &s.answers, deletesVolumes: deletesVolumes, abandoned: []marker.Marker{served},
 		cluster: marker.For("default", "team", "CloudStackCluster", "demo"), name: "team/demo", uid: "uid",
 		networks: sets.New(s.network), vms: sets.New(s.vm),
 		unwanted: func(_ context.Context, _ *cloudstack.Client, volumes []string) ([]string, error) { return volumes, nil },

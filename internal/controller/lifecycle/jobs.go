@@ -58,7 +58,8 @@ func (s *scope[M, R]) start(do step, change func() (cloudstack.Started, error)) 
 	if started.JobID == "" {
 		s.changed = true
 	} else {
-		state.job = &job{id: started.JobID, step: do, clock: s.jobTimes.start(jobClass{s.env.Cloud.URL(), do}, now)}
+		state.job = newJob(started, do)
+		state.job.clock = s.jobTimes.start(jobClass{s.env.Cloud.URL(), do}, now)
 		state.waitingSince, s.waiting = now, true
 	}
 	return nil
@@ -96,13 +97,9 @@ func (s *scope[M, R]) findAfterJob(ctx context.Context) error {
 // pollJob asks after the job, and forgets it once it has ended.
 func (s *scope[M, R]) pollJob(ctx context.Context) error {
 	state := s.state
-	result, err := s.env.Cloud.Job(ctx, state.job.id)
-	// The ID is only a hint, and may be another account's or no ID at all.
-	if kind := cloudstack.KindOf(err); err != nil && kind != cloudstack.InvalidParameter && kind != cloudstack.PermissionDenied {
+	result, err := state.job.Poll(ctx, s.env.Cloud)
+	if state.job.Busy() {
 		return err
-	}
-	if result.State == cloudstack.JobPending {
-		return nil
 	}
 
 	do, now := state.job.step, time.Now()

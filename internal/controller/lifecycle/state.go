@@ -7,16 +7,23 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 )
 
 // job is a change that CloudStack is carrying out.
 type job struct {
-	id    string
+	cloudstack.Follower
 	step  step
 	clock jobClock
 	// restored is true if it is known only from an annotation, and so may be older than the last change.
 	restored bool
+}
+
+func newJob(started cloudstack.Started, do step) *job {
+	j := &job{Follower: cloudstack.Follower{Persistent: true}, step: do}
+	j.Add(started)
+	return j
 }
 
 // failure is the last change that went wrong. It stays in view during retries.
@@ -71,7 +78,8 @@ func restoreState(mg v1alpha1.Managed, o Options) *objectState {
 		return s
 	}
 	if id := mg.GetAnnotations()[AnnotationCreateJob]; id != "" {
-		s.job = &job{id: id, step: stepCreate, restored: true}
+		s.job = newJob(cloudstack.Started{JobID: id}, stepCreate)
+		s.job.restored = true
 	}
 	if pending := meta.GetExternalCreatePending(mg); !pending.IsZero() {
 		// The call may have waited for its turn long after the annotation, which anyone may have written. It was made before now.

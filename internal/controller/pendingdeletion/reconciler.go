@@ -1,6 +1,7 @@
 package pendingdeletion
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,8 +42,8 @@ type reconciler struct {
 
 // attempts sets the pace of one deletion. Losing it costs one more try.
 type attempts struct {
-	uid   types.UID
-	jobID string
+	uid types.UID
+	job cloudstack.Follower
 	// failure is how the last try ended.
 	failure error
 	last    time.Time
@@ -93,7 +94,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		message += "; if the account or the project has been deleted, the resource has gone with it, and you can delete this object"
 	}
 	next := lifecycle.UntilTick(r.options.PollInterval)
-	if a.jobID != "" {
+	if a.job.Busy() {
 		next = min(next, r.options.JobPoll+time.Since(a.last)/2)
 	}
 	return reconcile.Result{RequeueAfter: next}, r.report(ctx, pending, reason, message)
@@ -104,16 +105,12 @@ func (r *reconciler) advance(ctx context.Context, connection *credentials.Connec
 	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
 	cloud := connection.Client
-	if a.jobID != "" {
-		job, err := cloud.Job(ctx, a.jobID)
-		if err != nil {
-			a.jobID = "" // The keys may have changed to some that will never see it.
-			return err
+	if a.job.Busy() {
+		job, err := a.job.Poll(ctx, cloud)
+		if err != nil || a.job.Busy() {
+			return cmp.Or(err, a.failure)
 		}
-		if job.State == cloudstack.JobPending {
-			return a.failure
-		}
-		a.jobID, a.failure = "", job.Err
+		a.failure = job.Err
 	}
 
 	// A recent list, which the idle objects share, can only put a try off. Whatever else is done rests on a new one.
@@ -146,12 +143,13 @@ func (r *reconciler) advance(ctx context.Context, connection *credentials.Connec
 	}
 
 	started, err := found.delete(ctx, pending.Spec.ID)
-	if a.jobID, a.last = started.JobID, time.Now(); a.jobID == "" {
-		if a.failure = err; err == nil {
-			return errGone
-		}
+	a.job.Add(started)
+	a.last = time.Now()
+	if a.job.Busy() {
+		return a.failure
 	}
-	return a.failure
+	a.failure = err
+	return cmp.Or(err, errGone)
 }
 
 func (r *reconciler) report(ctx context.Context, pending *configv1.PendingDeletion, reason, message string) error {

@@ -1,14 +1,12 @@
 package adopt
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -198,13 +196,10 @@ func (m *migration) retag(ctx context.Context, f preview.Finding, call tagCall, 
 
 // finish waits for the job of a call that went well.
 func (m *migration) finish(ctx context.Context, cloud *cloudstack.Client, started cloudstack.Started, err error) error {
-	if err != nil || started.JobID == "" {
+	if err != nil {
 		return err
 	}
-	return wait.PollUntilContextCancel(ctx, graph.PollInterval/5, false, func(ctx context.Context) (bool, error) {
-		job, err := cloud.Job(ctx, started.JobID)
-		return job.State != cloudstack.JobPending, cmp.Or(err, job.Err)
-	})
+	return cloud.Await(ctx, started, graph.PollInterval/5)
 }
 
 // importGroups has the provider import CAPC's affinity groups, which can take no marker. It names one that is not owned yet.

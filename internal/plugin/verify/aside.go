@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
@@ -50,11 +48,8 @@ func (r *run) removeSetAside(ctx context.Context) error {
 
 func (r *run) removeOrLeave(ctx context.Context, kind, id string, remove func(context.Context, string) (cloudstack.Started, error)) error {
 	started, err := remove(ctx, id)
-	if err == nil && started.JobID != "" {
-		err = wait.PollUntilContextCancel(ctx, jobPoll, true, func(ctx context.Context) (bool, error) {
-			job, err := r.cloud.Job(ctx, started.JobID)
-			return job.State != cloudstack.JobPending, errors.Join(err, job.Err)
-		})
+	if err == nil {
+		err = r.cloud.Await(ctx, started, jobPoll)
 	}
 	switch {
 	case cloudstack.MayBeHeldByVMs(err):

@@ -17,6 +17,7 @@ import (
 
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // DefaultInstallation is the installation name of a Secret that gives none. It is part of every
@@ -131,18 +132,18 @@ func (c *Connector) Check(ctx context.Context, config Config) error {
 
 func (c *Connector) open(ctx context.Context, namespace string, ref *xpv2.ProviderConfigReference) (client.Object, *corev1.Secret, *Connection, error) {
 	if ref != nil && ref.Kind != configv1.ProviderConfigKind && ref.Kind != configv1.ClusterProviderConfigKind {
-		return nil, nil, nil, refuse(ReasonInvalid, "providerConfigRef.kind must be ProviderConfig or ClusterProviderConfig, not %q", ref.Kind)
+		return nil, nil, nil, problem.New(ReasonInvalid, "providerConfigRef.kind must be ProviderConfig or ClusterProviderConfig, not %q", ref.Kind)
 	}
 	key := ConfigKey(namespace, ref)
 	object, kind := EmptyConfig(key)
 	if err := c.get(ctx, key, object); apierrors.IsNotFound(err) {
-		return nil, nil, nil, refuse(ReasonNotFound, "%s %s was not found", kind, key.Name)
+		return nil, nil, nil, problem.New(ReasonNotFound, "%s %s was not found", kind, key.Name)
 	} else if err != nil {
 		return nil, nil, nil, fmt.Errorf("cannot read %s %s: %w", kind, key.Name, err)
 	}
 	config := ConfigOf(object)
 	if !config.Admits(namespace) {
-		return nil, nil, nil, refuse(ReasonNotGranted, "%s %s does not list namespace %s in spec.allowedNamespaces", kind, key.Name, namespace)
+		return nil, nil, nil, problem.New(ReasonNotGranted, "%s %s does not list namespace %s in spec.allowedNamespaces", kind, key.Name, namespace)
 	}
 	secret, connection, err := c.connect(ctx, config, namespace)
 	return object, secret, connection, err
@@ -161,7 +162,7 @@ func (c *Connector) connect(ctx context.Context, config Config, namespace string
 	}
 	cloud, err := c.pool.Client(keys, cloudstack.Scope{Account: config.Spec.Account, Domain: config.Spec.Domain, Project: config.Spec.Project})
 	if err != nil {
-		return nil, nil, refuse(ReasonInvalid, "the credentials Secret %s cannot be used: %v", config.Secret(), err)
+		return nil, nil, problem.New(ReasonInvalid, "the credentials Secret %s cannot be used: %v", config.Secret(), err)
 	}
 	return secret, &Connection{
 		Client:       cloud,
@@ -193,10 +194,10 @@ func (c *Connector) keys(ctx context.Context, config Config) (*corev1.Secret, cl
 	}
 	keys, err := cloudstack.ParseCredentials(secret.Data)
 	if err != nil {
-		return nil, none, refuse(ReasonInvalid, "the credentials Secret %s cannot be used: %v", config.Secret(), err)
+		return nil, none, problem.New(ReasonInvalid, "the credentials Secret %s cannot be used: %v", config.Secret(), err)
 	}
 	if !c.allowsEndpoint(keys.URL) {
-		return nil, none, refuse(ReasonNotGranted, "the api-url of the credentials Secret %s is not one of the provider's --allowed-hosts", config.Secret())
+		return nil, none, problem.New(ReasonNotGranted, "the api-url of the credentials Secret %s is not one of the provider's --allowed-hosts", config.Secret())
 	}
 	return secret, keys, nil
 }

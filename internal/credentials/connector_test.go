@@ -22,6 +22,7 @@ import (
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -82,10 +83,10 @@ func check(t *testing.T, err error) {
 
 // outcome puts the result of connecting into words.
 func outcome(connection *credentials.Connection, err error) string {
-	var refused *credentials.Error
+	var refused *problem.Problem
 	switch {
 	case errors.As(err, &refused):
-		return refused.Reason + ": " + refused.Message
+		return string(refused.Reason) + ": " + refused.Message
 	case err != nil:
 		return "failed: " + err.Error()
 	case connection.AllowImport:

@@ -6,7 +6,6 @@ package credentials
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,26 +13,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
-// Reasons of an Error.
+// The reasons of the problems that last until somebody changes a config or its Secret.
 const (
 	ReasonNotFound   = "CredentialsNotFound"
 	ReasonInvalid    = "CredentialsInvalid"
 	ReasonNotGranted = "NotGranted"
 )
-
-// Error is a problem that lasts until somebody changes a config or its Secret.
-type Error struct {
-	Reason  string
-	Message string
-}
-
-func (e *Error) Error() string { return e.Message }
-
-func refuse(reason, format string, args ...any) *Error {
-	return &Error{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
 
 // Config is a ProviderConfig or, with no namespace, a ClusterProviderConfig.
 type Config struct {
@@ -78,9 +66,9 @@ func (c Config) MayRead(secret metav1.Object) bool {
 // missingSecret tells another namespace no more about a missing Secret than about a closed one.
 func (c Config) missingSecret() error {
 	if c.ownsSecret() {
-		return refuse(ReasonNotFound, "the credentials Secret %s was not found", c.Secret())
+		return problem.New(ReasonNotFound, "the credentials Secret %s was not found", c.Secret())
 	}
-	return refuse(ReasonNotGranted, "the credentials Secret %s was not found, or does not list namespace %s in its annotation %s",
+	return problem.New(ReasonNotGranted, "the credentials Secret %s was not found, or does not list namespace %s in its annotation %s",
 		c.Secret(), c.Namespace, configv1.AnnotationAllowedNamespaces)
 }
 
@@ -98,14 +86,14 @@ func (c Config) checkGrants(secret metav1.Object) error {
 			// A slash in the name would pass one account off as another in a subdomain.
 			return grant == "*" || accountPath(grant) == account && !strings.Contains(c.Spec.Account, "/")
 		}) {
-			return refuse(ReasonNotGranted, "the credentials Secret %s does not list account %s in its annotation %s",
+			return problem.New(ReasonNotGranted, "the credentials Secret %s does not list account %s in its annotation %s",
 				c.Secret(), account, configv1.AnnotationAllowedAccounts)
 		}
 	}
 	_, restricted := secret.GetAnnotations()[configv1.AnnotationAllowedProjects]
 	if c.Spec.Project != "" && (restricted || !c.ownsSecret()) &&
 		!includes(granted(secret, configv1.AnnotationAllowedProjects), c.Spec.Project) {
-		return refuse(ReasonNotGranted, "the credentials Secret %s does not list project %q in its annotation %s",
+		return problem.New(ReasonNotGranted, "the credentials Secret %s does not list project %q in its annotation %s",
 			c.Secret(), c.Spec.Project, configv1.AnnotationAllowedProjects)
 	}
 	return nil

@@ -13,6 +13,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // FinalizerInUse keeps a config and its Secret while a managed resource uses them.
@@ -32,7 +34,7 @@ func isNewUser(mg resource.ModernManaged) bool {
 // to it fails a release that was decided before this user was counted.
 func (c *Connector) admit(ctx context.Context, mg resource.ModernManaged, config client.Object, secret *corev1.Secret) error {
 	if meta.WasDeleted(config) {
-		return refuse(ReasonNotFound, "provider config %s is being deleted, and takes no new users; name another one", config.GetName())
+		return problem.New(ReasonNotFound, "provider config %s is being deleted, and takes no new users; name another one", config.GetName())
 	}
 	if !meta.WasDeleted(secret) || secret.Annotations[annotationLastUser] == string(mg.GetUID()) {
 		return nil
@@ -45,7 +47,7 @@ func (c *Connector) admit(ctx context.Context, mg resource.ModernManaged, config
 		}
 	}
 	if !controllerutil.ContainsFinalizer(touched, FinalizerInUse) {
-		return refuse(ReasonNotFound, "the credentials Secret %s is being deleted; create it again once it has gone", client.ObjectKeyFromObject(secret))
+		return problem.New(ReasonNotFound, "the credentials Secret %s is being deleted; create it again once it has gone", client.ObjectKeyFromObject(secret))
 	}
 	return nil
 }

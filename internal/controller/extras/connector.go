@@ -106,7 +106,7 @@ func (c *connector) specOf(mg object) (*schema.ResourceData, error) {
 		return nil, err
 	}
 	if err := c.resource.TerraformConfigurationInjector(nil, params); err != nil {
-		return nil, lifecycle.Blocked(cloudv1.ReasonInvalidParameter, "%w", err)
+		return nil, lifecycle.Invalid("%w", err)
 	}
 	want := c.resource.TerraformResource.Data(nil)
 	for field, value := range params {

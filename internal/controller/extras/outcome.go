@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
@@ -56,7 +55,7 @@ func (c callbacks) end(name types.NamespacedName) terraform.CallbackFn {
 			err = c.session.Failure
 		default:
 			// upjet itself refuses to change a field that only a new resource could have.
-			err = lifecycle.Blocked(cloudv1.ReasonInvalidParameter, "%w", err)
+			err = lifecycle.Invalid("%w", err)
 		}
 		c.last.update(func(r *result) {
 			*r = result{err: err, unreported: err != nil, refused: err != nil && !c.session.Changed()}

@@ -22,7 +22,7 @@ var (
 // start makes one change, and remembers how it went.
 func (s *scope[M, R]) start(do step, change func() (cloudstack.Started, error)) error {
 	started, err := change()
-	if errors.Is(err, ErrKeep) || errors.Is(err, ErrLocked) || isOwnRefusal(err) {
+	if errors.Is(err, ErrKeep) || errors.Is(err, ErrLocked) || isFailedCheck(err) {
 		return err
 	}
 	state, now := s.state, time.Now()
@@ -128,7 +128,7 @@ func (s *scope[M, R]) pollJob(ctx context.Context) error {
 			s.mg.Observed().Claiming = ""
 		}
 		if s.kind.CreateFailed != "" && ReasonOf(result.Err) == v1alpha1.ReasonCloudStackError {
-			state.failure.err = blocked{s.kind.CreateFailed, result.Err}
+			state.failure.err = Blocked(s.kind.CreateFailed, "%w", result.Err)
 		}
 	case cloudstack.KindOf(result.Err) == cloudstack.PermissionDenied:
 		// What the account may do, such as to expunge, has changed.

@@ -99,7 +99,7 @@ func (s *scope[M, R]) find(ctx context.Context) error {
 		return err
 	}
 	err = s.choose(ctx, candidates)
-	if isOwnRefusal(err) && ReasonOf(err) != v1alpha1.ReasonAmbiguous {
+	if isFailedCheck(err) && ReasonOf(err) != v1alpha1.ReasonAmbiguous {
 		// A preflight's findings go too: what it found free is taken.
 		s.clearAtProvider()
 		s.ready = new(xpv2.Unavailable())

@@ -132,7 +132,7 @@ func chooseNamed[R any](o Object, c Candidate[R]) (*Match[R], error) {
 	case o.OnlyObserves:
 		return &Match[R]{Candidate: c, Relation: Borrows}, nil
 	case c.Differs:
-		return nil, Blocked(v1alpha1.ReasonInvalidParameter, "%s, which the external name points at, does not match the spec", c.ID)
+		return nil, Invalid("%s, which the external name points at, does not match the spec", c.ID)
 	case marked:
 		return nil, Blocked(v1alpha1.ReasonConflict, "%s belongs to another object", c.ID)
 	case !o.MayImport:

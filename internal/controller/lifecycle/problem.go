@@ -1,8 +1,6 @@
 package lifecycle
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 
@@ -11,39 +9,28 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // Reason is a reason of the Blocked condition.
 type Reason = xpv2.ConditionReason
 
-// blocked is an error whose reason was decided where it arose.
-type blocked struct {
-	reason Reason
-	error
-}
-
-func (b blocked) Unwrap() error { return b.error }
-
 // Blocked returns an error that sets the Blocked condition with the given reason.
 func Blocked(reason Reason, format string, args ...any) error {
-	return blocked{reason, fmt.Errorf(format, args...)}
+	return problem.New(reason, format, args...)
 }
 
-// FieldError says which of an object's parameters an error is about.
-type FieldError struct {
-	Field string
-	error
+// Invalid returns a Blocked error about a value in the spec.
+func Invalid(format string, args ...any) error {
+	return Blocked(v1alpha1.ReasonInvalidParameter, format, args...)
 }
 
-func (f FieldError) Unwrap() error { return f.error }
-
-// About returns err as a FieldError, or nil.
+// About says which of an object's parameters an error is about. It returns nil for nil.
 func About(field string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return FieldError{field, err}
+	return problem.New(ReasonOf(err), "%w", err).At(field)
 }
 
 // Awaiting is the error of an object whose link is not resolved yet. It blocks nothing.
@@ -72,11 +59,8 @@ var reasons = map[cloudstack.Kind]Reason{
 
 // ReasonOf returns the reason of the Blocked condition that an error sets.
 func ReasonOf(err error) Reason {
-	if b, ok := errors.AsType[blocked](err); ok {
-		return b.reason
-	}
-	if c, ok := errors.AsType[*credentials.Error](err); ok {
-		return Reason(c.Reason)
+	if p := problem.In(err); p != nil {
+		return p.Reason
 	}
 	kind := cloudstack.KindOf(err)
 	if reason, ok := reasons[kind]; ok {
@@ -88,11 +72,8 @@ func ReasonOf(err error) Reason {
 	return v1alpha1.ReasonCloudStackError
 }
 
-// isOwnRefusal reports whether err is the verdict of one of our checks, and not a failed call.
-func isOwnRefusal(err error) bool {
-	_, ok := errors.AsType[blocked](err)
-	return ok && cloudstack.KindOf(err) == ""
-}
+// isFailedCheck reports whether err comes from one of our own checks, and not from a call to CloudStack.
+func isFailedCheck(err error) bool { return problem.In(err) != nil && cloudstack.KindOf(err) == "" }
 
 // isPermanent reports whether a look will keep failing until somebody changes something.
 func isPermanent(err error) bool {

@@ -129,7 +129,7 @@ func (s *scope[M, R]) setConditions(blocker error) {
 
 	before, now := s.stored.GetCondition(v1alpha1.TypeBlocked), blockedBy(blocker)
 	repeated := before.Reason == now.Reason && before.ObservedGeneration == s.mg.GetGeneration()
-	if repeated && !isOwnRefusal(blocker) && sameCause(before.Message, now.Message) {
+	if repeated && !isFailedCheck(blocker) && sameCause(before.Message, now.Message) {
 		now.Message = before.Message
 	}
 	if !now.Equal(before) {

@@ -29,6 +29,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -115,8 +116,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 func reasonOf(err error) xpv2.ConditionReason {
-	if refused, ok := errors.AsType[*credentials.Error](err); ok {
-		return xpv2.ConditionReason(refused.Reason)
+	if p := problem.In(err); p != nil {
+		return p.Reason
 	}
 	if failed, ok := errors.AsType[*cloudstack.Error](err); ok {
 		return xpv2.ConditionReason(failed.Reason())

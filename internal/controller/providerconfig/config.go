@@ -2,7 +2,6 @@ package providerconfig
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // configReconciler serves both kinds of config; a request with no namespace is cluster-wide.
@@ -38,11 +38,11 @@ func (r *configReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	}
 
 	ready := xpv2.Available()
-	var refused *credentials.Error
-	switch err := r.connector.Check(ctx, credentials.ConfigOf(config)); {
-	case errors.As(err, &refused):
-		ready = xpv2.Unavailable().WithMessage(refused.Message)
-		ready.Reason = xpv2.ConditionReason(refused.Reason)
+	err = r.connector.Check(ctx, credentials.ConfigOf(config))
+	switch unusable := problem.In(err); {
+	case unusable != nil:
+		ready = xpv2.Unavailable().WithMessage(unusable.Message)
+		ready.Reason = unusable.Reason
 	case err != nil:
 		return reconcile.Result{}, err
 	case deleting:

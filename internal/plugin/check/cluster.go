@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -24,6 +23,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const endpointField = "spec.controlPlaneEndpoint"
@@ -232,8 +232,10 @@ func aboutAccess(err error) bool {
 }
 
 func fieldOf(err error) string {
-	about, _ := errors.AsType[lifecycle.FieldError](err)
-	return about.Field
+	if p := problem.In(err); p != nil {
+		return p.Field
+	}
+	return ""
 }
 
 func infrastructureField(f preview.Finding, domain int, err error) string {

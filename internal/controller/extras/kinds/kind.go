@@ -16,6 +16,8 @@ import (
 	"github.com/crossplane/upjet/v2/pkg/registry"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 	terraform "github.com/terraform-providers/terraform-provider-cloudstack/cloudstack"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
 const apis = "github.com/provider-cloudstack/provider-cloudstack/apis/"
@@ -140,7 +142,7 @@ func checkingTags(mend Mend) Mend {
 		for _, key := range slices.Sorted(maps.Keys(tags)) {
 			for _, part := range []string{key, fmt.Sprint(tags[key])} {
 				if part == "" || utf8.RuneCountInString(part) > maxText {
-					return invalid("tags has %.40q, whose key and value must each have 1 to %d characters", key, maxText)
+					return lifecycle.Invalid("tags has %.40q, whose key and value must each have 1 to %d characters", key, maxText)
 				}
 			}
 		}

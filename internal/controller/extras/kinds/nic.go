@@ -2,6 +2,8 @@ package kinds
 
 import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
 var nic = Kind{
@@ -20,7 +22,7 @@ var nic = Kind{
 
 func findNIC(s *Session, want *schema.ResourceData) ([]string, error) {
 	if text(want, "virtual_machine_id") == "" || text(want, "network_id") == "" {
-		return nil, invalid("set virtualMachineId and networkId, or a reference or selector for each")
+		return nil, lifecycle.Invalid("set virtualMachineId and networkId, or a reference or selector for each")
 	}
 	vm, count, err := s.sdk().VirtualMachine.GetVirtualMachineByID(text(want, "virtual_machine_id"))
 	if count == 0 {

@@ -6,6 +6,8 @@ import (
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 	"github.com/crossplane/upjet/v2/pkg/config"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
 // maxNewProjectName leaves room for PrjAcct- and a domain's number in the 100 characters of an account's name.
@@ -23,7 +25,7 @@ var project = Kind{
 	Key:       []string{"name"}, Find: findProject,
 	Create: func(_ *Session, d *schema.ResourceData, upstream func() error) error {
 		if utf8.RuneCountInString(text(d, "name")) > maxNewProjectName {
-			return invalid("name may have at most %d characters, because CloudStack names the project's account after it", maxNewProjectName)
+			return lifecycle.Invalid("name may have at most %d characters, because CloudStack names the project's account after it", maxNewProjectName)
 		}
 		return upstream()
 	},

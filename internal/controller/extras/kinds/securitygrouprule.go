@@ -89,17 +89,17 @@ func portRange(ports string) (first, last int, valid bool) {
 func (r groupRule) check() error {
 	switch {
 	case !slices.Contains([]any{"tcp", "udp", "icmp"}, r["protocol"]):
-		return invalid("a rule's protocol must be tcp, udp or icmp, not %q", r["protocol"])
+		return lifecycle.Invalid("a rule's protocol must be tcp, udp or icmp, not %q", r["protocol"])
 	case r.direction() != "ingress" && r.direction() != "egress":
-		return invalid("a rule's trafficType must be ingress or egress, not %q", r.direction())
+		return lifecycle.Invalid("a rule's trafficType must be ingress or egress, not %q", r.direction())
 	case len(r.peers()) == 0:
-		return invalid("a rule needs cidrList or userSecurityGroupList")
+		return lifecycle.Invalid("a rule needs cidrList or userSecurityGroupList")
 	case len(r.ports()) == 0:
-		return invalid("a %s rule needs ports", r["protocol"])
+		return lifecycle.Invalid("a %s rule needs ports", r["protocol"])
 	}
 	for _, ports := range r.list("ports") {
 		if _, _, valid := portRange(ports); !valid {
-			return invalid("ports must be like 80 or 8000-8080, not %q", ports)
+			return lifecycle.Invalid("ports must be like 80 or 8000-8080, not %q", ports)
 		}
 	}
 	return nil
@@ -171,7 +171,7 @@ func presentRules(group *sdk.SecurityGroup, rules []groupRule) []any {
 func findRules(s *Session, want *schema.ResourceData) ([]string, error) {
 	groupID := text(want, "security_group_id")
 	if groupID == "" {
-		return nil, invalid("set securityGroupId, securityGroupIdRef or securityGroupIdSelector")
+		return nil, lifecycle.Invalid("set securityGroupId, securityGroupIdRef or securityGroupIdSelector")
 	}
 	if group, err := groupByID(s, groupID); err != nil || len(presentRules(group, rulesOf(want))) == 0 {
 		return nil, err

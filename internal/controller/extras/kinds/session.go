@@ -86,10 +86,6 @@ func (s *Session) record(err error) error {
 // absent reports whether the last call failed only because CloudStack knows nothing of its ID.
 func (s *Session) absent() bool { return cloudstack.IsNotFound(s.adapter.Failure()) }
 
-func invalid(format string, args ...any) error {
-	return lifecycle.Blocked(cloudv1.ReasonInvalidParameter, format, args...)
-}
-
 // ref reads a field that takes a name or an ID.
 func ref(d *schema.ResourceData, field string) cloudstack.Ref {
 	if value := text(d, field); !sdk.IsID(value) {

@@ -4,6 +4,8 @@ import (
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 	"github.com/crossplane/upjet/v2/pkg/config"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
 var sshKeyPair = Kind{
@@ -28,7 +30,7 @@ var sshKeyPair = Kind{
 	Key: []string{"name"}, Find: findKeyPair, Salvage: salvageKeyPair,
 	Create: func(s *Session, d *schema.ResourceData, upstream func() error) error {
 		if text(d, "public_key") == "" && !s.KeepsSecrets {
-			return invalid("set publicKey, or writeConnectionSecretToRef to receive the private key, which CloudStack tells only once")
+			return lifecycle.Invalid("set publicKey, or writeConnectionSecretToRef to receive the private key, which CloudStack tells only once")
 		}
 		return upstream()
 	},

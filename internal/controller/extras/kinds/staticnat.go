@@ -23,7 +23,7 @@ var staticNAT = Kind{
 
 func findStaticNAT(s *Session, want *schema.ResourceData) ([]string, error) {
 	if text(want, "ip_address_id") == "" || text(want, "virtual_machine_id") == "" {
-		return nil, invalid("set ipAddressId and virtualMachineId, or a reference or selector for each")
+		return nil, lifecycle.Invalid("set ipAddressId and virtualMachineId, or a reference or selector for each")
 	}
 	ip, count, err := s.sdk().Address.GetPublicIpAddressByID(text(want, "ip_address_id"))
 	switch {

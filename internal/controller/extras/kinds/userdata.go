@@ -6,6 +6,8 @@ import (
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 	"github.com/crossplane/upjet/v2/pkg/config"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
 var userData = Kind{
@@ -31,7 +33,7 @@ var userData = Kind{
 	Key: []string{"name"}, Find: findUserData,
 	Create: func(_ *Session, d *schema.ResourceData, upstream func() error) error {
 		if text(d, "userdata") == "" {
-			return invalid("userdataSecretRef must name a key of a Secret that exists, and is not empty")
+			return lifecycle.Invalid("userdataSecretRef must name a key of a Secret that exists, and is not empty")
 		}
 		return upstream()
 	},

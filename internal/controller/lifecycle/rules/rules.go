@@ -103,7 +103,7 @@ func Tier(ctx context.Context, env *lifecycle.Env, publicIPID string, link *v1al
 	case link.NetworkID != "" || (ip.VPCID != "" && reference.Network(link).Unresolved()):
 		_, err = env.OwnNetwork(ctx, link.NetworkID)
 	case ip.VPCID != "" && ip.NetworkID == "":
-		err = lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "address %s belongs to a VPC; name the tier as the network", ip.Address)
+		err = lifecycle.Invalid("address %s belongs to a VPC; name the tier as the network", ip.Address)
 	}
 	return link.NetworkID, err
 }
@@ -134,7 +134,7 @@ func CheckMember(rule cloudstack.LoadBalancerRule, vm cloudstack.VM) error {
 	if rule.NetworkID == "" || slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool { return nic.NetworkID == rule.NetworkID }) {
 		return nil
 	}
-	return lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "VM %s is not on the network of load balancer rule %q", vm.Name, rule.Name)
+	return lifecycle.Invalid("VM %s is not on the network of load balancer rule %q", vm.Name, rule.Name)
 }
 
 // CheckEgress refuses a rule that is meant to let traffic out of a network where the router would drop what it matches.
@@ -142,7 +142,7 @@ func CheckEgress(network cloudstack.Network) error {
 	if !network.EgressDefaultPolicy {
 		return nil
 	}
-	return lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+	return lifecycle.Invalid(
 		"network %q lets all traffic out by default, so an egress rule would block what it matches", network.Name)
 }
 

@@ -62,7 +62,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	name := e.name()
 	if utf8.RuneCountInString(name) > maxName {
 		if server, err := e.env.Cloud.Capabilities(ctx); err != nil || server.AtLeast(cloudstack.Release420) {
-			return nil, cmp.Or(err, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "name may have at most %d characters", maxName))
+			return nil, cmp.Or(err, lifecycle.Invalid("name may have at most %d characters", maxName))
 		}
 	}
 	taken, err := e.env.Cloud.AffinityGroups().Named(ctx, e.env.Fresh, name)

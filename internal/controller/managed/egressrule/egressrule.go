@@ -63,7 +63,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		return nil, err
 	}
 	if network.RoutingMode != "" {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "network %q is routed; use a RoutingFirewallRule", network.Name)
+		return nil, lifecycle.Invalid("network %q is routed; use a RoutingFirewallRule", network.Name)
 	}
 	if err := rules.CheckEgress(network); err != nil {
 		return nil, err

@@ -57,7 +57,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		return nil, err
 	}
 	if ip.VPCID != "" {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "address %s belongs to a VPC, which has no firewall; use a NetworkACLRule", ip.Address)
+		return nil, lifecycle.Invalid("address %s belongs to a VPC, which has no firewall; use a NetworkACLRule", ip.Address)
 	}
 	traffic, err := rules.InZone(ctx, e.env, ip.ZoneID, e.spec.Traffic)
 	return func(ctx context.Context) (cloudstack.Started, error) {

@@ -147,7 +147,7 @@ func (e *external) Observe(ctx context.Context, r cloudstack.LoadBalancerRule) (
 
 func (e *external) checkSources() error {
 	if err := v1alpha1.CheckBalancerSources(rules.CIDRs(e.spec.CIDRs)); err != nil {
-		return lifecycle.About("cidrs", lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "cidrs: %w", err))
+		return lifecycle.About("cidrs", lifecycle.Invalid("cidrs: %w", err))
 	}
 	return nil
 }
@@ -189,7 +189,7 @@ func (e *external) checkDNSPort(ctx context.Context) error {
 	if err != nil || !network.Services.Has(v1alpha1.ServiceDNS) {
 		return err
 	}
-	return lifecycle.About("publicPort", lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+	return lifecycle.About("publicPort", lifecycle.Invalid(
 		"publicPort: %s; use another address than %s", v1alpha1.DNSPortReason, ip.Address))
 }
 

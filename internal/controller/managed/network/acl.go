@@ -3,7 +3,6 @@ package network
 import (
 	"context"
 
-	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
@@ -43,7 +42,7 @@ func (e *external) checkReplacement(ctx context.Context, n cloudstack.Network, l
 	if old, err := e.itemsOf(ctx, n.ACLID, at.ACLGlobal); err != nil || len(old) == 0 {
 		return err
 	}
-	return lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+	return lifecycle.Invalid(
 		"ACL list %q has no rule yet, so the router would keep those of %q; give it a rule", list.Name, at.ACLName)
 }
 

@@ -66,9 +66,9 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	}
 	switch {
 	case offering.ForVPC && !e.isTier():
-		err = lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "network offering %q is for VPC tiers; name a VPC", offering.Name)
+		err = lifecycle.Invalid("network offering %q is for VPC tiers; name a VPC", offering.Name)
 	case !offering.ForVPC && e.isTier():
-		err = lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "network offering %q is not for VPC tiers", offering.Name)
+		err = lifecycle.Invalid("network offering %q is not for VPC tiers", offering.Name)
 	case e.isTier():
 		return e.planTier(ctx, spec, offering)
 	case at.Type == v1alpha1.NetworkRouted && spec.Gateway == "":
@@ -92,10 +92,10 @@ func (e *external) checkRights(ctx context.Context, offering cloudstack.NetworkO
 	var refusal error
 	switch {
 	case offering.SpecifyVLAN:
-		refusal = lifecycle.About("offering", lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+		refusal = lifecycle.About("offering", lifecycle.Invalid(
 			"network offering %q needs a VLAN, which only root administrators may give; have one make the network", offering.Name))
 	case e.mg.Status.AtProvider.Type == v1alpha1.NetworkRouted && e.spec.Gateway != "":
-		refusal = lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+		refusal = lifecycle.Invalid(
 			"only root administrators may give a routed network its gateway and netmask; remove them, and CloudStack picks a range")
 	default:
 		return nil

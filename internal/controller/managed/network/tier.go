@@ -23,7 +23,7 @@ func (e *external) planTier(ctx context.Context, spec cloudstack.NetworkSpec, of
 		return nil, err
 	}
 	if spec.NetworkDomain != "" && !strings.EqualFold(spec.NetworkDomain, vpc.NetworkDomain) {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+		return nil, lifecycle.Invalid(
 			"a tier has the domain of its VPC, which is %q; remove networkDomain", vpc.NetworkDomain)
 	}
 	spec.VPCID, spec.ACLID = vpc.ID, e.spec.ACLID
@@ -50,7 +50,7 @@ func (e *external) planTier(ctx context.Context, spec cloudstack.NetworkSpec, of
 		length := cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength)
 		subnet, ok := freeSubnet(vpc.CIDR, length, tiers)
 		if !ok {
-			return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "VPC %q (%s) has no free /%d; set gateway and netmask", vpc.Name, vpc.CIDR, length)
+			return nil, lifecycle.Invalid("VPC %q (%s) has no free /%d; set gateway and netmask", vpc.Name, vpc.CIDR, length)
 		}
 		spec.Gateway, spec.Netmask = subnet.Addr().Next().String(), net.IP(net.CIDRMask(subnet.Bits(), 32)).String()
 	}

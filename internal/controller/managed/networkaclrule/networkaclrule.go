@@ -79,7 +79,7 @@ func (e *external) checkRanges(ctx context.Context, list cloudstack.ACLList) (re
 	}
 	vpc, _, err := e.env.Cloud.VPCs().Get(ctx, e.env.Fresh, list.VPCID)
 	if vpc.RoutingMode != "" {
-		refusal = lifecycle.About("cidrs", lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+		refusal = lifecycle.About("cidrs", lifecycle.Invalid(
 			"VPC %q is routed, so its router ignores a rule with several cidrs; use a rule for each range", vpc.Name))
 	}
 	return refusal, err
@@ -99,7 +99,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		return nil, err
 	}
 	if list.VPCID == "" {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "ACL list %q is global, so other people's tiers may use it; give the tier a list of its own", list.Name)
+		return nil, lifecycle.Invalid("ACL list %q is global, so other people's tiers may use it; give the tier a list of its own", list.Name)
 	}
 	if refusal, err := e.checkRanges(ctx, list); refusal != nil || err != nil {
 		return nil, cmp.Or(err, refusal)

@@ -93,7 +93,7 @@ func (e *external) describe(ip cloudstack.PublicIP) {
 func (e *external) Observe(ctx context.Context, ip cloudstack.PublicIP) (lifecycle.Health, error) {
 	e.describe(ip)
 	if e.spec.Address != "" && ip.Address != e.spec.Address {
-		return lifecycle.Health{Problem: lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+		return lifecycle.Health{Problem: lifecycle.Invalid(
 			"this object already stands for address %s, not %s; replace it", ip.Address, e.spec.Address)}, nil
 	}
 	if ip.State != cloudstack.IPAllocated {
@@ -145,11 +145,11 @@ func (e *external) zoneID(ctx context.Context) (string, error) {
 		return vpc.ZoneID, err
 	}
 	if e.spec.NetworkID == "" && !reference.Network(&e.spec.NetworkLink).Unresolved() {
-		return "", lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "acquiring an address needs a network or a VPC")
+		return "", lifecycle.Invalid("acquiring an address needs a network or a VPC")
 	}
 	network, err := e.env.OwnNetwork(ctx, e.spec.NetworkID)
 	if err == nil && network.VPCID != "" {
-		err = lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "network %q is a VPC tier; name its VPC instead", network.Name)
+		err = lifecycle.Invalid("network %q is a VPC tier; name its VPC instead", network.Name)
 	}
 	return network.ZoneID, err
 }

@@ -69,7 +69,7 @@ func (e *external) Observe(_ context.Context, r cloudstack.FirewallRule) (lifecy
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if e.spec.Direction == v1alpha1.Ingress && e.spec.Protocol == "all" {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "CloudStack takes protocol all only for Egress; use a rule each for tcp, udp and icmp")
+		return nil, lifecycle.Invalid("CloudStack takes protocol all only for Egress; use a rule each for tcp, udp and icmp")
 	}
 	network, err := e.env.OwnNetwork(ctx, e.spec.NetworkID)
 	if err != nil {
@@ -77,7 +77,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	}
 	if network.RoutingMode == "" {
 		// CloudStack would take it, and make an egress rule of it or one that does nothing.
-		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+		return nil, lifecycle.Invalid(
 			"network %q is not routed; use a FirewallRule or an EgressRule", network.Name)
 	}
 	spec := cloudstack.RoutingFirewallRuleSpec{NetworkID: network.ID, TrafficType: string(e.spec.Direction), Traffic: rules.Traffic(e.spec.Traffic)}

@@ -18,10 +18,6 @@ import (
 // networkAge is how old a list may be that finds a NIC's network. A miss is confirmed afresh.
 const networkAge = time.Minute
 
-func invalid(format string, args ...any) error {
-	return lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, format, args...)
-}
-
 func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	zone, err := e.env.Cloud.LookupZone(ctx, lifecycle.Ref(e.spec.Zone))
 	if err != nil && !e.env.Previewing {
@@ -38,7 +34,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	}
 	for key, value := range e.spec.Details {
 		if strings.EqualFold(key, marker.DetailKey) || strings.EqualFold(key, detailStopped) {
-			return nil, lifecycle.About("details", invalid("the detail %s is the provider's own", key))
+			return nil, lifecycle.About("details", lifecycle.Invalid("the detail %s is the provider's own", key))
 		}
 		spec.Details[key] = string(value)
 	}
@@ -136,16 +132,16 @@ func (e *external) planNetworks(ctx context.Context, spec *cloudstack.VMSpec) er
 			return err
 		}
 		if nic.IP != "" && outside(nic.IP, network) {
-			return invalid("address %s is outside network %q (%s)", nic.IP, network.Name, network.CIDR)
+			return lifecycle.Invalid("address %s is outside network %q (%s)", nic.IP, network.Name, network.CIDR)
 		}
 		if nic.IP != "" && nic.IP == network.Gateway {
-			return invalid("address %s is the gateway of network %q", nic.IP, network.Name)
+			return lifecycle.Invalid("address %s is the gateway of network %q", nic.IP, network.Name)
 		}
 		if err := e.checkRouterAddress(ctx, network); err != nil {
 			return err
 		}
 		if slices.Contains(e.spec.ReservedAddresses, nic.IP) {
-			return invalid("address %s is reserved", nic.IP)
+			return lifecycle.Invalid("address %s is reserved", nic.IP)
 		}
 		if nic.IP, err = e.chooseAddress(ctx, spec, network, nic.IP); err != nil {
 			return err

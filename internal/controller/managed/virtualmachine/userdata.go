@@ -87,7 +87,7 @@ func (e *external) encode(ctx context.Context, data []byte) (cloudstack.UserData
 	t := e.template
 	switch {
 	case t.UserDataID != "" && t.UserDataPolicy == cloudstack.UserDataDeny:
-		return nil, invalid("template %q refuses all user data but its own, by the policy %s", t.Name, t.UserDataPolicy)
+		return nil, lifecycle.Invalid("template %q refuses all user data but its own, by the policy %s", t.Name, t.UserDataPolicy)
 	case t.UserDataID == "" || t.UserDataPolicy != cloudstack.UserDataAppend:
 		return compress(data, e.spec.UserData.Compression)
 	}
@@ -98,7 +98,7 @@ func (e *external) encode(ctx context.Context, data []byte) (cloudstack.UserData
 	case capabilities.Before(cloudstack.Release419):
 		return nil, lifecycle.Blocked(v1alpha1.ReasonUnsupported, "template %q adds user data of its own, which CloudStack merges properly only from 4.19 on", t.Name)
 	case !forCloudInit(data):
-		return nil, invalid("template %q adds user data of its own, which can be merged only with plain text for cloud-init", t.Name)
+		return nil, lifecycle.Invalid("template %q adds user data of its own, which can be merged only with plain text for cloud-init", t.Name)
 	case jinjaHeader.Match(data):
 		return asJinjaPart(data)
 	}

@@ -124,10 +124,10 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	case spec.CIDR == "" && at.Routed:
 		spec.CIDRSize = cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength)
 	case spec.CIDR == "":
-		return nil, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter, "VPC %q does not exist, and creating it needs a cidr", spec.Name)
+		return nil, lifecycle.Invalid("VPC %q does not exist, and creating it needs a cidr", spec.Name)
 	case at.Routed:
 		if root, err := e.env.Cloud.IsRootAdmin(ctx); err != nil || !root {
-			return nil, cmp.Or(err, lifecycle.Blocked(v1alpha1.ReasonInvalidParameter,
+			return nil, cmp.Or(err, lifecycle.Invalid(
 				"only root administrators may give a routed VPC its cidr; remove that, and CloudStack picks one"))
 		}
 	}

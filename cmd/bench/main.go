@@ -54,7 +54,8 @@ func main() {
 	flags.IntVar(&a.runs, "runs", 1, "runs of each workload")
 	flags.BoolVar(&a.floor, "floor", true, "measure the floor too")
 	flags.StringVar(&a.dir, "dir", "", "folder that keeps the sandboxes' logs (default: a temporary one)")
-	flags.StringArrayVar(&a.sandbox.ProviderArgs, "provider-arg", nil, "further argument for the provider, such as --pprof-bind-address=127.0.0.1:6060")
+	flags.StringArrayVar(&a.sandbox.ProviderArgs, "provider-arg", nil,
+		"further argument for the provider, such as --pprof-bind-address=127.0.0.1:6060")
 	flags.StringArrayVar(&a.sandbox.CrossplaneArgs, "crossplane-arg", nil, "further argument for Crossplane")
 	flags.DurationVar(&a.timeout, "timeout", 2*time.Hour, "how long all of it may take")
 
@@ -88,7 +89,8 @@ func (a *app) run(cmd *cobra.Command, _ []string) error {
 			return err
 		}
 	}
-	if err := a.side(ctx, "project", bench.StartProject, comparisons, func(c *bench.Comparison) *[]bench.Result { return &c.Project }); err != nil {
+	project := func(c *bench.Comparison) *[]bench.Result { return &c.Project }
+	if err := a.side(ctx, "project", bench.StartProject, comparisons, project); err != nil {
 		return err
 	}
 	cmd.SetOut(os.Stdout)

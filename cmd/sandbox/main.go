@@ -57,8 +57,9 @@ func newCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.dir, "dir", "", "folder for state and logs (default .sandbox or .sandbox-real in the checkout)")
 	flags.BoolVar(&a.real, "real", false, "boot real nodes, in namespaces of their own; needs root")
-	flags.StringVar(&a.cloudstack, "cloudstack", "", "API URL of a running CloudStack with simulated hosts, to use instead of our simulator; needs "+
-		cloudserver.KeyVariable+" and "+cloudserver.SecretVariable)
+	flags.StringVar(&a.cloudstack, "cloudstack", "",
+		"API URL of a running CloudStack with simulated hosts, to use instead of our simulator; needs "+
+			cloudserver.KeyVariable+" and "+cloudserver.SecretVariable)
 	flags.BoolVar(&a.extras, "extras", true, "install the optional package of supporting resources")
 	flags.DurationVar(&a.timeout, "timeout", 20*time.Minute, "how long starting, with compiling, may take; and then the demo")
 	flags.BoolVar(&a.debug, "debug", false, "turn on the provider's and the function's debug logs")

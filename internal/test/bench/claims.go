@@ -93,7 +93,11 @@ func (r run) claim(i int, now time.Time) *platformv1.KubernetesClusterClaim {
 		ControlPlane: platformv1.ControlPlane{Size: "medium", Replicas: 1},
 		Workers:      []platformv1.Pool{{Name: "general", Size: "medium", Replicas: new(int32(1))}},
 		Maintenance: platformv1.Maintenance{
-			Window:        &platformv1.Window{Schedule: platformv1.Cron(fmt.Sprintf("%d * * * *", i*60/r.Clusters)), Duration: "30m", TimeZone: "Europe/Berlin"},
+			Window: &platformv1.Window{
+				Schedule: platformv1.Cron(fmt.Sprintf("%d * * * *", i*60/r.Clusters)),
+				Duration: "30m",
+				TimeZone: "Europe/Berlin",
+			},
 			FollowPatches: true,
 		},
 		HibernationSchedule: &platformv1.HibernationSchedule{Sleep: times[0], Wake: times[1]},

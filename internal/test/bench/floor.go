@@ -46,7 +46,10 @@ func installFloor(ctx context.Context, plane *controlplane.ControlPlane, mgr man
 		}
 	}
 	f := &floor{kube: mgr.GetClient()}
-	if err := ctrl.NewControllerManagedBy(mgr).For(&infrav1.CloudStackCluster{}).Complete(reconcile.AsReconciler(f.kube, floorClusters{f})); err != nil {
+	err := ctrl.NewControllerManagedBy(mgr).
+		For(&infrav1.CloudStackCluster{}).
+		Complete(reconcile.AsReconciler(f.kube, floorClusters{f}))
+	if err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).For(&infrav1.CloudStackMachine{}).Complete(reconcile.AsReconciler(f.kube, floorMachines{f}))

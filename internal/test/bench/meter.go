@@ -140,7 +140,8 @@ func (r *Rig) readAPIServer(ctx context.Context, into Phase) error {
 	}
 	for _, metric := range families["etcd_requests_total"].GetMetric() {
 		labels := labelsOf(metric)
-		if slices.Contains([]string{"create", "update", "delete"}, labels["operation"]) && !slices.Contains([]string{"leases", "apiServerIPInfo"}, labels["resource"]) {
+		if slices.Contains([]string{"create", "update", "delete"}, labels["operation"]) &&
+			!slices.Contains([]string{"leases", "apiServerIPInfo"}, labels["resource"]) {
 			into.Stored[labels["resource"]] += metric.GetCounter().GetValue()
 		}
 	}
@@ -156,7 +157,11 @@ func (r *Rig) readCrossplane(ctx context.Context, into Phase) error {
 		if err != nil {
 			return err
 		}
-		for tally, family := range map[string]string{FunctionCalls: "function_run_function_request_total", BreakersOpened: "circuit_breaker_opens_total"} {
+		counters := map[string]string{
+			FunctionCalls:  "function_run_function_request_total",
+			BreakersOpened: "circuit_breaker_opens_total",
+		}
+		for tally, family := range counters {
 			for _, metric := range families[family].GetMetric() {
 				into.Tallies[tally] += metric.GetCounter().GetValue()
 			}

@@ -112,7 +112,8 @@ func (r run) service(cluster, name string) *corev1.Service {
 }
 
 func (r run) expose(ctx context.Context, cluster string, services int) error {
-	on := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"services":{"loadBalancers":true,"maxLoadBalancers":%d}}}`, services+singles))
+	patch := fmt.Appendf(nil, `{"spec":{"services":{"loadBalancers":true,"maxLoadBalancers":%d}}}`, services+singles)
+	on := client.RawPatch(types.MergePatchType, patch)
 	err := r.kube.Patch(ctx, &infrav1.CloudStackCluster{ObjectMeta: r.meta(cluster)}, on)
 	for i := range services {
 		err = errors.Join(err, r.create(ctx, r.service(cluster, fmt.Sprint("s", i))))

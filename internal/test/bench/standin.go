@@ -69,7 +69,8 @@ func (r run) standIn(ctx context.Context, name string) (*httptest.Server, error)
 		&corev1.Secret{ObjectMeta: r.meta(name + "-kubeconfig"), Data: map[string][]byte{"value": kubeconfig}},
 	}
 	machines := &clusterv1.MachineList{}
-	if err := r.watched.List(ctx, machines, client.InNamespace(r.namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: name}); err != nil {
+	inCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: name}
+	if err := r.watched.List(ctx, machines, client.InNamespace(r.namespace), inCluster); err != nil {
 		return server, err
 	}
 	for _, machine := range machines.Items {

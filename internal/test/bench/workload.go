@@ -143,7 +143,9 @@ func (r run) setUp(ctx context.Context) error {
 	clusters, sets := &clusterv1.ClusterList{}, &clusterv1.MachineSetList{}
 	return errors.Join(
 		r.await(ctx, clusters, func() bool {
-			return r.Clusters == countFunc(clusters.Items, func(c *clusterv1.Cluster) *bool { return c.Status.Initialization.InfrastructureProvisioned })
+			return r.Clusters == countFunc(clusters.Items, func(c *clusterv1.Cluster) *bool {
+				return c.Status.Initialization.InfrastructureProvisioned
+			})
 		}),
 		r.await(ctx, sets, func() bool { return len(sets.Items) == r.Clusters }),
 		r.await(ctx, &clusterv1.MachineList{}, func() bool { return true }),
@@ -161,10 +163,16 @@ func (r run) cluster(i int, name string) []client.Object {
 	infrastructure.Spec.FailureDomains = []infrav1.FailureDomain{{
 		Name:        "one",
 		ACSEndpoint: infrav1.SecretReference{Name: credentialsName},
-		Zone:        infrav1.Zone{Identifier: infrav1.Identifier{Name: "zone1"}, Network: infrav1.Network{Identifier: infrav1.Identifier{Name: network}}},
+		Zone: infrav1.Zone{
+			Identifier: infrav1.Identifier{Name: "zone1"},
+			Network:    infrav1.Network{Identifier: infrav1.Identifier{Name: network}},
+		},
 	}}
 	template := &infrav1.CloudStackMachineTemplate{ObjectMeta: r.meta(name)}
-	template.Spec.Template.Spec = infrav1.MachineSettings{Offering: infrav1.Identifier{Name: "medium"}, Template: infrav1.Identifier{Name: "kube"}}
+	template.Spec.Template.Spec = infrav1.MachineSettings{
+		Offering: infrav1.Identifier{Name: "medium"},
+		Template: infrav1.Identifier{Name: "kube"},
+	}
 	reference := func(kind string) clusterv1.ContractVersionedObjectReference {
 		return clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: kind, Name: name}
 	}
@@ -193,7 +201,9 @@ func (r run) scaleUp(ctx context.Context) error {
 	}
 	machines := &clusterv1.MachineList{}
 	return r.await(ctx, machines, func() bool {
-		return r.Total() == countFunc(machines.Items, func(m *clusterv1.Machine) *bool { return m.Status.Initialization.InfrastructureProvisioned })
+		return r.Total() == countFunc(machines.Items, func(m *clusterv1.Machine) *bool {
+			return m.Status.Initialization.InfrastructureProvisioned
+		})
 	})
 }
 

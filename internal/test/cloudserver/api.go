@@ -62,7 +62,8 @@ func (r *Refusal) Error() string { return fmt.Sprintf("%s: %s (error %d)", r.Com
 func (a API) Call(ctx context.Context, command string, params ...string) (json.RawMessage, error) {
 	form := url.Values{"command": {command}, "response": {"json"}, "apiKey": {a.Keys.APIKey}}
 	// A project is an owner by itself, and for these lists an owner means something else.
-	if !slices.Contains(params, "projectid") && command != "listZones" && !strings.HasSuffix(command, "Offerings") && command != "listTemplates" {
+	unscoped := command == "listZones" || strings.HasSuffix(command, "Offerings") || command == "listTemplates"
+	if !slices.Contains(params, "projectid") && !unscoped {
 		params = slices.Concat(a.owner, params)
 	}
 	for pair := range slices.Chunk(params, 2) {

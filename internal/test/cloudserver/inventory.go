@@ -123,7 +123,8 @@ func (inv *inventory) addOthers(s *steps, scope []string) {
 }
 
 func (inv *inventory) addACLs(s *steps, vpcID string) {
-	for _, acl := range list[struct{ ID, Name, VPCID string }](s, "listNetworkACLLists", "vpcid", vpcID, "listall", "true", "projectid", "-1") {
+	acls := list[struct{ ID, Name, VPCID string }](s, "listNetworkACLLists", "vpcid", vpcID, "listall", "true", "projectid", "-1")
+	for _, acl := range acls {
 		if acl.VPCID == "" {
 			continue // It is one of CloudStack's own.
 		}

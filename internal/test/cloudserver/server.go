@@ -49,7 +49,8 @@ func (s *Server) Check(ctx context.Context) error {
 	systemVMs := []string{"SecondaryStorageVM", "ConsoleProxy"}
 	for _, host := range hosts {
 		if host.Hypervisor != hypervisor && !slices.Contains(systemVMs, host.Type) {
-			return fmt.Errorf("%s has the host %s (%s %s), which is not simulated, so nothing was changed there", s.URL, host.Name, host.Hypervisor, host.Type)
+			return fmt.Errorf("%s has the host %s (%s %s), which is not simulated, so nothing was changed there",
+				s.URL, host.Name, host.Hypervisor, host.Type)
 		}
 	}
 	if _, err := s.Call(ctx, "listApis", "name", "configureSimulator"); err != nil {

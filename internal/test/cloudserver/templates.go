@@ -45,7 +45,8 @@ func (s *steps) templatesIn(zoneID string) []template {
 // awaitStorage waits for the system VM that serves a zone's templates.
 func (s *steps) awaitStorage(zoneID string) {
 	// A simulated agent does not come back after a restart of the server, until its VM is started again.
-	for _, vm := range list[struct{ ID, State, AgentState string }](s, "listSystemVms", "systemvmtype", "secondarystoragevm", "zoneid", zoneID) {
+	systemVMs := list[struct{ ID, State, AgentState string }](s, "listSystemVms", "systemvmtype", "secondarystoragevm", "zoneid", zoneID)
+	for _, vm := range systemVMs {
 		if vm.State == "Running" && vm.AgentState == "Disconnected" {
 			s.do("stopSystemVm", "id", vm.ID)
 			s.do("startSystemVm", "id", vm.ID)

@@ -41,8 +41,10 @@ func TestRoutersKeepWhatTheyLastHeard(t *testing.T) {
 			vms:       decode[vmRow](t, "%s", strings.Join(vms, ",")),
 			networks:  decode[networkRow](t, `{"id": "net"}`),
 			addresses: decode[addressRow](t, `{"ipaddress": "127.254.1.1", "associatednetworkid": "net", "issourcenat": true}`),
-			firewall:  decode[filterRow](t, `{"id": "open", "state": %q, "ipaddress": "127.254.1.1", "protocol": "tcp", "startport": 443}`, step.state),
-			balancers: decode[balancerRow](t, `{"id": "api", "state": %q, "publicip": "127.254.1.1", "publicport": "443", "privateport": "6443"}`, step.state),
+			firewall: decode[filterRow](t,
+				`{"id": "open", "state": %q, "ipaddress": "127.254.1.1", "protocol": "tcp", "startport": 443}`, step.state),
+			balancers: decode[balancerRow](t,
+				`{"id": "api", "state": %q, "publicip": "127.254.1.1", "publicport": "443", "privateport": "6443"}`, step.state),
 		}
 		reported.balancers[0].members = reported.vms[:step.members]
 		topology = reported.topology(topology, func(string) []byte { boots++; return nil })

@@ -42,7 +42,8 @@ type stateful struct{ ID, Name, State string }
 
 // zone makes a zone, and finishes one that an earlier run left half made.
 func (s *steps) zone(p zonePlan) {
-	params := pairs("dns1", nowhere, "internaldns1", nowhere, "securitygroupenabled", strconv.FormatBool(p.securityGroups), "networktype", "Advanced")
+	params := pairs("dns1", nowhere, "internaldns1", nowhere,
+		"securitygroupenabled", strconv.FormatBool(p.securityGroups), "networktype", "Advanced")
 	switch {
 	case p.basic:
 		params = append(params, "networktype", "Basic")
@@ -83,7 +84,8 @@ func (s *steps) physicalNetwork(p zonePlan, inZone []string) {
 	id := s.ensure(p.name, "listPhysicalNetworks", "createPhysicalNetwork", inZone, params...)
 	inNetwork := pairs("physicalnetworkid", id)
 
-	traffic, providers := []string{"Guest", "Management", "Public"}, []string{"VirtualRouter", "VpcVirtualRouter", "InternalLbVm", "ConfigDrive"}
+	traffic := []string{"Guest", "Management", "Public"}
+	providers := []string{"VirtualRouter", "VpcVirtualRouter", "InternalLbVm", "ConfigDrive"}
 	if p.securityGroups {
 		traffic, providers = traffic[:2], []string{"VirtualRouter", "SecurityGroupProvider"}
 	}

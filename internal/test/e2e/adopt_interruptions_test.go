@@ -134,7 +134,9 @@ func (m *migration) adoptWithInterruptions(asCAPCLeftIt simulator.Inventory) {
 	// A new machine joins the adopted ones' group, which goes with the last of them.
 	target.scale("edge", 3)
 	target.awaitProvisioned("edge", 3)
-	groups := slices.DeleteFunc(target.made(simulator.KindAffinityGroup), func(g simulator.Item) bool { return !strings.HasPrefix(g.Name, "edge") })
+	groups := slices.DeleteFunc(target.made(simulator.KindAffinityGroup), func(g simulator.Item) bool {
+		return !strings.HasPrefix(g.Name, "edge")
+	})
 	target.must(equal("the groups and their members", fmt.Sprint(len(groups), len(groups[0].Members)), "1 3"))
 	adopted := target.machines("edge")
 	edit(target, "edge", func(d *clusterv1.MachineDeployment) {

@@ -54,7 +54,8 @@ func TestAdopt(t *testing.T) {
 	source.awaitAvailable("prod", 2)
 	source.kubectl("label", "cluster/prod", "add-on=wanted")
 	source.eventually("the add-on to be applied", func() error {
-		return equal("its binding", source.kubectl("get", "clusterresourcesetbindings", "-o", "jsonpath={.items[*].spec.bindings[*].resources[*].applied}"), "true")
+		applied := source.kubectl("get", "clusterresourcesetbindings", "-o", "jsonpath={.items[*].spec.bindings[*].resources[*].applied}")
+		return equal("its binding", applied, "true")
 	})
 	m := &migration{source: source, target: target, from: "--from-kubeconfig=" + source.Kubeconfig}
 
@@ -69,8 +70,10 @@ func TestAdopt(t *testing.T) {
 	for _, r := range report[adopt.Plan](target, 0, "", "adopt", "prod", m.from).Resources {
 		actions = append(actions, r.Action+" "+r.Kind)
 	}
-	target.must(equal("the plan", strings.Join(slices.Compact(slices.Sorted(slices.Values(actions))), ", "), "take over AffinityGroup, take over EgressRule, take over FirewallRule, "+
-		"take over LoadBalancerMember, take over LoadBalancerRule, take over Network, take over PublicIP, take over VirtualMachine"))
+	planned := strings.Join(slices.Compact(slices.Sorted(slices.Values(actions))), ", ")
+	target.must(equal("the plan", planned,
+		"take over AffinityGroup, take over EgressRule, take over FirewallRule, "+
+			"take over LoadBalancerMember, take over LoadBalancerRule, take over Network, take over PublicIP, take over VirtualMachine"))
 	m.expectWithCAPC("prod", asCAPCLeftIt)
 	report[adopt.Plan](target, 1, "", "adopt", "prod", m.from, "--release-source", "--execute")
 	if found := report[orphans.Report](target, 2, "", "orphans", "--secret=none"); len(found.Unsearched) == 0 {
@@ -103,7 +106,8 @@ func (m *migration) expectWithCAPC(cluster string, inventory simulator.Inventory
 	if paused := get[clusterv1.Cluster](m.source.env, cluster).Spec.Paused; paused != nil && *paused {
 		m.target.Fatal("the source is paused")
 	}
-	left := m.target.kubectl("get", "clusters,machines,machinesets,machinedeployments,kubeadmconfigs,cloudstackclusters,cloudstackmachines,cloudstackmachinetemplates,managed", "-o", "name")
+	left := m.target.kubectl("get", "clusters,machines,machinesets,machinedeployments,kubeadmconfigs,"+
+		"cloudstackclusters,cloudstackmachines,cloudstackmachinetemplates,managed", "-o", "name")
 	if strings.Contains(left, "/"+cluster) {
 		m.target.Fatalf("the target still has:\n%s", left)
 	}
@@ -128,7 +132,8 @@ func (m *migration) adoptByPlugin() {
 	backup := filepath.Join(target.TempDir(), "backup.yaml")
 	run := func(code int, flags ...string) adopt.Plan {
 		target.Helper()
-		return report[adopt.Plan](target, code, "", append([]string{"adopt", "prod", m.from, "--backup", backup, "--execute", "--unencrypted"}, flags...)...)
+		args := append([]string{"adopt", "prod", m.from, "--backup", backup, "--execute", "--unencrypted"}, flags...)
+		return report[adopt.Plan](target, code, "", args...)
 	}
 	run(0)
 	target.awaitAvailable("prod", 2)
@@ -158,7 +163,9 @@ func (m *migration) adoptByPlugin() {
 	calls = target.calls()
 	run(0, "--release-source")
 	m.expectOnlyTags(calls)
-	target.must(equal("what the source has left", source.kubectl("get", "clusters,machines,cloudstackclusters,cloudstackmachines,cloudstackfailuredomains,kubeadmcontrolplanes", "-o", "name"), ""))
+	remains := source.kubectl("get", "clusters,machines,cloudstackclusters,cloudstackmachines,"+
+		"cloudstackfailuredomains,kubeadmcontrolplanes", "-o", "name")
+	target.must(equal("what the source has left", remains, ""))
 	found := report[orphans.Report](target, 0, "", "orphans")
 	target.must(equal("what cannot be judged", fmt.Sprint(found.Unjudged), "[]"))
 

@@ -137,7 +137,7 @@ func (a *app) awaitDegraded(words ...string) {
 	a.await(fmt.Sprintf("Degraded with %q", words), func(s argocd.Status) bool {
 		return s.Health.Status == argocd.Degraded && slices.ContainsFunc(s.Resources, func(r argocd.Resource) bool {
 			return r.Health.Status == argocd.Degraded &&
-				!slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.Health.Message, word) })
+				containsAll(r.Health.Message, words)
 		})
 	})
 }

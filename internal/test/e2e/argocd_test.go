@@ -71,7 +71,8 @@ func testClaimInGit(g *gitOps) {
 	g.argoKubectl("patch", "appproject", g.ns, "--type", "merge", "-p", `{"spec":{"clusterResourceWhitelist":[{"group":"*","kind":"*"}]}}`)
 	a.rollOut(file, strings.ReplaceAll(manifest, kubernetesVersion, gitUpgradedVersion), gitUpgradedVersion)
 	g.must(g.kube.Get(g.ctx, key, composite))
-	if composite.DeletionTimestamp != nil || slices.ContainsFunc(a.status.Resources, func(r argocd.Resource) bool { return r.RequiresPruning }) {
+	prunes := slices.ContainsFunc(a.status.Resources, func(r argocd.Resource) bool { return r.RequiresPruning })
+	if composite.DeletionTimestamp != nil || prunes {
 		g.Fatalf("Argo CD wants to prune the composite: %+v", a.status)
 	}
 	g.expectUntracked("kubernetesclusters,clusters,cloudstackclusters,kubeadmcontrolplanes,machinedeployments,cloudstackmachinetemplates," +
@@ -85,7 +86,8 @@ func testClaimInGit(g *gitOps) {
 		"---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}\n"})
 	a.await("refused", func(s argocd.Status) bool {
 		results := fmt.Sprint(s.Operation.Result.Resources)
-		return strings.Contains(results, "-platform is not permitted in project") && strings.Contains(results, "ConfigMap is not permitted in project")
+		return strings.Contains(results, "-platform is not permitted in project") &&
+			strings.Contains(results, "ConfigMap is not permitted in project")
 	})
 }
 
@@ -101,7 +103,8 @@ func (g *gitOps) syncPlatform() {
 	}
 	for _, name := range []string{"packages", "profile", "team-a", "teams"} {
 		name = "platform/" + name + ".yaml"
-		files[name] = g.kit(name, "team-a", g.ns, xpkg.Source.Registry, release.Registry, ":v0.2.0", ":"+release.Version, "kube-v1.33.5", "kube", "kube-v1.34.3", "kube",
+		files[name] = g.kit(name, "team-a", g.ns, xpkg.Source.Registry, release.Registry, ":v0.2.0", ":"+release.Version,
+			"kube-v1.33.5", "kube", "kube-v1.34.3", "kube",
 			"crossplane-system\n    name: "+credentialsName, g.ns+"-platform\n    name: "+credentialsName)
 	}
 	g.commit(files)
@@ -186,7 +189,9 @@ func (a *app) breakAndMend(secretNamespace string) {
 	a.Helper()
 	const refusal = "the router is being rebooted"
 	// The first call is the test's own; the provider's attempts to undo it fail.
-	a.must(a.control.AddFault(a.ctx, simulator.Fault{Command: "updateLoadBalancerRule", Effect: simulator.EffectError, Skip: 1, Text: refusal}))
+	a.must(a.control.AddFault(a.ctx, simulator.Fault{
+		Command: "updateLoadBalancerRule", Effect: simulator.EffectError, Skip: 1, Text: refusal,
+	}))
 	a.change("updateLoadBalancerRule", "id", a.made(simulator.KindLoadBalancerRule)[0].ID, "algorithm", "source")
 	a.awaitDegraded("LoadBalancerRule", refusal)
 	a.must(a.control.ClearFaults(a.ctx))
@@ -216,7 +221,8 @@ func (a *app) deleteCluster(file string) {
 	a.expectBaseline()
 	a.eventually("the cluster's objects to go", func() error {
 		return equal("what is left", a.kubectl("get", "-o", "name",
-			"kubernetesclusters,clusters,cloudstackclusters,kubeadmcontrolplanes,machinedeployments,cloudstackmachinetemplates,kubeadmconfigtemplates,managed,providerconfigs.cloudstack.m.crossplane.io"), "")
+			"kubernetesclusters,clusters,cloudstackclusters,kubeadmcontrolplanes,machinedeployments,"+
+				"cloudstackmachinetemplates,kubeadmconfigtemplates,managed,providerconfigs.cloudstack.m.crossplane.io"), "")
 	})
 }
 

@@ -98,7 +98,8 @@ func (c capc) provideNetwork(name string) *capcCluster {
 	cluster.domain.SetNamespace(c.ns)
 	cluster.domain.SetName(name + "-domain")
 	cluster.domain.SetFinalizers([]string{"cloudstackfailuredomain.infrastructure.cluster.x-k8s.io"})
-	cluster.domain.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(xr, infrav1.GroupVersion.WithKind(infrav1.ClusterKind))})
+	controller := *metav1.NewControllerRef(xr, infrav1.GroupVersion.WithKind(infrav1.ClusterKind))
+	cluster.domain.SetOwnerReferences([]metav1.OwnerReference{controller})
 	c.create(cluster.domain)
 	c.publish(xr, fmt.Sprintf(`"controlPlaneEndpoint":{"host":%q,"port":6443}`, host))
 	return cluster
@@ -114,7 +115,8 @@ var hostnamePlaceholder = regexp.MustCompile(`\{\{\s*ds\.meta_data\.hostname\s*\
 
 func (c capc) provideMachine(cluster *capcCluster, machine clusterv1.Machine, xr *infrav1.CloudStackMachine) {
 	domain := get[infrav1.CloudStackCluster](c.env, cluster.name).Spec.FailureDomains[0].Name
-	data := hostnamePlaceholder.ReplaceAll(get[corev1.Secret](c.env, *machine.Spec.Bootstrap.DataSecretName).Data["value"], []byte(machine.Name))
+	bootstrap := get[corev1.Secret](c.env, *machine.Spec.Bootstrap.DataSecretName).Data["value"]
+	data := hostnamePlaceholder.ReplaceAll(bootstrap, []byte(machine.Name))
 	var zipped bytes.Buffer
 	writer := gzip.NewWriter(&zipped)
 	_, err := writer.Write(bytes.ReplaceAll(data, []byte("ds.meta_data.failuredomain"), []byte(domain)))
@@ -139,7 +141,9 @@ func (c capc) provideMachine(cluster *capcCluster, machine clusterv1.Machine, xr
 		c.change("assignToLoadBalancerRule", "id", cluster.rule, "virtualmachineids", vm)
 	}
 	edit(c.env, xr.Name, func(xr *infrav1.CloudStackMachine) {
-		meta.AddOwnerReference(xr, metav1.OwnerReference{APIVersion: cluster.domain.GetAPIVersion(), Kind: failureDomainKind, Name: cluster.domain.GetName(), UID: cluster.domain.GetUID()})
+		meta.AddOwnerReference(xr, metav1.OwnerReference{
+			APIVersion: cluster.domain.GetAPIVersion(), Kind: failureDomainKind, Name: cluster.domain.GetName(), UID: cluster.domain.GetUID(),
+		})
 	})
 	c.publish(xr, fmt.Sprintf(`%s,"instanceID":%q,"providerID":"cloudstack:///%s"`, spec, vm, vm))
 }

@@ -71,7 +71,8 @@ func killedAtEachCreate(e *env, secrets *secretWatch) {
 	}
 	e.awaitFullCluster("demo")
 	e.awaitInventoryMatches()
-	for command, want := range map[string]int{"createNetwork": 1, "associateIpAddress": 1, "createLoadBalancerRule": 1, "deployVirtualMachine": 2} {
+	wanted := map[string]int{"createNetwork": 1, "associateIpAddress": 1, "createLoadBalancerRule": 1, "deployVirtualMachine": 2}
+	for command, want := range wanted {
 		e.must(equal("the calls to "+command, e.calls()[command], want))
 	}
 	secrets.collect(e)
@@ -107,15 +108,18 @@ const (
 var (
 	soakVersions = []platformv1.Version{"v1.32.9", "v1.33.5", "v1.34.3"}
 	soakEffects  = []simulator.Effect{
-		simulator.EffectError, simulator.EffectErrorAfter, simulator.EffectDropReply, simulator.EffectFailJob, simulator.EffectHang, simulator.EffectThrottle,
+		simulator.EffectError, simulator.EffectErrorAfter, simulator.EffectDropReply,
+		simulator.EffectFailJob, simulator.EffectHang, simulator.EffectThrottle,
 	}
 	soakMistakes = []string{
 		"cloudstack", "virtualmachines.cloudstack.m.crossplane.io", "kubernetesclusters", "clusters,cloudstackclusters", "kubeadmcontrolplanes",
-		"machinedeployments,machinesets", "cloudstackmachines", "cloudstackmachinetemplates,machinehealthchecks", "configurations.pkg.crossplane.io", "xrd",
+		"machinedeployments,machinesets", "cloudstackmachines", "cloudstackmachinetemplates,machinehealthchecks",
+		"configurations.pkg.crossplane.io", "xrd",
 	}
 	soakCommands = []string{
-		"associateIpAddress", "assignToLoadBalancerRule", "createAffinityGroup", "createEgressFirewallRule", "createFirewallRule", "createLoadBalancerRule",
-		"createPortForwardingRule", "createTags", "deleteAffinityGroup", "deleteFirewallRule", "deleteLoadBalancerRule", "deployVirtualMachine",
+		"associateIpAddress", "assignToLoadBalancerRule", "createAffinityGroup", "createEgressFirewallRule",
+		"createFirewallRule", "createLoadBalancerRule", "createPortForwardingRule", "createTags",
+		"deleteAffinityGroup", "deleteFirewallRule", "deleteLoadBalancerRule", "deployVirtualMachine",
 		"destroyVirtualMachine", "removeFromLoadBalancerRule", "deleteNetwork", "*",
 	}
 )
@@ -136,7 +140,10 @@ func pick[T any](s *soaker, items []T) T { return items[s.random.IntN(len(items)
 func soak(e *env, secrets *secretWatch) {
 	seed := cmp.Or(*soakSeed, rand.Uint64())
 	fmt.Printf("soak seed: %d\n", seed)
-	s := &soaker{env: e, random: rand.New(rand.NewPCG(seed, 0)), profile: e.profile(nil), claims: map[string]*claim{}, counts: map[string]int{}, authorities: map[string]types.UID{}}
+	s := &soaker{
+		env: e, random: rand.New(rand.NewPCG(seed, 0)), profile: e.profile(nil),
+		claims: map[string]*claim{}, counts: map[string]int{}, authorities: map[string]types.UID{},
+	}
 	// One cluster is running from the start, so that even a short run scales and upgrades real machines.
 	s.create()
 	e.awaitClaim("c1", 2)
@@ -144,7 +151,10 @@ func soak(e *env, secrets *secretWatch) {
 	s.expectSameCluster("c1")
 	for range *soakRounds {
 		s.crashAtHandOver()
-		steps := slices.Concat([]func(){s.create, s.create, s.scale, s.scale, s.scale, s.scale, s.upgrade, s.delete, s.blunder, s.blunder, s.blunder}, slices.Repeat([]func(){func() {}}, idleSteps))
+		steps := slices.Concat(
+			[]func(){s.create, s.create, s.scale, s.scale, s.scale, s.scale, s.upgrade, s.delete, s.blunder, s.blunder, s.blunder},
+			slices.Repeat([]func(){func() {}}, idleSteps),
+		)
 		s.random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 		for _, step := range steps {
 			s.disturb()
@@ -166,7 +176,8 @@ func soak(e *env, secrets *secretWatch) {
 	}
 	e.must(e.kube.DeleteAllOf(e.ctx, &claim{}, client.InNamespace(e.ns)))
 	e.awaitNothingLeft()
-	fmt.Printf("soak seed %d passed: %v, %d deployments, %d mutating calls\n", seed, s.counts, e.calls()["deployVirtualMachine"], e.mutations())
+	fmt.Printf("soak seed %d passed: %v, %d deployments, %d mutating calls\n",
+		seed, s.counts, e.calls()["deployVirtualMachine"], e.mutations())
 }
 
 // expectSameCluster notices a cluster that was wiped and made anew, which would be Ready too.
@@ -248,7 +259,8 @@ func (s *soaker) blunder() {
 	case "configurations.pkg.crossplane.io", "xrd":
 		args[len(args)-1] = "--all"
 	}
-	if _, err := s.Run(s.ctx, "kubectl", args...); err != nil && !strings.Contains(err.Error(), "Forbidden") && !strings.Contains(err.Error(), "NotFound") {
+	_, err := s.Run(s.ctx, "kubectl", args...)
+	if err != nil && !strings.Contains(err.Error(), "Forbidden") && !strings.Contains(err.Error(), "NotFound") {
 		s.Fatal(err)
 	}
 }
@@ -269,7 +281,7 @@ func (e *env) awaitInventoryMatches() {
 	e.Helper()
 	e.eventually("CloudStack to match the objects", func() error {
 		e.must(e.cs.Expunge(e.ctx))
-		var want, got []string
+		var want []string
 		disks := 0
 		for _, kind := range cloudv1.Kinds() {
 			objects := kind.NewList()
@@ -291,22 +303,29 @@ func (e *env) awaitInventoryMatches() {
 				want = append(want, mg.Observed().ID)
 			}
 		}
-		for _, item := range e.inventory() {
-			if item.Kind == simulator.KindTag || item.Kind == simulator.KindVolume || slices.ContainsFunc(e.baseline, func(old simulator.Item) bool { return old.ID == item.ID }) {
-				continue
-			}
-			got = append(got, item.ID)
-			for _, member := range item.Members {
-				if item.Kind == simulator.KindLoadBalancerRule {
-					got = append(got, item.ID+" has "+member)
-				}
-			}
-		}
+		got := e.madeIDs()
 		slices.Sort(want)
-		slices.Sort(got)
 		return cmp.Or(
 			equal("CloudStack's inventory", strings.Join(got, "\n"), strings.Join(want, "\n")),
 			equal("the number of volumes", len(e.made(simulator.KindVolume)), disks),
 			equal("the number of VMs", len(e.made(simulator.KindVirtualMachine)), len(list[infrav1.CloudStackMachineList](e).Items)))
 	})
+}
+
+// madeIDs lists, in order, what the baseline lacks and the members of its load balancer rules. It leaves out tags and volumes.
+func (e *env) madeIDs() (ids []string) {
+	for _, item := range e.inventory() {
+		inBaseline := slices.ContainsFunc(e.baseline, func(old simulator.Item) bool { return old.ID == item.ID })
+		if inBaseline || item.Kind == simulator.KindTag || item.Kind == simulator.KindVolume {
+			continue
+		}
+		ids = append(ids, item.ID)
+		if item.Kind == simulator.KindLoadBalancerRule {
+			for _, member := range item.Members {
+				ids = append(ids, item.ID+" has "+member)
+			}
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }

@@ -61,8 +61,9 @@ func TestCheckPassesEveryExample(t *testing.T) {
 	e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{ListSharedAddresses: new(true)}))
 	const natted = "create LoadBalancerRule, create Network, "
 	templates := map[string]string{
-		e.example("cluster-template.yaml"):        "create EgressRule, create FirewallRule, " + natted + "create PublicIP, create VirtualMachine",
-		e.example("cluster-template-vpc.yaml"):    natted + "create NetworkACL, create NetworkACLRule, create PublicIP, create VPC, create VirtualMachine",
+		e.example("cluster-template.yaml"): "create EgressRule, create FirewallRule, " + natted + "create PublicIP, create VirtualMachine",
+		e.example("cluster-template-vpc.yaml"): natted +
+			"create NetworkACL, create NetworkACLRule, create PublicIP, create VPC, create VirtualMachine",
 		e.example("cluster-template-routed.yaml"): "borrow Network, create RoutingFirewallRule, create VirtualMachine",
 		e.example("cluster-template-shared.yaml"): "borrow Network, create VirtualMachine",
 	}
@@ -74,7 +75,8 @@ func TestCheckPassesEveryExample(t *testing.T) {
 		if strings.Contains(template, "-shared") {
 			variables = append(variables, "CLOUDSTACK_NETWORK_NAME=shared1", "CLUSTER_ENDPOINT_IP="+e.virtualIP(1))
 		} else if strings.Contains(template, "-routed") {
-			variables = append(variables, "CLOUDSTACK_NETWORK_NAME=routed", "CLOUDSTACK_NETWORK_OFFERING=DefaultRoutedNetworkOffering", "CLUSTER_ENDPOINT_IP="+routedIP)
+			variables = append(variables, "CLOUDSTACK_NETWORK_NAME=routed",
+				"CLOUDSTACK_NETWORK_OFFERING=DefaultRoutedNetworkOffering", "CLUSTER_ENDPOINT_IP="+routedIP)
 		}
 		got := e.check(0, e.generate(template, "demo", 3, 2, variables...))
 		e.must(equal("the warnings for "+template, fmt.Sprint(got.Warnings), "[]"))
@@ -100,7 +102,8 @@ func TestCheckPassesEveryExample(t *testing.T) {
 			args = append(args, "-n", "team-a", "-f", e.file(e.sourceOf("crossplane-system", addOnOf("cni", ""), "configmap", "cni")))
 		}
 		if folder == "claim" {
-			args = append(args, "-f", e.file(e.sourceOf("crossplane-system", addOnOf("cni", ""), "configmap", "cni")), "-f", e.file(productionSecrets))
+			cni := e.sourceOf("crossplane-system", addOnOf("cni", ""), "configmap", "cni")
+			args = append(args, "-f", e.file(cni), "-f", e.file(productionSecrets))
 		}
 		got := report[check.Report](e, 0, "", args...)
 		e.must(equal("the clusters in "+folder, len(got.Clusters), clusters))
@@ -119,9 +122,10 @@ func TestCheckReadsManifestsAsPeopleSaveThem(t *testing.T) {
 	e.must(err)
 	want := e.check(1, clean)
 	for name, manifests := range map[string]string{
-		"CRLF and a byte-order mark":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"empty documents and comments": "---\n# A cluster.\n---\n\n---\n" + strings.ReplaceAll(clean, "\n---\n", "\n--- # next\n# More.\n") + "\n---\n",
-		"a List in JSON":               "\ufeff" + string(list),
+		"CRLF and a byte-order mark": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"empty documents and comments": "---\n# A cluster.\n---\n\n---\n" +
+			strings.ReplaceAll(clean, "\n---\n", "\n--- # next\n# More.\n") + "\n---\n",
+		"a List in JSON": "\ufeff" + string(list),
 		"kinds that are not ours": clean + "\n---\n{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}\n---\n" +
 			"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: [a.yaml]\n",
 	} {
@@ -140,7 +144,8 @@ func TestCheckReadsManifestsAsPeopleSaveThem(t *testing.T) {
 	if _, stderr, code := e.plugin("", "check", "-f", "missing.yaml"); code != 2 || !strings.Contains(stderr, "missing.yaml") {
 		t.Errorf("a missing file gave %d: %s", code, stderr)
 	}
-	if _, stderr, code := e.plugin(strings.Repeat("#", 16<<20+1), "check", "-f", "-"); code != 2 || !strings.Contains(stderr, "larger than 16 MiB") {
+	huge := strings.Repeat("#", 16<<20+1)
+	if _, stderr, code := e.plugin(huge, "check", "-f", "-"); code != 2 || !strings.Contains(stderr, "larger than 16 MiB") {
 		t.Errorf("too much input gave %d: %s", code, stderr)
 	}
 	if _, stderr, code := e.plugin("# Nothing.\n", "check", "-f", "-"); code != 2 || !strings.Contains(stderr, "no objects") {
@@ -162,27 +167,32 @@ func TestCheckNamesEveryProblem(t *testing.T) {
 		_, err := e.cs.AddServiceOffering(e.ctx, simulator.ServiceOffering{Name: "twin", Cores: 2, MemoryMiB: 4096})
 		e.must(err)
 	}
-	e.expectProblems(generate("CLOUDSTACK_ZONE_NAME=zone-1", "CLOUDSTACK_CONTROL_PLANE_MACHINE_OFFERING=small", "CLOUDSTACK_WORKER_MACHINE_OFFERING=twin",
-		"CLOUDSTACK_TEMPLATE_NAME=kub", "CLOUDSTACK_SSH_KEY_NAME=op"), map[string]string{
+	e.expectProblems(generate("CLOUDSTACK_ZONE_NAME=zone-1", "CLOUDSTACK_CONTROL_PLANE_MACHINE_OFFERING=small",
+		"CLOUDSTACK_WORKER_MACHINE_OFFERING=twin", "CLOUDSTACK_TEMPLATE_NAME=kub", "CLOUDSTACK_SSH_KEY_NAME=op"), map[string]string{
 		cluster + "spec.failureDomains[0].zone NotFound": `nearest name is "zone1"`,
 		controlPlane + "offering OfferingTooSmall":       "at least 2 cores",
 		workers + "offering Ambiguous":                   "twin",
 		controlPlane + "template NotFound":               `nearest name is "kube"`, workers + "template NotFound": "kube",
 		controlPlane + "sshKey NotFound": `nearest name is "ops"`, workers + "sshKey NotFound": "ops",
 	})
-	e.expectProblems(generate("CLOUDSTACK_SECRET_NAME=none"), map[string]string{cluster + "spec.failureDomains[0].acsEndpoint CredentialsNotFound": "none"})
-	e.expectProblems(strings.Replace(generate(), "  failureDomains:", "  failureDomain: x\n  failureDomains:", 1), map[string]string{cluster + "spec.failureDomain Invalid": "not declared"})
-	e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=shared1"), map[string]string{cluster + "spec.controlPlaneEndpoint EndpointInvalid": "virtual IP"})
+	e.expectProblems(generate("CLOUDSTACK_SECRET_NAME=none"),
+		map[string]string{cluster + "spec.failureDomains[0].acsEndpoint CredentialsNotFound": "none"})
+	e.expectProblems(strings.Replace(generate(), "  failureDomains:", "  failureDomain: x\n  failureDomains:", 1),
+		map[string]string{cluster + "spec.failureDomain Invalid": "not declared"})
+	e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=shared1"),
+		map[string]string{cluster + "spec.controlPlaneEndpoint EndpointInvalid": "virtual IP"})
 
 	// Five VMs fit, and the two more of a rolling upgrade do not.
 	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: 6}))
-	e.expectProblems(generate(), map[string]string{"Cluster/demo  QuotaExceeded": "leaves 6, and the manifests need 7 (5, and 2 for a rolling upgrade)"})
+	e.expectProblems(generate(),
+		map[string]string{"Cluster/demo  QuotaExceeded": "leaves 6, and the manifests need 7 (5, and 2 for a rolling upgrade)"})
 	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: 7}))
 	if onSimulator(t, "a global setting that shows free addresses") {
 		e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{ListSharedAddresses: new(true)}))
 		_, err := e.cs.AddSharedNetwork(e.ctx, simulator.SharedNetwork{Name: "tiny", Zone: "zone1", CIDR: "127.252.0.0/29"})
 		e.must(err)
-		e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=tiny", "CLUSTER_ENDPOINT_IP="+e.virtualIP(2)), map[string]string{"Cluster/demo  InsufficientCapacity": "need 7"})
+		e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=tiny", "CLUSTER_ENDPOINT_IP="+e.virtualIP(2)),
+			map[string]string{"Cluster/demo  InsufficientCapacity": "need 7"})
 	}
 
 	// A running cluster keeps its resources, holds its endpoint, and is not counted twice.
@@ -195,9 +205,11 @@ func TestCheckNamesEveryProblem(t *testing.T) {
 	e.awaitProvisioned("live", 2)
 	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: 3}))
 	again := e.check(0, e.kubectl("get", "machinedeployment", "live", "-o", "yaml"))
-	e.must(equal("the plan", actionsOf(again.Clusters[0]), "keep EgressRule, keep FirewallRule, keep LoadBalancerRule, keep Network, keep PublicIP, keep VirtualMachine"))
+	e.must(equal("the plan", actionsOf(again.Clusters[0]),
+		"keep EgressRule, keep FirewallRule, keep LoadBalancerRule, keep Network, keep PublicIP, keep VirtualMachine"))
 	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: -1}))
-	e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=net", "CLUSTER_ENDPOINT_IP="+host), map[string]string{cluster + "spec.controlPlaneEndpoint EndpointInUse": "CloudStackCluster live"})
+	e.expectProblems(generate("CLOUDSTACK_NETWORK_NAME=net", "CLUSTER_ENDPOINT_IP="+host),
+		map[string]string{cluster + "spec.controlPlaneEndpoint EndpointInUse": "CloudStackCluster live"})
 	e.tearDown("live")
 
 	profile := e.profile(func(p *platformv1.CloudProfile) {
@@ -211,13 +223,16 @@ func TestCheckNamesEveryProblem(t *testing.T) {
 		return string(content)
 	}
 	e.expectProblems(text(), map[string]string{
-		"KubernetesClusterClaim/demo spec.workers[0].size NotFound": `nearest name is "large"`, "KubernetesClusterClaim/demo spec.version NotFound": "kube",
+		"KubernetesClusterClaim/demo spec.workers[0].size NotFound": `nearest name is "large"`,
+		"KubernetesClusterClaim/demo spec.version NotFound":         "kube",
 	})
 	claim.Spec.Workers[0].Size = "huge"
 	e.expectProblems(text(), map[string]string{"KubernetesClusterClaim/demo spec.workers[0].size SizeUnknown": "huge"})
 
 	role, err := simulator.ReadRole(e.Checkout.Path("examples", "operations", "role.csv"))
 	e.must(err)
-	e.must(e.cs.SetRole(e.ctx, theUser, slices.DeleteFunc(role, func(command string) bool { return command == "assignToLoadBalancerRule" || command == "createVPC" })))
+	e.must(e.cs.SetRole(e.ctx, theUser, slices.DeleteFunc(role, func(command string) bool {
+		return command == "assignToLoadBalancerRule" || command == "createVPC"
+	})))
 	e.expectProblems(generate(), map[string]string{"Cluster/demo  PermissionDenied": "does not allow assignToLoadBalancerRule"})
 }

@@ -110,7 +110,8 @@ func (e *env) awaitClaim(name string, machines int) *claim {
 		if current.Status.ObservedSpec != nil {
 			e.must(yaml.Unmarshal(current.Status.ObservedSpec.Raw, &observed))
 		}
-		if !equality.Semantic.DeepEqual(observed, current.Spec) || current.Status.Phase != platformv1.PhaseReady || current.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
+		ready := current.Status.Phase == platformv1.PhaseReady && current.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
+		if !equality.Semantic.DeepEqual(observed, current.Spec) || !ready {
 			return fmt.Errorf("it is %s: %s", current.Status.Phase, current.Status.Message)
 		}
 		return nil
@@ -172,12 +173,18 @@ func TestClaim(t *testing.T) {
 	team.applyClaim(wanted, "--server-side", "--field-manager=Terraform", "--force-conflicts")
 	e.must(equal("the claim's generation", get[claim](e, "demo").Generation, generation))
 	edit(e, profile, func(p *platformv1.CloudProfile) { p.Spec.Sizes[1].RootDiskSizeInGB = 30 })
-	e.eventually("the profile's change to be noticed", func() error { return equal("profileChanged", get[claim](e, "demo").Status.ProfileChanged, true) })
+	e.eventually("the profile's change to be noticed", func() error {
+		return equal("profileChanged", get[claim](e, "demo").Status.ProfileChanged, true)
+	})
 	e.awaitClaim("demo", 2)
 	e.must(equal("the VMs", e.vmIDs(), vms))
 
 	apply := func() { team.applyClaim(wanted, "--server-side", "--field-manager=Terraform", "--force-conflicts") }
-	for version, why := range map[platformv1.Version]reason{"v1.32.9": platformv1.ReasonDowngrade, "v1.35.0": platformv1.ReasonMinorVersionSkipped} {
+	refused := map[platformv1.Version]reason{
+		"v1.32.9": platformv1.ReasonDowngrade,
+		"v1.35.0": platformv1.ReasonMinorVersionSkipped,
+	}
+	for version, why := range refused {
 		wanted.Spec.Version = version
 		apply()
 		awaitReason[claim](e, "demo", platformv1.TypeAccepted, why, string(version))
@@ -189,7 +196,8 @@ func TestClaim(t *testing.T) {
 	e.eventually("the workers to follow the control plane", func() error {
 		// Workers are read first, so that a new one is seen together with any old control plane.
 		version := list[clusterv1.MachineDeploymentList](e).Items[0].Spec.Template.Spec.Version
-		if version == "v1.34.3" && slices.ContainsFunc(e.machines("demo"), func(m clusterv1.Machine) bool { return isControlPlane(m) && m.Spec.Version != version }) {
+		behind := func(m clusterv1.Machine) bool { return isControlPlane(m) && m.Spec.Version != version }
+		if version == "v1.34.3" && slices.ContainsFunc(e.machines("demo"), behind) {
 			t.Fatal("the workers were upgraded before the control plane")
 		}
 		return equal("their version", version, "v1.34.3")
@@ -206,9 +214,13 @@ func TestClaim(t *testing.T) {
 	})
 	apply()
 	e.awaitClaim("demo", 4)
-	e.must(equal("the number of large machines", len(slices.DeleteFunc(e.infraMachines("demo"), func(m infrav1.CloudStackMachine) bool { return m.Spec.Offering.Name != "large" })), 2))
+	large := slices.DeleteFunc(e.infraMachines("demo"), func(m infrav1.CloudStackMachine) bool {
+		return m.Spec.Offering.Name != "large"
+	})
+	e.must(equal("the number of large machines", len(large), 2))
 	e.eventually("the pool's labels and taints", func() error {
-		taints, _ := e.workload("demo", "get", "nodes", "-l", "example.com/gpu="+placeholder+",node-role.kubernetes.io/gpu", "-o", "jsonpath={.items[*].spec.taints[*].key}")
+		taints, _ := e.workload("demo", "get", "nodes", "-l", "example.com/gpu="+placeholder+",node-role.kubernetes.io/gpu",
+			"-o", "jsonpath={.items[*].spec.taints[*].key}")
 		return equal("its Node's taints", taints, "gpu")
 	})
 
@@ -263,7 +275,10 @@ func TestClaimRefusals(t *testing.T) {
 	e := newEnv(t)
 	profile := e.profile(func(p *platformv1.CloudProfile) { p.Spec.Zones[0].Zone = "nowhere" })
 	team := e.tenant()
-	e.create(&clusterv1.Cluster{ObjectMeta: e.meta("taken"), Spec: clusterv1.ClusterSpec{InfrastructureRef: infraRef(infrav1.ClusterKind, "by-hand")}})
+	e.create(&clusterv1.Cluster{
+		ObjectMeta: e.meta("taken"),
+		Spec:       clusterv1.ClusterSpec{InfrastructureRef: infraRef(infrav1.ClusterKind, "by-hand")},
+	})
 	cases := map[string]struct {
 		change func(*platformv1.KubernetesClusterSpec)
 		reason reason
@@ -314,7 +329,10 @@ func TestClaimRefusals(t *testing.T) {
 func TestClaimAcrossZones(t *testing.T) {
 	e := newEnv(t)
 	wanted := e.exampleClaim(e.profile(func(p *platformv1.CloudProfile) {
-		p.Spec.Zones = []platformv1.Zone{{Name: "zone1", Network: platformv1.Network{Name: "shared1"}}, {Name: "zone2", Network: platformv1.Network{Name: "shared2"}}}
+		p.Spec.Zones = []platformv1.Zone{
+			{Name: "zone1", Network: platformv1.Network{Name: "shared1"}},
+			{Name: "zone2", Network: platformv1.Network{Name: "shared2"}},
+		}
 		p.Spec.VirtualIP = &platformv1.VirtualIP{CIDRs: []infrav1.CIDR{"127.251.15.0/24"}, KubeVIPImage: "kube-vip"}
 	}))
 	wanted.Spec.API.VirtualIP = e.virtualIPIn("127.251.15")

@@ -231,7 +231,8 @@ func (c *cloud) createRoutedNetwork(name string) (virtualIP string) {
 	c.call(&reply, "listNetworks", "id", id)
 	// The first VM brings a router, whose public address stays with the network.
 	c.expungeVM(c.change("deployVirtualMachine", "zoneid", c.idOf("listZones", "zone1"), "networkids", id,
-		"serviceofferingid", c.idOf("listServiceOfferings", "small"), "templateid", c.idOf("listTemplates", "kube", "templatefilter", "executable")))
+		"serviceofferingid", c.idOf("listServiceOfferings", "small"),
+		"templateid", c.idOf("listTemplates", "kube", "templatefilter", "executable")))
 	c.markBaseline()
 	gateway := reply.Network[0].Gateway
 	return c.virtualIPIn(gateway[:strings.LastIndex(gateway, ".")])

@@ -66,7 +66,10 @@ func domain(name, zone, network string) infrav1.FailureDomain {
 	return infrav1.FailureDomain{
 		Name:        name,
 		ACSEndpoint: infrav1.SecretReference{Name: credentialsName},
-		Zone:        infrav1.Zone{Identifier: infrav1.Identifier{Name: zone}, Network: infrav1.Network{Identifier: infrav1.Identifier{Name: network}}},
+		Zone: infrav1.Zone{
+			Identifier: infrav1.Identifier{Name: zone},
+			Network:    infrav1.Network{Identifier: infrav1.Identifier{Name: network}},
+		},
 	}
 }
 
@@ -99,13 +102,16 @@ func (e *env) bareCluster(name string, settings infrav1.ClusterSettings) {
 func (e *env) kubeadmCluster(name string, settings infrav1.ClusterSettings) {
 	e.Helper()
 	controlPlane := &controlplanev1.KubeadmControlPlane{ObjectMeta: e.meta(name)}
-	controlPlane.Spec.Version, controlPlane.Spec.MachineTemplate.Spec.InfrastructureRef = kubernetesVersion, infraRef(infrav1.MachineTemplateKind, "missing")
+	controlPlane.Spec.Version = kubernetesVersion
+	controlPlane.Spec.MachineTemplate.Spec.InfrastructureRef = infraRef(infrav1.MachineTemplateKind, "missing")
 	e.create(
 		controlPlane,
 		&infrav1.CloudStackCluster{ObjectMeta: e.meta(name), Spec: infrav1.CloudStackClusterSpec{ClusterSettings: settings}},
 		&clusterv1.Cluster{ObjectMeta: e.meta(name), Spec: clusterv1.ClusterSpec{
 			InfrastructureRef: infraRef(infrav1.ClusterKind, name),
-			ControlPlaneRef:   clusterv1.ContractVersionedObjectReference{APIGroup: controlplanev1.GroupVersion.Group, Kind: "KubeadmControlPlane", Name: name},
+			ControlPlaneRef: clusterv1.ContractVersionedObjectReference{
+				APIGroup: controlplanev1.GroupVersion.Group, Kind: "KubeadmControlPlane", Name: name,
+			},
 		}})
 }
 
@@ -131,7 +137,10 @@ func machineSpec(cluster, kind, name string) clusterv1.MachineSpec {
 func (e *env) pool(cluster, name string, replicas int32, settings infrav1.MachineSettings) {
 	e.Helper()
 	e.create(
-		&infrav1.CloudStackMachineTemplate{ObjectMeta: e.meta(name), Spec: infrav1.CloudStackMachineTemplateSpec{Template: infrav1.MachineTemplateResource{Spec: settings}}},
+		&infrav1.CloudStackMachineTemplate{
+			ObjectMeta: e.meta(name),
+			Spec:       infrav1.CloudStackMachineTemplateSpec{Template: infrav1.MachineTemplateResource{Spec: settings}},
+		},
 		&clusterv1.MachineDeployment{ObjectMeta: e.meta(name), Spec: clusterv1.MachineDeploymentSpec{
 			ClusterName: cluster,
 			Replicas:    &replicas,
@@ -220,7 +229,7 @@ func awaitReason[T any, P interface {
 	e.Helper()
 	e.eventually(fmt.Sprintf("%s of %s to be %s", condition, name, reason), func() error {
 		got := get[T, P](e, name).GetCondition(condition)
-		if got.Reason != reason || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(got.Message, word) }) {
+		if got.Reason != reason || !containsAll(got.Message, words) {
 			return fmt.Errorf("it is %s: %s; want the words %q", got.Reason, got.Message, words)
 		}
 		return nil
@@ -346,6 +355,10 @@ func (e *env) expectNodes(cluster string) {
 	for _, machine := range e.machines(cluster) {
 		e.must(equal("the VM named "+machine.Name, e.idOf("listVirtualMachines", machine.Name, "name", machine.Name), vmID(machine)))
 	}
+}
+
+func containsAll(text string, words []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
 
 func equal[T comparable](what string, got, want T) error {

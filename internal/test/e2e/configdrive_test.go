@@ -28,7 +28,8 @@ func TestConfigDriveNetworkIsWarnedOf(t *testing.T) {
 	team := e.tenant()
 	team.applyClaim(wanted)
 	e.eventually("the claim to warn", func() error {
-		if message := get[claim](e, "demo").Status.Message; !strings.Contains(message, "0 of 1 machines ready") || !strings.Contains(message, "by ConfigDrive") {
+		message := get[claim](e, "demo").Status.Message
+		if !strings.Contains(message, "0 of 1 machines ready") || !strings.Contains(message, "by ConfigDrive") {
 			return fmt.Errorf("it says %q", message)
 		}
 		return nil
@@ -38,6 +39,7 @@ func TestConfigDriveNetworkIsWarnedOf(t *testing.T) {
 	// The simulated guests stand for an image that reads the drive.
 	release()
 	e.must(equal("the ready claim's message", e.awaitClaim("demo", 1).Status.Message, ""))
-	e.must(equal("the cluster's warning", get[infrav1.CloudStackCluster](e, "demo").GetCondition(infrav1.TypeMetadataService).Reason, infrav1.ReasonConfigDrive))
+	metadata := get[infrav1.CloudStackCluster](e, "demo").GetCondition(infrav1.TypeMetadataService).Reason
+	e.must(equal("the cluster's warning", metadata, infrav1.ReasonConfigDrive))
 	team.deleteClaim("demo")
 }

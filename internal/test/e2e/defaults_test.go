@@ -44,7 +44,8 @@ func (e *env) expectQuorumToBeKept() {
 	e.awaitClaim("demo", 4)
 	all := e.controlPlaneMachines()
 	e.awaitRefusal("", "machine", all[0].Name)
-	err := e.kube.DeleteAllOf(e.ctx, &clusterv1.Machine{}, client.InNamespace(e.ns), client.HasLabels{clusterv1.MachineControlPlaneLabel}, client.DryRunAll)
+	err := e.kube.DeleteAllOf(e.ctx, &clusterv1.Machine{}, client.InNamespace(e.ns),
+		client.HasLabels{clusterv1.MachineControlPlaneLabel}, client.DryRunAll)
 	e.expectWords("the answer to deleting all at once", fmt.Sprint(err), "one at a time")
 
 	const hook = clusterv1.PreDrainDeleteHookAnnotationPrefix + "/test"
@@ -68,7 +69,8 @@ func (e *env) expectEditsToBeAnswered() {
 	for _, list := range []string{`["192.0.2.0/24"]`, `[]`} {
 		patch(`{"api":{"allowedCIDRs":` + list + `}}`)
 		e.awaitClaim("demo", 2)
-		e.must(equal("whether there is an allow-list", len(get[infrav1.CloudStackCluster](e, "demo").Spec.LoadBalancer.AllowedCIDRs) > 0, list != `[]`))
+		allowed := get[infrav1.CloudStackCluster](e, "demo").Spec.LoadBalancer.AllowedCIDRs
+		e.must(equal("whether there is an allow-list", len(allowed) > 0, list != `[]`))
 	}
 
 	e.kubectl("annotate", "cluster", "demo", clusterv1.PausedAnnotation+"=")
@@ -78,7 +80,8 @@ func (e *env) expectEditsToBeAnswered() {
 	e.awaitClaim("demo", 2)
 
 	// Cluster API's webhook refuses to take CoreDNS back from here.
-	e.kubectl("patch", "kubeadmcontrolplane", "demo", "--type=merge", "-p", `{"spec":{"kubeadmConfigSpec":{"clusterConfiguration":{"dns":{"imageTag":"v1.12.1"}}}}}`)
+	e.kubectl("patch", "kubeadmcontrolplane", "demo", "--type=merge", "-p",
+		`{"spec":{"kubeadmConfigSpec":{"clusterConfiguration":{"dns":{"imageTag":"v1.12.1"}}}}}`)
 	awaitReason[claim](e, "demo", platformv1.TypeClusterReady, platformv1.ReasonNotApplied, "denied the request", "imageTag")
 	edit(e, get[claim](e, "demo").Spec.Profile, func(p *platformv1.CloudProfile) { p.Spec.Versions[1].CoreDNS = "v1.12.1" })
 	e.awaitPending("demo", platformv1.CauseProfile, platformv1.WaitRevision)
@@ -94,7 +97,8 @@ func (e *env) expectWavesToSeeNamespaceLabels(profile string) {
 	edit(e, profile, func(p *platformv1.CloudProfile) { p.Spec.Sizes[1].RootDiskSizeInGB = 30 })
 	e.awaitPending("demo", platformv1.CauseProfile, platformv1.WaitRevision)
 	e.apply(fmt.Sprintf(`{apiVersion: %s, kind: FleetRollout, metadata: {name: %s}, spec: {profile: %[2]s, paused: true, waves: [`+
-		`{name: canary, namespaceSelector: {matchExpressions: [{key: environment, operator: NotIn, values: [production]}]}}, {name: rest}]}}`, platformv1.GroupVersion, profile))
+		`{name: canary, namespaceSelector: {matchExpressions: [{key: environment, operator: NotIn, values: [production]}]}}, {name: rest}]}}`,
+		platformv1.GroupVersion, profile))
 	e.eventually("the cluster's wave", func() error {
 		turn := cmp.Or(get[claim](e, "demo").Status.Rollout, &platformv1.Turn{})
 		return equal("it", turn.Wave, "rest")
@@ -110,7 +114,8 @@ func (e *env) expectDrainToWait(in *env) {
 	pod.Labels = map[string]string{"app": "database"}
 	e.must(client.IgnoreAlreadyExists(in.kube.Create(e.ctx, &corev1.ServiceAccount{ObjectMeta: in.meta("default")})))
 	in.create(pod)
-	in.kubectl("patch", "pod", "database", "--subresource=status", "-p", `{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`)
+	in.kubectl("patch", "pod", "database", "--subresource=status", "-p",
+		`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`)
 	in.kubectl("create", "poddisruptionbudget", "never", "--selector=app=database", "--min-available=1")
 	in.kubectl("patch", "poddisruptionbudget", "never", "--subresource=status", "-p",
 		`{"status":{"observedGeneration":1,"currentHealthy":1,"desiredHealthy":1,"expectedPods":1,"disruptionsAllowed":0}}`)
@@ -122,12 +127,14 @@ func (e *env) expectDrainToWait(in *env) {
 	// A machine that has been dead for as long as a health check waits has no Pod to protect.
 	e.must(e.cs.SetVMState(e.ctx, vmID(worker), "Stopped"))
 	e.eventually("the dead Machine to go", func() error {
-		_, _ = in.Run(e.ctx, "kubectl", "patch", "node", worker.Status.NodeRef.Name, "--subresource=status", "-p", `{"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}}`)
+		_, _ = in.Run(e.ctx, "kubectl", "patch", "node", worker.Status.NodeRef.Name, "--subresource=status", "-p",
+			`{"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}}`)
 		machine := &clusterv1.Machine{}
 		if err := e.kube.Get(e.ctx, client.ObjectKeyFromObject(&worker), machine); err != nil {
 			return client.IgnoreNotFound(err)
 		}
-		if ready := apimeta.FindStatusCondition(machine.Status.Conditions, clusterv1.MachineNodeReadyCondition); ready.Status == metav1.ConditionUnknown {
+		ready := apimeta.FindStatusCondition(machine.Status.Conditions, clusterv1.MachineNodeReadyCondition)
+		if ready.Status == metav1.ConditionUnknown {
 			ready.LastTransitionTime = metav1.Unix(1, 0)
 			_ = e.kube.Status().Update(e.ctx, machine) // The next look tries again.
 		}

@@ -45,7 +45,9 @@ func (e *env) holdJobs(command string) (release func()) {
 
 func (e *env) awaitCalls(command string, count int) {
 	e.Helper()
-	e.eventually(fmt.Sprintf("%d calls to %s", count, command), func() error { return equal("whether they came", e.calls()[command] >= count, true) })
+	e.eventually(fmt.Sprintf("%d calls to %s", count, command), func() error {
+		return equal("whether they came", e.calls()[command] >= count, true)
+	})
 }
 
 // awaitNothingLeft is for routes on which the Cluster may go before its resources do.
@@ -59,7 +61,8 @@ func (e *env) awaitNothingLeft() {
 func (e *env) expectEndpoint() {
 	e.Helper()
 	for kind, want := range map[string]int{
-		simulator.KindNetwork: 1, simulator.KindPublicIP: 1, simulator.KindLoadBalancerRule: 1, simulator.KindFirewallRule: 2, simulator.KindEgressRule: 3,
+		simulator.KindNetwork: 1, simulator.KindPublicIP: 1, simulator.KindLoadBalancerRule: 1,
+		simulator.KindFirewallRule: 2, simulator.KindEgressRule: 3,
 	} {
 		e.must(equal("the number of kind "+kind, len(e.made(kind)), want))
 	}
@@ -136,7 +139,8 @@ func TestDeletionRoutes(t *testing.T) {
 func TestDeletionWhileProvisioning(t *testing.T) {
 	needsSimulator(t, "jobs that are held")
 	t.Parallel()
-	for i, command := range []string{"", "associateIpAddress", "createLoadBalancerRule", "createTags", "deployVirtualMachine", "assignToLoadBalancerRule"} {
+	commands := []string{"", "associateIpAddress", "createLoadBalancerRule", "createTags", "deployVirtualMachine", "assignToLoadBalancerRule"}
+	for i, command := range commands {
 		t.Run("during "+command, func(t *testing.T) {
 			e := newEnv(t)
 			release := func() {}
@@ -149,7 +153,8 @@ func TestDeletionWhileProvisioning(t *testing.T) {
 			}
 			// Cluster API deletes only what it has taken ownership of.
 			e.eventually("Cluster API to take ownership", func() error {
-				return equal("whether it has", len(get[infrav1.CloudStackCluster](e, "demo").OwnerReferences) > 0 && len(e.infraMachines("demo")) == 2, true)
+				owned := len(get[infrav1.CloudStackCluster](e, "demo").OwnerReferences) > 0
+				return equal("whether it has", owned && len(e.infraMachines("demo")) == 2, true)
 			})
 			remove[clusterv1.Cluster](e, "demo", []client.DeleteOption{background, foreground}[i%2])
 			e.eventually("the deletion to reach the machines", func() error {

@@ -94,13 +94,17 @@ func TestFailureDomains(t *testing.T) {
 // another project and zone with the same keys, and as another account.
 func TestScopes(t *testing.T) {
 	e := newEnv(t)
-	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{simulator.ResourceVM: 0, simulator.ResourceNetwork: 0, simulator.ResourcePublicIP: 0}))
+	e.must(e.cs.SetLimits(e.ctx, theUser, simulator.Limits{
+		simulator.ResourceVM: 0, simulator.ResourceNetwork: 0, simulator.ResourcePublicIP: 0,
+	}))
 	_, err := e.cs.AddProject(e.ctx, simulator.Project{Name: "Équipe B & co", Members: []simulator.Owner{theUser}})
 	e.must(err)
 	_, err = e.cs.AddAccount(e.ctx, simulator.Account{Name: "lodger", Domain: simulator.TenantDomain})
 	e.must(err)
 	admin := sandbox.Credentials(e.ns, "admin", e.cs.URL(), e.cs.Admin())
-	admin.Annotations = map[string]string{configv1.AnnotationAllowedAccounts: strings.TrimPrefix(e.cs.Path(simulator.TenantDomain), "ROOT/") + "/lodger"}
+	admin.Annotations = map[string]string{
+		configv1.AnnotationAllowedAccounts: strings.TrimPrefix(e.cs.Path(simulator.TenantDomain), "ROOT/") + "/lodger",
+	}
 	e.create(admin)
 
 	scopes := map[string]func(*infrav1.FailureDomain){
@@ -123,7 +127,8 @@ func TestScopes(t *testing.T) {
 		e.awaitProvisioned(name, 1)
 		e.awaitMachine(name, infrav1.ReasonReady)
 	}
-	for _, command := range []string{"createNetwork", "associateIpAddress", "createLoadBalancerRule", "createAffinityGroup", "deployVirtualMachine"} {
+	commands := []string{"createNetwork", "associateIpAddress", "createLoadBalancerRule", "createAffinityGroup", "deployVirtualMachine"}
+	for _, command := range commands {
 		e.must(equal("the calls to "+command, e.calls()[command], len(scopes)))
 	}
 	e.idOf("listVirtualMachines", "team-a", "projectid", e.idOf("listProjects", "team-a"), "zoneid", e.idOf("listZones", "zone1"))
@@ -171,7 +176,8 @@ func TestAwkwardInput(t *testing.T) {
 	e.awaitCluster("both", infrav1.ReasonReady)
 
 	e.expectQuiet()
-	e.must(equal("the network as it was written", get[infrav1.CloudStackCluster](e, "both").Spec.FailureDomains[0].Zone.Network.Identifier, both.FailureDomains[0].Zone.Network.Identifier))
+	stored := get[infrav1.CloudStackCluster](e, "both").Spec.FailureDomains[0].Zone.Network.Identifier
+	e.must(equal("the network as it was written", stored, both.FailureDomains[0].Zone.Network.Identifier))
 	e.tearDown(cluster, "both")
 }
 
@@ -216,7 +222,8 @@ func TestExternallyManaged(t *testing.T) {
 	e.awaitCluster("demo", infrav1.ReasonProvisioning, "external manager")
 	e.awaitMachine("worker", infrav1.ReasonWaitingForCluster)
 
-	e.kubectl("patch", "cloudstackcluster", "demo", "--subresource=status", "--type=merge", "-p", `{"status":{"initialization":{"provisioned":true}}}`)
+	e.kubectl("patch", "cloudstackcluster", "demo", "--subresource=status", "--type=merge", "-p",
+		`{"status":{"initialization":{"provisioned":true}}}`)
 	e.awaitProvisioned("demo", 1)
 	e.must(equal("the number of mutating calls, the deployment included", e.mutations(), before+1))
 	e.tearDown("demo")

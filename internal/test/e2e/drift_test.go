@@ -40,7 +40,9 @@ func TestDrift(t *testing.T) {
 	want := e.shape()
 
 	for kind, command := range map[string]string{
-		simulator.KindFirewallRule: "deleteFirewallRule", simulator.KindEgressRule: "deleteEgressFirewallRule", simulator.KindPortForwardRule: "deletePortForwardingRule",
+		simulator.KindFirewallRule:    "deleteFirewallRule",
+		simulator.KindEgressRule:      "deleteEgressFirewallRule",
+		simulator.KindPortForwardRule: "deletePortForwardingRule",
 	} {
 		e.change(command, "id", ours.OfKind(kind)[0].ID)
 	}
@@ -52,7 +54,8 @@ func TestDrift(t *testing.T) {
 	force[cloudv1.LoadBalancerRule](e, list[cloudv1.LoadBalancerRuleList](e).Items[0].Name)
 	e.awaitCalls("createLoadBalancerRule", 3)
 	e.awaitShape("a deleted object to be made again", want)
-	e.must(equal("whether the foreign rule is untouched", slices.ContainsFunc(e.made(simulator.KindFirewallRule), func(r simulator.Item) bool { return r.ID == foreign }), true))
+	untouched := slices.ContainsFunc(e.made(simulator.KindFirewallRule), func(r simulator.Item) bool { return r.ID == foreign })
+	e.must(equal("whether the foreign rule is untouched", untouched, true))
 
 	// A VM that has run is reported, and not rebuilt even if its object goes too.
 	e.expungeVM(vmID(*get[clusterv1.Machine](e, "demo-worker")))
@@ -103,7 +106,8 @@ func TestOutage(t *testing.T) {
 	e.must(err)
 	e.must(e.control.ClearFaults(e.ctx))
 	e.awaitMachine("demo-cp", cloudv1.ReasonCredentialsInvalid)
-	e.must(equal("the machine's Ready condition", get[infrav1.CloudStackMachine](e, "demo-cp").GetCondition("Ready").Status, corev1.ConditionTrue))
+	ready := get[infrav1.CloudStackMachine](e, "demo-cp").GetCondition("Ready").Status
+	e.must(equal("the machine's Ready condition", ready, corev1.ConditionTrue))
 	e.awaitShape("CloudStack to be unchanged", want)
 
 	remove[clusterv1.Cluster](e, "demo")

@@ -213,7 +213,8 @@ func TestEndpointHeldElsewhere(t *testing.T) {
 
 func (c *cloud) deployVM(name, network string, params ...string) string {
 	return c.change("deployVirtualMachine", append(params, "name", name, "networkids", network, "zoneid", c.idOf("listZones", "zone1"),
-		"serviceofferingid", c.idOf("listServiceOfferings", "small"), "templateid", c.idOf("listTemplates", "kube", "templatefilter", "executable"))...)
+		"serviceofferingid", c.idOf("listServiceOfferings", "small"),
+		"templateid", c.idOf("listTemplates", "kube", "templatefilter", "executable"))...)
 }
 
 // TestBorrowedTier checks that a tier's foreign ACL entries are left alone, and that the load
@@ -222,8 +223,10 @@ func TestBorrowedTier(t *testing.T) {
 	e := newEnv(t)
 	vpc := e.createVPC("theirs")
 	acl := e.change("createNetworkACLList", "name", "theirs", "vpcid", vpc)
-	e.change("createNetworkACL", "aclid", acl, "number", "1", "protocol", "tcp", "startport", "25", "endport", "25", "traffictype", "Egress", "action", "Deny")
-	e.createNetwork("tier", "DefaultIsolatedNetworkOfferingForVpcNetworks", "vpcid", vpc, "aclid", acl, "gateway", "10.20.1.1", "netmask", "255.255.255.0")
+	e.change("createNetworkACL", "aclid", acl, "number", "1", "protocol", "tcp", "startport", "25", "endport", "25",
+		"traffictype", "Egress", "action", "Deny")
+	e.createNetwork("tier", "DefaultIsolatedNetworkOfferingForVpcNetworks", "vpcid", vpc, "aclid", acl,
+		"gateway", "10.20.1.1", "netmask", "255.255.255.0")
 	e.markBaseline()
 
 	e.bareCluster("demo", isolated("tier"))

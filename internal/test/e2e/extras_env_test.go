@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +35,10 @@ func (e *env) withExtras() *env {
 		role = append(role, allowed...)
 	}
 	e.must(e.cs.SetRole(e.ctx, theUser, role))
-	e.create(&configv1.ProviderConfig{ObjectMeta: e.meta("default"), Spec: configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference{Name: credentialsName}}})
+	e.create(&configv1.ProviderConfig{
+		ObjectMeta: e.meta("default"),
+		Spec:       configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference{Name: credentialsName}},
+	})
 	return e
 }
 
@@ -50,7 +52,8 @@ func (e *env) exampleOf(folder, kind string, replacements ...string) string {
 // applyExtra applies an object whose parameters are given in YAML's flow style.
 func (e *env) applyExtra(kind, name, parameters string) extra {
 	e.Helper()
-	e.apply(fmt.Sprintf("{apiVersion: %s/%s, kind: %s, metadata: {name: %s}, spec: {providerConfigRef: {kind: ProviderConfig, name: default}, forProvider: {%s}}}",
+	e.apply(fmt.Sprintf("{apiVersion: %s/%s, kind: %s, metadata: {name: %s}, "+
+		"spec: {providerConfigRef: {kind: ProviderConfig, name: default}, forProvider: {%s}}}",
 		extras.Group, extras.Version, kind, name, parameters))
 	return extra{kind, name}
 }
@@ -88,7 +91,8 @@ func (e *env) awaitExtras(all ...extra) {
 		e.eventually(fmt.Sprint(x, " to be ready"), func() error {
 			o := e.extra(x)
 			ready, synced := o.GetCondition(xpv2.TypeReady), o.GetCondition(xpv2.TypeSynced)
-			if ready.Status != corev1.ConditionTrue || synced.Status != corev1.ConditionTrue || o.GetCondition(cloudv1.TypeBlocked).Status == corev1.ConditionTrue {
+			blocked := o.GetCondition(cloudv1.TypeBlocked)
+			if ready.Status != corev1.ConditionTrue || synced.Status != corev1.ConditionTrue || blocked.Status == corev1.ConditionTrue {
 				return fmt.Errorf("%v", o.Object["status"])
 			}
 			return nil
@@ -101,7 +105,7 @@ func (e *env) awaitExtraCondition(x extra, condition xpv2.ConditionType, why rea
 	e.eventually(fmt.Sprint(x, " to have ", why), func() error {
 		o := e.extra(x)
 		got := o.GetCondition(condition)
-		if got.Reason != why || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(got.Message, word) }) {
+		if got.Reason != why || !containsAll(got.Message, words) {
 			return fmt.Errorf("want the words %q in %v", words, o.Object["status"])
 		}
 		return nil

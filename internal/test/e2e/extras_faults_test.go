@@ -27,7 +27,8 @@ func TestExtrasInAProjectSurviveLostReplies(t *testing.T) {
 		SecretRef: configv1.SecretReference{Name: credentialsName}, Project: "team-a",
 	}})
 	e.must(e.control.UpdateSettings(e.ctx, simulator.Settings{RegionStore: new(true)}))
-	for _, command := range []string{"createSSHKeyPair", "registerTemplate", "registerUserData", "createSecurityGroup", "createVolume", "createProject"} {
+	creates := []string{"createSSHKeyPair", "registerTemplate", "registerUserData", "createSecurityGroup", "createVolume", "createProject"}
+	for _, command := range creates {
 		e.must(e.control.AddFault(e.ctx, simulator.Fault{Command: command, Effect: simulator.EffectDropReply, Times: 1}))
 	}
 	for _, kind := range []string{"SSHKeyPair", "UserData", "SecurityGroup", "Project"} {
@@ -40,7 +41,8 @@ func TestExtrasInAProjectSurviveLostReplies(t *testing.T) {
 	}
 	e.awaitExtras(all...)
 	for _, kind := range []string{
-		simulator.KindSSHKeyPair, simulator.KindTemplate, simulator.KindUserData, simulator.KindSecurityGroup, simulator.KindVolume, simulator.KindProject,
+		simulator.KindSSHKeyPair, simulator.KindTemplate, simulator.KindUserData,
+		simulator.KindSecurityGroup, simulator.KindVolume, simulator.KindProject,
 	} {
 		e.must(equal("the number of "+kind, len(e.made(kind)), 1))
 	}
@@ -136,7 +138,8 @@ func TestExtrasKeepTenantsApart(t *testing.T) {
 	grant(configv1.AnnotationAllowImport)
 	tenant.awaitBlockedExtra(nic, cloudv1.ReasonNotGranted, "another namespace")
 
-	disk := tenant.applyExtra("Disk", "reach", fmt.Sprintf("name: reach, %s, virtualMachineIdRef: {name: web-1, namespace: %s}", smallDisk, owner.ns))
+	disk := tenant.applyExtra("Disk", "reach",
+		fmt.Sprintf("name: reach, %s, virtualMachineIdRef: {name: web-1, namespace: %s}", smallDisk, owner.ns))
 	tenant.awaitExtraCondition(disk, xpv2.TypeSynced, xpv2.ReasonReconcileError, "namespace")
 	if spec := fmt.Sprint(tenant.extra(disk).Object["spec"]); strings.Contains(spec, vm) {
 		t.Errorf("a reference reached into another namespace: %s", spec)

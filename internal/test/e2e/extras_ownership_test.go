@@ -17,7 +17,8 @@ func TestExtrasDeleteTheirOwnAndNothingElse(t *testing.T) {
 	e.change("createSecurityGroup", "name", "foreign")
 	foreign := e.idOf("listSecurityGroups", "foreign")
 	named := func(name, policies string) string {
-		return fmt.Sprintf(`{"metadata":{"annotations":{%q:%s}},"spec":{"managementPolicies":%s}}`, meta.AnnotationKeyExternalName, name, policies)
+		return fmt.Sprintf(`{"metadata":{"annotations":{%q:%s}},"spec":{"managementPolicies":%s}}`,
+			meta.AnnotationKeyExternalName, name, policies)
 	}
 
 	// Having observed a resource gives no right to it.

@@ -43,8 +43,10 @@ func TestExtras(t *testing.T) {
 	}
 	e.awaitExtras(all...)
 	for kind, count := range map[string]int{
-		simulator.KindTemplate: 1, simulator.KindSSHKeyPair: 1, simulator.KindUserData: 1, simulator.KindProject: 1, simulator.KindSecurityGroup: 1,
-		simulator.KindSecurityGroupRule: 4, simulator.KindVolume: 3, simulator.KindNIC: 1, simulator.KindStaticNAT: 1, simulator.KindStaticRoute: 1,
+		simulator.KindTemplate: 1, simulator.KindSSHKeyPair: 1, simulator.KindUserData: 1,
+		simulator.KindProject: 1, simulator.KindSecurityGroup: 1,
+		simulator.KindSecurityGroupRule: 4, simulator.KindVolume: 3, simulator.KindNIC: 1,
+		simulator.KindStaticNAT: 1, simulator.KindStaticRoute: 1,
 	} {
 		e.must(equal("the number of "+kind, len(e.made(kind)), count))
 	}
@@ -84,12 +86,14 @@ func (e *env) privateGateway() string {
 		"vpcofferingid", e.idOf("listVPCOfferings", "Default VPC offering"))
 	admin := *e.cloud
 	admin.operator = e.cs.Administrator()
-	return admin.change("createPrivateGateway", "vpcid", vpc, "gateway", "10.200.0.1", "ipaddress", "10.200.0.2", "netmask", "255.255.255.0", "vlan", "200")
+	return admin.change("createPrivateGateway", "vpcid", vpc,
+		"gateway", "10.200.0.1", "ipaddress", "10.200.0.2", "netmask", "255.255.255.0", "vlan", "200")
 }
 
 func (e *env) changeExtras(x map[string]extra) {
 	change := func(kind, parameters string) { e.patchExtra(x[kind], `{"spec":{"forProvider":{`+parameters+`}}}`) }
-	change("Template", `"displayText":"new","osType":"Ubuntu 22.04 LTS","tags":{"kubernetes":"1.34"},"userdataLink":[{"userdataIdRef":{"name":"proxy"}}]`)
+	change("Template",
+		`"displayText":"new","osType":"Ubuntu 22.04 LTS","tags":{"kubernetes":"1.34"},"userdataLink":[{"userdataIdRef":{"name":"proxy"}}]`)
 	change("Project", `"displaytext":"new"`)
 	change("Disk", `"size":60,"attach":false`)
 	change("SecurityGroupRule", `"rule":[{"protocol":"tcp","ports":["22","6443"],"cidrList":["192.0.2.0/24"]}]`)

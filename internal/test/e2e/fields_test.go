@@ -123,7 +123,8 @@ func (f *fieldTrial) admit(manifests document) (refusal error) {
 		manifests["claim"].(document)["revision"] = fmt.Sprint(f.revision)
 	}
 	profile, xr := &platformv1.CloudProfile{}, &platformv1.XKubernetesCluster{}
-	if err := errors.Join(f.dryRun("CloudProfile", manifests["profile"], profile), f.dryRun(platformv1.ClaimKind, manifests["claim"], xr)); err != nil {
+	err := errors.Join(f.dryRun("CloudProfile", manifests["profile"], profile), f.dryRun(platformv1.ClaimKind, manifests["claim"], xr))
+	if err != nil {
 		return err
 	}
 	xr.Spec.ClaimRef = &platformv1.ClaimReference{Namespace: f.ns, Name: f.name}

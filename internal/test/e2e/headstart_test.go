@@ -28,7 +28,9 @@ func TestHeadStart(t *testing.T) {
 
 	// Crossplane takes the adapter's work for its own.
 	machine, vm := get[infrav1.CloudStackMachine](e, first.Name), get[cloudv1.VirtualMachine](e, first.Name)
-	appliers := slices.DeleteFunc(vm.ManagedFields, func(m metav1.ManagedFieldsEntry) bool { return m.Operation != metav1.ManagedFieldsOperationApply })
+	appliers := slices.DeleteFunc(vm.ManagedFields, func(m metav1.ManagedFieldsEntry) bool {
+		return m.Operation != metav1.ManagedFieldsOperationApply
+	})
 	e.must(equal("the VirtualMachine's generation", vm.Generation, 1))
 	e.must(equal("the number of managers that apply the VirtualMachine", len(appliers), 1))
 	e.must(equal("whether the VirtualMachine is pinned", vm.Annotations[cloudv1.AnnotationPinned] == "true" && !cloudv1.MayExist(vm), true))
@@ -57,7 +59,10 @@ func TestHeadStart(t *testing.T) {
 // createPaused adds a Machine whose CloudStackMachine is like a template's clone.
 func (e *env) createPaused(name string, machinery *infrav1.Machinery) {
 	e.Helper()
-	xr := &infrav1.CloudStackMachine{ObjectMeta: e.meta(name), Spec: infrav1.CloudStackMachineSpec{MachineSettings: machineOf("medium"), Crossplane: machinery}}
+	xr := &infrav1.CloudStackMachine{
+		ObjectMeta: e.meta(name),
+		Spec:       infrav1.CloudStackMachineSpec{MachineSettings: machineOf("medium"), Crossplane: machinery},
+	}
 	meta.AddAnnotations(xr, map[string]string{meta.AnnotationKeyReconciliationPaused: "true"})
 	e.create(xr, e.machineFor("demo", name, false))
 }

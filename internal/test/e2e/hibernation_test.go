@@ -56,7 +56,8 @@ func (e *env) controlPlaneVMs(cluster string) (vms []string) {
 func TestHibernation(t *testing.T) {
 	e := newEnv(t)
 	x := e.exposedCluster(e.borrowedNetwork(), 1, func(_ *platformv1.CloudProfile, c *claim) {
-		c.Spec.Volumes, c.Spec.Workers[0].Replicas, c.Spec.Workers[0].Autoscaling = infrav1.VolumesDelete, nil, &platformv1.Autoscaling{Min: 1, Max: 3}
+		c.Spec.Volumes = infrav1.VolumesDelete
+		c.Spec.Workers[0].Replicas, c.Spec.Workers[0].Autoscaling = nil, &platformv1.Autoscaling{Min: 1, Max: 3}
 	})
 	e.scale(list[clusterv1.MachineDeploymentList](e).Items[0].Name, 2)
 	x.expose("web", nil, 8443)
@@ -77,9 +78,14 @@ func TestHibernation(t *testing.T) {
 	_, workers := x.workers()
 	x.awaitRules(address, balanced("roundrobin", 8443, workers...), "open tcp 8443 0.0.0.0/0")
 	awake := report[fleet.Fleet](e, 0, "", "fleet").Clusters[0]
-	e.must(equal("the fleet's view", fmt.Sprint(awake.Image, " ", awake.Cores, awake.MemoryMiB, time.Until(awake.CertificatesExpire.Time).Round(24*time.Hour)), "kube 6 12288 8760h0m0s"))
+	validFor := time.Until(awake.CertificatesExpire.Time).Round(24 * time.Hour)
+	e.must(equal("the fleet's view", fmt.Sprint(awake.Image, " ", awake.Cores, awake.MemoryMiB, validFor), "kube 6 12288 8760h0m0s"))
 
-	schedule := &platformv1.HibernationSchedule{Sleep: windowFrom(time.Now()).Schedule, Wake: windowFrom(time.Now().Add(8 * time.Hour)).Schedule, TimeZone: "Asia/Kolkatta"}
+	schedule := &platformv1.HibernationSchedule{
+		Sleep:    windowFrom(time.Now()).Schedule,
+		Wake:     windowFrom(time.Now().Add(8 * time.Hour)).Schedule,
+		TimeZone: "Asia/Kolkatta",
+	}
 	edit(e, "demo", func(c *claim) { c.Spec.HibernationSchedule = schedule })
 	awaitReason[claim](e, "demo", platformv1.TypeAccepted, platformv1.ReasonSpecInvalid, "hibernationSchedule.timeZone", "Asia/Kolkatta")
 	edit(e, "demo", func(c *claim) { c.Spec.HibernationSchedule.TimeZone = "Asia/Kolkata" })

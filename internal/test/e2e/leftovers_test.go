@@ -25,15 +25,19 @@ import (
 // provision does what the CSI driver does. With no policy, there is no PersistentVolume.
 func (x exposed) provision(policy corev1.PersistentVolumeReclaimPolicy, vm string) (id string) {
 	name := "pvc-" + string(uuid.NewUUID())
-	id = x.change("createVolume", "name", name, "zoneid", x.idOf("listZones", "zone1"), "diskofferingid", x.idOf("listDiskOfferings", "disk-custom"), "size", "1")
+	id = x.change("createVolume", "name", name, "zoneid", x.idOf("listZones", "zone1"),
+		"diskofferingid", x.idOf("listDiskOfferings", "disk-custom"), "size", "1")
 	if vm != "" {
 		x.change("attachVolume", "id", id, "virtualmachineid", vm)
 	}
 	if policy != "" {
 		x.in.create(&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeSpec{
-			Capacity: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
+			AccessModes:                   []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 			PersistentVolumeReclaimPolicy: policy,
-			PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: incluster.CSIDriver, VolumeHandle: id}},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: incluster.CSIDriver, VolumeHandle: id},
+			},
 		}})
 	}
 	return id
@@ -87,7 +91,9 @@ func TestWhatTheClustersSoftwareMade(t *testing.T) {
 
 	// The VMs stay for as long as the load balancers do.
 	if onSimulator(t, "a refused call") {
-		e.must(e.control.AddFault(e.ctx, simulator.Fault{Command: "deleteFirewallRule", Effect: simulator.EffectError, Text: "the router is away"}))
+		e.must(e.control.AddFault(e.ctx, simulator.Fault{
+			Command: "deleteFirewallRule", Effect: simulator.EffectError, Text: "the router is away",
+		}))
 		remove[claim](e, "demo")
 		e.eventually("the claim to say why it stays", func() error {
 			message := get[claim](e, "demo").Status.Message
@@ -106,10 +112,13 @@ func TestWhatTheClustersSoftwareMade(t *testing.T) {
 	}
 	awaitGone[claim](e, "demo")
 
-	e.expectSame("what is left", slices.Sorted(slices.Values([]string{kept, unnamed, requested, earlier})), e.leftIDs(simulator.KindVolume, simulator.KindPublicIP))
-	e.must(equal("the number of rules, which are the earlier cluster's", len(e.leftIDs(simulator.KindLoadBalancerRule, simulator.KindFirewallRule)), 2))
+	e.expectSame("what is left", slices.Sorted(slices.Values([]string{kept, unnamed, requested, earlier})),
+		e.leftIDs(simulator.KindVolume, simulator.KindPublicIP))
+	rules := e.leftIDs(simulator.KindLoadBalancerRule, simulator.KindFirewallRule)
+	e.must(equal("the number of rules, which are the earlier cluster's", len(rules), 2))
 	said := e.reported(1)
-	e.expectSame("what orphans lists", e.leftIDs(simulator.KindVolume, simulator.KindPublicIP, simulator.KindLoadBalancerRule, simulator.KindFirewallRule), slices.Sorted(maps.Keys(said)))
+	leftOver := e.leftIDs(simulator.KindVolume, simulator.KindPublicIP, simulator.KindLoadBalancerRule, simulator.KindFirewallRule)
+	e.expectSame("what orphans lists", leftOver, slices.Sorted(maps.Keys(said)))
 	e.expectWords("its word on the kept volume", said[kept], "orphan Volume", e.ns+"/demo")
 	e.expectWords("its word on the requested address", said[requested], "orphan PublicIP", e.ns+"/demo")
 	e.expectWords("its word on the other volume", said[unnamed], "unjudged Volume", "CSI driver")

@@ -78,7 +78,9 @@ func (e *env) upgrade(cluster, controlPlane, workers, version string) {
 		return running(m) && m.Spec.Version == version && m.Status.NodeInfo != nil && m.Status.NodeInfo.KubeletVersion == version
 	}
 	edit(e, controlPlane, func(c *controlplanev1.KubeadmControlPlane) { c.Spec.Version = version })
-	e.awaitMachines(cluster, len(old), "upgraded in the control plane", func(m clusterv1.Machine) bool { return !isControlPlane(m) || upgraded(m) })
+	e.awaitMachines(cluster, len(old), "upgraded in the control plane", func(m clusterv1.Machine) bool {
+		return !isControlPlane(m) || upgraded(m)
+	})
 	edit(e, workers, func(d *clusterv1.MachineDeployment) { d.Spec.Template.Spec.Version = version })
 	e.awaitMachines(cluster, len(old), "upgraded", upgraded)
 	e.awaitAvailable(cluster, len(old))

@@ -16,7 +16,7 @@ import (
 // TestMachineSettings checks in CloudStack that each setting arrived.
 func TestMachineSettings(t *testing.T) {
 	e := newEnv(t)
-	storage := e.createNetwork("storage", "DefaultIsolatedNetworkOfferingWithSourceNatService", "gateway", "10.30.0.1", "netmask", "255.255.255.0")
+	storage := e.createNetwork("storage", isolatedOffering, "gateway", "10.30.0.1", "netmask", "255.255.255.0")
 	// Its first VM would make CloudStack give it a source NAT address.
 	e.deployVM("filer", storage)
 	group := e.change("createAffinityGroup", "name", "given", "type", "host affinity")
@@ -25,7 +25,10 @@ func TestMachineSettings(t *testing.T) {
 	settings := machineOf("custom")
 	settings.Details = map[string]infrav1.DetailValue{"cpuNumber": "3", "cpuSpeed": "1000", "memory": "3072", "keyboard": "uk"}
 	settings.DiskOffering = infrav1.DiskOffering{Identifier: infrav1.Identifier{Name: "disk-custom"}, CustomSizeInGB: 7}
-	settings.RootDiskSizeInGB, settings.SSHKey, settings.AffinityGroupIDs, settings.UncompressedUserData = 20, "ops", []string{group}, new(true)
+	settings.RootDiskSizeInGB = 20
+	settings.SSHKey = "ops"
+	settings.AffinityGroupIDs = []string{group}
+	settings.UncompressedUserData = new(true)
 	settings.Networks = []infrav1.MachineNetwork{
 		{Identifier: infrav1.Identifier{Name: "shared1"}},
 		{Identifier: infrav1.Identifier{ID: storage}, IP: "10.30.0.50"},
@@ -59,7 +62,8 @@ func TestMachineSettings(t *testing.T) {
 	e.must(equal("the user data", string(userData.VirtualMachineUserData.UserData), "#!/bin/sh\necho confidential-bootstrap-data full one\n"))
 
 	e.eventually("a warning about the small worker", func() error {
-		events := e.kubectl("get", "events", "--field-selector", "type=Warning,reason="+compose.ReasonSmallOffering, "-o", "jsonpath={.items[*].involvedObject.name}")
+		events := e.kubectl("get", "events", "--field-selector", "type=Warning,reason="+compose.ReasonSmallOffering,
+			"-o", "jsonpath={.items[*].involvedObject.name}")
 		return equal("whether only it has one", strings.Contains(events, "tiny") && !strings.Contains(events, "full"), true)
 	})
 
@@ -90,7 +94,9 @@ func TestAffinity(t *testing.T) {
 	}
 
 	e.scale("soft", 0)
-	e.eventually("the group to go with its last machine", func() error { return equal("the number of groups", len(e.made(simulator.KindAffinityGroup)), 0) })
+	e.eventually("the group to go with its last machine", func() error {
+		return equal("the number of groups", len(e.made(simulator.KindAffinityGroup)), 0)
+	})
 
 	settings.Affinity = infrav1.AffinityAnti
 	e.pool("demo", "strict", 4, settings)

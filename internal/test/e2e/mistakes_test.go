@@ -35,19 +35,31 @@ func TestMistakesInClusters(t *testing.T) {
 		reason   reason
 		words    []string
 	}{
-		"zone":     {with(func(d *infrav1.FailureDomain) { d.Zone.Name = "zone9" }), cloudv1.ReasonNotFound, []string{"zone", "zone9"}},
-		"key":      {with(func(d *infrav1.FailureDomain) { d.ACSEndpoint.Name = "wrong-key" }), cloudv1.ReasonCredentialsInvalid, []string{"credentials"}},
-		"secret":   {with(func(d *infrav1.FailureDomain) { d.ACSEndpoint.Name = "missing" }), cloudv1.ReasonCredentialsNotFound, []string{"missing"}},
-		"project":  {with(func(d *infrav1.FailureDomain) { d.Project = "team-z" }), cloudv1.ReasonScopeInvalid, []string{"team-z"}},
-		"account":  {with(func(d *infrav1.FailureDomain) { d.Account = "tenant" }), cloudv1.ReasonNotGranted, []string{"ROOT/tenant", "allowed-accounts"}},
+		"zone": {with(func(d *infrav1.FailureDomain) { d.Zone.Name = "zone9" }), cloudv1.ReasonNotFound, []string{"zone", "zone9"}},
+		"key": {
+			with(func(d *infrav1.FailureDomain) { d.ACSEndpoint.Name = "wrong-key" }),
+			cloudv1.ReasonCredentialsInvalid, []string{"credentials"},
+		},
+		"secret": {
+			with(func(d *infrav1.FailureDomain) { d.ACSEndpoint.Name = "missing" }),
+			cloudv1.ReasonCredentialsNotFound, []string{"missing"},
+		},
+		"project": {with(func(d *infrav1.FailureDomain) { d.Project = "team-z" }), cloudv1.ReasonScopeInvalid, []string{"team-z"}},
+		"account": {
+			with(func(d *infrav1.FailureDomain) { d.Account = "tenant" }),
+			cloudv1.ReasonNotGranted, []string{"ROOT/tenant", "allowed-accounts"},
+		},
 		"offering": {with(func(d *infrav1.FailureDomain) { d.Zone.Network.Offering = "gold" }), cloudv1.ReasonNotFound, []string{"gold"}},
 		"two-nat":  {twoNetworks, infrav1.ReasonNetworksIncompatible, []string{"first", "second", "NAT"}},
 		"address":  {foreignAddress, cloudv1.ReasonAddressUnavailable, []string{e.virtualIP(2)}},
 		"dns-name": {dnsName, infrav1.ReasonEndpointInvalid, []string{"api.example.com"}},
 		"no-vip":   {isolated("shared1"), infrav1.ReasonEndpointInvalid, []string{"shared1", "controlPlaneEndpoint.host"}},
 		"basic":    {basic, infrav1.ReasonUnsupportedOnNetwork, []string{"basic networking"}},
-		"no-lb":    {with(func(d *infrav1.FailureDomain) { d.Zone.Network.Offering = simulator.NoBalancerOffering }), infrav1.ReasonUnsupportedOnNetwork, []string{"lacks", "Lb"}},
-		"ssh":      {sshOnShared, infrav1.ReasonUnsupportedOnNetwork, []string{"ssh.enabled"}},
+		"no-lb": {
+			with(func(d *infrav1.FailureDomain) { d.Zone.Network.Offering = simulator.NoBalancerOffering }),
+			infrav1.ReasonUnsupportedOnNetwork, []string{"lacks", "Lb"},
+		},
+		"ssh": {sshOnShared, infrav1.ReasonUnsupportedOnNetwork, []string{"ssh.enabled"}},
 	}
 	var names []string
 	for name, tc := range cases {
@@ -80,11 +92,20 @@ func TestMistakesInMachines(t *testing.T) {
 		words    []string
 	}{
 		"offering": {machineOf("mediun"), cloudv1.ReasonNotFound, []string{"offering", "mediun"}},
-		"template": {with(func(m *infrav1.MachineSettings) { m.Template.Name = "ubuntu" }), cloudv1.ReasonNotFound, []string{"template", "ubuntu"}},
-		"key":      {with(func(m *infrav1.MachineSettings) { m.SSHKey = "nobody" }), cloudv1.ReasonNotFound, []string{"key pair", "nobody"}},
-		"disk":     {with(func(m *infrav1.MachineSettings) { m.DiskOffering.Name = "disk-custom" }), cloudv1.ReasonInvalidParameter, []string{"disk-custom"}},
-		"small":    {machineOf("small"), cloudv1.ReasonOfferingTooSmall, []string{"small", "2048"}},
-		"domain":   {with(func(m *infrav1.MachineSettings) { m.FailureDomainName = "two" }), infrav1.ReasonFailureDomainUnknown, []string{`"two"`}},
+		"template": {
+			with(func(m *infrav1.MachineSettings) { m.Template.Name = "ubuntu" }),
+			cloudv1.ReasonNotFound, []string{"template", "ubuntu"},
+		},
+		"key": {with(func(m *infrav1.MachineSettings) { m.SSHKey = "nobody" }), cloudv1.ReasonNotFound, []string{"key pair", "nobody"}},
+		"disk": {
+			with(func(m *infrav1.MachineSettings) { m.DiskOffering.Name = "disk-custom" }),
+			cloudv1.ReasonInvalidParameter, []string{"disk-custom"},
+		},
+		"small": {machineOf("small"), cloudv1.ReasonOfferingTooSmall, []string{"small", "2048"}},
+		"domain": {
+			with(func(m *infrav1.MachineSettings) { m.FailureDomainName = "two" }),
+			infrav1.ReasonFailureDomainUnknown, []string{`"two"`},
+		},
 		"network": {with(func(m *infrav1.MachineSettings) {
 			m.Networks = []infrav1.MachineNetwork{{Identifier: infrav1.Identifier{Name: "other"}}}
 		}), infrav1.ReasonNetworkMismatch, []string{"other", "shared1"}},
@@ -95,7 +116,8 @@ func TestMistakesInMachines(t *testing.T) {
 	for name, tc := range cases {
 		e.awaitMachine(name, tc.reason, tc.words...)
 	}
-	awaitReason[infrav1.CloudStackCluster](e, "demo", infrav1.TypeMachinesHealthy, cloudv1.ReasonInvalidParameter, "CloudStackMachine disk", "disk-custom")
+	awaitReason[infrav1.CloudStackCluster](e, "demo", infrav1.TypeMachinesHealthy, cloudv1.ReasonInvalidParameter,
+		"CloudStackMachine disk", "disk-custom")
 	e.tearDown("demo")
 	e.must(equal("the number of mutating calls", e.mutations(), 0))
 }

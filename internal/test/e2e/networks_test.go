@@ -53,10 +53,13 @@ func TestOtherPeoplesRules(t *testing.T) {
 	e := newEnv(t)
 	settings := isolated("net")
 	settings.ControlPlaneEndpoint.Host = e.publicAddress()
-	address := e.change("associateIpAddress", "networkid", e.createNetwork("net", isolatedOffering), "ipaddress", settings.ControlPlaneEndpoint.Host)
-	e.createNetwork("tier", "DefaultIsolatedNetworkOfferingForVpcNetworks", "vpcid", e.createVPC("vpc"), "gateway", "10.20.1.1", "netmask", "255.255.255.0")
+	address := e.change("associateIpAddress", "networkid", e.createNetwork("net", isolatedOffering),
+		"ipaddress", settings.ControlPlaneEndpoint.Host)
+	e.createNetwork("tier", "DefaultIsolatedNetworkOfferingForVpcNetworks", "vpcid", e.createVPC("vpc"),
+		"gateway", "10.20.1.1", "netmask", "255.255.255.0")
 	e.markBaseline()
-	wide := e.change("createFirewallRule", "ipaddressid", address, "protocol", "tcp", "startport", "1", "endport", "65535", "cidrlist", "0.0.0.0/0")
+	wide := e.change("createFirewallRule", "ipaddressid", address, "protocol", "tcp", "startport", "1", "endport", "65535",
+		"cidrlist", "0.0.0.0/0")
 	e.bareCluster("open", settings)
 	e.bareCluster("tier", isolated("tier"))
 	verdict := func(cluster string, want reason, words ...string) {
@@ -81,7 +84,8 @@ func TestOtherPeoplesRules(t *testing.T) {
 	e.awaitCluster("open", infrav1.ReasonReady)
 
 	byHand := &cloudv1.FirewallRule{ObjectMeta: e.meta("by-hand")}
-	byHand.Spec.ForProvider.PublicIPID, byHand.Spec.ForProvider.Traffic = address, cloudv1.Traffic{Protocol: "tcp", StartPort: 6443, CIDRs: []cloudv1.CIDR{"192.0.2.0/24"}}
+	byHand.Spec.ForProvider.PublicIPID = address
+	byHand.Spec.ForProvider.Traffic = cloudv1.Traffic{Protocol: "tcp", StartPort: 6443, CIDRs: []cloudv1.CIDR{"192.0.2.0/24"}}
 	byHand.Spec.ProviderConfigReference = get[cloudv1.PublicIP](e, "open-address").Spec.ProviderConfigReference
 	e.create(byHand)
 	verdict("open", infrav1.ReasonMoreOpenThanAsked, "192.0.2.0/24")

@@ -45,7 +45,8 @@ func TestOrphans(t *testing.T) {
 	}
 	deploy := func(name, network string, params ...string) {
 		e.change("deployVirtualMachine", append(params, "name", name, "zoneid", zone, "networkids", network,
-			"serviceofferingid", e.idOf("listServiceOfferings", "small"), "templateid", e.idOf("listTemplates", "kube", "templatefilter", "executable"))...)
+			"serviceofferingid", e.idOf("listServiceOfferings", "small"),
+			"templateid", e.idOf("listTemplates", "kube", "templatefilter", "executable"))...)
 	}
 	ours := func(namespace, kind string) string {
 		return marker.For(credentials.DefaultInstallation, namespace, kind, "gone").String()

@@ -32,7 +32,8 @@ func (e *env) poll(config *rest.Config, timeout time.Duration, configMap client.
 		answered := time.Now()
 		wait.Until(func() {
 			utilnet.CloseIdleConnectionsFor(transport.Transport)
-			err := api.CoreV1().RESTClient().Get().Namespace(configMap.Namespace).Resource("configmaps").Name(configMap.Name).MaxRetries(0).Do(e.ctx).Error()
+			err := api.CoreV1().RESTClient().Get().Namespace(configMap.Namespace).Resource("configmaps").Name(configMap.Name).
+				MaxRetries(0).Do(e.ctx).Error()
 			polled.sent++
 			polled.longestGap = max(polled.longestGap, time.Since(answered))
 			if err != nil {

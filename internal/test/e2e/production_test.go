@@ -70,7 +70,8 @@ func (e *env) awaitWorkload(cluster, what, want string, args ...string) {
 	})
 }
 
-const zoneAndSize = `jsonpath={range .items[*]}{.metadata.labels.topology\.kubernetes\.io/zone}/{.metadata.labels.node\.kubernetes\.io/instance-type} {end}`
+const zoneAndSize = `jsonpath={range .items[*]}{.metadata.labels.topology\.kubernetes\.io/zone}/` +
+	`{.metadata.labels.node\.kubernetes\.io/instance-type} {end}`
 
 func TestProductionExample(t *testing.T) {
 	e := newEnv(t)
@@ -89,13 +90,15 @@ func TestProductionExample(t *testing.T) {
 
 	e.awaitWorkload("shop", "the Nodes' labels", "zone1/large zone1/medium zone1/medium zone1/medium", "get", "nodes", "-o", zoneAndSize)
 	e.must(equal("the Cluster's label", get[clusterv1.Cluster](e, "shop").Labels["environment"], "production"))
-	e.must(equal("the allow-list", fmt.Sprint(get[infrav1.CloudStackCluster](e, "shop").Spec.LoadBalancer.AllowedCIDRs), "[198.51.100.0/24 127.0.0.1/32]"))
+	allowed := get[infrav1.CloudStackCluster](e, "shop").Spec.LoadBalancer.AllowedCIDRs
+	e.must(equal("the allow-list", fmt.Sprint(allowed), "[198.51.100.0/24 127.0.0.1/32]"))
 	e.must(equal("the number of disks", len(e.made(simulator.KindVolume)), 5))
 	var affinities []string
 	for _, group := range list[cloudv1.AffinityGroupList](e).Items {
 		affinities = append(affinities, string(group.Spec.ForProvider.Type))
 	}
-	e.expectSame("the affinity groups", []string{"host anti-affinity", "non-strict host anti-affinity"}, slices.Sorted(slices.Values(affinities)))
+	e.expectSame("the affinity groups", []string{"host anti-affinity", "non-strict host anti-affinity"},
+		slices.Sorted(slices.Values(affinities)))
 
 	machines := e.expectValidUserData("shop")
 	first, worker := machines[0], machines[len(machines)-1]
@@ -114,7 +117,8 @@ func TestProductionExample(t *testing.T) {
 		[]string{string(worker.Files["/etc/awkward"]), string(worker.Files["/etc/log-shipper/token"]), string(first.Files["/etc/awkward"])})
 	e.must(equal("whether a worker has the encryption key", worker.Files["/etc/kubernetes/apiserver/encryption.yaml"] != nil, false))
 	e.expectWords("the worker's cloud-config", string(worker.CloudConfig), "time.example.com", "device: /dev/vdb1", "- /var/lib/containerd")
-	e.expectWords("kubeadm's configuration", string(first.Config), "imageRepository: mirror.example.com/kubernetes", "name: profiling", "name: audit-log-maxage")
+	e.expectWords("kubeadm's configuration", string(first.Config),
+		"imageRepository: mirror.example.com/kubernetes", "name: profiling", "name: audit-log-maxage")
 	key := get[corev1.Secret](e, status.Supplies.EncryptionKey).Data
 	for _, machine := range machines[:3] {
 		e.expectFiles(machine, map[string]string{"/etc/kubernetes/apiserver/encryption.yaml": string(key["writing"])})
@@ -136,7 +140,8 @@ func TestProductionExample(t *testing.T) {
 	e.awaitWorkload("shop", "the group that is left", "oidc:platform", groups...)
 
 	// The key is guarded, and never made again.
-	if _, err := e.Run(e.ctx, "kubectl", "-n", e.ns, "delete", "secret", "shop-encryption"); err == nil || !strings.Contains(err.Error(), "holds keys") {
+	_, err = e.Run(e.ctx, "kubectl", "-n", e.ns, "delete", "secret", "shop-encryption")
+	if err == nil || !strings.Contains(err.Error(), "holds keys") {
 		t.Errorf("deleting the encryption key gave %v", err)
 	}
 	force[corev1.Secret](e, "shop-encryption")
@@ -187,7 +192,10 @@ func TestIgnitionAcrossZones(t *testing.T) {
 	e.liftLimits()
 	only, other := e.virtualIPIn("127.251.14"), e.virtualIPIn("127.251.13")
 	profile := e.productionProfile(func(p *platformv1.CloudProfileSpec) {
-		p.Zones = []platformv1.Zone{{Name: "a", Zone: "zone1", Network: platformv1.Network{Name: "shared1"}}, {Name: "b", Zone: "zone2", Network: platformv1.Network{Name: "shared2"}}}
+		p.Zones = []platformv1.Zone{
+			{Name: "a", Zone: "zone1", Network: platformv1.Network{Name: "shared1"}},
+			{Name: "b", Zone: "zone2", Network: platformv1.Network{Name: "shared2"}},
+		}
 		p.VirtualIP = &platformv1.VirtualIP{CIDRs: []infrav1.CIDR{infrav1.CIDR(only + "/32")}, KubeVIPImage: "kube-vip"}
 		p.Limits, p.DeletionProtection, p.WithoutKubeProxy = platformv1.Limits{}, new(false), true
 	})

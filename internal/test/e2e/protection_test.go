@@ -61,20 +61,27 @@ func (e *env) deleteEveryPart(machines int) {
 		}
 	}
 	slices.Sort(refused)
-	e.expectSame("the kinds whose deletion is refused", strings.Fields(`affinitygroups cloudstackclusters cloudstackmachines clusters egressrules
-		firewallrules kubeadmconfigs kubeadmcontrolplanes kubernetesclusters loadbalancermembers loadbalancerrules machinedeployments machinesets networks
+	e.expectSame("the kinds whose deletion is refused", strings.Fields(`
+		affinitygroups cloudstackclusters cloudstackmachines clusters egressrules firewallrules kubeadmconfigs kubeadmcontrolplanes
+		kubernetesclusters loadbalancermembers loadbalancerrules machinedeployments machinesets networks
 		providerconfigs publicips secrets virtualmachines`), refused)
 
-	installed := regexp.MustCompile(`cloudstack|/(clusters|machines|machinedeployments)\.cluster\.x-k8s\.io$|\.(apiextensions|pkg)\.crossplane\.io$`)
+	installed := regexp.MustCompile(
+		`cloudstack|/(clusters|machines|machinedeployments)\.cluster\.x-k8s\.io$|\.(apiextensions|pkg)\.crossplane\.io$`)
 	for _, kind := range []string{
-		"configurations.pkg.crossplane.io", "providers.pkg.crossplane.io", "functions.pkg.crossplane.io", "configurationrevisions", "providerrevisions",
+		"configurations.pkg.crossplane.io", "providers.pkg.crossplane.io", "functions.pkg.crossplane.io",
+		"configurationrevisions", "providerrevisions",
 		"functionrevisions", "xrd", "compositions", "managedresourcedefinitions", "crd",
 	} {
-		names := slices.DeleteFunc(strings.Fields(e.kubectl("get", kind, "-o", "name")), func(name string) bool { return !installed.MatchString(name) })
+		names := slices.DeleteFunc(strings.Fields(e.kubectl("get", kind, "-o", "name")), func(name string) bool {
+			return !installed.MatchString(name)
+		})
 		e.must(equal("the refusals for "+kind, strings.Count(e.refusal(names...), "needed by running clusters"), max(len(names), 1)))
 	}
-	e.must(equal("whether the claim's composite is kept", strings.Contains(e.refusal("xkubernetesclusters", "--all"), "delete the claim"), true))
-	e.must(equal("the refusals of what is made again or not needed", e.refusal("compositionrevisions,managedresourceactivationpolicies,uninstallguards", "--all"), ""))
+	answer := e.refusal("xkubernetesclusters", "--all")
+	e.must(equal("whether the claim's composite is kept", strings.Contains(answer, "delete the claim"), true))
+	e.must(equal("the refusals of what is made again or not needed",
+		e.refusal("compositionrevisions,managedresourceactivationpolicies,uninstallguards", "--all"), ""))
 	e.awaitPolicies("demo")
 
 	// Growing shows that all which was let through has come back, or is not missed.

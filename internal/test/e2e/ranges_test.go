@@ -27,7 +27,10 @@ func TestOverlappingRanges(t *testing.T) {
 	e.expectProblems(manifest, map[string]string{"CloudStackCluster/plain spec.failureDomains RangesOverlap": nodes})
 	settings := isolated("nodes")
 	settings.ControlPlaneEndpoint.Host = e.virtualIP(1)
-	cluster := &clusterv1.Cluster{ObjectMeta: e.meta("plain"), Spec: clusterv1.ClusterSpec{InfrastructureRef: infraRef(infrav1.ClusterKind, "plain")}}
+	cluster := &clusterv1.Cluster{
+		ObjectMeta: e.meta("plain"),
+		Spec:       clusterv1.ClusterSpec{InfrastructureRef: infraRef(infrav1.ClusterKind, "plain")},
+	}
 	cluster.Spec.ClusterNetwork.Pods.CIDRBlocks = []string{"127.252.0.0/16"}
 	e.create(&infrav1.CloudStackCluster{ObjectMeta: e.meta("plain"), Spec: infrav1.CloudStackClusterSpec{ClusterSettings: settings}}, cluster)
 

@@ -96,7 +96,8 @@ func (e *env) expectPodsToWork(nodes int) {
 	var pods []corev1.Pod
 	e.eventually("a Pod on every Node", func() error {
 		pods = slices.DeleteFunc(list[corev1.PodList](e, client.HasLabels{"web"}).Items, func(p corev1.Pod) bool {
-			return p.DeletionTimestamp != nil || !slices.ContainsFunc(p.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Ready })
+			ready := slices.ContainsFunc(p.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Ready })
+			return p.DeletionTimestamp != nil || !ready
 		})
 		return equal("the number of ready Pods", len(pods), nodes)
 	})
@@ -144,7 +145,8 @@ func (e *env) expectUpgrade(version platformv1.Version, machines int) {
 	e.awaitMachines("demo", machines, "upgraded", func(m clusterv1.Machine) bool { return running(m) && m.Spec.Version == string(version) })
 	e.awaitClaim("demo", machines)
 	polled := stop()
-	e.Logf("%d of %d requests failed, and the longest gap between two answers was %s", polled.failed, polled.sent, polled.longestGap.Round(100*time.Millisecond))
+	e.Logf("%d of %d requests failed, and the longest gap between two answers was %s",
+		polled.failed, polled.sent, polled.longestGap.Round(100*time.Millisecond))
 	if polled.failed*10 > polled.sent {
 		e.Error("the endpoint was down for much of the upgrade")
 	}

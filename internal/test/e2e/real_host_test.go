@@ -76,7 +76,9 @@ func hostState(t *testing.T) map[string]bool {
 
 // hostChanges returns the facts with a prefix that are new on the host. A changed setting is one.
 func hostChanges(t *testing.T, before map[string]bool, prefix string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(hostState(t))), func(fact string) bool { return before[fact] || !strings.HasPrefix(fact, prefix) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(hostState(t))), func(fact string) bool {
+		return before[fact] || !strings.HasPrefix(fact, prefix)
+	})
 }
 
 // again returns a command that runs this test once more, in an enclosure.
@@ -88,7 +90,8 @@ func again(t *testing.T, flags ...string) *exec.Cmd {
 	// The pattern's further parts select subtests.
 	pattern := strings.SplitAfterN(flag.Lookup("test.run").Value.String(), "/", 2)
 	pattern[0] = "^" + t.Name() + "$/"
-	inside := datacenter.Enclose(checkout, os.Args[0], slices.Concat(os.Args[1:], []string{"-test.run=" + strings.Join(pattern, "")}, flags)...)
+	arguments := slices.Concat(os.Args[1:], []string{"-test.run=" + strings.Join(pattern, "")}, flags)
+	inside := datacenter.Enclose(checkout, os.Args[0], arguments...)
 	inside.Stdout, inside.Stderr = t.Output(), t.Output()
 	return inside
 }

@@ -87,7 +87,8 @@ func (e *env) installPackages(release xpkg.Builder) {
 // awaitPackages waits until all four are healthy, and checks that each program runs in a Pod that has not crashed.
 func (e *env) awaitPackages() {
 	e.Helper()
-	e.awaitKubectl("the packages to be healthy", strings.Repeat("True ", len(xpkg.Packages)), "get", "configurations,providers.pkg.crossplane.io,functions",
+	e.awaitKubectl("the packages to be healthy", strings.Repeat("True ", len(xpkg.Packages)),
+		"get", "configurations,providers.pkg.crossplane.io,functions",
 		"-o", `jsonpath={range .items[*]}{.status.conditions[?(@.type=="Healthy")].status} {end}`)
 	var programs []string
 	for _, pod := range list[corev1.PodList](e, client.HasLabels{"pkg.crossplane.io/revision"}).Items {
@@ -115,9 +116,11 @@ func (e *env) installCrossplane() {
 		}
 	}
 	e.must(e.Datacenter.Registry.Push(e.ctx, "example.com/crossplane:v2", image))
-	e.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}})
+	restricted := map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
+	e.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns, Labels: restricted}})
 	e.tool("helm", "install", "crossplane", e.Checkout.Share("crossplane", "charts", "crossplane"), "--namespace", e.ns,
-		"--values", e.Checkout.Path("examples", "operations", "crossplane-values.yaml"), "--set", "image.repository=example.com/crossplane,image.tag=v2")
+		"--values", e.Checkout.Path("examples", "operations", "crossplane-values.yaml"),
+		"--set", "image.repository=example.com/crossplane,image.tag=v2")
 }
 
 // installManager does for one of Cluster API's managers what `clusterctl init` and cert-manager would.
@@ -132,7 +135,8 @@ func (e *env) installManager(name string) {
 	deployment, service := &appsv1.Deployment{}, ofKind("Service")
 	e.must(kruntime.DefaultUnstructuredConverter.FromUnstructured(ofKind("Deployment").Object, deployment))
 	pod := deployment.Spec.Template.Spec
-	e.must(e.Datacenter.Registry.Push(e.ctx, pod.Containers[0].Image, datacenter.Image{Files: map[string]string{"/manager": e.Checkout.Program(name)}}))
+	image := datacenter.Image{Files: map[string]string{"/manager": e.Checkout.Program(name)}}
+	e.must(e.Datacenter.Registry.Push(e.ctx, pod.Containers[0].Image, image))
 
 	chain, key, err := cert.GenerateSelfSignedCertKey(service.GetName()+"."+service.GetNamespace()+".svc", nil, nil)
 	e.must(err)

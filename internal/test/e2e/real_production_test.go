@@ -47,7 +47,11 @@ func (e *env) serveTLS(handler http.Handler) (address string, ca platformv1.Cert
 	e.must(err)
 	listener, err := new(net.ListenConfig).Listen(e.ctx, "tcp4", host+":0")
 	e.must(err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}, TLS: &tls.Config{Certificates: []tls.Certificate{pair}}}
+	server := &httptest.Server{
+		Listener: listener,
+		Config:   &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute},
+		TLS:      &tls.Config{Certificates: []tls.Certificate{pair}},
+	}
 	server.StartTLS()
 	e.Cleanup(server.Close)
 	return server.URL, platformv1.Certificates(chain[strings.LastIndex(string(chain), "-----BEGIN"):])
@@ -63,7 +67,9 @@ func (e *env) startOrganisation() *organisation {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(map[string]any{
 			"issuer": "https://" + r.Host, "jwks_uri": "https://" + r.Host + "/keys",
-			"keys": []any{map[string]string{"kty": "RSA", "alg": "RS256", "e": "AQAB", "n": base64.RawURLEncoding.EncodeToString(o.signer.N.Bytes())}},
+			"keys": []any{map[string]string{
+				"kty": "RSA", "alg": "RS256", "e": "AQAB", "n": base64.RawURLEncoding.EncodeToString(o.signer.N.Bytes()),
+			}},
 		})
 	}))
 	registry := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: datacenter.RegistryHost})
@@ -100,7 +106,9 @@ func (o *organisation) offer(p *platformv1.CloudProfileSpec) {
 
 func (e *env) token(o *organisation, user string, groups ...string) string {
 	encode := base64.RawURLEncoding.EncodeToString
-	claims, err := json.Marshal(map[string]any{"iss": o.issuer, "aud": "kubernetes", "sub": user, "groups": groups, "exp": time.Now().Add(time.Hour).Unix()})
+	claims, err := json.Marshal(map[string]any{
+		"iss": o.issuer, "aud": "kubernetes", "sub": user, "groups": groups, "exp": time.Now().Add(time.Hour).Unix(),
+	})
 	e.must(err)
 	signed := encode([]byte(`{"alg":"RS256"}`)) + "." + encode(claims)
 	sum := sha256.Sum256([]byte(signed))
@@ -172,7 +180,8 @@ func (e *env) expectNodeSettings(o *organisation) {
 	_, err := e.Datacenter.Exec(e.ctx, worker, "wget", "-qO-", o.issuer)
 	e.must(err)
 
-	e.must(e.Datacenter.Registry.Push(e.ctx, "example.com/mirrored/team/app:v1", datacenter.Image{Entrypoint: []string{"echo", "from the mirror"}}))
+	mirrored := datacenter.Image{Entrypoint: []string{"echo", "from the mirror"}}
+	e.must(e.Datacenter.Registry.Push(e.ctx, "example.com/mirrored/team/app:v1", mirrored))
 	in.kubectl("run", "mirrored", "--restart=Never", "--image="+mirroredRegistry+"/team/app:v1")
 	in.awaitKubectl("the mirrored image to run", "from the mirror", "logs", "mirrored")
 	in.kubectl("delete", "pod", "mirrored")

@@ -53,7 +53,9 @@ func newRack(t *testing.T) rack {
 	r := rack{env: &env{T: t, ctx: context.Background()}}
 	checkout, err := tools.Find()
 	r.must(err)
-	r.hardware, err = datacenter.Start(r.ctx, datacenter.Options{Checkout: checkout, LogDir: realDir(t), Failed: func(err error) { t.Error(err) }})
+	r.hardware, err = datacenter.Start(r.ctx, datacenter.Options{
+		Checkout: checkout, LogDir: realDir(t), Failed: func(err error) { t.Error(err) },
+	})
 	r.must(err)
 	t.Cleanup(r.hardware.Stop)
 	r.cloud = newCloud(t, r.hardware.Cloud)

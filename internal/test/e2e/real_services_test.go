@@ -103,5 +103,7 @@ func (e *env) expectServiceThroughARoll(machines int) {
 
 	e.expectLocalServiceWhileADrainWaits(in, shop, machines)
 	in.tool("kubectl", "delete", "namespace", "shop")
-	e.eventually("the address to be released", func() error { return equal("the number of addresses", len(e.made(simulator.KindPublicIP)), addresses) })
+	e.eventually("the address to be released", func() error {
+		return equal("the number of addresses", len(e.made(simulator.KindPublicIP)), addresses)
+	})
 }

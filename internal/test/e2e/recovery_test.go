@@ -110,8 +110,9 @@ func (e *env) moveTo(target *env) {
 		e.Fatalf("releasing before the restore gave %d: %s", code, complaint)
 	}
 	plan := report[backup.Report](target, 0, "", "restore", file, "--dry-run")
-	e.expectSame("what is added", []string{"CloudProfile " + e.ns, "Namespace " + e.ns, "Namespace " + e.ns + "-platform", "Secret " + e.ns + "-platform/" + credentialsName},
-		slices.Sorted(slices.Values(plan.Added)))
+	platform := e.ns + "-platform"
+	added := []string{"CloudProfile " + e.ns, "Namespace " + e.ns, "Namespace " + platform, "Secret " + platform + "/" + credentialsName}
+	e.expectSame("what is added", added, slices.Sorted(slices.Values(plan.Added)))
 	e.must(equal("what the dry run made", target.kubectl("get", "namespace", e.ns, "--ignore-not-found"), ""))
 	e.must(equal("the outcome", report[backup.Report](target, 0, "", "restore", file).Clusters[0].Outcome, backup.Paused))
 	if complaint, code := release(); code != 0 {
@@ -143,7 +144,9 @@ func (e *env) syncClaim(wanted *claim) *app {
 	a.awaitDegraded("an earlier cluster of this name", "kubectl cloudstack restore")
 	manifest, err := yaml.Marshal(wanted)
 	e.must(err)
-	e.expectProblems(string(manifest), map[string]string{"KubernetesClusterClaim/demo metadata.name UntrackedVMs": "kubectl cloudstack restore"})
+	e.expectProblems(string(manifest), map[string]string{
+		"KubernetesClusterClaim/demo metadata.name UntrackedVMs": "kubectl cloudstack restore",
+	})
 	return a
 }
 
@@ -155,7 +158,10 @@ func (g *gitOps) filesOf(c *claim) map[string]string {
 		manifest, err = yaml.Marshal(c)
 		g.must(err)
 	}
-	return map[string]string{"clusters/" + g.ns + "/README.md": "The folder outlasts the cluster.\n", "clusters/" + g.ns + "/demo.yaml": string(manifest)}
+	return map[string]string{
+		"clusters/" + g.ns + "/README.md": "The folder outlasts the cluster.\n",
+		"clusters/" + g.ns + "/demo.yaml": string(manifest),
+	}
 }
 
 // restoreWith runs a restore that ends at a write for which stop is true.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -44,7 +43,9 @@ func TestRollout(t *testing.T) {
 	_, err := e.cs.AddTemplate(e.ctx, simulator.Template{Name: patchedImage})
 	e.must(err)
 	profile := e.profile(nil)
-	f := e.fleetInGit(profile, map[string]string{"a": "development", "b": "staging", "c": "staging", "d": "production", "e": "production", "f": "production"})
+	f := e.fleetInGit(profile, map[string]string{
+		"a": "development", "b": "staging", "c": "staging", "d": "production", "e": "production", "f": "production",
+	})
 
 	edit(e, profile, func(p *platformv1.CloudProfile) { p.Spec.Versions[1].Template = patchedImage })
 	f.awaitPending("a", platformv1.CauseProfile, platformv1.WaitRevision)
@@ -156,7 +157,7 @@ func (f *fleetInGit) awaitRollout(phase platformv1.RolloutPhase, words ...string
 	f.Helper()
 	f.meanwhile(fmt.Sprintf("the rollout to be %s with %q", phase, words), func() error {
 		r := get[platformv1.FleetRollout](f.env, f.rollout)
-		if s := r.Status; s.Phase != phase || s.ObservedGeneration != r.Generation || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(s.Message, w) }) {
+		if s := r.Status; s.Phase != phase || s.ObservedGeneration != r.Generation || !containsAll(s.Message, words) {
 			return fmt.Errorf("it is %s: %s; %+v", s.Phase, s.Message, s.Clusters)
 		}
 		return nil

@@ -115,7 +115,8 @@ func sites() map[string]site {
 			commands: []string{"SetupGuestNetworkCommand", "PlugNicCommand", "UnPlugNicCommand"},
 		},
 		"acl": {
-			base: []part{vpc, acl, tier, vm}, on: []part{{"NetworkACLRule", "aclRef: {name: NAME}, direction: Ingress, protocol: tcp, startPort: 443"}},
+			base: []part{vpc, acl, tier, vm},
+			on:   []part{{"NetworkACLRule", "aclRef: {name: NAME}, direction: Ingress, protocol: tcp, startPort: 443"}},
 			adds: map[string]int{"NetworkACL Active": 1}, commands: []string{"SetNetworkACLCommand"},
 			jobOn: "CreateNetworkACLCmd", jobOff: "DeleteNetworkACLCmd",
 		},

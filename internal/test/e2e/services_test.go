@@ -73,7 +73,7 @@ func (e *env) awaitVerdict(name, reason string, words ...string) (address string
 	e.eventually("Service "+name+" to be "+reason, func() error {
 		service := get[corev1.Service](e, name)
 		condition := apimeta.FindStatusCondition(service.Status.Conditions, services.Condition)
-		if condition == nil || condition.Reason != reason || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(condition.Message, w) }) {
+		if condition == nil || condition.Reason != reason || !containsAll(condition.Message, words) {
 			return fmt.Errorf("its condition is %+v", condition)
 		}
 		for _, ingress := range service.Status.LoadBalancer.Ingress {
@@ -160,7 +160,8 @@ func TestServices(t *testing.T) {
 	x.expose("theirs", func(s *corev1.ServiceSpec) { s.LoadBalancerClass = new("example.com/other") }, 8080)
 	x.expose("web", func(s *corev1.ServiceSpec) { s.LoadBalancerSourceRanges = []string{"192.0.2.0/24"} }, 8080, 8443)
 	web := x.in.awaitVerdict("web", "Ready")
-	x.awaitRules(web, balanced("roundrobin", 8080, vms...), balanced("roundrobin", 8443, vms...), "open tcp 8080 192.0.2.0/24", "open tcp 8443 192.0.2.0/24")
+	x.awaitRules(web, balanced("roundrobin", 8080, vms...), balanced("roundrobin", 8443, vms...),
+		"open tcp 8080 192.0.2.0/24", "open tcp 8443 192.0.2.0/24")
 	e.must(equal("the calls that add members", e.calls()["assignToLoadBalancerRule"]-before["assignToLoadBalancerRule"], 2))
 	e.must(equal("the number of member objects, which is the API's", len(list[cloudv1.LoadBalancerMemberList](e).Items), 1))
 
@@ -180,7 +181,10 @@ func TestServices(t *testing.T) {
 	t.Log("The members follow the nodes.")
 	first, second := machines[0].Status.NodeRef.Name, machines[1].Status.NodeRef.Name
 	stranger := e.deployVM("stranger", x.network)
-	x.in.create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "forged"}, Spec: corev1.NodeSpec{ProviderID: infrav1.ProviderIDPrefix + stranger}})
+	x.in.create(&corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: "forged"},
+		Spec:       corev1.NodeSpec{ProviderID: infrav1.ProviderIDPrefix + stranger},
+	})
 	x.in.kubectl("label", "node", first, corev1.LabelNodeExcludeBalancers+"=")
 	serves(vms[1])
 	x.in.kubectl("cordon", second)
@@ -194,7 +198,8 @@ func TestServices(t *testing.T) {
 	t.Log("UDP goes to a node with a Pod.")
 	requested := e.publicAddress()
 	slice := &discoveryv1.EndpointSlice{ObjectMeta: x.in.meta("dns"), AddressType: discoveryv1.AddressTypeIPv4}
-	slice.Labels, slice.Endpoints = map[string]string{discoveryv1.LabelServiceName: "dns"}, []discoveryv1.Endpoint{{Addresses: []string{"192.168.1.1"}, NodeName: &first}}
+	slice.Labels = map[string]string{discoveryv1.LabelServiceName: "dns"}
+	slice.Endpoints = []discoveryv1.Endpoint{{Addresses: []string{"192.168.1.1"}, NodeName: &first}}
 	x.in.create(slice)
 	x.expose("dns", func(s *corev1.ServiceSpec) {
 		s.LoadBalancerIP, s.ExternalTrafficPolicy, s.Ports[1].Protocol = requested, corev1.ServiceExternalTrafficPolicyLocal, corev1.ProtocolUDP
@@ -239,7 +244,9 @@ func (x exposed) deleteMember(machine string) {
 		remove[clusterv1.Machine](x.env, machine)
 		return
 	}
-	x.must(x.control.AddFault(x.ctx, simulator.Fault{Command: "removeFromLoadBalancerRule", Effect: simulator.EffectError, Text: "the router is away"}))
+	x.must(x.control.AddFault(x.ctx, simulator.Fault{
+		Command: "removeFromLoadBalancerRule", Effect: simulator.EffectError, Text: "the router is away",
+	}))
 	remove[clusterv1.Machine](x.env, machine)
 	x.in.awaitVerdict("web", string(cloudv1.ReasonCloudStackError), "the router is away")
 	x.eventually("Cluster API to wait", func() error {
@@ -320,7 +327,8 @@ func (e *env) expectNoKeyInside(in *env) {
 			}
 		}
 	}
-	if !strings.Contains(texts["the cluster's Secrets"], canary) || !strings.Contains(texts["user data"], "kubeadm") || !strings.Contains(texts["the cluster's objects"], "kind: Node") {
+	if !strings.Contains(texts["the cluster's Secrets"], canary) || !strings.Contains(texts["user data"], "kubeadm") ||
+		!strings.Contains(texts["the cluster's objects"], "kind: Node") {
 		e.Fatal("the search finds nothing")
 	}
 	for where, text := range texts {
@@ -352,7 +360,8 @@ func TestServicesInAVPC(t *testing.T) {
 	x.awaitRules(web, restricted(8443), restricted(9443))
 	x.awaitRules(x.in.awaitVerdict("game", "Ready"), "forward udp 7777 ["+vms[0]+"]")
 	ofServices := client.MatchingLabels{cloudv1.LabelPart: infrav1.PartService}
-	e.expectSame("the tier's entry", cloudv1.Traffic{Protocol: "udp", StartPort: game.Spec.Ports[0].NodePort, CIDRs: []cloudv1.CIDR{"192.0.2.0/24", "198.51.100.0/24"}},
+	e.expectSame("the tier's entry",
+		cloudv1.Traffic{Protocol: "udp", StartPort: game.Spec.Ports[0].NodePort, CIDRs: []cloudv1.CIDR{"192.0.2.0/24", "198.51.100.0/24"}},
 		list[cloudv1.NetworkACLRuleList](e, ofServices).Items[0].Spec.ForProvider.Traffic)
 
 	edit(e, "demo", func(c *clusterv1.Cluster) { c.Spec.Paused = new(true) })

@@ -31,16 +31,23 @@ const planted = "planted-"
 
 func TestSupportBundle(t *testing.T) {
 	e := newEnv(t)
-	source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: e.ns + "-platform", Name: "shipper"}, StringData: map[string]string{"login": planted + "in-a-secret\n"}}
+	source := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: e.ns + "-platform", Name: "shipper"},
+		StringData: map[string]string{"login": planted + "in-a-secret\n"},
+	}
 	wanted := e.exampleClaim(e.profile(func(p *platformv1.CloudProfile) {
-		p.Spec.Nodes.Files = []platformv1.File{{Path: "/etc/inline", Content: planted + "in-a-file"}, {Path: "/etc/shipper", SecretRef: &platformv1.SecretKeyReference{
-			SecretReference: platformv1.SecretReference{Namespace: source.Namespace, Name: source.Name}, Key: "login",
-		}}}
+		p.Spec.Nodes.Files = []platformv1.File{
+			{Path: "/etc/inline", Content: planted + "in-a-file"},
+			{Path: "/etc/shipper", SecretRef: &platformv1.SecretKeyReference{
+				SecretReference: platformv1.SecretReference{Namespace: source.Namespace, Name: source.Name}, Key: "login",
+			}},
+		}
 		p.Spec.Nodes.PostKubeadmCommands = []string{"register " + planted + "in-a-command"}
 		p.Spec.APIServer.ExtraArgs = map[string]platformv1.Scalar{"event-ttl": planted + "in-a-flag"}
 		p.Spec.Sizes[1].Details = map[string]infrav1.DetailValue{"vnc.password": planted + "in-a-detail"}
 		p.Spec.AddOns = append(p.Spec.AddOns, platformv1.AddOn{
-			Name: "login", Manifest: "{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: login}, stringData: {a: " + planted + "in-an-add-on}}",
+			Name:     "login",
+			Manifest: "{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: login}, stringData: {a: " + planted + "in-an-add-on}}",
 		})
 	}))
 	wanted.Spec.Workers[0].Replicas, wanted.Annotations = new(int32(1)), map[string]string{"example.com/token": planted + "in-an-annotation"}
@@ -75,7 +82,8 @@ func TestSupportBundle(t *testing.T) {
 			}
 		}
 	}
-	e.expectWords("the bundle's files", strings.Join(slices.Collect(maps.Keys(files)), " "), "summary.yaml", "objects/KubernetesClusterClaim/demo.yaml",
+	e.expectWords("the bundle's files", strings.Join(slices.Collect(maps.Keys(files)), " "),
+		"summary.yaml", "objects/KubernetesClusterClaim/demo.yaml",
 		"objects/CloudProfile/", "objects/Provider/", "objects/KubeadmControlPlane/demo.yaml", "objects/Secret/demo-kubeconfig.yaml",
 		"objects/VirtualMachine/"+machine.Name, "cloudstack/VirtualMachine/"+machine.Name, "cloudstack/Network/", "cloudstack/LoadBalancerRule/")
 	e.expectWords("the events", files["events.yaml"], "Careless", "it said [redacted]", "the cluster is as it was asked for")
@@ -108,8 +116,10 @@ func (e *env) serveLog(leaks []string) {
 	}))
 	e.Cleanup(kubelet.Close)
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: e.ns}, Status: corev1.NodeStatus{
-		Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}},
-		DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(kubelet.Listener.Addr().(*net.TCPAddr).Port)}},
+		Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}},
+		DaemonEndpoints: corev1.NodeDaemonEndpoints{
+			KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(kubelet.Listener.Addr().(*net.TCPAddr).Port)},
+		},
 	}}
 	pod := &corev1.Pod{ObjectMeta: e.meta("controller"), Spec: corev1.PodSpec{
 		NodeName: node.Name, ServiceAccountName: "team", Containers: []corev1.Container{{Name: "manager", Image: "manager"}},

@@ -57,7 +57,8 @@ func TestTeamsPage(t *testing.T) {
 			t.Fatalf("%s%v\n%s", block[1], err, out)
 		}
 	}
-	e.expectWords("what the team saw", shown, "small, medium, large", "memoryMiB: 4096", "1/1", "VirtualMachine/demo-general", "the cluster is as it was asked for")
+	e.expectWords("what the team saw", shown,
+		"small, medium, large", "memoryMiB: 4096", "1/1", "VirtualMachine/demo-general", "the cluster is as it was asked for")
 	if strings.Contains(team.do("get", "cloudoffer", profile, "-o", "yaml"), credentialsName) {
 		t.Error("the offer names the profile's Secret")
 	}

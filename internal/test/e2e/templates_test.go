@@ -18,7 +18,12 @@ import (
 // TestNetworkTypes boots a cluster from our template for each type but isolated, which TestLifecycle has.
 func TestNetworkTypes(t *testing.T) {
 	t.Parallel()
-	for name, want := range map[string]cloudv1.NetworkType{"vpc": cloudv1.NetworkVPCTier, "shared": cloudv1.NetworkShared, "routed": cloudv1.NetworkRouted} {
+	types := map[string]cloudv1.NetworkType{
+		"vpc":    cloudv1.NetworkVPCTier,
+		"shared": cloudv1.NetworkShared,
+		"routed": cloudv1.NetworkRouted,
+	}
+	for name, want := range types {
 		t.Run(name, func(t *testing.T) {
 			e := newEnv(t)
 			variables := []string{"CLOUDSTACK_VPC_NAME=demo", "CLOUDSTACK_NETWORK_OFFERING=DefaultRoutedNetworkOffering", "KUBE_VIP_IMAGE=kube-vip"}

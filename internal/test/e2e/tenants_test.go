@@ -95,7 +95,10 @@ func TestTenantsStayApart(t *testing.T) {
 	}
 	member := func(name string, rule cloudv1.LoadBalancerRuleLink) {
 		write(&cloudv1.LoadBalancerMember{ObjectMeta: e.meta(name), Spec: cloudv1.LoadBalancerMemberSpec{ManagedResourceSpec: lent,
-			ForProvider: cloudv1.LoadBalancerMemberParameters{LoadBalancerRuleLink: rule, VirtualMachineLink: cloudv1.VirtualMachineLink{VirtualMachineID: unmarkedVM}},
+			ForProvider: cloudv1.LoadBalancerMemberParameters{
+				LoadBalancerRuleLink: rule,
+				VirtualMachineLink:   cloudv1.VirtualMachineLink{VirtualMachineID: unmarkedVM},
+			},
 		}})
 	}
 	member("by-id", cloudv1.LoadBalancerRuleLink{LoadBalancerRuleID: theirRule})
@@ -112,7 +115,10 @@ func TestTenantsStayApart(t *testing.T) {
 	granted := e.onShared(1)
 	granted.FailureDomains[0].ACSEndpoint = infrav1.SecretReference{Namespace: first.ns, Name: "lent"}
 	e.bareCluster("granted", granted)
-	write(&infrav1.CloudStackMachine{ObjectMeta: e.meta("adopter"), Spec: infrav1.CloudStackMachineSpec{MachineSettings: machineOf("medium"), InstanceID: theirVM}})
+	write(&infrav1.CloudStackMachine{
+		ObjectMeta: e.meta("adopter"),
+		Spec:       infrav1.CloudStackMachineSpec{MachineSettings: machineOf("medium"), InstanceID: theirVM},
+	})
 	e.create(e.machineFor("granted", "adopter", false))
 	e.awaitMachine("adopter", cloudv1.ReasonConflict, "another namespace")
 	team.applyClaim(e.exampleClaim(closedProfile))

@@ -33,7 +33,8 @@ func TestUpgrade(t *testing.T) {
 			source, err := release.Source(e.ctx, e.Checkout, commit)
 			e.must(err)
 			e = e.onWithExtras(sandbox.Options{Source: source})
-			e.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}}, sandbox.Credentials(e.ns, credentialsName, e.cs.URL(), e.cs.User()))
+			e.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}})
+			e.create(sandbox.Credentials(e.ns, credentialsName, e.cs.URL(), e.cs.User()))
 			e.withExtras()
 
 			e.kubectl("apply", "-f", source.Path("examples", "claim", "claim.yaml"), "-f", source.Path("examples", "managed", "affinitygroup.yaml"))
@@ -48,10 +49,12 @@ func TestUpgrade(t *testing.T) {
 			vms := e.vmIDs()
 
 			const flags = "/spec/deploymentTemplate/spec/template/spec/containers/0/args"
-			e.kubectl("patch", "deploymentruntimeconfig", "provider-cloudstack", "--type=json", "-p", `[{"op":"add","path":"`+flags+`/-","value":"--debug"}]`)
+			e.kubectl("patch", "deploymentruntimeconfig", "provider-cloudstack", "--type=json",
+				"-p", `[{"op":"add","path":"`+flags+`/-","value":"--debug"}]`)
 
 			e.must(e.Upgrade(e.ctx, "v0.0.2"))
-			e.must(equal("whether the operator's flag is kept", strings.Contains(e.kubectl("get", "deploymentruntimeconfig", "provider-cloudstack", "-o", "jsonpath={.spec}"), "--debug"), true))
+			config := e.kubectl("get", "deploymentruntimeconfig", "provider-cloudstack", "-o", "jsonpath={.spec}")
+			e.must(equal("whether the operator's flag is kept", strings.Contains(config, "--debug"), true))
 			e.reconcileAll(slices.Concat([]schema.GroupVersionKind{platformv1.GroupVersion.WithKind(platformv1.ClusterKind)}, compositeKinds())...)
 			e.expectSame("the clusters' parts", parts, e.parts())
 			e.reconcileAll(managedKinds()[1:]...)
@@ -106,10 +109,13 @@ func (e *env) reconcileAll(kinds ...schema.GroupVersionKind) {
 			// Only another reconcile makes the condition true again.
 			e.must(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 				e.must(e.kube.Get(e.ctx, key, &object.Unstructured))
-				object.SetConditions(xpv2.Condition{Type: xpv2.TypeSynced, Status: corev1.ConditionUnknown, Reason: "Upgraded", LastTransitionTime: metav1.Now()})
+				object.SetConditions(xpv2.Condition{
+					Type: xpv2.TypeSynced, Status: corev1.ConditionUnknown, Reason: "Upgraded", LastTransitionTime: metav1.Now(),
+				})
 				return e.kube.Status().Update(e.ctx, &object.Unstructured)
 			}))
-			e.kubectl("annotate", kind.Kind+"."+kind.Version+"."+kind.Group, listed.Name, meta.AnnotationKeyReconcileRequestedAt+"=after-the-upgrade")
+			e.kubectl("annotate", kind.Kind+"."+kind.Version+"."+kind.Group, listed.Name,
+				meta.AnnotationKeyReconcileRequestedAt+"=after-the-upgrade")
 			e.eventually(fmt.Sprint(kind.Kind, " ", listed.Name, " to be reconciled"), func() error {
 				e.must(e.kube.Get(e.ctx, key, &object.Unstructured))
 				if synced := object.GetCondition(xpv2.TypeSynced); synced.Status != corev1.ConditionTrue {

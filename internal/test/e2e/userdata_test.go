@@ -79,7 +79,8 @@ func (e *env) validate(t *testing.T, all []booted) {
 			}
 		}
 		for _, command := range commands {
-			if out, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput(); err != nil || strings.Contains(string(out), "unknown field") {
+			out, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput()
+			if err != nil || strings.Contains(string(out), "unknown field") {
 				t.Errorf("%s on the user data of %s: %v\n%s", filepath.Base(command[0]), vm.Name, err, out)
 			}
 		}

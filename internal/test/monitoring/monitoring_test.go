@@ -77,7 +77,8 @@ func promtool(t *testing.T, rules ruleFile, command, file string) {
 	must(0, checkout.Require("promtool"))
 	must(0, os.CopyFS(dir, os.DirFS("testdata")))
 	must(0, os.WriteFile(filepath.Join(dir, "rules.yaml"), must(yaml.Marshal(rules)), 0o600))
-	if out, err := process.Run(t.Context(), process.Spec{Name: "promtool", Path: checkout.Program("promtool"), Args: []string{command, "rules", filepath.Join(dir, file)}}); err != nil {
+	promtool := process.Spec{Name: "promtool", Path: checkout.Program("promtool"), Args: []string{command, "rules", filepath.Join(dir, file)}}
+	if out, err := process.Run(t.Context(), promtool); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

@@ -108,8 +108,14 @@ func TestBreaksAreFound(t *testing.T) {
 		return s
 	}
 	old := parse(`{properties: {size: {type: integer}, mode: {enum: [a, b]}, pools: {items: {properties: {name: {}}}}}}`)
-	now := parse(`{required: [zone], properties: {zone: {}, added: {}, size: {type: string}, mode: {enum: [a, c]}, pools: {items: {type: ""}}}}`)
-	want := []string{"spec now requires zone", `spec.mode no longer takes "b"`, "spec.pools[].name is gone", "spec.size was integer, and is string"}
+	now := parse(
+		`{required: [zone], properties: {zone: {}, added: {}, size: {type: string}, mode: {enum: [a, c]}, pools: {items: {type: ""}}}}`)
+	want := []string{
+		"spec now requires zone",
+		`spec.mode no longer takes "b"`,
+		"spec.pools[].name is gone",
+		"spec.size was integer, and is string",
+	}
 	if diff := cmp.Diff(want, breaks("spec", old, now)); diff != "" {
 		t.Error(diff)
 	}

@@ -33,7 +33,8 @@ func (s *Sandbox) startCloud(ctx context.Context) error {
 	case s.Cloud != nil:
 		return nil
 	}
-	cloud, fleet, err := s.StartCloud(ctx, filepath.Join(s.Dir, "guests"), testcloud.Options{Server: s.options.Server, Domain: s.options.Domain})
+	options := testcloud.Options{Server: s.options.Server, Domain: s.options.Domain}
+	cloud, fleet, err := s.StartCloud(ctx, filepath.Join(s.Dir, "guests"), options)
 	if err != nil {
 		return err
 	}

@@ -15,14 +15,19 @@ import (
 func BareCRD(kind, contract string) *extv1.CustomResourceDefinition {
 	plural, version := strings.ToLower(kind)+"s", infrav1.GroupVersion.Version
 	return &extv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + infrav1.GroupVersion.Group, Labels: map[string]string{clusterv1.GroupVersion.Group + "/" + contract: version}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:   plural + "." + infrav1.GroupVersion.Group,
+			Labels: map[string]string{clusterv1.GroupVersion.Group + "/" + contract: version},
+		},
 		Spec: extv1.CustomResourceDefinitionSpec{
 			Group: infrav1.GroupVersion.Group,
 			Names: extv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural},
 			Scope: extv1.NamespaceScoped,
 			Versions: []extv1.CustomResourceDefinitionVersion{{
 				Name: version, Served: true, Storage: true,
-				Schema:       &extv1.CustomResourceValidation{OpenAPIV3Schema: &extv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
+				Schema: &extv1.CustomResourceValidation{
+					OpenAPIV3Schema: &extv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
+				},
 				Subresources: &extv1.CustomResourceSubresources{Status: &extv1.CustomResourceSubresourceStatus{}},
 			}},
 		},

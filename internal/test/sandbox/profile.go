@@ -52,7 +52,9 @@ func (s *Sandbox) ExampleProfile() (*platformv1.CloudProfile, error) {
 		profile.Spec.ManagementCIDRs = []infrav1.CIDR{infrav1.CIDR(simulator.PublicGateway.Addr().String() + "/32")}
 		profile.Spec.Versions = nil
 		for _, version := range s.Datacenter.Versions {
-			profile.Spec.Versions = append(profile.Spec.Versions, platformv1.Image{Version: platformv1.Version(version), Template: datacenter.Template(version)})
+			profile.Spec.Versions = append(profile.Spec.Versions, platformv1.Image{
+				Version: platformv1.Version(version), Template: datacenter.Template(version),
+			})
 		}
 	}
 	return profile, nil

@@ -75,7 +75,8 @@ func TestSandbox(t *testing.T) {
 	t.Run("the environment script reaches it", func(t *testing.T) {
 		script := filepath.Join(t.TempDir(), "env")
 		check(t, os.WriteFile(script, s.EnvScript(), 0o600))
-		output, err := exec.Command("sh", "-c", `. "$0" && test -n "$KUBECONFIG" && kubectl get --raw /readyz && echo " $CLOUDSTACK_KEY"`, script).Output()
+		const probe = `. "$0" && test -n "$KUBECONFIG" && kubectl get --raw /readyz && echo " $CLOUDSTACK_KEY"`
+		output, err := exec.Command("sh", "-c", probe, script).Output()
 		check(t, err)
 		if diff := cmp.Diff("ok "+s.Cloud.User().APIKey+"\n", string(output)); diff != "" {
 			t.Errorf("-want +got:\n%s", diff)
@@ -178,7 +179,8 @@ spec:
 const provisioned = `{"status":{
   "initialization": {"infrastructureProvisioned": true, "controlPlaneInitialized": true},
   "conditions": [
-    {"type": "ControlPlaneInitialized", "status": "True", "reason": "Initialized", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"},
+    {"type": "ControlPlaneInitialized", "status": "True", "reason": "Initialized", "message": "",
+     "lastTransitionTime": "2026-01-01T00:00:00Z"},
     {"type": "Paused", "status": "True", "reason": "Paused", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}
   ]
 }}`

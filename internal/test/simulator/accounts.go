@@ -213,5 +213,6 @@ func (c *cloud) getUserKeys(r *request) (any, error) {
 
 // outranks reports whether a's role allows a command that the other's does not.
 func (a *account) outranks(other *account) bool {
-	return other.allowed != nil && (a.allowed == nil || slices.ContainsFunc(a.allowed, func(name string) bool { return !slices.Contains(other.allowed, name) }))
+	beyond := func(name string) bool { return !slices.Contains(other.allowed, name) }
+	return other.allowed != nil && (a.allowed == nil || slices.ContainsFunc(a.allowed, beyond))
 }

@@ -136,7 +136,8 @@ func (v *vm) setGroups(groups []*affinityGroup) {
 func (c *cloud) updateVMAffinityGroup(r *request) (*task, error) {
 	return c.changeVM(r, nil, func(v *vm) error {
 		if v.state != vmStopped {
-			return invalid("Unable to update affinity groups of the virtual machine %s in state %s; make sure the virtual machine is stopped", v.id, v.state)
+			return invalid("Unable to update affinity groups of the virtual machine %s in state %s; make sure the virtual machine is stopped",
+				v.id, v.state)
 		}
 		groups, err := c.requestedGroups(r, v.owner)
 		if err == nil {
@@ -167,7 +168,8 @@ func (v *vm) place() error {
 			return nil
 		}
 	}
-	return errorf(codeNoCapacity, "Unable to create a deployment for VM %s: no host has the capacity, or the affinity groups exclude all that do", v.name)
+	return errorf(codeNoCapacity,
+		"Unable to create a deployment for VM %s: no host has the capacity, or the affinity groups exclude all that do", v.name)
 }
 
 func (c *cloud) listAffinityGroups(r *request) (any, error) {

@@ -150,7 +150,8 @@ func TestLookups(t *testing.T) {
 		_, err := c.ctl.AddTemplate(ctx, template)
 		must(t, err)
 	}
-	for filter, want := range map[string]string{"executable": strings.Repeat("kube,", 6) + "mine", "self": "mine", "sharedexecutable": "lent"} {
+	filters := map[string]string{"executable": strings.Repeat("kube,", 6) + "mine", "self": "mine", "sharedexecutable": "lent"}
+	for filter, want := range filters {
 		equal(t, filter, want, c.column("name", "listTemplates", "templatefilter="+filter))
 	}
 	equal(t, "one zone", "kube", c.column("name", "listTemplates", "templatefilter=executable", zone2))
@@ -167,7 +168,9 @@ func TestLookups(t *testing.T) {
 	equal(t, "domainid disables name", "disk-10g,disk-custom",
 		c.column("name", "listDiskOfferings", "name=disk-10g", c.zone(), "domainid="+c.do("listAccounts").str("domainid")))
 
-	_, err = c.ctl.AddSharedNetwork(ctx, SharedNetwork{Name: "private", Zone: "zone2", Owner: Owner{Account: TenantAccount, Domain: TenantDomain}})
+	_, err = c.ctl.AddSharedNetwork(ctx, SharedNetwork{
+		Name: "private", Zone: "zone2", Owner: Owner{Account: TenantAccount, Domain: TenantDomain},
+	})
 	must(t, err)
 	equal(t, "another's shared network", "shared2", c.column("name", "listNetworks", zone2))
 }

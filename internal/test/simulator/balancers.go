@@ -40,7 +40,11 @@ var balancerCommands = []command{
 	{name: "listLoadBalancerRules", run: (*cloud).listLoadBalancerRules, params: ruleListParams(
 		text("name"), ref("publicipid", kindPublicIP), ref("virtualmachineid", kindVM), ref("zoneid", kindZone))},
 	{name: "assignToLoadBalancerRule", start: (*cloud).assignToLoadBalancerRule, params: target(kindRule, refs("virtualmachineids", kindVM))},
-	{name: "removeFromLoadBalancerRule", start: (*cloud).removeFromLoadBalancerRule, params: target(kindRule, refs("virtualmachineids", kindVM))},
+	{
+		name:   "removeFromLoadBalancerRule",
+		start:  (*cloud).removeFromLoadBalancerRule,
+		params: target(kindRule, refs("virtualmachineids", kindVM)),
+	},
 	{name: "listLoadBalancerRuleInstances", run: (*cloud).listLoadBalancerRuleInstances, params: paged(
 		target(kindRule, flag("applied"), flag("lbvmips"))...)},
 }
@@ -86,7 +90,8 @@ func (c *cloud) createLoadBalancerRule(r *request) (*task, error) {
 		return nil, err
 	}
 	if public.start == dnsPort && b.ip.sourceNAT && b.network.offering.offers(serviceDNS) {
-		return nil, invalid("Error adding load balancer rule, cannot add port 53 with network service offering having DNS service and Source NAT.")
+		return nil, invalid("Error adding load balancer rule, cannot add port 53 with " +
+			"network service offering having DNS service and Source NAT.")
 	}
 	// The router's HAProxy knows no UDP, and has its statistics on one port. Without a router nothing is checked.
 	if !b.ip.zone.nsx && b.network.state != networkAllocated && (b.protocol == protocolUDP || public.start == statisticsPort) {

@@ -187,7 +187,12 @@ func walkRules(c *caller, network, vm string) {
 	c.list("listPublicIpAddresses")
 	c.list("listPublicIpAddresses", "networkid="+c.shared(), "allocatedonly=false", "page=1", "pagesize=1")
 	routed := c.do("createNetwork", c.networkArgs(routedOffering, "cidrsize=26")...).id()
-	for family, parent := range map[string]string{"Firewall": "ipaddressid=" + ip, "EgressFirewall": "networkid=" + network, "RoutingFirewall": "networkid=" + routed} {
+	parents := map[string]string{
+		"Firewall":        "ipaddressid=" + ip,
+		"EgressFirewall":  "networkid=" + network,
+		"RoutingFirewall": "networkid=" + routed,
+	}
+	for family, parent := range parents {
 		rule := c.do("create"+family+"Rule", parent, "protocol=tcp", "startport=80").id()
 		c.do("list" + family + "Rules")
 		c.do("delete"+family+"Rule", "id="+rule)

@@ -12,7 +12,8 @@ import (
 const anyCommand = "*"
 
 var effects = []Effect{
-	EffectError, EffectErrorAfter, EffectDropReply, EffectFailJob, EffectFailRouter, EffectCancelJob, EffectHoldJob, EffectHang, EffectThrottle,
+	EffectError, EffectErrorAfter, EffectDropReply, EffectFailJob, EffectFailRouter, EffectCancelJob,
+	EffectHoldJob, EffectHang, EffectThrottle,
 }
 
 func (c *cloud) addFault(f Fault) error {

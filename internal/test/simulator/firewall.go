@@ -109,7 +109,8 @@ func (c *cloud) networkRule(r *request, p purpose, direction string) (*firewallR
 	case err != nil:
 		return nil, err
 	case n.vpc != nil:
-		return nil, invalid("Unable to create firewall rule for the network id=%s as firewall egress rule can be created only for non vpc networks.", n.id)
+		return nil, invalid("Unable to create firewall rule for the network id=%s "+
+			"as firewall egress rule can be created only for non vpc networks.", n.id)
 	case !n.offering.offers(serviceFirewall):
 		return nil, invalid("Egress firewall rules are not supported for %s networks", n.offering.guestType)
 	case n.offering.routed && p != purposeRouting:

@@ -48,7 +48,9 @@ func (c *cloud) createPrivateGateway(r *request) (*task, error) {
 	}) != nil:
 		return nil, invalid("Private ip address %s already used for private gateway in zone %s", address, v.zone.name)
 	}
-	g := c.gateways.add(&privateGateway{record: c.newRecord(kindGateway, address.String(), v.owner), vpc: v, subnet: s, vlan: vlan, state: gatewayCreating})
+	g := c.gateways.add(&privateGateway{
+		record: c.newRecord(kindGateway, address.String(), v.owner), vpc: v, subnet: s, vlan: vlan, state: gatewayCreating,
+	})
 	return g.task(func() (any, error) {
 		if _, err := existing(c, &c.gateways, g.id); err != nil {
 			return nil, err

@@ -8,7 +8,11 @@ import (
 )
 
 func (c *cloud) inventory() Inventory {
-	firewallKinds := map[purpose]string{purposeIngress: KindFirewallRule, purposeEgress: KindEgressRule, purposeRouting: KindRoutingFirewallRule}
+	firewallKinds := map[purpose]string{
+		purposeIngress: KindFirewallRule,
+		purposeEgress:  KindEgressRule,
+		purposeRouting: KindRoutingFirewallRule,
+	}
 	inv := slices.Concat(
 		plainItems(KindNetwork, c.networks.rows),
 		plainItems(KindVPC, c.vpcs.rows),

@@ -226,7 +226,8 @@ func (c *cloud) listNetworkOfferings(r *request) (any, error) {
 		key: "networkoffering", rows: c.networkOfferings.rows,
 		match: func(o *networkOffering) bool {
 			lacksService := slices.ContainsFunc(r.list("supportedservices"), func(s string) bool { return !o.offers(s) })
-			return !lacksService && (!o.routed || c.atLeast(Release420)) && r.is("name", o.name) && r.is("state", "Enabled") && r.is("guestiptype", o.guestType) &&
+			return !lacksService && (!o.routed || c.atLeast(Release420)) &&
+				r.is("name", o.name) && r.is("state", "Enabled") && r.is("guestiptype", o.guestType) &&
 				r.is("traffictype", "Guest") && r.agrees("forvpc", o.forVPC) && r.agrees("isdefault", o.builtIn) &&
 				r.agrees("sourcenatsupported", o.offers(serviceSourceNAT))
 		},
@@ -258,7 +259,11 @@ func (c *cloud) listVPCOfferings(r *request) (any, error) {
 			return r.like("name", o.name) && r.is("state", "Enabled") && r.agrees("isdefault", !o.routed) && (!o.routed || c.atLeast(Release420))
 		},
 		view: func(o *vpcOffering) vpcOfferingResponse {
-			v := vpcOfferingResponse{offeringFields: describeOffering(&o.record, "Enabled", nil), Default: !o.routed, Services: describeServices(o.services, o.providerOf)}
+			v := vpcOfferingResponse{
+				offeringFields: describeOffering(&o.record, "Enabled", nil),
+				Default:        !o.routed,
+				Services:       describeServices(o.services, o.providerOf),
+			}
 			if o.routed {
 				v.NetworkMode = "ROUTED"
 			}

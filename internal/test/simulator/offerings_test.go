@@ -13,7 +13,11 @@ func TestAUserSeesWhatProvidesUserData(t *testing.T) {
 		}
 		return ""
 	}
-	for offering, want := range map[string]string{"DefaultIsolatedNetworkOfferingWithSourceNatService": "VirtualRouter", ConfigDriveOffering: "ConfigDrive"} {
+	providers := map[string]string{
+		"DefaultIsolatedNetworkOfferingWithSourceNatService": "VirtualRouter",
+		ConfigDriveOffering: "ConfigDrive",
+	}
+	for offering, want := range providers {
 		equal(t, offering, want, provider(c.do("listNetworkOfferings", "name="+offering)))
 		network := c.do("createNetwork", c.networkArgs(offering)...).id()
 		equal(t, "a network of "+offering, want, provider(c.do("listNetworks", "id="+network)))

@@ -34,7 +34,9 @@ func (c *cloud) listOSTypes(r *request) (any, error) {
 		key: "ostype", rows: c.osTypes.rows,
 		match: func(o *osType) bool { return r.like("description", o.name) },
 		view: func(o *osType) osTypeResponse {
-			return osTypeResponse{ID: o.id, Name: o.name, Description: o.name, CategoryID: derivedUUID(c.root.id, o.category), CategoryName: o.category}
+			return osTypeResponse{
+				ID: o.id, Name: o.name, Description: o.name, CategoryID: derivedUUID(c.root.id, o.category), CategoryName: o.category,
+			}
 		},
 	}.all(c, r)
 }

@@ -157,7 +157,8 @@ func (c *cloud) parse(cmd command, params url.Values) (*request, error) {
 		if parts != nil {
 			name = strings.ToLower(parts[1])
 		} else if strings.ContainsAny(key, "[]") {
-			return nil, errorf(codeMalformed, "Unable to decode parameter %s; if specifying an object array, please use parameter[index].field=XXX", key)
+			return nil, errorf(codeMalformed, "Unable to decode parameter %s; "+
+				"if specifying an object array, please use parameter[index].field=XXX", key)
 		}
 		p := first(cmd.params, func(p param) bool { return p.name == name })
 		switch {

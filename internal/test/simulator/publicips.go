@@ -41,7 +41,12 @@ type allocation struct {
 var publicIPCommands = []command{
 	{name: "associateIpAddress", start: (*cloud).associateIPAddress, params: owned(
 		ref("networkid", kindNetwork), ref("vpcid", kindVPC), ref("zoneid", kindZone), text("ipaddress"), flag("fordisplay"))},
-	{name: "disassociateIpAddress", start: (*cloud).disassociateIPAddress, steps: 1, params: []param{ref("id", kindPublicIP), text("ipaddress")}},
+	{
+		name:   "disassociateIpAddress",
+		start:  (*cloud).disassociateIPAddress,
+		steps:  1,
+		params: []param{ref("id", kindPublicIP), text("ipaddress")},
+	},
 	{name: "reserveIpAddress", run: (*cloud).reserveIPAddress, params: owned(target(kindPublicIP)...)},
 	{name: "listPublicIpAddresses", run: (*cloud).listPublicIPAddresses, params: scoped(
 		ref("id", kindPublicIP), text("ipaddress"), ref("zoneid", kindZone), ref("associatednetworkid", kindNetwork),
@@ -146,7 +151,8 @@ func (c *cloud) addressHolder(r *request) (holder *record, z *zone, err error) {
 		return nil, nil, err
 	}
 	if n.shared() {
-		return nil, nil, invalid("Associate IP address can only be called on networks with Source Nat, Port Forwarding or Load balancing services enabled")
+		return nil, nil, invalid("Associate IP address can only be called on networks with " +
+			"Source Nat, Port Forwarding or Load balancing services enabled")
 	}
 	return &n.record, n.zone, nil
 }
@@ -167,7 +173,8 @@ func (c *cloud) associateIPAddress(r *request) (*task, error) {
 	}
 	ip, err := c.allocateIP(z, holder.owner, r.text("ipaddress"))
 	if err != nil && asAPIError(err).Code == codeQuota {
-		return nil, errorf(codeAccountLimit, "Maximum number of public IP addresses for account: %s has been exceeded.", holder.owner.accountName())
+		return nil, errorf(codeAccountLimit, "Maximum number of public IP addresses for account: %s has been exceeded.",
+			holder.owner.accountName())
 	} else if err != nil {
 		return nil, err
 	}
@@ -184,7 +191,8 @@ func (c *cloud) associateIPAddress(r *request) (*task, error) {
 			case n != nil && n.vpc != nil:
 				return nil, invalid("Can't assign ip to the network directly when network belongs to VPC.Specify vpcId to associate ip address to VPC")
 			case n != nil && !n.offering.offers(serviceSourceNAT):
-				return nil, invalid("In zone of type Advanced ip address can be associated only to the network of guest type Isolated with the SourceNat enabled")
+				return nil, invalid("In zone of type Advanced ip address can be associated only " +
+					"to the network of guest type Isolated with the SourceNat enabled")
 			case n != nil && n.sourceNAT == nil:
 				ip.sourceNAT, n.sourceNAT = true, ip
 			}
@@ -294,7 +302,8 @@ func (c *cloud) sharedAddresses(r *request, covers func(*account) bool, allocate
 			n.owner != nil && !r.caller.mayAccess(n.owner) {
 			continue
 		}
-		showsFree := !allocatedOnly && (n.owner != nil || c.settings.listSharedAddresses || r.caller.role != RoleUser && r.caller.domain == c.root)
+		showsFree := !allocatedOnly &&
+			(n.owner != nil || c.settings.listSharedAddresses || r.caller.role != RoleUser && r.caller.domain == c.root)
 		owners := map[netip.Addr]*account{}
 		for _, v := range n.vms {
 			owners[v.nicIn(n).address] = v.owner

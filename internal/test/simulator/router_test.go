@@ -246,8 +246,11 @@ func TestSecurityGroupsFilterTraffic(t *testing.T) {
 	}
 	equal(t, "without rules", []bool{false, false}, []bool{reaches(member, outsider, 22), reaches(peer, member, 22)})
 
-	c.do("authorizeSecurityGroupIngress", "securitygroupid="+group, "protocol=all", "usersecuritygrouplist[0].account="+UserAccount, "usersecuritygrouplist[0].group=nodes")
+	c.do("authorizeSecurityGroupIngress", "securitygroupid="+group, "protocol=all",
+		"usersecuritygrouplist[0].account="+UserAccount, "usersecuritygrouplist[0].group=nodes")
 	c.do("authorizeSecurityGroupIngress", "securitygroupid="+group, "protocol=tcp", "startport=80", "endport=80", "cidrlist=0.0.0.0/0")
-	equal(t, "with rules", []bool{true, true, false}, []bool{reaches(peer, member, 22), reaches(outsider, member, 80), reaches(outsider, member, 22)})
-	c.refused(431, "Basic zone", "deployVirtualMachine", c.deployArgs("vm", c.named("listNetworks", BasicZone), "zoneid="+c.named("listZones", BasicZone))...)
+	equal(t, "with rules", []bool{true, true, false},
+		[]bool{reaches(peer, member, 22), reaches(outsider, member, 80), reaches(outsider, member, 22)})
+	c.refused(431, "Basic zone", "deployVirtualMachine",
+		c.deployArgs("vm", c.named("listNetworks", BasicZone), "zoneid="+c.named("listZones", BasicZone))...)
 }

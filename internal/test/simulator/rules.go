@@ -169,7 +169,8 @@ func (c *cloud) networkBehind(r *request, ip *publicIP) (*network, error) {
 	}
 	n := c.networks.byID[r.text("networkid")]
 	if n == nil || n.vpc != ip.vpc {
-		return nil, invalid("Unable to create a rule for IP address %s, as it is not associated with any network and no networkId of its VPC is passed in", ip.name)
+		return nil, invalid("Unable to create a rule for IP address %s, as it is not associated with any network "+
+			"and no networkId of its VPC is passed in", ip.name)
 	}
 	return n, nil
 }
@@ -177,7 +178,9 @@ func (c *cloud) networkBehind(r *request, ip *publicIP) (*network, error) {
 func (e *exposure) checkService(service string, conserves bool) error {
 	o, ip := e.network.offering, e.ip
 	uses := map[string]bool{serviceSourceNAT: ip.sourceNAT, serviceForwarding: len(ip.forwards) > 0, serviceBalancer: len(ip.balancers) > 0}
-	used := first([]string{serviceSourceNAT, serviceForwarding, serviceBalancer}, func(other string) bool { return uses[other] && other != service })
+	used := first([]string{serviceSourceNAT, serviceForwarding, serviceBalancer}, func(other string) bool {
+		return uses[other] && other != service
+	})
 	switch {
 	case !o.offers(service):
 		return invalid("Service %s is not supported in network %s", service, e.network.id)

@@ -21,7 +21,10 @@ var securityGroupCommands = []command{
 }
 
 func (c *cloud) addDefaultSecurityGroup(owner *account) {
-	c.securityGroups.add(&securityGroup{record: c.newRecord(kindSecurityGroup, defaultSecurityGroup, owner), description: "Default Security Group"})
+	c.securityGroups.add(&securityGroup{
+		record:      c.newRecord(kindSecurityGroup, defaultSecurityGroup, owner),
+		description: "Default Security Group",
+	})
 }
 
 func (c *cloud) securityGroupNamed(owner *account, name string) *securityGroup {
@@ -53,7 +56,10 @@ func (c *cloud) createSecurityGroup(r *request) (any, error) {
 	if c.securityGroupNamed(owner, r.text("name")) != nil {
 		return nil, invalid("Unable to create security group, a group with name %s already exists.", r.text("name"))
 	}
-	g := c.securityGroups.add(&securityGroup{record: c.newRecord(kindSecurityGroup, r.text("name"), owner), description: r.text("description")})
+	g := c.securityGroups.add(&securityGroup{
+		record:      c.newRecord(kindSecurityGroup, r.text("name"), owner),
+		description: r.text("description"),
+	})
 	return object("securitygroup", c.securityGroupView(g, nil)), nil
 }
 

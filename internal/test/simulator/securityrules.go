@@ -81,7 +81,8 @@ func (c *cloud) requestedPermissions(r *request, g *securityGroup, direction str
 		}
 		peer := c.securityGroupNamed(owner, entry["group"])
 		if peer == nil {
-			return nil, invalid("Nonexistent group %s for account %s is given, unable to authorize security group rule.", entry["group"], entry["account"])
+			return nil, invalid("Nonexistent group %s for account %s is given, unable to authorize security group rule.",
+				entry["group"], entry["account"])
 		}
 		wanted = append(wanted, permission{traffic: t, group: g, direction: direction, peer: peer})
 	}

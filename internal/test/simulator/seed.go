@@ -75,13 +75,16 @@ func (c *cloud) seedNetworkOfferings() {
 		o.record = c.newRecord(kindNetworkOffering, name, nil)
 		c.networkOfferings.add(&o)
 	}
-	add("DefaultIsolatedNetworkOfferingWithSourceNatService", networkOffering{guestType: guestIsolated, services: nat, conserve: true, builtIn: true})
-	add("DefaultIsolatedNetworkOfferingForVpcNetworks", networkOffering{guestType: guestIsolated, services: tier, forVPC: true, conserve: true, builtIn: true})
+	add("DefaultIsolatedNetworkOfferingWithSourceNatService",
+		networkOffering{guestType: guestIsolated, services: nat, conserve: true, builtIn: true})
+	add("DefaultIsolatedNetworkOfferingForVpcNetworks",
+		networkOffering{guestType: guestIsolated, services: tier, forVPC: true, conserve: true, builtIn: true})
 	add("DefaultIsolatedNetworkOfferingForVpcNetworksNoLB",
 		networkOffering{guestType: guestIsolated, services: without(tier, serviceBalancer), forVPC: true, builtIn: true})
 	add(sharedOffering, networkOffering{guestType: guestShared, services: basic, conserve: true, builtIn: true})
 	add("DefaultL2NetworkOffering", networkOffering{guestType: guestL2, conserve: true, builtIn: true})
-	add("DefaultNetworkOfferingforKubernetesService", networkOffering{guestType: guestIsolated, services: nat, conserve: true, egressAllowed: true})
+	add("DefaultNetworkOfferingforKubernetesService",
+		networkOffering{guestType: guestIsolated, services: nat, conserve: true, egressAllowed: true})
 	routed := networkOffering{guestType: guestIsolated, services: with(serviceFirewall), routed: true, conserve: true}
 	add(RoutedClosedOffering, routed)
 	routed.egressAllowed = true

@@ -72,7 +72,8 @@ func (c *cloud) stageDiskOffering(o DiskOffering) (createdReply, error) {
 	if err != nil {
 		return createdReply{}, err
 	}
-	return createdReply{c.diskOfferings.add(&diskOffering{record: c.newRecord(kindDiskOffering, o.Name, nil), zone: z, sizeGiB: o.SizeGiB}).id}, nil
+	offering := &diskOffering{record: c.newRecord(kindDiskOffering, o.Name, nil), zone: z, sizeGiB: o.SizeGiB}
+	return createdReply{c.diskOfferings.add(offering).id}, nil
 }
 
 func (c *cloud) stageTemplate(t Template) (createdReply, error) {
@@ -90,7 +91,10 @@ func (c *cloud) stageTemplate(t Template) (createdReply, error) {
 	added.public, added.featured, added.sharedWith, added.deployAsIs = owner == nil || t.Community, owner == nil, sharedWith, t.DeployAsIs
 	if t.UserData != "" {
 		added.userDataPolicy = t.UserDataPolicy
-		added.userData = &userData{record: c.newRecord(kindUserData, t.Name, added.owner), content: base64.StdEncoding.EncodeToString([]byte(t.UserData))}
+		added.userData = &userData{
+			record:  c.newRecord(kindUserData, t.Name, added.owner),
+			content: base64.StdEncoding.EncodeToString([]byte(t.UserData)),
+		}
 	}
 	if t.NotReady {
 		added.status = templateDownloading

@@ -24,7 +24,8 @@ func (c *cloud) enableStaticNAT(r *request) (any, error) {
 	card := v.nicIn(n)
 	switch {
 	case n == nil || n.vpc != ip.vpc:
-		return nil, invalid("Unable to enable static NAT for %s, as it is not associated with any network and no networkId of its VPC is passed in", ip.name)
+		return nil, invalid("Unable to enable static NAT for %s, as it is not associated with any network "+
+			"and no networkId of its VPC is passed in", ip.name)
 	case card == nil:
 		return nil, invalid("Vm doesn't belong to the network with specified id")
 	case !n.offering.offers(serviceStaticNAT):

@@ -43,11 +43,13 @@ func TestTemplateRegistration(t *testing.T) {
 	c.refused(431, "guest OS type", "registerTemplate", c.templateArgs("ostypeid=")...)
 	c.refused(431, "for the format vhd", "registerTemplate", c.templateArgs("format=VHD")...)
 	c.refused(431, "Only admins", "registerTemplate", c.templateArgs("zoneid=-1")...)
-	equal(t, "an admin's", "zone1,zone2,zone3,nsx,guarded,basic", c.as(c.sim.Admin()).column("zonename", "registerTemplate", c.templateArgs("zoneid=-1")...))
+	equal(t, "an admin's", "zone1,zone2,zone3,nsx,guarded,basic",
+		c.as(c.sim.Admin()).column("zonename", "registerTemplate", c.templateArgs("zoneid=-1")...))
 
 	c.fault(Fault{Command: "registerTemplate", Effect: EffectFailJob, Text: "No route to host", Times: 1})
 	c.awaitStatus(c.do("registerTemplate", c.templateArgs()...).id(), "No route to host")
 
 	c.set(Settings{RegionStore: new(true)})
-	equal(t, "with a region store", "zone1,zone2,zone3,nsx,guarded,basic", c.column("zonename", "registerTemplate", c.templateArgs("zoneid=-1")...))
+	equal(t, "with a region store", "zone1,zone2,zone3,nsx,guarded,basic",
+		c.column("zonename", "registerTemplate", c.templateArgs("zoneid=-1")...))
 }

@@ -34,7 +34,11 @@ func (c *cloud) registerUserData(r *request) (any, error) {
 	if _, err := c.parseUserData(r); err != nil {
 		return nil, err
 	}
-	u := c.userData.add(&userData{record: c.newRecord(kindUserData, r.text("name"), owner), content: r.text("userdata"), params: r.text("params")})
+	u := c.userData.add(&userData{
+		record:  c.newRecord(kindUserData, r.text("name"), owner),
+		content: r.text("userdata"),
+		params:  r.text("params"),
+	})
 	return object("userdata", c.userDataView(u)), nil
 }
 

@@ -115,7 +115,8 @@ func (d *deployment) measure() (err error) {
 		return invalid("Overriding root disk size isn't supported for VMs deployed from deploy as-is templates")
 	}
 	if d.offering.rootDiskGiB != 0 && d.template.deployAsIs {
-		return invalid("Failed to deploy Virtual Machine as a service offering with root disk size specified cannot be used with a deploy as-is template")
+		return invalid("Failed to deploy Virtual Machine as a service offering with root disk size specified " +
+			"cannot be used with a deploy as-is template")
 	}
 	d.rootGiB = d.offering.rootDiskGiB // silently wins over the request
 	if asked, ok := d.details["rootdisksize"]; ok && d.rootGiB == 0 {
@@ -236,7 +237,8 @@ func (d *deployment) connect() error {
 		d.nics = append(d.nics, card)
 	}
 	if n := d.nics[0].network; len(d.userData)+len(d.keyPairs) > 0 && !n.offering.offers(serviceUserData) {
-		return invalid("Unable to deploy VM as UserData or an SSH key is provided, but there is no support for UserData service in the default network %s", n.id)
+		return invalid("Unable to deploy VM as UserData or an SSH key is provided, "+
+			"but there is no support for UserData service in the default network %s", n.id)
 	}
 	return nil
 }

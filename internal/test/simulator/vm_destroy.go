@@ -52,15 +52,8 @@ func (c *cloud) destroyVirtualMachine(r *request) (*task, error) {
 		if r.flag("expunge") && c.vms.has(v) {
 			return nil, failed("Failed to expunge vm %s", v.id)
 		}
-		for _, vol := range doomed {
-			switch {
-			case r.flag("expunge"):
-				c.removeVolume(vol)
-			case vol.state == volumeAllocated:
-				return nil, invalid("The volume in Allocated/Uploaded state can only be expunged not destroyed/recovered")
-			default:
-				vol.destroy()
-			}
+		if err := c.destroyDataDisks(doomed, r.flag("expunge")); err != nil {
+			return nil, err
 		}
 		if r.flag("expunge") {
 			return object("null", struct{}{}), nil // The server has nothing left to describe.
@@ -85,6 +78,20 @@ func (c *cloud) destroyVirtualMachine(r *request) (*task, error) {
 		}
 	}
 	return t.after(stop, v.detachDataDisks, destroy, expunge), r.caller.checkAccess(&v.record)
+}
+
+func (c *cloud) destroyDataDisks(disks []*volume, expunge bool) error {
+	for _, vol := range disks {
+		switch {
+		case expunge:
+			c.removeVolume(vol)
+		case vol.state == volumeAllocated:
+			return invalid("The volume in Allocated/Uploaded state can only be expunged not destroyed/recovered")
+		default:
+			vol.destroy()
+		}
+	}
+	return nil
 }
 
 // beingDeleted reports whether a job is deleting a rule or releasing its address. A VM's jobs do not

@@ -24,7 +24,9 @@ var vmListCommands = []command{
 // vmDetails selects the optional parts of a VM's description.
 type vmDetails []string
 
-var knownVMDetails = vmDetails{"all", "group", "nics", "stats", "secgrp", "tmpl", "servoff", "diskoff", "backoff", "iso", "volume", "min", "affgrp"}
+var knownVMDetails = vmDetails{
+	"all", "group", "nics", "stats", "secgrp", "tmpl", "servoff", "diskoff", "backoff", "iso", "volume", "min", "affgrp",
+}
 
 func (d vmDetails) include(part string) bool {
 	return len(d) == 0 || slices.Contains(d, "all") || slices.Contains(d, part)

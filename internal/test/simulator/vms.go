@@ -49,7 +49,12 @@ var vmCommands = []command{
 	{name: "startVirtualMachine", start: (*cloud).startVirtualMachine, steps: 1, params: target(kindVM)},
 	{name: "stopVirtualMachine", start: (*cloud).stopVirtualMachine, params: target(kindVM, flag("forced"))},
 	{name: "rebootVirtualMachine", start: (*cloud).rebootVirtualMachine, params: target(kindVM, flag("forced"))},
-	{name: "destroyVirtualMachine", start: (*cloud).destroyVirtualMachine, steps: 4, params: target(kindVM, flag("expunge"), refs("volumeids", kindVolume))},
+	{
+		name:   "destroyVirtualMachine",
+		start:  (*cloud).destroyVirtualMachine,
+		steps:  4,
+		params: target(kindVM, flag("expunge"), refs("volumeids", kindVolume)),
+	},
 	{name: "expungeVirtualMachine", start: (*cloud).expungeVirtualMachine, params: target(kindVM)},
 	{name: "recoverVirtualMachine", run: (*cloud).recoverVirtualMachine, params: target(kindVM)},
 	{name: "scaleVirtualMachine", start: (*cloud).scaleVirtualMachine, params: target(kindVM,

@@ -61,7 +61,8 @@ func TestDeploymentChecks(t *testing.T) {
 			c.in(t).refused(tc.code, tc.text, "deployVirtualMachine", c.deployArgs("vm", network, tc.args...)...)
 		})
 	}
-	_, d, err := c.send(http.MethodGet, c.signed("deployVirtualMachine", c.deployArgs("vm", network, "userdata="+strings.Repeat("A", 4100))...))
+	oversized := "userdata=" + strings.Repeat("A", 4100)
+	_, d, err := c.send(http.MethodGet, c.signed("deployVirtualMachine", c.deployArgs("vm", network, oversized)...))
 	must(t, err)
 	c.expectError(d, 431, "GET")
 	equal(t, "inventory", before, c.inventory())
@@ -121,7 +122,8 @@ func TestADestroyCanFailBetweenItsSteps(t *testing.T) {
 		c.fault(Fault{Command: "destroyVirtualMachine", Effect: EffectFailJob, After: done})
 		c.jobFails(530, "", "destroyVirtualMachine", "id="+vm, "expunge=true", "volumeids="+c.do("listVolumes", "type=DATADISK").id())
 		disk := map[string]string{vm: "attached", "": "detached"}[c.do("listVolumes", "type=DATADISK").str("virtualmachineid")]
-		equal(t, fmt.Sprint("after step ", done), want, c.as(c.sim.Admin()).column("state", "listVirtualMachinesMetrics", "listall=true")+", "+disk)
+		equal(t, fmt.Sprint("after step ", done), want,
+			c.as(c.sim.Admin()).column("state", "listVirtualMachinesMetrics", "listall=true")+", "+disk)
 	}
 }
 

@@ -222,8 +222,9 @@ func (c *cloud) vpcView(v *vpc) vpcResponse {
 	view := vpcResponse{
 		ID: v.id, Name: v.name, DisplayText: v.displayText, State: "Enabled", CIDR: v.cidr.String(),
 		NetworkDomain: v.domainName, DNS1: v.dns1, DNS2: v.dns2, OfferingID: v.offering.id, OfferingName: v.offering.name,
-		Created: timestamp(v.created), Services: describeServices(v.offering.services, v.offering.providerOf), Tiers: convert(c.tiers(v), c.networkView),
-		Tags: c.tagViews(v.id), ownerFields: c.ownerFields(v.owner), zoneFields: v.zone.fields(),
+		Created: timestamp(v.created), Services: describeServices(v.offering.services, v.offering.providerOf),
+		Tiers: convert(c.tiers(v), c.networkView),
+		Tags:  c.tagViews(v.id), ownerFields: c.ownerFields(v.owner), zoneFields: v.zone.fields(),
 	}
 	if v.offering.routed {
 		view.Routing = "Static"

@@ -94,7 +94,8 @@ type capabilityResponse struct {
 
 func (c *cloud) listCapabilities(r *request) (any, error) {
 	return object("capability", capabilityResponse{
-		Version: string(c.settings.release) + ".1.0", SecurityGroups: true, AllowExpunge: c.mayExpunge(r.caller), ViewDestroyed: c.maySeeDestroyed(r.caller),
+		Version: string(c.settings.release) + ".1.0", SecurityGroups: true,
+		AllowExpunge: c.mayExpunge(r.caller), ViewDestroyed: c.maySeeDestroyed(r.caller),
 		KubernetesService: c.settings.kubernetesService, DynamicRoles: true, MinDiskSize: 1, MaxDiskSize: maxCustomDiskGiB,
 	}), nil
 }

@@ -66,7 +66,9 @@ func (r *Runtime) preparePod(ctx context.Context, revision pkgv1.PackageRevision
 
 // runtimeConfig picks a revision's DeploymentRuntimeConfig as Crossplane does:
 // by the ImageConfig with the longest matching prefix, else by its own reference.
-func (r *Runtime) runtimeConfig(ctx context.Context, revision pkgv1.PackageRevisionWithRuntime) (pkgv1beta1.DeploymentRuntimeConfigSpec, error) {
+func (r *Runtime) runtimeConfig(
+	ctx context.Context, revision pkgv1.PackageRevisionWithRuntime,
+) (pkgv1beta1.DeploymentRuntimeConfigSpec, error) {
 	config := &pkgv1beta1.DeploymentRuntimeConfig{}
 	images := &pkgv1beta1.ImageConfigList{}
 	if err := r.plane.Client.List(ctx, images); err != nil {

@@ -19,7 +19,8 @@ func (d *Datacenter) newDisk(ctx context.Context, name string) (disk, error) {
 			return "", fmt.Errorf("cannot create a disk: %w", err)
 		}
 	}
-	layers := fmt.Sprintf("lowerdir=%s/template:%s,upperdir=%s,workdir=%s", stateDir, d.checkout.Share("node-system"), made.path("upper"), made.path("work"))
+	layers := fmt.Sprintf("lowerdir=%s/template:%s,upperdir=%s,workdir=%s",
+		stateDir, d.checkout.Share("node-system"), made.path("upper"), made.path("work"))
 	return made, run(ctx, "mount", "-t", "overlay", "-o", layers, name, made.root())
 }
 

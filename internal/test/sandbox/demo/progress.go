@@ -22,7 +22,8 @@ func (d *demo) await(ctx context.Context) error {
 		if err := d.client.Get(ctx, claimKey, claim); err != nil {
 			return err
 		}
-		if err := d.client.List(ctx, machines, client.InNamespace(namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: Cluster}); err != nil {
+		inCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: Cluster}
+		if err := d.client.List(ctx, machines, client.InNamespace(namespace), inCluster); err != nil {
 			return err
 		}
 		for _, line := range milestones(claim.Status, machines.Items) {

@@ -59,11 +59,13 @@ func (c *cluster) runAPIServer(ctx context.Context) error {
 	}
 	server := &apiServer{address: process.Address(port)}
 	server.client, err = kubernetes.NewForConfig(&rest.Config{
-		Host:            "https://" + server.address,
-		QPS:             -1,
-		ContentConfig:   rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
-		WarningHandler:  rest.NoWarnings{},
-		TLSClientConfig: rest.TLSClientConfig{ServerName: "kubernetes", CAData: c.keys.ca.certPEM, CertData: admin.certPEM, KeyData: admin.keyPEM},
+		Host:           "https://" + server.address,
+		QPS:            -1,
+		ContentConfig:  rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
+		WarningHandler: rest.NoWarnings{},
+		TLSClientConfig: rest.TLSClientConfig{
+			ServerName: "kubernetes", CAData: c.keys.ca.certPEM, CertData: admin.certPEM, KeyData: admin.keyPEM,
+		},
 	})
 	if err != nil {
 		return fmt.Errorf("cannot make a client for the API server: %w", err)

@@ -134,7 +134,9 @@ func (g *guest) clusterAt(ctx context.Context, at endpoint, ca *x509.CertPool) (
 }
 
 // readConfigMap makes one request from inside the guest.
-func (g *guest) readConfigMap(ctx context.Context, at endpoint, config *tls.Config, token, namespace, name string) (*corev1.ConfigMap, error) {
+func (g *guest) readConfigMap(
+	ctx context.Context, at endpoint, config *tls.Config, token, namespace, name string,
+) (*corev1.ConfigMap, error) {
 	client, err := corev1client.NewForConfig(&rest.Config{
 		Host:        "https://" + at.String(),
 		BearerToken: token,

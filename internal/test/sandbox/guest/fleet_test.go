@@ -63,7 +63,8 @@ func (c *balancedCluster) add(name string, userData []byte) string {
 
 func (c *balancedCluster) initWaitsForEachRule() {
 	offering := c.lookUp("listNetworkOfferings", "networkoffering", "name", "DefaultIsolatedNetworkOfferingWithSourceNatService")
-	c.network = c.call("createNetwork", "name", "net", "displaytext", "net", "zoneid", c.zone, "networkofferingid", offering).text("network", "id")
+	c.network = c.call("createNetwork", "name", "net", "displaytext", "net",
+		"zoneid", c.zone, "networkofferingid", offering).text("network", "id")
 	address := c.call("associateIpAddress", "networkid", c.network)
 	freePort, err := process.FreePort()
 	must(c.t, err)
@@ -79,7 +80,8 @@ func (c *balancedCluster) initWaitsForEachRule() {
 	c.call("assignToLoadBalancerRule", "id", c.balancer, "virtualmachineids", first)
 	c.await(first, Bootstrapping, "blocked by the firewall")
 
-	c.call("createFirewallRule", "ipaddressid", address.text("ipaddress", "id"), "protocol", "tcp", "startport", port, "endport", port, "cidrlist", "0.0.0.0/0")
+	c.call("createFirewallRule", "ipaddressid", address.text("ipaddress", "id"),
+		"protocol", "tcp", "startport", port, "endport", port, "cidrlist", "0.0.0.0/0")
 	c.await(first, Joined, "")
 	c.workload.awaitNode("cp-1", readyControlPlane(first))
 	if got := c.workload.apiServerCertificate("cp-1").Subject.CommonName; got != "kube-apiserver" {
@@ -90,7 +92,8 @@ func (c *balancedCluster) initWaitsForEachRule() {
 func (c *balancedCluster) joinNeedsTheRightUserData() {
 	w := c.workload
 	w.createToken()
-	c.await(c.add("bad-token", cloudConfig("join", w.joinConfig(tokenID+".ffffffffffffffff", w.ca), nil)), Bootstrapping, "with the bootstrap token: Unauthorized")
+	c.await(c.add("bad-token", cloudConfig("join", w.joinConfig(tokenID+".ffffffffffffffff", w.ca), nil)),
+		Bootstrapping, "with the bootstrap token: Unauthorized")
 	c.await(c.add("bad-hash", cloudConfig("join", w.joinConfig(token, w.etcdCA), nil)), Bootstrapping, "matches none of caCertHashes")
 	c.await(c.add("no-keys", w.controlPlaneData(nil)), Failed, "cannot load ca.crt")
 	c.await(c.add("other-keys", w.controlPlaneData(newWorkload(c.t, w.endpoint, nil).files)), Failed, "not those of the cluster")

@@ -69,7 +69,9 @@ func shareConfigMap(ctx context.Context, client kubernetes.Interface, namespace,
 	return errors.Join(
 		create(ctx, client.RbacV1().Roles(namespace), &rbacv1.Role{
 			ObjectMeta: role,
-			Rules:      []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, ResourceNames: []string{name}, Verbs: []string{"get"}}},
+			Rules: []rbacv1.PolicyRule{{
+				APIGroups: []string{""}, Resources: []string{"configmaps"}, ResourceNames: []string{name}, Verbs: []string{"get"},
+			}},
 		}),
 		create(ctx, client.RbacV1().RoleBindings(namespace), &rbacv1.RoleBinding{
 			ObjectMeta: role,

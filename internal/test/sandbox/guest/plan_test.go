@@ -112,14 +112,22 @@ nodeRegistration:
 				Taints: []corev1.Taint{{Key: uninitializedTaint, Value: "true", Effect: corev1.TaintEffectNoSchedule}},
 			},
 		},
-		"UnsubstitutedHostname": {command: "join", config: joinV3 + "nodeRegistration: {name: '{{ ds.meta_data.hostname }}'}", wantErr: "CI_MISSING_JINJA_VAR/hostname"},
-		"RoleLabel":             {command: "join", config: flag("node-labels", "node-role.kubernetes.io/worker="), wantErr: "reserved label"},
-		"InvalidLabel":          {command: "join", config: flag("node-labels", "pool=a b"), wantErr: "invalid label"},
-		"TaintWithoutEffect":    {command: "join", config: flag("register-with-taints", "a=b"), wantErr: "no effect"},
-		"OldConfigVersion":      {command: "join", config: strings.ReplaceAll(joinV3, "v1beta3", "v1beta2"), wantErr: "unsupported version"},
-		"WrongKind":             {command: "init", config: joinV3, wantErr: "no InitConfiguration"},
-		"NoEndpointHost":        {command: "init", config: strings.ReplaceAll(initV4, "127.250.0.1", `":6443"`), wantErr: "invalid control-plane endpoint"},
-		"UnpinnedCA":            {command: "join", config: strings.ReplaceAll(joinV3, `"sha256:00"`, ""), wantErr: "needs caCertHashes"},
+		"UnsubstitutedHostname": {
+			command: "join",
+			config:  joinV3 + "nodeRegistration: {name: '{{ ds.meta_data.hostname }}'}",
+			wantErr: "CI_MISSING_JINJA_VAR/hostname",
+		},
+		"RoleLabel":          {command: "join", config: flag("node-labels", "node-role.kubernetes.io/worker="), wantErr: "reserved label"},
+		"InvalidLabel":       {command: "join", config: flag("node-labels", "pool=a b"), wantErr: "invalid label"},
+		"TaintWithoutEffect": {command: "join", config: flag("register-with-taints", "a=b"), wantErr: "no effect"},
+		"OldConfigVersion":   {command: "join", config: strings.ReplaceAll(joinV3, "v1beta3", "v1beta2"), wantErr: "unsupported version"},
+		"WrongKind":          {command: "init", config: joinV3, wantErr: "no InitConfiguration"},
+		"NoEndpointHost": {
+			command: "init",
+			config:  strings.ReplaceAll(initV4, "127.250.0.1", `":6443"`),
+			wantErr: "invalid control-plane endpoint",
+		},
+		"UnpinnedCA": {command: "join", config: strings.ReplaceAll(joinV3, `"sha256:00"`, ""), wantErr: "needs caCertHashes"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

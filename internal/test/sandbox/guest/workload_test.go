@@ -223,9 +223,10 @@ func (w *workload) etcd(node string, ca *authority) *grpc.ClientConn {
 	w.t.Helper()
 	identity, err := ca.issue(pkix.Name{CommonName: "client"}, defaultValidity)
 	must(w.t, err)
+	secured := credentials.NewTLS(&tls.Config{RootCAs: w.etcdCA.pool(), Certificates: []tls.Certificate{identity.Certificate}})
 	conn, err := grpc.NewClient("passthrough:///"+loopback,
 		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return w.forward("etcd-"+node, etcdClientPort) }),
-		grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{RootCAs: w.etcdCA.pool(), Certificates: []tls.Certificate{identity.Certificate}})))
+		grpc.WithTransportCredentials(secured))
 	must(w.t, err)
 	w.t.Cleanup(func() { _ = conn.Close() })
 	return conn

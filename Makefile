@@ -50,7 +50,7 @@ test-fast test-race: export CGO_ENABLED := 1
 # Tests reach outside programs only through the packages that are named here.
 test-fast: ## Run the tests that need no outside program, with the race detector.
 	go test -race $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{.TestImports}} {{.XTestImports}}{{end}}' ./internal/... | \
-		grep -Ev 'internal/(test/apitest|test/sandbox|packaging/tools)' | cut -d' ' -f1)
+		grep -Ev 'internal/(test/apitest|test/bench|test/sandbox|packaging/tools)' | cut -d' ' -f1)
 
 test-race: tools ## Run the life cycle's tests against a real API server, with the race detector.
 	go test -race -timeout 20m ./internal/controller/managed

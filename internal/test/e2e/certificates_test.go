@@ -11,11 +11,20 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox"
 )
 
-// TestCertificatesAreRenewed has certificates of 30 days, which are renewed in a window from 15 days before their end,
-// and at any time from 7 days before. The first machine's have 5 days left, and the second's 10.
+// TestCertificatesAreRenewed begins with 5 days left, so the first renewal does not wait for the window.
 func TestCertificatesAreRenewed(t *testing.T) {
-	e := newEnv(t)
-	e.guests.Backdate(25*calendar.Day, 20*calendar.Day)
+	newEnv(t).renewCertificates(25*calendar.Day, 20*calendar.Day)
+}
+
+// TestRenewalInTheWindow is the part of that which is short enough for CI.
+func TestRenewalInTheWindow(t *testing.T) {
+	newEnv(t).renewCertificates(20 * calendar.Day)
+}
+
+// renewCertificates has certificates of 30 days, which are renewed in a window from 15 days before their end, and at any time
+// from 7 days before. The ages are those of the first machines' certificates, and the last must leave 10 days.
+func (e *env) renewCertificates(ages ...time.Duration) {
+	e.guests.Backdate(ages...)
 	wanted := e.exampleClaim(e.profile(func(p *platformv1.CloudProfile) { p.Spec.APIServer.CertificateValidityDays = 30 }))
 	wanted.Spec.Workers, wanted.Spec.Maintenance.Window = nil, windowFrom(time.Now().Add(12*time.Hour))
 	e.create(wanted)
@@ -24,7 +33,7 @@ func TestCertificatesAreRenewed(t *testing.T) {
 	e.awaitClaim("demo", 1)
 	pending := e.awaitPending("demo", platformv1.CauseCertificates, platformv1.WaitWindow)
 	e.must(equal("the time until the renewal", time.Until(pending.NotBefore.Time).Round(time.Hour), 12*time.Hour))
-	e.must(equal("the number of VMs so far", e.calls()["deployVirtualMachine"], 2))
+	e.must(equal("the number of VMs so far", e.calls()["deployVirtualMachine"], len(ages)))
 
 	edit(e, "demo", func(c *claim) { c.Spec.Maintenance.Window = windowFrom(time.Now()) })
 	end := e.awaitDaysLeft(30)
@@ -32,11 +41,9 @@ func TestCertificatesAreRenewed(t *testing.T) {
 		status := get[claim](e, "demo").Status
 		return equal("the status", fmt.Sprint(status.Phase, status.Pending, status.Warnings), "Ready[] []")
 	})
-	e.must(equal("the number of VMs in all", e.calls()["deployVirtualMachine"], 3))
+	e.must(equal("the number of VMs in all", e.calls()["deployVirtualMachine"], len(ages)+1))
 	e.awaitMetric("certificates_expiry_timestamp_seconds", "", float64(end.Unix()))
-	remove[claim](e, "demo")
-	awaitGone[claim](e, "demo")
-	e.expectBaseline()
+	e.deleteClaims("demo")
 }
 
 func (e *env) awaitDaysLeft(days time.Duration) (end time.Time) {

@@ -134,6 +134,18 @@ func (t tenant) deleteClaim(name string) {
 	t.expectBaseline()
 }
 
+// deleteClaims deletes the test's last claims. The moment they are gone, nothing of theirs may be left in CloudStack.
+func (e *env) deleteClaims(names ...string) {
+	e.Helper()
+	for _, name := range names {
+		remove[claim](e, name)
+	}
+	for _, name := range names {
+		awaitGone[claim](e, name)
+	}
+	e.expectBaseline()
+}
+
 func (e *env) vmIDs() string {
 	var ids []string
 	for _, vm := range e.made(simulator.KindVirtualMachine) {

@@ -27,6 +27,37 @@ func windowFrom(opening time.Time) *platformv1.Window {
 	return &platformv1.Window{Schedule: platformv1.Cron(fmt.Sprintf("%d %d * * *", local.Minute(), local.Hour())), TimeZone: "Asia/Kolkata"}
 }
 
+// TestShortRollout is short enough for CI: it has two waves, each with a cluster of one machine.
+func TestShortRollout(t *testing.T) {
+	e := newEnv(t)
+	profile := e.profile(nil)
+	for _, name := range []string{"canary", "other"} {
+		wanted := e.exampleClaim(profile)
+		wanted.Name = name
+		wanted.Labels = map[string]string{"role": name}
+		wanted.Spec.Workers = nil
+		e.create(wanted)
+	}
+	e.awaitClaim("canary", 1)
+	e.awaitClaim("other", 1)
+
+	e.offerPatchedImage(profile, "canary")
+	canary := platformv1.Selector{MatchLabels: map[string]platformv1.LabelValue{"role": "canary"}}
+	e.create(&platformv1.FleetRollout{ObjectMeta: metav1.ObjectMeta{Name: profile}, Spec: platformv1.FleetRolloutSpec{
+		Profile: profile, Concurrency: 2, Waves: []platformv1.Wave{{Name: "first", Selector: canary}, {Name: "rest"}},
+	}})
+	e.awaitRollout(profile, platformv1.RolloutProgressing, "waiting for the next wave")
+	e.expectPatched("canary", 1)
+	e.must(equal("whether the later wave has begun", slices.ContainsFunc(e.infraMachines("other"), patched), false))
+
+	edit(e, profile, func(r *platformv1.FleetRollout) { r.Spec.WaitBetweenWaves = "5s" })
+	e.awaitRollout(profile, platformv1.RolloutComplete, "all clusters are up to date")
+	e.expectPatched("other", 1)
+	e.must(equal("the number of deploys", e.calls()["deployVirtualMachine"], 4))
+	remove[platformv1.FleetRollout](e, profile)
+	e.deleteClaims("canary", "other")
+}
+
 // fleetInGit is a team's claims, and the rollout that goes over them.
 type fleetInGit struct {
 	*app
@@ -40,15 +71,12 @@ func TestRollout(t *testing.T) {
 	e := newEnv(t).on(sandbox.Options{})
 	e.liftLimits()
 	e.ns = e.createNamespace()
-	_, err := e.cs.AddTemplate(e.ctx, simulator.Template{Name: patchedImage})
-	e.must(err)
 	profile := e.profile(nil)
 	f := e.fleetInGit(profile, map[string]string{
 		"a": "development", "b": "staging", "c": "staging", "d": "production", "e": "production", "f": "production",
 	})
 
-	edit(e, profile, func(p *platformv1.CloudProfile) { p.Spec.Versions[1].Template = patchedImage })
-	f.awaitPending("a", platformv1.CauseProfile, platformv1.WaitRevision)
+	e.offerPatchedImage(profile, "a")
 	f.expectUpdated()
 	rollout := &platformv1.FleetRollout{}
 	e.readExample(rollout, "claim", "rollout.yaml")
@@ -155,20 +183,47 @@ func (f *fleetInGit) specs() map[string]string {
 
 func (f *fleetInGit) awaitRollout(phase platformv1.RolloutPhase, words ...string) {
 	f.Helper()
-	f.meanwhile(fmt.Sprintf("the rollout to be %s with %q", phase, words), func() error {
-		r := get[platformv1.FleetRollout](f.env, f.rollout)
-		if s := r.Status; s.Phase != phase || s.ObservedGeneration != r.Generation || !containsAll(s.Message, words) {
-			return fmt.Errorf("it is %s: %s; %+v", s.Phase, s.Message, s.Clusters)
-		}
-		return nil
-	})
+	f.meanwhile(fmt.Sprintf("the rollout to be %s with %q", phase, words), func() error { return f.rolloutIs(f.rollout, phase, words...) })
+}
+
+func (e *env) awaitRollout(name string, phase platformv1.RolloutPhase, words ...string) {
+	e.Helper()
+	e.eventually(fmt.Sprintf("the rollout to be %s with %q", phase, words), func() error { return e.rolloutIs(name, phase, words...) })
+}
+
+func (e *env) rolloutIs(name string, phase platformv1.RolloutPhase, words ...string) error {
+	r := get[platformv1.FleetRollout](e, name)
+	if s := r.Status; s.Phase != phase || s.ObservedGeneration != r.Generation || !containsAll(s.Message, words) {
+		return fmt.Errorf("it is %s: %s; %+v", s.Phase, s.Message, s.Clusters)
+	}
+	return nil
+}
+
+// offerPatchedImage gives the example's version a new image, and waits until a claim shows that as pending.
+func (e *env) offerPatchedImage(profile, claimName string) {
+	e.Helper()
+	_, err := e.cs.AddTemplate(e.ctx, simulator.Template{Name: patchedImage})
+	e.must(err)
+	edit(e, profile, func(p *platformv1.CloudProfile) { p.Spec.Versions[1].Template = patchedImage })
+	e.awaitPending(claimName, platformv1.CauseProfile, platformv1.WaitRevision)
+}
+
+func patched(m infrav1.CloudStackMachine) bool { return m.Spec.Template.Name == patchedImage }
+
+// expectPatched checks that a claim is Ready with so many machines, which all have the new image.
+func (e *env) expectPatched(name string, machines int) {
+	e.Helper()
+	e.awaitClaim(name, machines)
+	for _, machine := range e.infraMachines(name) {
+		e.must(equal("the image of "+machine.Name, machine.Spec.Template.Name, patchedImage))
+	}
 }
 
 // expectUpdated names all the clusters that have a machine of the new image.
 func (f *fleetInGit) expectUpdated(want ...string) {
 	f.Helper()
 	got := slices.DeleteFunc(slices.Sorted(maps.Keys(f.claims)), func(name string) bool {
-		return !slices.ContainsFunc(f.infraMachines(name), func(m infrav1.CloudStackMachine) bool { return m.Spec.Template.Name == patchedImage })
+		return !slices.ContainsFunc(f.infraMachines(name), patched)
 	})
 	f.must(equal("the clusters with the new image", fmt.Sprint(got), fmt.Sprint(want)))
 }

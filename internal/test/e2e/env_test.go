@@ -144,14 +144,16 @@ func (e *env) Run(ctx context.Context, program string, args ...string) ([]byte, 
 
 // step runs a subtest, and ends the test if that fails: each leaves the cluster to the next.
 func (e *env) step(name string, run func(*env)) {
-	passed := e.T.Run(name, func(t *testing.T) {
-		sub, subCloud := *e, *e.cloud
-		sub.T, sub.cloud, subCloud.t = t, &subCloud, t
-		run(&sub)
-	})
-	if !passed {
+	if !e.T.Run(name, func(t *testing.T) { run(e.within(t)) }) {
 		e.FailNow()
 	}
+}
+
+// within returns the same namespace and cloud for a subtest.
+func (e *env) within(t *testing.T) *env {
+	sub, subCloud := *e, *e.cloud
+	sub.T, sub.cloud, subCloud.t = t, &subCloud, t
+	return &sub
 }
 
 func (e *env) must(err error) {

@@ -65,7 +65,7 @@ test-long: test-tools ## Run the long end-to-end tests: rollouts, certificates, 
 	go test -timeout 60m -count=1 -v -run '$(LONG_TESTS)' ./internal/test/e2e/...
 
 test-cloudstack: ## Run test-e2e on CloudStack's own server, at CLOUDSTACK_URL. RUN selects any by name.
-	@[ -n "$$CLOUDSTACK_URL" ] || { echo 'Set CLOUDSTACK_URL, CLOUDSTACK_ADMIN_KEY and CLOUDSTACK_ADMIN_SECRET. See docs/cloudstack-server.md.'; exit 1; }
+	@[ -n "$$CLOUDSTACK_URL" ] || { echo 'Set CLOUDSTACK_URL, CLOUDSTACK_ADMIN_KEY and CLOUDSTACK_ADMIN_SECRET. See docs/sandbox.md.'; exit 1; }
 	@$(MAKE) --no-print-directory test-e2e E2E_TIMEOUT=150m
 
 test-real: real-tools ## Run the tests with real nodes. Needs root. RUN selects some by name.

@@ -73,11 +73,11 @@ func TestMetrics(t *testing.T) {
 	samples := provider.scrape()
 	w.checkAlerts(samples)
 	w.checkPodMonitor()
-	manual := w.read(root + "docs/operations.md")
+	manual := w.read(root + "docs/reference/provider.md")
 	for _, sample := range samples {
 		name := regexp.MustCompile(`_(bucket|sum|count)$`).ReplaceAllString(string(sample.Metric[model.MetricNameLabel]), "")
 		if (strings.HasPrefix(name, "cloudstack_") || strings.HasPrefix(name, "crossplane_")) && !strings.Contains(manual, "`"+name+"`") {
-			t.Fatalf("docs/operations.md does not list the metric %s", name)
+			t.Fatalf("docs/reference/provider.md does not list the metric %s", name)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-# Every setting that a cluster behind NAT can have. docs/teams.md explains them.
+# Every setting that a cluster behind NAT can have. docs/reference/platform.md describes them.
 apiVersion: platform.cloudstack.crossplane.io/v1alpha1
 kind: KubernetesClusterClaim
 metadata:

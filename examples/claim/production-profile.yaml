@@ -1,4 +1,4 @@
-# A profile for production. docs/production.md explains each setting. Beside the credentials that profile.yaml
+# A profile for production. docs/production.md explains the settings. Beside the credentials that profile.yaml
 # describes, it needs the CNI and two Secrets:
 #
 #   kubectl -n crossplane-system create configmap cni --from-file=cni.yaml

@@ -1,5 +1,5 @@
 # The cluster autoscaler for the claim "demo". It runs in the management cluster, in the claim's namespace.
-# docs/autoscaling.md says how to fill in AUTOSCALER_IMAGE and apply it.
+# docs/production.md says how to fill in AUTOSCALER_IMAGE and apply it.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

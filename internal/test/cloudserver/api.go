@@ -1,6 +1,6 @@
 // Package cloudserver runs the sandbox and the tests on CloudStack's own management server, with its Simulator
 // hypervisor. It gives the server our simulator's catalogue, makes accounts, and follows what the API reports, so that
-// guests boot and routers carry traffic. docs/cloudstack-server.md describes it.
+// guests boot and routers carry traffic. docs/sandbox.md describes it.
 package cloudserver
 
 import (

@@ -28,7 +28,7 @@ func compare(t *testing.T, want, got transcript, listed []difference) {
 
 func unexplained(want, got transcript, listed []difference) (problems []string) {
 	if !slices.EqualFunc(want, got, func(a, b exchange) bool { return a.line == b.line }) {
-		return []string{"the script has changed since it was recorded: docs/simulator.md says how to record it"}
+		return []string{"the script has changed since it was recorded: docs/sandbox.md says how to record it"}
 	}
 	occurred := map[string]bool{}
 	for i, e := range want {

@@ -1,3 +1,3 @@
 // Package conversation holds our simulator to CloudStack's own server. Its tests are one script, in chapters, that can be
-// spoken to either. What the server answered is in testdata, and docs/simulator.md says how to record it again.
+// spoken to either. What the server answered is in testdata, and docs/sandbox.md says how to record it again.
 package conversation

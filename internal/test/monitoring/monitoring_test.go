@@ -144,10 +144,10 @@ func TestQueriesUseWhatIsServed(t *testing.T) {
 }
 
 func TestTheManualListsEveryMetric(t *testing.T) {
-	manual := string(must(os.ReadFile(root + "docs/operations.md")))
+	manual := string(must(os.ReadFile(root + "docs/reference/provider.md")))
 	for name := range served() {
 		if !strings.Contains(manual, "`"+name+"`") {
-			t.Errorf("docs/operations.md does not list the metric %s", name)
+			t.Errorf("docs/reference/provider.md does not list the metric %s", name)
 		}
 	}
 }

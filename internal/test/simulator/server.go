@@ -1,6 +1,6 @@
 // Package simulator is a strict, in-memory Apache CloudStack: its signed HTTP
 // API, its asynchronous jobs and the part of its virtual router that forwards
-// TCP. A second HTTP API stages faults and scenarios. docs/simulator.md says
+// TCP. A second HTTP API stages faults and scenarios. docs/reference/simulator.md says
 // what is modelled.
 package simulator
 

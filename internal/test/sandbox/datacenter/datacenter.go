@@ -1,6 +1,6 @@
 // Package datacenter is the hardware under a wired cloud: a system container for each of its
 // VMs, a virtual router for each network, and an image registry beyond them. It works only inside
-// enclose.sh, which keeps all of that from the host. docs/real-nodes.md describes it.
+// enclose.sh, which keeps all of that from the host. docs/sandbox.md describes it.
 package datacenter
 
 import (

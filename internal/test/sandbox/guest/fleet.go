@@ -3,7 +3,7 @@
 // A VM whose user data runs kubeadm becomes a Node of a workload cluster, which
 // has a real kube-apiserver. A guest knows only what a real one would, and
 // reaches its cluster only through the simulated network, so wrong user data or
-// a wrong rule keeps it from joining. docs/guests.md lists what is simulated.
+// a wrong rule keeps it from joining. docs/reference/simulator.md lists what is simulated.
 package guest
 
 import (

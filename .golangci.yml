@@ -175,15 +175,18 @@ linters:
               desc: see the import table in docs/development.md
             - pkg: k8s.io/client-go
               desc: the function never calls out
-        adapter:
+        machines:
           list-mode: lax
           files:
-            - "**/internal/controller/adapter/**"
+            - "**/internal/controller/cloudstackmachine/**"
+            - "**/internal/controller/composite/**"
             - "!$test"
           allow:
             - github.com/provider-cloudstack/provider-cloudstack/apis
             - github.com/provider-cloudstack/provider-cloudstack/internal/compose
             - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/capc
+            - github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackmachine
+            - github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite
             - github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale
             - github.com/provider-cloudstack/provider-cloudstack/internal/pause
             - github.com/provider-cloudstack/provider-cloudstack/internal/problem

@@ -39,6 +39,11 @@ rules:
   - apiGroups: [apiextensions.crossplane.io]
     resources: [compositionrevisions]
     verbs: [list]
+  # And whether it has been tested with this release of Crossplane.
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [crossplane]
+    verbs: [get]
   - apiGroups: [platform.cloudstack.crossplane.io]
     resources: [machineindexes]
     verbs: [get, list, watch, patch]

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -55,7 +55,7 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 	c.wantCKS()
 	condition := c.resourcesReady(slices.Concat(required, c.keysOf(partAffinity, partCKS)))
 	if refusal != nil {
-		condition = *refusal
+		condition = Unready(refusal)
 	}
 
 	status := c.status(public)
@@ -70,7 +70,7 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 		status.FailureDomains = c.failureDomains()
 	}
 	if !provisioned && condition.Reason == infrav1.ReasonReady {
-		condition = *c.stillAwaited()
+		condition = Unready(c.stillAwaited())
 	}
 
 	c.wantStrays()
@@ -97,11 +97,11 @@ func (c *clusterPlan) complete() bool {
 }
 
 // stillAwaited says why a cluster whose children are all ready is not provisioned.
-func (c *clusterPlan) stillAwaited() *xpv2.Condition {
+func (c *clusterPlan) stillAwaited() *problem.Problem {
 	if c.external {
-		return NotReady(infrav1.ReasonProvisioning, "waiting for the external manager to set status.initialization.provisioned")
+		return problem.New(infrav1.ReasonProvisioning, "waiting for the external manager to set status.initialization.provisioned")
 	}
-	return NotReady(infrav1.ReasonProvisioning, "waiting for the network and the endpoint")
+	return problem.New(infrav1.ReasonProvisioning, "waiting for the network and the endpoint")
 }
 
 // serving reports whether the API can be reached, so that adding a domain or a rule does not
@@ -156,13 +156,13 @@ func (c *clusterPlan) wantCKS() {
 func (c *clusterPlan) retireUnused() {
 	known := parts(slices.Concat(c.networks, c.removed))
 	for _, child := range c.observed {
-		if part := partOf(child); isNetworkPart(part) && !slices.Contains(known, part) {
+		if part := PartOf(child); isNetworkPart(part) && !slices.Contains(known, part) {
 			c.settled.Insert(part)
 		}
 	}
 	c.settled.Insert(partConfig)
 	for key, child := range c.observed {
-		if partOf(child) == partConfig && c.uses(child.GetName()) {
+		if PartOf(child) == partConfig && c.uses(child.GetName()) {
 			c.keep(key)
 		}
 	}

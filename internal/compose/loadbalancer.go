@@ -6,10 +6,9 @@ import (
 	"math"
 	"slices"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -61,17 +60,17 @@ func (c *clusterPlan) endpointIsSourceNAT(n *network) bool {
 }
 
 // unfitBalancer refuses an endpoint whose load balancer rules CloudStack would refuse or cut.
-func (c *clusterPlan) unfitBalancer() *xpv2.Condition {
+func (c *clusterPlan) unfitBalancer() *problem.Problem {
 	n := cmp.Or(c.natNetwork(), c.networks[0])
 	if !n.found.Type.BehindNAT() || c.servedElsewhere() {
 		return nil
 	}
 	if err := c.checkRuleSources(n); err != nil {
-		return NotReady(infrav1.ReasonUnsupportedOnNetwork, "loadBalancer.allowedCIDRs is too long for a VPC: with the nodes' own two, %v", err)
+		return problem.New(infrav1.ReasonUnsupportedOnNetwork, "loadBalancer.allowedCIDRs is too long for a VPC: with the nodes' own two, %v", err)
 	}
 	dns := slices.IndexFunc(c.ports(), func(p infrav1.Port) bool { return p.Port == cloudv1.DNSPort })
 	if dns >= 0 && n.found.Offers(cloudv1.ServiceDNS) && c.endpointIsSourceNAT(n) {
-		return NotReady(infrav1.ReasonUnsupportedOnNetwork, "%s: %s; use another port", portField(dns == 0), cloudv1.DNSPortReason)
+		return problem.New(infrav1.ReasonUnsupportedOnNetwork, "%s: %s; use another port", portField(dns == 0), cloudv1.DNSPortReason)
 	}
 	return nil
 }

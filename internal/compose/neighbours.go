@@ -3,28 +3,27 @@ package compose
 import (
 	"slices"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // openedForNeighbours refuses a new network on which the cluster's rules would act for others, or theirs for it. Egress rules,
 // routing firewall rules and ACL items are all for a whole network.
-func (c *clusterPlan) openedForNeighbours() *xpv2.Condition {
+func (c *clusterPlan) openedForNeighbours() *problem.Problem {
 	_, adopting := c.xr.Annotations[infrav1.AnnotationAdopting]
 	for _, n := range c.networks {
 		if n.admitted || adopting || n.found.ID == "" {
 			continue
 		}
 		if shielded := observedAs[cloudv1.Network](c.plan, n.part).Status.ShieldedVMs; shielded > 0 {
-			return NotReady(infrav1.ReasonUnsupportedOnNetwork, "network %q has %d other VMs, which the cluster's egress rules would let out too; "+
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "network %q has %d other VMs, which the cluster's egress rules would let out too; "+
 				"use a network of its own, or first let TCP and UDP out yourself", n.label(), shielded)
 		}
 		f := c.networkFilter(n)
 		for _, o := range f.asked {
 			if theirs := f.openedByOtherClusters(o); len(theirs) > 0 && !slices.Equal(theirs, f.sourcesOf(o)) {
-				return NotReady(infrav1.ReasonUnsupportedOnNetwork, "another cluster on network %q opens port %d to other sources, and each would get "+
+				return problem.New(infrav1.ReasonUnsupportedOnNetwork, "another cluster on network %q opens port %d to other sources, and each would get "+
 					"the other's; give both the same allowedCIDRs, or use a network of its own", n.label(), o.StartPort)
 			}
 		}

@@ -162,19 +162,20 @@ func (p *plan) keep(key string) {
 	if cloudv1.MayExist(observed) {
 		cloudv1.SetMayExist(child)
 	}
-	p.want(partOf(observed), key, child)
+	p.want(PartOf(observed), key, child)
 }
 
 // keepPart renders again all observed children of a part that are not yet wanted.
 func (p *plan) keepPart(part string) {
 	for _, key := range slices.Sorted(maps.Keys(p.observed)) {
-		if partOf(p.observed[key]) == part {
+		if PartOf(p.observed[key]) == part {
 			p.keep(key)
 		}
 	}
 }
 
-func partOf(child Object) string { return child.GetLabels()[cloudv1.LabelPart] }
+// PartOf returns the part of its composite that a child belongs to.
+func PartOf(child Object) string { return child.GetLabels()[cloudv1.LabelPart] }
 
 func (p *plan) warn(reason, message string) {
 	p.warnings = append(p.warnings, Warning{Reason: reason, Message: message})
@@ -189,7 +190,7 @@ func (p *plan) finish() Result {
 		_, isManaged := child.(cloudv1.Managed)
 		switch {
 		case p.wanted[key] != nil:
-		case p.paused || p.handsOff || p.spared.Has(key) || !p.settled.Has(partOf(child)):
+		case p.paused || p.handsOff || p.spared.Has(key) || !p.settled.Has(PartOf(child)):
 			p.keep(key)
 		case isManaged && ObserveOnly(child):
 			// Deleted as a pause left it, it would leave its resource behind.

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // A network's children start without the Create policy, and report what is or would be in
@@ -26,7 +26,7 @@ func Admitted(child Object) bool { return child.GetAnnotations()[annotationAdmit
 func admit(child Object) { meta.AddAnnotations(child, map[string]string{annotationAdmitted: "true"}) }
 
 // preflight admits the networks if it can, and returns the reason if the spec cannot work.
-func (c *clusterPlan) preflight() *xpv2.Condition {
+func (c *clusterPlan) preflight() *problem.Problem {
 	if c.external {
 		return cmp.Or(c.missingNetwork(), c.settingOfExternalManager())
 	}
@@ -41,7 +41,7 @@ func (c *clusterPlan) preflight() *xpv2.Condition {
 		return nil
 	}
 	if c.foreignEndpoint = c.endpointIsForeign(); c.foreignEndpoint {
-		return NotReady(infrav1.ReasonProvisioning, "the endpoint is none of CloudStack's addresses, so the control plane is taken to run elsewhere")
+		return problem.New(infrav1.ReasonProvisioning, "the endpoint is none of CloudStack's addresses, so the control plane is taken to run elsewhere")
 	}
 	if refusal := cmp.Or(c.incompatibleNetworks(), c.unfitNetwork(), c.unsupportedSetting(), c.unenforceableAllowList(),
 		c.unsuitableEndpoint(), c.unfitBalancer(), c.unreachableVirtualIP(), c.impossibleRange(), c.overlappingRanges(),
@@ -66,33 +66,33 @@ func (c *clusterPlan) running() bool {
 	return c.xr.Status.Initialization.Provisioned || len(c.xr.Spec.Binding.OccupiedParts) > 0
 }
 
-func (c *clusterPlan) missingNetwork() *xpv2.Condition {
+func (c *clusterPlan) missingNetwork() *problem.Problem {
 	for _, n := range c.networks {
 		if n.found.Type != "" && n.found.ID == "" {
-			return NotReady(infrav1.ReasonNetworkMissing, "network %q of failure domain %s was not found, and an externally managed cluster creates none",
+			return problem.New(infrav1.ReasonNetworkMissing, "network %q of failure domain %s was not found, and an externally managed cluster creates none",
 				n.label(), n.domains[0])
 		}
 	}
 	return nil
 }
 
-func (c *clusterPlan) settingOfExternalManager() *xpv2.Condition {
+func (c *clusterPlan) settingOfExternalManager() *problem.Problem {
 	if spec := c.xr.Spec; spec.SSH.Enabled || len(spec.LoadBalancer.AllowedCIDRs)+len(spec.LoadBalancer.AdditionalPorts) > 0 {
-		return NotReady(infrav1.ReasonUnsupportedOnNetwork, "ssh and loadBalancer cannot take effect on an externally managed cluster; remove them")
+		return problem.New(infrav1.ReasonUnsupportedOnNetwork, "ssh and loadBalancer cannot take effect on an externally managed cluster; remove them")
 	}
 	return nil
 }
 
 // incompatibleNetworks refuses a network behind NAT beside any other: a load balancer rule has
 // members in one network only, and machines in the others could not reach those.
-func (c *clusterPlan) incompatibleNetworks() *xpv2.Condition {
+func (c *clusterPlan) incompatibleNetworks() *problem.Problem {
 	for _, nat := range append([]*network{c.natNetwork()}, c.networks...) {
 		if nat == nil || !nat.found.Type.BehindNAT() {
 			continue
 		}
 		for _, other := range c.networks {
 			if !nat.same(other) {
-				return NotReady(infrav1.ReasonNetworksIncompatible,
+				return problem.New(infrav1.ReasonNetworksIncompatible,
 					"network %q of failure domain %s is behind NAT, so it cannot share one endpoint with network %q of failure domain %s; "+
 						"use one network, or only shared and routed ones", nat.label(), nat.spec.Name, other.label(), other.spec.Name)
 			}
@@ -102,11 +102,11 @@ func (c *clusterPlan) incompatibleNetworks() *xpv2.Condition {
 }
 
 // unfitNetwork refuses a new network on which machines would run and never join.
-func (c *clusterPlan) unfitNetwork() *xpv2.Condition {
+func (c *clusterPlan) unfitNetwork() *problem.Problem {
 	for _, n := range c.networks {
 		found := n.found
 		if found.ZoneNetworking == cloudv1.ZoneBasic {
-			return NotReady(infrav1.ReasonUnsupportedOnNetwork, "the zone of failure domain %s has basic networking, which is not supported; use an advanced zone", n.spec.Name)
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "the zone of failure domain %s has basic networking, which is not supported; use an advanced zone", n.spec.Name)
 		}
 		// Only a layer 2 network can have no service. Of any other, nothing is known then.
 		if n.admitted || found.Services == "" && found.Type != cloudv1.NetworkL2 {
@@ -120,14 +120,14 @@ func (c *clusterPlan) unfitNetwork() *xpv2.Condition {
 		}
 		maps.DeleteFunc(needed, func(service string, isNeeded bool) bool { return !isNeeded || found.Offers(service) })
 		if len(needed) > 0 {
-			return NotReady(infrav1.ReasonUnsupportedOnNetwork, "the offering of network %q lacks services that the cluster needs: %s; use another",
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "the offering of network %q lacks services that the cluster needs: %s; use another",
 				n.label(), strings.Join(slices.Sorted(maps.Keys(needed)), ", "))
 		}
 	}
 	return nil
 }
 
-func (c *clusterPlan) unsupportedSetting() *xpv2.Condition {
+func (c *clusterPlan) unsupportedSetting() *problem.Problem {
 	spec := c.xr.Spec
 	translates := slices.ContainsFunc(spec.LoadBalancer.AdditionalPorts, func(p infrav1.Port) bool {
 		return p.TargetPort != 0 && p.TargetPort != p.Port
@@ -150,16 +150,16 @@ func (c *clusterPlan) unsupportedSetting() *xpv2.Condition {
 			continue
 		}
 		if c.hosted() || n.found.Type.BehindNAT() {
-			return NotReady(infrav1.ReasonUnsupportedOnNetwork, "%s cannot take effect while something else serves the endpoint; remove it", setting)
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "%s cannot take effect while something else serves the endpoint; remove it", setting)
 		}
-		return NotReady(infrav1.ReasonUnsupportedOnNetwork, "%s cannot take effect on network %q, whose type is %s; remove it",
+		return problem.New(infrav1.ReasonUnsupportedOnNetwork, "%s cannot take effect on network %q, whose type is %s; remove it",
 			setting, n.label(), n.found.Type)
 	}
 	return nil
 }
 
 // unenforceableAllowList refuses a list that only a tier's ACL could enforce, where that ACL lets all in.
-func (c *clusterPlan) unenforceableAllowList() *xpv2.Condition {
+func (c *clusterPlan) unenforceableAllowList() *problem.Problem {
 	spec := c.xr.Spec
 	for _, n := range c.networks {
 		if n.found.Ownership != cloudv1.Borrowed || n.found.ACLName != cloudv1.ACLDefaultAllow {
@@ -171,26 +171,26 @@ func (c *clusterPlan) unenforceableAllowList() *xpv2.Condition {
 			what, sources = "SSH", c.sshSources()
 		}
 		if (spec.SSH.Enabled || !n.found.Type.BehindNAT()) && sources[0] != cloudv1.Anywhere {
-			return NotReady(infrav1.ReasonUnsupportedOnNetwork, "the allowedCIDRs of %s cannot take effect on tier %q, whose ACL list is %s; give it a list of its own",
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "the allowedCIDRs of %s cannot take effect on tier %q, whose ACL list is %s; give it a list of its own",
 				what, n.label(), cloudv1.ACLDefaultAllow)
 		}
 	}
 	return nil
 }
 
-func (c *clusterPlan) unsuitableEndpoint() *xpv2.Condition {
+func (c *clusterPlan) unsuitableEndpoint() *problem.Problem {
 	n, host := c.networks[0], c.xr.Spec.Endpoint().Host
 	switch {
 	case c.hosted(), host != "" && (c.servedElsewhere() || !n.found.Type.BehindNAT()):
 		return nil
 	case c.servedElsewhere():
-		return NotReady(infrav1.ReasonEndpointInvalid, "loadBalancer.type is External; set controlPlaneEndpoint.host to the address or DNS name that serves the API")
+		return problem.New(infrav1.ReasonEndpointInvalid, "loadBalancer.type is External; set controlPlaneEndpoint.host to the address or DNS name that serves the API")
 	case !n.found.Type.BehindNAT():
-		return NotReady(infrav1.ReasonEndpointInvalid,
+		return problem.New(infrav1.ReasonEndpointInvalid,
 			"network %q is of type %s and has no load balancer; set controlPlaneEndpoint.host to a virtual IP or a DNS name", n.label(), n.found.Type)
 	}
 	if host != "" && !isIPv4(host) {
-		return NotReady(infrav1.ReasonEndpointInvalid,
+		return problem.New(infrav1.ReasonEndpointInvalid,
 			"network %q is behind NAT, so controlPlaneEndpoint.host must be one of the zone's public IPv4 addresses or empty, not %q; "+
 				"if something else serves it, set loadBalancer.type to External, and otherwise create the cluster again, as a host cannot be changed", n.label(), host)
 	}
@@ -198,7 +198,7 @@ func (c *clusterPlan) unsuitableEndpoint() *xpv2.Condition {
 }
 
 // preflightAddress checks that the given address is free, or already serves the network.
-func (c *clusterPlan) preflightAddress(n *network) (usable bool, refusal *xpv2.Condition) {
+func (c *clusterPlan) preflightAddress(n *network) (usable bool, refusal *problem.Problem) {
 	if observedAs[cloudv1.PublicIP](c.plan, keyAddress).Spec.ForProvider.Address == "" && c.has(keyAddress) {
 		return true, nil // We acquired it ourselves.
 	}
@@ -208,18 +208,18 @@ func (c *clusterPlan) preflightAddress(n *network) (usable bool, refusal *xpv2.C
 	case found.State == cloudv1.PublicIPFree:
 		return true, nil
 	case found.SourceNAT && (found.VPCID != "" || found.NetworkID == n.found.ID && n.found.SinglePurposeAddresses):
-		return false, NotReady(infrav1.ReasonEndpointInvalid,
+		return false, problem.New(infrav1.ReasonEndpointInvalid,
 			"%s is a source NAT address, which takes no load balancer rule in a VPC or without conserve mode; use another address", found.Address)
 	case found.VPCID != "" && found.VPCID == n.found.VPCID, found.NetworkID != "" && found.NetworkID == n.found.ID:
 		return c.preflightPort(n)
 	case found.ID == "":
 		return false, nil
 	}
-	return false, NotReady(infrav1.ReasonEndpointInUse, "public address %s is in use, and not by network %q", found.Address, n.label())
+	return false, problem.New(infrav1.ReasonEndpointInUse, "public address %s is in use, and not by network %q", found.Address, n.label())
 }
 
 // preflightPort checks that the API's port on an address in use is free, or already this cluster's.
-func (c *clusterPlan) preflightPort(n *network) (usable bool, refusal *xpv2.Condition) {
+func (c *clusterPlan) preflightPort(n *network) (usable bool, refusal *problem.Problem) {
 	if _, complete := c.sources(n); !complete && n.found.VPCID != "" {
 		// The rule's sources, and so its key, depend on the tier. A conflict shows once that is made.
 		return n.found.ID == "", nil
@@ -227,7 +227,7 @@ func (c *clusterPlan) preflightPort(n *network) (usable bool, refusal *xpv2.Cond
 	n.checksPort = true
 	rule := observedAs[cloudv1.LoadBalancerRule](c.plan, c.loadBalancerKey(n, c.ports()[0]))
 	if blocked := rule.GetCondition(cloudv1.TypeBlocked); blocked.Reason == cloudv1.ReasonConflict {
-		return false, NotReady(infrav1.ReasonEndpointInUse, "%s", blocked.Message)
+		return false, problem.New(infrav1.ReasonEndpointInUse, "%s", blocked.Message)
 	}
 	return isReady(rule) || rule.Status.AtProvider.State == cloudv1.LoadBalancerRuleFree, nil
 }

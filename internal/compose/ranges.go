@@ -6,10 +6,9 @@ import (
 	"net/netip"
 	"slices"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // addressRange is a range, and what to call it.
@@ -54,7 +53,7 @@ func Overlap(ranges infrav1.ClusterRanges, host string) string {
 
 // overlappingRanges refuses ranges that would take addresses from the nodes. A cluster that runs
 // is only kept from adding such a network.
-func (c *clusterPlan) overlappingRanges() *xpv2.Condition {
+func (c *clusterPlan) overlappingRanges() *problem.Problem {
 	ranges := c.xr.Spec.Binding.Ranges
 	if ranges == nil {
 		return nil
@@ -62,7 +61,7 @@ func (c *clusterPlan) overlappingRanges() *xpv2.Condition {
 	const remedy = "; choose ranges that nothing else uses"
 	running := c.running()
 	if overlap := Overlap(*ranges, c.xr.Spec.Endpoint().Host); overlap != "" && !running {
-		return NotReady(infrav1.ReasonRangesOverlap, "%s%s", overlap, remedy)
+		return problem.New(infrav1.ReasonRangesOverlap, "%s%s", overlap, remedy)
 	}
 	for _, n := range c.networks {
 		if running && (n.admitted || n.occupied) {
@@ -70,7 +69,7 @@ func (c *clusterPlan) overlappingRanges() *xpv2.Condition {
 		}
 		for _, r := range allRanges(*ranges) {
 			if taken, ok := c.overlapOf(n, r.Prefix); ok {
-				return NotReady(infrav1.ReasonRangesOverlap, "%s overlaps %s, where the nodes of network %q have their addresses%s", r, taken, n.label(), remedy)
+				return problem.New(infrav1.ReasonRangesOverlap, "%s overlaps %s, where the nodes of network %q have their addresses%s", r, taken, n.label(), remedy)
 			}
 		}
 	}
@@ -111,7 +110,7 @@ func broadcast(r netip.Prefix) netip.Addr {
 }
 
 // impossibleRange refuses the range of a network that is yet to be made, if CloudStack would whatever its settings.
-func (c *clusterPlan) impossibleRange() *xpv2.Condition {
+func (c *clusterPlan) impossibleRange() *problem.Problem {
 	for _, n := range c.networks {
 		asked := n.spec.Zone.Network
 		if n.admitted || n.found.ID != "" || asked.Gateway == "" {
@@ -130,7 +129,7 @@ func (c *clusterPlan) impossibleRange() *xpv2.Condition {
 		default:
 			continue
 		}
-		return NotReady(cloudv1.ReasonInvalidParameter, "in zone.network of failure domain %s, %s", n.spec.Name, fault)
+		return problem.New(cloudv1.ReasonInvalidParameter, "in zone.network of failure domain %s, %s", n.spec.Name, fault)
 	}
 	return nil
 }

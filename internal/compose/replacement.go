@@ -30,14 +30,14 @@ const annotationStandIn = "cloudstack.crossplane.io/stand-in"
 func (p *plan) spareReplaced() {
 	replaced := slices.DeleteFunc(p.standing(""), func(key string) bool {
 		_, isRule := openingOf(p.observed[key])
-		return !isRule || p.wanted[key] != nil || partOf(p.observed[key]) == partStray
+		return !isRule || p.wanted[key] != nil || PartOf(p.observed[key]) == partStray
 	})
 	standsIn := func(key string) bool { return p.observed[key].GetAnnotations()[annotationStandIn] != "" }
 	for _, key := range replaced {
 		old, _ := openingOf(p.observed[key])
 		overtaken := !standsIn(key) && slices.ContainsFunc(replaced, func(other string) bool {
 			o, _ := openingOf(p.observed[other])
-			return standsIn(other) && partOf(p.observed[other]) == partOf(p.observed[key]) && o.direction == old.direction && o.StartPort == old.StartPort
+			return standsIn(other) && PartOf(p.observed[other]) == PartOf(p.observed[key]) && o.direction == old.direction && o.StartPort == old.StartPort
 		})
 		pending := slices.DeleteFunc(p.successors(p.observed[key], old), func(key string) bool { return p.ready(key) })
 		if !overtaken && len(pending) > 0 && !slices.ContainsFunc(pending, func(key string) bool { return p.isInTheWayOf(key, old) }) {
@@ -51,7 +51,7 @@ func (p *plan) spareReplaced() {
 // are any, and else all, since the ports may have moved.
 func (p *plan) successors(child Object, old opening) []string {
 	var all, samePorts []string
-	for _, key := range p.keysOf(partOf(child)) {
+	for _, key := range p.keysOf(PartOf(child)) {
 		if o, _ := openingOf(p.wanted[key]); KindOf(p.wanted[key]) == KindOf(child) && o.direction == old.direction {
 			all = append(all, key)
 			if o.Protocol == old.Protocol && o.StartPort == old.StartPort && o.EndPort == old.EndPort {

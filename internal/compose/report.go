@@ -11,6 +11,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // NotReady returns a ResourcesReady condition that is False.
@@ -23,8 +24,11 @@ func NotReady(reason xpv2.ConditionReason, format string, args ...any) *xpv2.Con
 	}
 }
 
+// Unready shows a problem in a composite's ResourcesReady condition.
+func Unready(p *problem.Problem) xpv2.Condition { return *NotReady(p.Reason, "%s", p.Message) }
+
 // Blocked passes on the cause that blocks a child, or returns nil.
-func Blocked(child Object) *xpv2.Condition {
+func Blocked(child Object) *problem.Problem {
 	mg, ok := child.(cloudv1.Managed)
 	if !ok {
 		return nil
@@ -33,7 +37,7 @@ func Blocked(child Object) *xpv2.Condition {
 	if blocked.Status != corev1.ConditionTrue {
 		return nil
 	}
-	return NotReady(blocked.Reason, "%s: %s", Describe(child), blocked.Message)
+	return problem.New(blocked.Reason, "%s: %s", Describe(child), blocked.Message)
 }
 
 // Describe names a child by kind and name.
@@ -68,7 +72,7 @@ func (p *plan) ready(keys ...string) bool {
 // keysOf returns the wanted keys of some parts.
 func (p *plan) keysOf(parts ...string) []string {
 	return slices.DeleteFunc(slices.Clone(p.order), func(key string) bool {
-		return !slices.Contains(parts, partOf(p.wanted[key]))
+		return !slices.Contains(parts, PartOf(p.wanted[key]))
 	})
 }
 
@@ -77,7 +81,7 @@ func (p *plan) resourcesReady(keys []string) xpv2.Condition {
 	var awaited []string
 	for _, key := range keys {
 		if blocked := Blocked(p.observed[key]); blocked != nil {
-			return *blocked
+			return Unready(blocked)
 		}
 		if _, isManaged := p.wanted[key].(cloudv1.Managed); isManaged && !p.ready(key) {
 			awaited = append(awaited, Describe(p.wanted[key]))
@@ -87,9 +91,9 @@ func (p *plan) resourcesReady(keys []string) xpv2.Condition {
 	case len(awaited) == 0:
 		return xpv2.Condition{Type: infrav1.TypeResourcesReady, Status: corev1.ConditionTrue, Reason: infrav1.ReasonReady}
 	case p.paused:
-		return *NotReady(infrav1.ReasonPaused, "nothing is created while the cluster is paused")
+		return Unready(problem.New(infrav1.ReasonPaused, "nothing is created while the cluster is paused"))
 	}
-	return *NotReady(infrav1.ReasonProvisioning, "waiting for %s", resource.FirstNAndSomeMore(resource.DefaultFirstN, awaited))
+	return Unready(problem.New(infrav1.ReasonProvisioning, "waiting for %s", resource.FirstNAndSomeMore(resource.DefaultFirstN, awaited)))
 }
 
 // unbound renders a composite that the adapter has not bound. The adapter says what it waits for;
@@ -98,8 +102,8 @@ func (p *plan) unbound(status any, conditions xpv2.ConditionedStatus, owner stri
 	result := p.finish()
 	result.Status = status
 	if conditions.GetCondition(infrav1.TypeResourcesReady).Status == corev1.ConditionUnknown {
-		result.Conditions = append(result.Conditions, *NotReady(infrav1.ReasonWaitingForOwner,
-			"waiting for a %s to reference this object; if one does, check that Cluster API is running and that prerequisites.yaml is applied", owner))
+		result.Conditions = append(result.Conditions, Unready(problem.New(infrav1.ReasonWaitingForOwner,
+			"waiting for a %s to reference this object; if one does, check that Cluster API is running and that prerequisites.yaml is applied", owner)))
 	}
 	return result
 }

@@ -52,7 +52,7 @@ func (c *clusterPlan) replacesStrays(part string) bool {
 
 // lookFor wants a child until it has found its rule. It is then retired, and takes the rule along.
 func (c *clusterPlan) lookFor(key string, rule cloudv1.Managed) {
-	if rule == nil || c.has(key) && (partOf(c.observed[key]) != partStray || isOwned(c.observed[key])) {
+	if rule == nil || c.has(key) && (PartOf(c.observed[key]) != partStray || isOwned(c.observed[key])) {
 		return
 	}
 	rule.SetManagementPolicies(NeverCreate)

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // longestNamePrefix is how much of a cluster's name is sure to start the names of its machines.
@@ -17,7 +17,7 @@ const longestNamePrefix = 30
 
 // untrackedVMs refuses a new cluster whose predecessor still runs. With the same name it has the same
 // markers, so it would take over the endpoint and put a second control plane behind it.
-func (c *clusterPlan) untrackedVMs() *xpv2.Condition {
+func (c *clusterPlan) untrackedVMs() *problem.Problem {
 	_, ignored := c.xr.Annotations[infrav1.AnnotationIgnoreUntrackedVMs]
 	_, adopting := c.xr.Annotations[infrav1.AnnotationAdopting]
 	started := slices.ContainsFunc(slices.Concat(c.networks, c.removed), func(n *network) bool { return n.admitted || n.occupied })
@@ -33,7 +33,7 @@ func (c *clusterPlan) untrackedVMs() *xpv2.Condition {
 	if len(vms) == 0 {
 		return nil
 	}
-	return NotReady(infrav1.ReasonUntrackedVMs, "an earlier cluster of this name still has VMs that this management cluster does not know: %s. "+
+	return problem.New(infrav1.ReasonUntrackedVMs, "an earlier cluster of this name still has VMs that this management cluster does not know: %s. "+
 		"Nothing has been changed. Bring that cluster back with `kubectl cloudstack restore BACKUP`, or destroy the VMs if it is meant to be gone",
 		resource.StableNAndSomeMore(resource.DefaultFirstN, vms))
 }

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // holdsVirtualIP reports whether the endpoint's address is in a network's range, as far as that is known.
@@ -75,7 +74,7 @@ func (c *clusterPlan) vetsVirtualIP() bool {
 }
 
 // unreachableVirtualIP refuses what cannot work. An endpoint without a type may be somebody's load balancer, and only gets a warning.
-func (c *clusterPlan) unreachableVirtualIP() *xpv2.Condition {
+func (c *clusterPlan) unreachableVirtualIP() *problem.Problem {
 	if !c.vetsVirtualIP() {
 		return nil
 	}
@@ -88,27 +87,27 @@ func (c *clusterPlan) unreachableVirtualIP() *xpv2.Condition {
 }
 
 // faultOfVirtualIP allows that one shared network may have ranges that CloudStack does not know of.
-func (c *clusterPlan) faultOfVirtualIP() *xpv2.Condition {
+func (c *clusterPlan) faultOfVirtualIP() *problem.Problem {
 	host, first := c.xr.Spec.Endpoint().Host, c.networks[0]
 	for _, n := range c.networks {
 		switch {
 		case n.found.Type.BehindNAT() || !c.suitsControlPlane(n):
 		case n.found.Offers(cloudv1.ServiceSecurityGroup):
-			return NotReady(infrav1.ReasonEndpointInvalid,
+			return problem.New(infrav1.ReasonEndpointInvalid,
 				"network %q has security groups, which drop all traffic of a virtual IP; use a load balancer of your own, with loadBalancer.type External", n.label())
 		case c.holdsVirtualIP(n):
 			if role := c.roleOfVirtualIP(n); role != "" {
-				return NotReady(infrav1.ReasonEndpointInvalid,
+				return problem.New(infrav1.ReasonEndpointInvalid,
 					"virtual IP %s is %s of network %q; create the cluster again with an address that nothing has",
 					host, role, n.label())
 			}
 		case n.found.Type == cloudv1.NetworkRouted && n.found.ID == "":
-			return NotReady(infrav1.ReasonEndpointInvalid,
+			return problem.New(infrav1.ReasonEndpointInvalid,
 				"CloudStack will pick the range of routed network %q, so virtual IP %s would not be in it; create the network first, and take an address from its range", n.label(), host)
 		case n.found.Type == cloudv1.NetworkRouted:
-			return NotReady(infrav1.ReasonEndpointInvalid, "virtual IP %s is outside routed network %q (%s), so nothing is routed to it", host, n.label(), n.found.CIDR)
+			return problem.New(infrav1.ReasonEndpointInvalid, "virtual IP %s is outside routed network %q (%s), so nothing is routed to it", host, n.label(), n.found.CIDR)
 		case n.found.CIDR != first.found.CIDR:
-			return NotReady(infrav1.ReasonEndpointInvalid,
+			return problem.New(infrav1.ReasonEndpointInvalid,
 				"ARP cannot announce virtual IP %s on both network %q and %q; take an address from the range of one, with loadBalancer.type VirtualIP", host, first.label(), n.label())
 		}
 	}

@@ -13,12 +13,12 @@ const (
 	// something still needs it.
 	FinalizerHold = "cloudstack.crossplane.io/hold"
 
-	// FinalizerSurvey is on a CloudStackCluster and its kubeconfig. It keeps a deleted cluster's VMs until the
+	// FinalizerInventory is on a CloudStackCluster and its kubeconfig. It keeps a deleted cluster's VMs until the
 	// provider has asked the cluster what its software has made in CloudStack.
-	FinalizerSurvey = "cloudstack.crossplane.io/survey"
+	FinalizerInventory = "cloudstack.crossplane.io/survey"
 
-	// FinalizerSweep keeps a CloudStackCluster's keys until the volumes that go with it are gone.
-	FinalizerSweep = "cloudstack.crossplane.io/sweep"
+	// FinalizerVolumes keeps a CloudStackCluster's keys until the volumes that go with it are gone.
+	FinalizerVolumes = "cloudstack.crossplane.io/sweep"
 
 	// PartService is the part of the resources that serve a cluster's Services. The provider makes those, and no function.
 	PartService = "service"

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -16,10 +17,14 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/transport"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 )
 
 const (
@@ -41,8 +46,7 @@ func KubeconfigOf(cluster client.ObjectKey) client.ObjectKey {
 
 // Started reports whether a cluster's API has ever answered.
 func Started(cluster *clusterv1.Cluster) bool {
-	started := cluster.Status.Initialization.ControlPlaneInitialized
-	return started != nil && *started
+	return ptr.Deref(cluster.Status.Initialization.ControlPlaneInitialized, false)
 }
 
 // ChangedOrStarted passes the events of a Cluster whose spec has changed, or whose API has answered for the first time.
@@ -100,3 +104,12 @@ func Connect(ctx context.Context, secrets client.Reader, cluster client.ObjectKe
 
 // Close ends the connection.
 func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.http.Transport) }
+
+// maxMessage cuts short what a cluster has said.
+const maxMessage = 1024
+
+// Report gives a CloudStackCluster a condition whose message may hold the cluster's own words.
+func Report(ctx context.Context, kube client.Client, xr *infrav1.CloudStackCluster, condition xpv2.Condition) error {
+	condition.Message = condition.Message[:min(len(condition.Message), maxMessage)]
+	return composite.Report(ctx, kube, xr, condition)
+}

@@ -12,9 +12,9 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/addondelivery"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/departure"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackcluster"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackmachine"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/facts"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
@@ -56,15 +56,24 @@ var (
 // controllers are all but those of the managed resources, which work without Cluster API and without the prerequisites.
 var controllers = []controller{{
 	name:   "Clusters",
-	kinds:  withManagedKinds(clusters, machines, cloudStackClusters, cloudStackMachines),
+	kinds:  withManagedKinds(clusters, cloudStackClusters, cloudStackMachines),
 	rights: manager.Rights{watchNamespaces, getControlPlanes, deleteChildren},
 	setup: func(ctx context.Context, p *provider) error {
-		if err := adapter.Setup(ctx, p, p.workers, lifecycle.NumerousFactor*p.workers); err != nil {
-			return err
-		}
-		p.serving.Set(1)
-		return errors.Join(adapter.SetupIndex(p), departure.Setup(p, p.Connector))
+		defer p.startedContract()
+		return cloudstackcluster.Setup(ctx, p, p.lister, p.Connector, p.workers)
 	},
+}, {
+	name:   "Machines",
+	kinds:  withManagedKinds(clusters, machines, cloudStackClusters, cloudStackMachines),
+	rights: manager.Rights{watchNamespaces, deleteChildren},
+	setup: func(ctx context.Context, p *provider) error {
+		defer p.startedContract()
+		return cloudstackmachine.Setup(ctx, p, p.lister, p.namespace, lifecycle.NumerousFactor*p.workers)
+	},
+}, {
+	name:  "Machine indexes",
+	kinds: []watched{machineIndexes, cloudStackMachines},
+	setup: func(ctx context.Context, p *provider) error { return cloudstackmachine.SetupIndex(ctx, p, p.lister) },
 }, {
 	name:  "Machine templates",
 	kinds: []watched{machineTemplates, cloudStackClusters},
@@ -72,7 +81,7 @@ var controllers = []controller{{
 }, {
 	name:  "Uninstall guards",
 	kinds: []watched{uninstallGuards, cloudStackClusters},
-	setup: func(_ context.Context, p *provider) error { return adapter.SetupUninstallGuard(p) },
+	setup: func(_ context.Context, p *provider) error { return cloudstackcluster.SetupUninstallGuard(p) },
 }, {
 	name:   "Services",
 	kinds:  withManagedKinds(clusters, machines, cloudStackClusters),

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
 	xpextv2 "github.com/crossplane/crossplane/apis/v2/apiextensions/v2"
@@ -17,7 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackmachine"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/providerconfig"
@@ -28,7 +30,19 @@ import (
 type provider struct {
 	*manager.Manager
 	workers int
+	// namespace is the Pod's, and so Crossplane's.
+	namespace string
+	lister    *composite.Lister
+
 	serving prometheus.Gauge
+	started atomic.Int32
+}
+
+// startedContract sets the gauge once both controllers that Cluster API needs have started.
+func (p *provider) startedContract() {
+	if p.started.Add(1) == 2 {
+		p.serving.Set(1)
+	}
 }
 
 // role keeps the Pod unready while any controller lacks a right. It is needed only where both the configuration and
@@ -42,12 +56,15 @@ func Run(ctx context.Context, kube *rest.Config, o manager.Options) error {
 	if err != nil {
 		return err
 	}
-	p := &provider{Manager: mgr, workers: o.Workers, serving: newServingGauge()}
+	p := &provider{
+		Manager: mgr, workers: o.Workers, namespace: os.Getenv("POD_NAMESPACE"),
+		lister: &composite.Lister{Cache: mgr.GetClient()}, serving: newServingGauge(),
+	}
 	err = errors.Join(
 		providerconfig.Setup(ctx, mgr, mgr.CRDs, mgr.Connector),
 		managed.Setup(mgr, lifecycle.Options{
 			Options: mgr.Controllers, Connector: mgr.Connector, Metrics: metrics.Registry, SettlePeriod: o.SettlePeriod,
-			DeletionAwaits: adapter.DeletionAwaits(mgr.GetClient()), Namespace: os.Getenv("POD_NAMESPACE"),
+			DeletionAwaits: cloudstackmachine.DeletionAwaits(mgr.GetClient()), Namespace: p.namespace,
 		}),
 		metrics.Registry.Register(p.serving),
 		metrics.Registry.Register(newResourceCollector(mgr.GetCache(), mgr.CRDs, mgr.GetLogger())))

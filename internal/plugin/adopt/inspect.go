@@ -22,7 +22,8 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/capc"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackcluster"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackmachine"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
@@ -120,7 +121,7 @@ func (m *migration) findSecrets(ctx context.Context, v *view) error {
 func (v *view) previewCluster(ctx context.Context) error {
 	v.xr.Spec.Binding = nil
 	metav1.SetMetaDataAnnotation(&v.xr.ObjectMeta, infrav1.AnnotationAdopting, "true")
-	refusal, err := adapter.BindCluster(ctx, otherClusters{v.engine.Kube, client.ObjectKeyFromObject(v.xr)}, v.xr, v.cluster, nil)
+	refusal, err := cloudstackcluster.Bind(ctx, otherClusters{v.engine.Kube, client.ObjectKeyFromObject(v.xr)}, v.xr, v.cluster)
 	if err != nil {
 		return err
 	}
@@ -181,7 +182,7 @@ func (m *migration) previewMachines(ctx context.Context, v *view) error {
 }
 
 func (v *view) previewMachine(ctx context.Context, xr *infrav1.CloudStackMachine, machine *clusterv1.Machine) {
-	if refusal := adapter.BindMachine(xr, machine, v.cluster, v.xr, nil); refusal != nil {
+	if refusal := cloudstackmachine.Bind(xr, machine, v.cluster, v.xr); refusal != nil {
 		v.refuse("CloudStackMachine %s: %s", xr.Name, refusal.Message)
 		return
 	}

@@ -20,7 +20,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackcluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
@@ -151,7 +151,7 @@ func (k *clusterCheck) bind(ctx context.Context) error {
 		}
 		k.engine.Kube.Add(controlPlane)
 	}
-	refusal, err := adapter.BindCluster(ctx, k.engine.Kube, k.xr, k.cluster, nil)
+	refusal, err := cloudstackcluster.Bind(ctx, k.engine.Kube, k.xr, k.cluster)
 	switch {
 	case apierrors.IsForbidden(err):
 		add(&k.Warnings, k.infrastructure.at(endpointField), ReasonNotChecked, "other clusters' endpoints were not compared: %v", err)

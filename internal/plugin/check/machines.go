@@ -13,7 +13,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/adapter"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackmachine"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
@@ -52,7 +52,7 @@ func (k *clusterCheck) checkPool(ctx context.Context, p pool) error {
 	for i, domain := range domains {
 		xr := sample.DeepCopy()
 		machine.Spec.FailureDomain = domain
-		if refusal := adapter.BindMachine(xr, machine, k.cluster, infrastructure, nil); refusal != nil {
+		if refusal := cloudstackmachine.Bind(xr, machine, k.cluster, infrastructure); refusal != nil {
 			switch {
 			case refusal.Reason == infrav1.ReasonEndpointInvalid:
 				add(&k.Problems, k.infrastructure.at(endpointField), refusal.Reason, "%s", refusal.Message)

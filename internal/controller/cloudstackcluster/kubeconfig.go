@@ -1,0 +1,89 @@
+package cloudstackcluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+)
+
+// kubeconfigKeeper keeps a Cluster's kubeconfig for the inventory, since the garbage collector deletes it together with the
+// Cluster. It goes by the Cluster's name, so it lets the Secret go even if the CloudStackCluster was removed by force.
+type kubeconfigKeeper struct {
+	kube          client.Client
+	live, secrets client.Reader
+}
+
+func setupKubeconfigs(mgr ctrl.Manager) error {
+	needChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || !slices.Equal(e.ObjectOld.GetFinalizers(), e.ObjectNew.GetFinalizers())
+	}}
+	return ctrl.NewControllerManagedBy(mgr).Named("kubeconfig").
+		For(&clusterv1.Cluster{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
+			if binding := o.(*infrav1.CloudStackCluster).Spec.Binding; binding != nil {
+				return composite.Request(o.GetNamespace(), binding.Cluster)
+			}
+			return nil
+		}), builder.WithPredicates(needChanged)).
+		Watches(credentials.SecretMetadata(), handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
+			if cluster, found := strings.CutSuffix(o.GetName(), workload.KubeconfigSuffix); found {
+				return composite.Request(o.GetNamespace(), cluster)
+			}
+			return nil
+		})).
+		Complete(kubeconfigKeeper{kube: mgr.GetClient(), live: mgr.GetAPIReader(), secrets: mgr.GetCache()})
+}
+
+func (k kubeconfigKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	return reconcile.Result{}, stale.Ignore(k.keep(ctx, req.NamespacedName))
+}
+
+func (k kubeconfigKeeper) keep(ctx context.Context, key client.ObjectKey) error {
+	secret, all := credentials.SecretMetadata(), &infrav1.CloudStackClusterList{}
+	if err := k.secrets.Get(ctx, workload.KubeconfigOf(key), secret); err != nil {
+		return err
+	}
+	secret.TypeMeta = credentials.SecretMetadata().TypeMeta
+	if err := k.kube.List(ctx, all, client.InNamespace(key.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	user := slices.IndexFunc(all.Items, func(xr infrav1.CloudStackCluster) bool {
+		return xr.Spec.Binding != nil && xr.Spec.Binding.Cluster == key.Name && meta.FinalizerExists(&xr, infrav1.FinalizerInventory)
+	})
+	switch {
+	case user < 0:
+	case meta.WasDeleted(secret):
+		// One that somebody deletes from a living cluster is let go, so that Cluster API makes it again.
+		cluster, namespace := &clusterv1.Cluster{}, &corev1.Namespace{}
+		err := errors.Join(client.IgnoreNotFound(k.live.Get(ctx, key, cluster)), k.live.Get(ctx, client.ObjectKey{Name: key.Namespace}, namespace))
+		if err != nil || meta.WasDeleted(cluster) || meta.WasDeleted(namespace) {
+			return err
+		}
+	case all.Items[user].Spec.Paused:
+		// A move takes the finalizer off just before it deletes the Secret.
+		return nil
+	default:
+		before := secret.DeepCopy()
+		meta.AddFinalizer(secret, infrav1.FinalizerInventory)
+		return composite.Save(ctx, k.kube, before, secret, true)
+	}
+	return composite.RemoveFinalizers(ctx, k.kube, secret, infrav1.FinalizerInventory)
+}

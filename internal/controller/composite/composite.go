@@ -1,0 +1,172 @@
+// Package composite has what the controllers of CloudStackCluster and CloudStackMachine share. A function can neither
+// write a spec nor run during a deletion, so they do both: they bind each composite to its Cluster API owner, mirror
+// the pause, and delete the children in order.
+package composite
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/pause"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
+)
+
+// ContendedRetry is how often to ask again for a port or an endpoint that somebody else has.
+const ContendedRetry = 10 * time.Second
+
+// reasonFatalError is what Crossplane gives the conditions of a composite that it cannot render.
+const reasonFatalError = "FatalError"
+
+var capcFinalizers = []string{
+	"cloudstackcluster.infrastructure.cluster.x-k8s.io",
+	"cloudstackmachine.infrastructure.cluster.x-k8s.io",
+}
+
+// Object is a CloudStackCluster or a CloudStackMachine.
+type Object interface {
+	client.Object
+	resource.Conditioned
+}
+
+// HandledElsewhere reports whether a composite is somebody else's to deal with.
+func HandledElsewhere(ctx context.Context, kube client.Client, xr Object) (bool, error) {
+	if _, moving := xr.GetAnnotations()[infrav1.AnnotationDeleteForMove]; moving {
+		return true, nil
+	}
+	for _, finalizer := range capcFinalizers {
+		if meta.FinalizerExists(xr, finalizer) {
+			return true, ReportProblem(ctx, kube, xr, problem.New(infrav1.ReasonManagedByCAPC,
+				"this object has the finalizer %s, so its resources are CAPC's; the two providers cannot share a management cluster",
+				finalizer))
+		}
+	}
+	return false, nil
+}
+
+// GetOwner reads a composite's owner of one of Cluster API's kinds, and reports whether there is one.
+func GetOwner(ctx context.Context, kube client.Reader, xr metav1.Object, kind string, owner client.Object) (bool, error) {
+	for _, ref := range xr.GetOwnerReferences() {
+		if schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() == clusterv1.GroupVersion.WithKind(kind).GroupKind() {
+			return Get(ctx, kube, xr.GetNamespace(), ref.Name, owner)
+		}
+	}
+	return false, nil
+}
+
+// Get reads an object, and reports whether it exists.
+func Get(ctx context.Context, kube client.Reader, namespace, name string, o client.Object) (found bool, err error) {
+	err = kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, o)
+	if client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("cannot read %T %s: %w", o, name, err)
+	}
+	return err == nil, nil
+}
+
+// Paused is Cluster API's pause. Without the Cluster, what the composite last knew stands.
+func Paused(xr metav1.Object, cluster *clusterv1.Cluster, was bool) bool {
+	if _, adopting := xr.GetAnnotations()[infrav1.AnnotationAdopting]; adopting {
+		return pause.Is(nil, xr)
+	}
+	return pause.Is(cluster, xr) || cluster == nil && was
+}
+
+// HeldByCrossplane reports whether Crossplane has taken a composite on, and has not let it go. That goes by Crossplane's API
+// group, because its finalizer's name is not public.
+func HeldByCrossplane(xr metav1.Object) bool {
+	return slices.ContainsFunc(xr.GetFinalizers(), func(name string) bool { return strings.Contains(name, xpextv1.Group) })
+}
+
+// Going reports whether an object or its namespace has been deleted. Kubernetes empties that one kind at a time, in any order.
+func Going(ctx context.Context, kube client.Reader, o metav1.Object) bool {
+	namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
+	return meta.WasDeleted(o) || kube.Get(ctx, client.ObjectKey{Name: o.GetNamespace()}, namespace) == nil && meta.WasDeleted(namespace)
+}
+
+// GuardMove keeps clusterctl from moving a composite until its children would outlive it.
+// clusterctl looks for the annotation before it pauses, so it has to be there all along.
+func GuardMove(ctx context.Context, kube client.Reader, xr Object, kinds []ChildKind, paused bool) error {
+	safe := paused && xr.GetCondition(infrav1.TypePaused).Status == corev1.ConditionTrue
+	if safe {
+		children, err := ChildrenOf(ctx, kube, xr, kinds)
+		if err != nil {
+			return err
+		}
+		safe = !slices.ContainsFunc(children, func(child client.Object) bool { return !compose.ObserveOnly(child) })
+	}
+	if safe {
+		meta.RemoveAnnotations(xr, infrav1.AnnotationBlockMove)
+	} else {
+		meta.AddAnnotations(xr, map[string]string{infrav1.AnnotationBlockMove: "true"})
+	}
+	return nil
+}
+
+// Save writes the difference between two versions of an object. Our types lack the fields that
+// Crossplane adds to a composite, so it is always a patch. With lock, it fails if the object has
+// changed since it was read.
+func Save(ctx context.Context, kube client.Client, before, after client.Object, lock bool) error {
+	if equality.Semantic.DeepEqual(before, after) {
+		return nil
+	}
+	// The UID then stands in the patch, which keeps it off a successor with the same name.
+	before = before.DeepCopyObject().(client.Object)
+	before.SetUID("")
+	var opts []client.MergeFromOption
+	if lock || !slices.Equal(before.GetFinalizers(), after.GetFinalizers()) {
+		opts = append(opts, client.MergeFromWithOptimisticLock{})
+	}
+	if err := kube.Patch(ctx, after, client.MergeFromWithOptions(before, opts...)); err != nil {
+		return fmt.Errorf("cannot update %s: %w", compose.Describe(after), err)
+	}
+	return nil
+}
+
+// Report sets a condition, unless it already says the same.
+func Report(ctx context.Context, kube client.Client, xr Object, condition xpv2.Condition) error {
+	current := xr.GetCondition(condition.Type)
+	if current.Status == condition.Status && current.Reason == condition.Reason && current.Message == condition.Message &&
+		current.ObservedGeneration >= condition.ObservedGeneration {
+		return nil
+	}
+	if current.Reason == reasonFatalError && !meta.WasDeleted(xr) && xr.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionFalse {
+		// Crossplane blanks the condition on each reconcile while the function fails, and each write of ours brings one.
+		return nil
+	}
+	before := xr.DeepCopyObject().(client.Object)
+	condition.LastTransitionTime = metav1.Now()
+	xr.SetConditions(condition)
+	if err := kube.Status().Patch(ctx, xr, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("cannot update the status of %s: %w", compose.Describe(xr), err)
+	}
+	return nil
+}
+
+// ReportProblem sets ResourcesReady, which is the controller's while the composite is unbound, awaits its endpoint or is deleted.
+func ReportProblem(ctx context.Context, kube client.Client, xr Object, p *problem.Problem) error {
+	return Report(ctx, kube, xr, compose.Unready(p))
+}
+
+// FaultOf returns what a composite's ResourcesReady condition says, if that needs attention.
+func FaultOf(xr Object) *problem.Problem {
+	condition := xr.GetCondition(infrav1.TypeResourcesReady)
+	if condition.Status != corev1.ConditionFalse || !infrav1.IsFault(condition.Reason) {
+		return nil
+	}
+	return &problem.Problem{Reason: condition.Reason, Message: condition.Message}
+}

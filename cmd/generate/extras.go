@@ -63,7 +63,8 @@ func runUpjet(scratch string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.Setenv("PATH", filepath.Dir(strings.TrimSpace(string(goimports)))+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
+	folder := filepath.Dir(strings.TrimSpace(string(goimports)))
+	if err := os.Setenv("PATH", folder+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(scratch, "boilerplate.go.txt"), nil, 0o600); err != nil {

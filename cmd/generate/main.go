@@ -9,7 +9,9 @@ import (
 )
 
 func main() {
-	for _, step := range []func() error{extrasTypes, methods, providerCRDs, extrasCRDs, contractKinds, platformKinds, clusterTemplates, apiReference, conditionReference} {
+	for _, step := range []func() error{
+		extrasTypes, methods, providerCRDs, extrasCRDs, contractKinds, platformKinds, clusterTemplates, apiReference, conditionReference,
+	} {
 		if err := step(); err != nil {
 			fmt.Fprintln(os.Stderr, "generate:", err)
 			os.Exit(1)

@@ -51,7 +51,10 @@ func contractKinds() error {
 			crd.Spec.Conversion = &extv1.CustomResourceConversion{Strategy: extv1.NoneConverter}
 			err = writePrerequisite(crd)
 		default:
-			err = writeComposite(crd)
+			var definition runtime.Object
+			if definition, err = xrd.Composite(crd); err == nil {
+				err = writeDefinition(crd, definition)
+			}
 		}
 		if err != nil {
 			return err
@@ -81,20 +84,17 @@ func platformKinds() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(writePrerequisite(byKind[platformv1.ProfileKind]), writePrerequisite(byKind[platformv1.OfferKind]), writePrerequisite(byKind[platformv1.MachineIndexKind]),
-		writePrerequisite(byKind[platformv1.RolloutKind]), writePrerequisite(byKind[platformv1.UninstallGuardKind]), writeDefinition(cluster, definition), writeDefinition(behindClaim, claim))
+	errs := []error{writeDefinition(cluster, definition), writeDefinition(behindClaim, claim)}
+	for kind, crd := range byKind {
+		if kind != platformv1.ClusterKind && kind != platformv1.ClaimKind && kind != platformv1.ClaimCompositeKind {
+			errs = append(errs, writePrerequisite(crd))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 func writePrerequisite(crd *extv1.CustomResourceDefinition) error {
 	return writeYAML(filepath.Join(prerequisitesDir, "crd-"+crd.Spec.Names.Plural+".yaml"), crd)
-}
-
-func writeComposite(crd *extv1.CustomResourceDefinition) error {
-	definition, err := xrd.Composite(crd)
-	if err != nil {
-		return err
-	}
-	return writeDefinition(crd, definition)
 }
 
 func writeDefinition(crd *extv1.CustomResourceDefinition, definition runtime.Object) error {

@@ -32,15 +32,18 @@ Without --execute it only prints the plan. After an interruption, run the same c
   kubectl cloudstack adopt prod -n team-a --from-context capc --release-source --execute`,
 		Args: cobra.ExactArgs(1),
 	}
-	source, limited, flags := addSourceFlags(cmd, "CAPC's"), addTimeout(cmd, 15*time.Minute), cmd.Flags()
+	source := addSourceFlags(cmd, "CAPC's")
+	flags := cmd.Flags()
 	flags.BoolVar(&o.Act, "execute", false, "Take the steps of the plan.")
 	flags.BoolVar(&undo, "undo", false, "Hand the cluster back to CAPC.")
-	flags.BoolVar(&release, "release-source", false, "Delete the adopted cluster's objects from CAPC's management cluster. It destroys no VM, and rules out --undo.")
-	flags.StringVar(&o.Backup, "backup", "", "The file for the source's objects and Secrets. The default is NAMESPACE-CLUSTER-capc.yaml, with .age if it is encrypted.")
+	flags.BoolVar(&release, "release-source", false,
+		"Delete the adopted cluster's objects from CAPC's management cluster. It destroys no VM, and rules out --undo.")
+	flags.StringVar(&o.Backup, "backup", "",
+		"The file for the source's objects and Secrets. The default is NAMESPACE-CLUSTER-capc.yaml, with .age if it is encrypted.")
 	recipients := addEncryptionFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("undo", "release-source")
 	cmd.ValidArgsFunction = a.clustersOf(source)
-	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if !a.sourceGiven(source) {
 			return errors.New("name CAPC's management cluster with --from-context or --from-kubeconfig")
 		}
@@ -65,15 +68,10 @@ Without --execute it only prints the plan. After an interruption, run the same c
 		} else if release {
 			run = adopt.Release
 		}
-		ctx, cancel := limited()
-		defer cancel()
-		plan, err := run(ctx, o)
-		if err != nil {
-			return err
-		}
-		return a.print(plan, len(plan.Problems))
+		plan, err := run(cmd.Context(), o)
+		return a.print(plan, len(plan.Problems), err)
 	}
-	return cmd
+	return withTimeout(cmd, 15*time.Minute)
 }
 
 // clustersOf completes the names of the source's Clusters.

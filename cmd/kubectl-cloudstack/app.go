@@ -90,20 +90,34 @@ func (a *app) sourceGiven(source *genericclioptions.ConfigFlags) bool {
 	return given
 }
 
+// connect returns the namespace and the management cluster that kubectl's flags name.
+func (a *app) connect() (namespace string, kube client.Client, err error) {
+	namespace, namespaceErr := a.namespace()
+	kube, err = connect(a.kube)
+	return namespace, kube, cmp.Or(namespaceErr, err)
+}
+
 // bothSides returns a cluster's key, and the management clusters that it leaves and comes to.
-func (a *app) bothSides(name string, flags *genericclioptions.ConfigFlags) (cluster types.NamespacedName, source, target *rest.Config, err error) {
+func (a *app) bothSides(
+	name string, flags *genericclioptions.ConfigFlags,
+) (cluster types.NamespacedName, source, target *rest.Config, err error) {
 	namespace, namespaceErr := a.namespace()
 	source, sourceErr := configOf(flags)
 	target, err = configOf(a.kube)
 	return types.NamespacedName{Namespace: namespace, Name: name}, source, target, cmp.Or(namespaceErr, sourceErr, err)
 }
 
-// addTimeout adds --timeout, and returns the function that applies it to the command's context.
-func addTimeout(cmd *cobra.Command, standard time.Duration) func() (context.Context, context.CancelFunc) {
+// withTimeout adds --timeout to a command that has its RunE, and applies it to the command's context.
+func withTimeout(cmd *cobra.Command, standard time.Duration) *cobra.Command {
 	timeout := cmd.Flags().Duration("timeout", standard, "How long the command may take.")
-	return func() (context.Context, context.CancelFunc) {
-		return context.WithTimeoutCause(cmd.Context(), *timeout, errors.New("--timeout has passed"))
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, cancel := context.WithTimeoutCause(cmd.Context(), *timeout, errors.New("--timeout has passed"))
+		defer cancel()
+		cmd.SetContext(ctx)
+		return run(cmd, args)
 	}
+	return cmd
 }
 
 func configOf(flags *genericclioptions.ConfigFlags) (*rest.Config, error) {
@@ -112,7 +126,8 @@ func configOf(flags *genericclioptions.ConfigFlags) (*rest.Config, error) {
 		return nil, err
 	}
 	// The warnings are about Cluster API's older version, and the names of finalizers.
-	config.QPS, config.WarningHandlerWithContext = -1, rest.NoWarnings{}
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	config.QPS = -1
 	return config, nil
 }
 
@@ -135,8 +150,11 @@ func (a *app) progress(format string, args ...any) {
 	}
 }
 
-// print writes a report, and returns errFindings if it has any.
-func (a *app) print(report interface{ Print(io.Writer) error }, findings int) (err error) {
+// print ends a command. Unless the command has failed, it writes the report, and returns errFindings if that has any.
+func (a *app) print(report interface{ Print(io.Writer) error }, findings int, err error) error {
+	if err != nil {
+		return err
+	}
 	out := a.root.OutOrStdout()
 	switch a.output {
 	case "json":

@@ -15,10 +15,7 @@ import (
 )
 
 func (a *app) backupCommand() *cobra.Command {
-	var (
-		o   backup.Options
-		all bool
-	)
+	o := backup.Options{Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Write all that a namespace's clusters need to a file",
@@ -27,7 +24,7 @@ func (a *app) backupCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	flags := cmd.Flags()
-	flags.BoolVarP(&all, "all-namespaces", "A", false, "Back up the clusters of every namespace.")
+	all := flags.BoolP("all-namespaces", "A", false, "Back up the clusters of every namespace.")
 	recipients := addEncryptionFlags(cmd)
 	flags.BoolVar(&o.Overwrite, "overwrite", false, "Replace FILE if it exists.")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -37,17 +34,14 @@ func (a *app) backupCommand() *cobra.Command {
 		if o.Config, err = configOf(a.kube); err != nil {
 			return err
 		}
-		if !all {
+		if !*all {
 			if o.Namespace, err = a.namespace(); err != nil {
 				return err
 			}
 		}
-		o.File, o.Progress = args[0], a.progress
+		o.File = args[0]
 		summary, err := backup.Take(cmd.Context(), o)
-		if err != nil {
-			return err
-		}
-		return a.print(summary, len(summary.Warnings))
+		return a.print(summary, len(summary.Warnings), err)
 	}
 	return cmd
 }
@@ -62,7 +56,8 @@ func addEncryptionFlags(cmd *cobra.Command) (recipients func() ([]age.Recipient,
 		case *unencrypted:
 			return nil, nil
 		case !cmd.Flags().Changed("recipient"):
-			return nil, errors.New("the backup will hold the keys to CloudStack and to each cluster; encrypt it with --recipient, or add --unencrypted")
+			return nil, errors.New("the backup will hold the keys to CloudStack and to each cluster; " +
+				"encrypt it with --recipient, or add --unencrypted")
 		}
 		//nolint:staticcheck // It takes post-quantum keys, and also the older ones that people have.
 		parsed, err := age.ParseRecipients(strings.NewReader(strings.Join(*keys, "\n")))
@@ -74,10 +69,7 @@ func addEncryptionFlags(cmd *cobra.Command) (recipients func() ([]age.Recipient,
 }
 
 func (a *app) restoreCommand() *cobra.Command {
-	var (
-		o        backup.Options
-		identity string
-	)
+	o := backup.Options{Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Bring a backup's clusters to this management cluster",
@@ -89,33 +81,30 @@ restored. After an interruption, run the same command again.`,
   kubectl cloudstack restore fleet.backup --identity key.txt`,
 		Args: cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&identity, "identity", "", "The file with the age key that decrypts the backup.")
+	identity := cmd.Flags().String("identity", "", "The file with the age key that decrypts the backup.")
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "Make every check and print the report, but change nothing.")
-	cmd.Flags().BoolVar(&o.AllowOutdated, "allow-outdated", false, "Restore, paused, a cluster whose control-plane machines have changed since the backup.")
-	limited := addTimeout(cmd, time.Hour)
-	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
-		if identity != "" {
-			keys, err := os.ReadFile(identity)
+	cmd.Flags().BoolVar(&o.AllowOutdated, "allow-outdated", false,
+		"Restore, paused, a cluster whose control-plane machines have changed since the backup.")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if *identity != "" {
+			keys, err := os.ReadFile(*identity)
 			if err != nil {
 				return err
 			}
 			if o.Identities, err = age.ParseIdentities(bytes.NewReader(keys)); err != nil {
-				return fmt.Errorf("%s must hold an age key, as age-keygen writes it: %w", identity, err)
+				return fmt.Errorf("%s must hold an age key, as age-keygen writes it: %w", *identity, err)
 			}
 		}
 		if o.Config, err = configOf(a.kube); err != nil {
 			return err
 		}
-		o.File, o.Namespace, o.Pool, o.Progress = args[0], *a.kube.Namespace, a.pool, a.progress
-		ctx, cancel := limited()
-		defer cancel()
-		report, err := backup.Restore(ctx, o)
-		if err != nil {
-			return err
-		}
-		return a.print(report, report.Findings())
+		o.File = args[0]
+		o.Namespace = *a.kube.Namespace
+		o.Pool = a.pool
+		report, err := backup.Restore(cmd.Context(), o)
+		return a.print(report, report.Findings(), err)
 	}
-	return cmd
+	return withTimeout(cmd, time.Hour)
 }
 
 func (a *app) releaseCommand() *cobra.Command {
@@ -125,24 +114,23 @@ func (a *app) releaseCommand() *cobra.Command {
 		Example: `  kubectl cloudstack release prod -n team-a --from-context old`,
 		Args:    cobra.ExactArgs(1),
 	}
-	source, limited := addSourceFlags(cmd, "the old"), addTimeout(cmd, 15*time.Minute)
+	source := addSourceFlags(cmd, "the old")
 	o := backup.ReleaseOptions{Progress: a.progress}
-	cmd.Flags().BoolVar(&o.AllowOutdated, "allow-outdated", false, "Go on although this management cluster lacks some of the old one's machines.")
+	cmd.Flags().BoolVar(&o.AllowOutdated, "allow-outdated", false,
+		"Go on although this management cluster lacks some of the old one's machines.")
 	cmd.ValidArgsFunction = a.clustersOf(source)
-	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if !a.sourceGiven(source) {
 			return errors.New("name the old management cluster with --from-context or --from-kubeconfig")
 		}
 		if o.Cluster, o.Source, o.Target, err = a.bothSides(args[0], source); err != nil {
 			return err
 		}
-		ctx, cancel := limited()
-		defer cancel()
-		if err := backup.Release(ctx, o); err != nil {
+		if err := backup.Release(cmd.Context(), o); err != nil {
 			return fmt.Errorf("cannot release %s: %w", o.Cluster, err)
 		}
 		a.progress("The old management cluster has let go of %s.", o.Cluster)
 		return nil
 	}
-	return cmd
+	return withTimeout(cmd, 15*time.Minute)
 }

@@ -28,10 +28,7 @@ It covers all namespaces, unless you name one with --namespace.`,
 			namespace = ""
 		}
 		summary, err := fleet.Read(cmd.Context(), kube, namespace)
-		if err != nil {
-			return err
-		}
-		return a.print(summary, 0)
+		return a.print(summary, 0, err)
 	}
 	return cmd
 }

@@ -58,7 +58,7 @@ func newRoot() *cobra.Command {
 	}
 	a := &app{root: root, kube: genericclioptions.NewConfigFlags(true)}
 	a.addFlags()
-	root.AddCommand(a.checkCommand(), a.orphansCommand(), a.verifyCommand(), a.backupCommand(), a.restoreCommand(), a.releaseCommand(), a.adoptCommand(),
-		a.fleetCommand(), a.supportBundleCommand())
+	root.AddCommand(a.checkCommand(), a.orphansCommand(), a.verifyCommand(), a.backupCommand(), a.restoreCommand(), a.releaseCommand(),
+		a.adoptCommand(), a.fleetCommand(), a.supportBundleCommand())
 	return root
 }

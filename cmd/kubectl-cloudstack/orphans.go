@@ -32,7 +32,8 @@ func (a *app) orphansCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if o.Pool, o.Progress = a.pool, a.progress; !all {
+		o.Pool, o.Progress = a.pool, a.progress
+		if !all {
 			o.Namespace = namespace
 		}
 		if len(o.Projects) > 0 && len(secrets) == 0 {
@@ -54,10 +55,7 @@ func (a *app) orphansCommand() *cobra.Command {
 			}
 		}
 		report, err := orphans.Run(cmd.Context(), o)
-		if err != nil {
-			return err
-		}
-		if err := a.print(report, len(report.Orphans)); err != nil || len(report.Unsearched) == 0 {
+		if err := a.print(report, len(report.Orphans), err); err != nil || len(report.Unsearched) == 0 {
 			return err
 		}
 		return errors.New("not everything could be searched")

@@ -21,22 +21,17 @@ func (a *app) supportBundleCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.File, "file", "", "The file to write. The default is NAMESPACE-CLUSTER-TIME.tar.gz.")
 	cmd.Flags().BoolVar(&o.Overwrite, "overwrite", false, "Replace the file if it exists.")
 	cmd.Flags().DurationVar(&o.Since, "since", 24*time.Hour, "How far back the logs go.")
-	limited := addTimeout(cmd, 10*time.Minute)
-	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if o.Cluster.Namespace, err = a.namespace(); err != nil {
 			return err
 		}
 		if o.Config, err = configOf(a.kube); err != nil {
 			return err
 		}
-		o.Cluster.Name, o.Pool, o.Progress = args[0], a.pool, a.progress
-		ctx, cancel := limited()
-		defer cancel()
-		summary, err := support.Collect(ctx, o)
-		if err != nil {
-			return err
-		}
-		return a.print(summary, len(summary.Gaps))
+		o.Cluster.Name = args[0]
+		o.Pool, o.Progress = a.pool, a.progress
+		summary, err := support.Collect(cmd.Context(), o)
+		return a.print(summary, len(summary.Gaps), err)
 	}
-	return cmd
+	return withTimeout(cmd, 10*time.Minute)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +44,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.StringVar(&o.DiskOffering, "disk-offering", "", "The offering of the VM's data disk. The default is the smallest.")
 	flags.StringVar(&o.RoutedOffering, "routed-offering", "", "Also make a routed network, with this offering.")
 	flags.BoolVar(&vpc, "vpc", true, "Also make a VPC with a tier.")
-	flags.DurationVar(&o.Patience, "step-timeout", 15*time.Minute, "How long one step may take.")
+	flags.DurationVar(&o.StepTimeout, "step-timeout", 15*time.Minute, "How long one step may take.")
 	flags.BoolVarP(&yes, "yes", "y", false, "Do not ask before making anything.")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("zone"), cmd.MarkFlagFilename("filename", "yaml", "yml", "json")))
 	cmd.MarkFlagsOneRequired("secret", "filename")
@@ -55,7 +54,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		if file == "-" && !yes {
 			return errors.New("standard input cannot hold both the Secret and your answer; add --yes, or name a file")
 		}
-		if o.Patience <= 0 {
+		if o.StepTimeout <= 0 {
 			return errors.New("--step-timeout must be positive")
 		}
 		if file != "" {
@@ -66,7 +65,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		o.Pool, o.Progress, o.WithoutVPC = a.pool, a.progress, !vpc
+		o.Pool, o.Progress = a.pool, a.progress
+		o.WithoutVPC = !vpc
 		o.Confirm = func(ctx context.Context, plan []string) error {
 			cmd.PrintErrf("This makes the following in zone %s, and removes it again:\n  %s\n", o.Zone, strings.Join(plan, "\n  "))
 			if yes {
@@ -75,10 +75,7 @@ func (a *app) verifyCommand() *cobra.Command {
 			return confirm(ctx, cmd)
 		}
 		report, err := verify.Run(cmd.Context(), o)
-		if err != nil {
-			return err
-		}
-		if err := a.print(report, len(report.With(verify.Failed))); err != nil || !report.Interrupted {
+		if err := a.print(report, len(report.With(verify.Failed)), err); err != nil || !report.Interrupted {
 			return err
 		}
 		return errors.New("interrupted")
@@ -104,9 +101,8 @@ func confirm(ctx context.Context, cmd *cobra.Command) error {
 }
 
 func (a *app) storedSecret(ctx context.Context, name string) (*corev1.Secret, error) {
-	namespace, namespaceErr := a.namespace()
-	kube, err := connect(a.kube)
-	if err := cmp.Or(namespaceErr, err); err != nil {
+	namespace, kube, err := a.connect()
+	if err != nil {
 		return nil, err
 	}
 	secret := &corev1.Secret{}
@@ -128,7 +124,8 @@ func secretIn(file string, stdin io.Reader) (*corev1.Secret, error) {
 	}
 	secret, err := documents[0].Secret()
 	if err != nil {
-		return nil, fmt.Errorf("the Secret in %s is not valid; values under data must be base64, and those under stringData in quotes: %w", file, err)
+		return nil, fmt.Errorf("the Secret in %s is not valid; values under data must be base64, and those under stringData in quotes: %w", file,
+			err)
 	}
 	return secret, nil
 }

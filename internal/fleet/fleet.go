@@ -60,7 +60,8 @@ func Read(ctx context.Context, kube client.Reader, namespace string) (f Fleet, e
 		return f, err
 	}
 	// A team may not read rollouts, and sees what concerns it as a pending change.
-	if f.Rollouts, err = readRollouts(ctx, kube, namespace); namespace != "" && apierrors.IsForbidden(err) || apimeta.IsNoMatchError(err) {
+	f.Rollouts, err = readRollouts(ctx, kube, namespace)
+	if namespace != "" && apierrors.IsForbidden(err) || apimeta.IsNoMatchError(err) {
 		err = nil
 	}
 	return f, err
@@ -80,9 +81,10 @@ func readClusters(ctx context.Context, kube client.Reader, namespace string) ([]
 	}
 	for i := range vms.Items {
 		vm := &vms.Items[i]
-		c, at := byKey[client.ObjectKey{Namespace: vm.Namespace, Name: vm.Labels[clusterv1.ClusterNameLabel]}], vm.Status.AtProvider
-		if c != nil && at.State != string(cloudv1.PowerStopped) {
-			c.Cores, c.MemoryMiB = c.Cores+int64(at.CPUs), c.MemoryMiB+int64(at.MemoryMiB)
+		c := byKey[client.ObjectKey{Namespace: vm.Namespace, Name: vm.Labels[clusterv1.ClusterNameLabel]}]
+		if at := vm.Status.AtProvider; c != nil && at.State != string(cloudv1.PowerStopped) {
+			c.Cores += int64(at.CPUs)
+			c.MemoryMiB += int64(at.MemoryMiB)
 		}
 	}
 	slices.SortFunc(clusters, func(a, b Cluster) int {
@@ -97,7 +99,8 @@ func readRollouts(ctx context.Context, kube client.Reader, namespace string) ([]
 		return rollouts, fmt.Errorf("cannot read the rollouts: %w", err)
 	}
 	for _, rollout := range all.Items {
-		if namespace == "" || slices.ContainsFunc(rollout.Status.Clusters, func(c platformv1.RolloutCluster) bool { return c.Namespace == namespace }) {
+		inNamespace := func(c platformv1.RolloutCluster) bool { return c.Namespace == namespace }
+		if namespace == "" || slices.ContainsFunc(rollout.Status.Clusters, inNamespace) {
 			rollouts = append(rollouts, Rollout{rollout.Name, rollout.Spec.Profile, rollout.Status})
 		}
 	}
@@ -108,9 +111,9 @@ func readRollouts(ctx context.Context, kube client.Reader, namespace string) ([]
 func clusterOf(xr *platformv1.KubernetesCluster) Cluster {
 	status, none := &xr.Status, &platformv1.Replicas{}
 	return Cluster{
-		Namespace: xr.Namespace, Name: xr.Name, Profile: xr.Spec.Profile, Phase: cmp.Or(status.Phase, platformv1.PhaseProvisioning), Message: status.Message,
-		Version: status.Version, Image: status.Image, ControlPlane: *cmp.Or(status.ControlPlane, none), Workers: *cmp.Or(status.Workers, none),
-		Pending: status.Pending, Warnings: status.Warnings,
+		Namespace: xr.Namespace, Name: xr.Name, Profile: xr.Spec.Profile, Version: status.Version, Image: status.Image,
+		Phase: cmp.Or(status.Phase, platformv1.PhaseProvisioning), Message: status.Message, Pending: status.Pending, Warnings: status.Warnings,
+		ControlPlane: *cmp.Or(status.ControlPlane, none), Workers: *cmp.Or(status.Workers, none),
 		CertificatesExpire: status.CertificatesExpire, VersionExpires: status.VersionExpires, SleepsAt: status.SleepsAt, WakesAt: status.WakesAt,
 	}
 }

@@ -30,7 +30,8 @@ func TestWhatPeopleSee(t *testing.T) {
 	for namespace, want := range map[string]string{
 		"": `NAMESPACE  NAME  PHASE         VERSION  IMAGE         MACHINES  CORES  MEMORY  CERTIFICATES  PENDING
 team-a     web   Provisioning  -        -             0/0       0      0Gi     -             -
-team-b     web   Ready         v1.33.5  kube-v1.33.5  2/2       6      6.5Gi   2027-12-01    Rollout (machines: 2, waits for: Window, from: 2027-03-06 01:00 UTC)
+team-b     web   Ready         v1.33.5  kube-v1.33.5  2/2       6      6.5Gi   2027-12-01    ` +
+			`Rollout (machines: 2, waits for: Window, from: 2027-03-06 01:00 UTC)
 Clusters: 2. Cores: 6. Memory: 6.5Gi.
 
 Needs attention

@@ -31,8 +31,10 @@ var (
 	pendingMetric      = clusterMetric("pending_machines", "Machines that a pending change will replace.", "cause", "waits_for")
 	warningMetric      = clusterMetric("warning", "1 for each of the cluster's warnings.", "reason")
 
-	rolloutMetric         = prometheus.NewDesc("cloudstack_rollout_phase", "1 for the rollout's phase.", []string{"rollout", "profile", "phase"}, nil)
-	rolloutClustersMetric = prometheus.NewDesc("cloudstack_rollout_clusters", "Clusters of a rollout that is not complete.", []string{"rollout", "state"}, nil)
+	rolloutMetric = prometheus.NewDesc("cloudstack_rollout_phase", "1 for the rollout's phase.",
+		[]string{"rollout", "profile", "phase"}, nil)
+	rolloutClustersMetric = prometheus.NewDesc("cloudstack_rollout_clusters", "Clusters of a rollout that is not complete.",
+		[]string{"rollout", "state"}, nil)
 )
 
 // ClusterMetrics sums up a cache's clusters when it is scraped.
@@ -45,7 +47,10 @@ func RolloutMetrics(cache client.Reader, log logr.Logger) prometheus.Collector {
 	return collector(cache, log, readRollouts, collectRollout)
 }
 
-func collector[T any](cache client.Reader, log logr.Logger, read func(context.Context, client.Reader, string) ([]T, error), collect func(chan<- prometheus.Metric, T)) prometheus.CollectorFunc {
+func collector[T any](
+	cache client.Reader, log logr.Logger, read func(context.Context, client.Reader, string) ([]T, error),
+	collect func(chan<- prometheus.Metric, T),
+) prometheus.CollectorFunc {
 	return func(out chan<- prometheus.Metric) {
 		ctx, cancel := context.WithTimeout(context.Background(), CollectTimeout)
 		defer cancel()
@@ -79,7 +84,9 @@ func collectCluster(out chan<- prometheus.Metric, c Cluster) {
 	}
 	gauge(infoMetric, 1, c.Profile, c.Version, c.Image)
 	gauge(phaseMetric, 1, string(c.Phase))
-	for role, replicas := range map[platformv1.Role]platformv1.Replicas{platformv1.RoleControlPlane: c.ControlPlane, platformv1.RoleWorkers: c.Workers} {
+	for role, replicas := range map[platformv1.Role]platformv1.Replicas{
+		platformv1.RoleControlPlane: c.ControlPlane, platformv1.RoleWorkers: c.Workers,
+	} {
 		gauge(readyMetric, int64(replicas.Ready), string(role))
 		gauge(desiredMetric, int64(replicas.Desired), string(role))
 	}

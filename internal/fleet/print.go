@@ -29,9 +29,11 @@ func (f Fleet) Print(out io.Writer) error {
 		if c.CertificatesExpire != nil {
 			certificates = c.CertificatesExpire.UTC().Format(time.DateOnly)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%d/%d\t%d\t%s\t%s\t%s\n", c.Namespace, c.Name, c.Phase, cmp.Or(c.Version, none), cmp.Or(c.Image, none),
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%d/%d\t%d\t%s\t%s\t%s\n",
+			c.Namespace, c.Name, c.Phase, cmp.Or(c.Version, none), cmp.Or(c.Image, none),
 			c.ControlPlane.Ready+c.Workers.Ready, c.ControlPlane.Desired+c.Workers.Desired, c.Cores, gib(c.MemoryMiB), certificates, pendingOf(c))
-		cores, memory = cores+c.Cores, memory+c.MemoryMiB
+		cores += c.Cores
+		memory += c.MemoryMiB
 		if c.Phase == platformv1.PhaseDegraded || c.Phase == platformv1.PhaseRefused {
 			notes = append(notes, fmt.Sprintf("%s/%s: %s", c.Namespace, c.Name, c.Message))
 		}
@@ -47,7 +49,8 @@ func (f Fleet) Print(out io.Writer) error {
 		fmt.Fprintln(w, "\nROLLOUT\tPROFILE\tPHASE\tWAVE\tDONE\tMESSAGE")
 	}
 	for _, r := range f.Rollouts {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", r.Name, r.Profile, cmp.Or(r.Phase, none), cmp.Or(r.Wave, none), cmp.Or(r.Progress, none), r.Message)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", r.Name, r.Profile, cmp.Or(r.Phase, none), cmp.Or(r.Wave, none), cmp.Or(r.Progress, none),
+			r.Message)
 	}
 	return w.Flush()
 }

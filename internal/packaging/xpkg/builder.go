@@ -47,19 +47,18 @@ type artifact struct {
 	architecture string
 }
 
-func (b Builder) artifacts(p Package) []artifact {
+func (b Builder) artifacts(p Package) (all []artifact) {
 	stem := filepath.Join(b.Output, p.Name+"-"+b.Version)
 	if p.Program == "" || len(b.Architectures) == 0 {
 		return []artifact{{path: stem + ".xpkg"}}
 	}
-	all := make([]artifact, 0, len(b.Architectures))
 	for _, architecture := range b.Architectures {
 		all = append(all, artifact{path: stem + "-linux-" + architecture + ".xpkg", architecture: architecture})
 	}
 	return all
 }
 
-// Build writes the package files and the two manifests that install them.
+// Build writes the package files and the manifests that install them.
 func (b Builder) Build(ctx context.Context) error {
 	if err := b.Validate(); err != nil {
 		return err

@@ -92,21 +92,7 @@ func TestBuildAndPush(t *testing.T) {
 	for _, p := range []Package{Provider, Function} {
 		for architecture, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 			t.Run(p.Name+" runs on "+architecture, func(t *testing.T) {
-				config, files := pull(t, b.Reference(p), architecture)
-				if diff := cmp.Diff([]string{"65532:65532", "/" + p.Program}, append([]string{config.User}, config.Entrypoint...)); diff != "" {
-					t.Errorf("user and entrypoint, -want +got:\n%s", diff)
-				}
-				program, err := elf.NewFile(bytes.NewReader(files[p.Program]))
-				check(t, err)
-				if program.Machine != machine || program.Section(".interp") != nil {
-					t.Errorf("the program is for %s or is not static", program.Machine)
-				}
-				if !x509.NewCertPool().AppendCertsFromPEM(files["etc/ssl/certs/ca-certificates.crt"]) {
-					t.Error("the image has no root certificates")
-				}
-				if !bytes.Contains(files["package.yaml"], []byte("kind: "+p.Kind+"\n")) {
-					t.Errorf("the image is not a %s package", p.Kind)
-				}
+				expectRuntime(t, b, p, architecture, machine)
 			})
 		}
 	}
@@ -150,4 +136,22 @@ func TestBuildAndPush(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func expectRuntime(t *testing.T, b Builder, p Package, architecture string, machine elf.Machine) {
+	config, files := pull(t, b.Reference(p), architecture)
+	if diff := cmp.Diff([]string{"65532:65532", "/" + p.Program}, append([]string{config.User}, config.Entrypoint...)); diff != "" {
+		t.Errorf("user and entrypoint, -want +got:\n%s", diff)
+	}
+	program, err := elf.NewFile(bytes.NewReader(files[p.Program]))
+	check(t, err)
+	if program.Machine != machine || program.Section(".interp") != nil {
+		t.Errorf("the program is for %s or is not static", program.Machine)
+	}
+	if !x509.NewCertPool().AppendCertsFromPEM(files["etc/ssl/certs/ca-certificates.crt"]) {
+		t.Error("the image has no root certificates")
+	}
+	if !bytes.Contains(files["package.yaml"], []byte("kind: "+p.Kind+"\n")) {
+		t.Errorf("the image is not a %s package", p.Kind)
+	}
 }

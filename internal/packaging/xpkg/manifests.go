@@ -44,7 +44,8 @@ func (r Release) prerequisites(checkout string, include func(document []byte) bo
 // Install returns the manifest that `crossplane xpkg install configuration`
 // stands for.
 func (r Release) Install() []byte {
-	return append([]byte("# Apply prerequisites.yaml first. Crossplane then adds the provider and the function.\n"), r.Object(Configuration)...)
+	return append([]byte("# Apply prerequisites.yaml first. Crossplane then adds the provider and the function.\n"),
+		r.Object(Configuration)...)
 }
 
 // Upgrade returns the one manifest that moves an installation to this release. It names all three

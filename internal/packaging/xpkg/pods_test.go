@@ -93,7 +93,9 @@ func TestPodsAreAdmittedToARestrictedNamespace(t *testing.T) {
 	}}
 	check(t, kube.Create(t.Context(), namespace))
 	admit := func(name string, spec corev1.PodSpec) error {
-		return kube.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: name}, Spec: spec}, client.DryRunAll)
+		return kube.Create(t.Context(), &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: name}, Spec: spec,
+		}, client.DryRunAll)
 	}
 
 	release := Release{Registry: "registry.example.com/team", Version: "v1.2.3"}

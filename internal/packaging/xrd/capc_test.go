@@ -34,7 +34,9 @@ func schemaless(group, kind string, scope extv1.ResourceScope, versions ...strin
 	crd := &extv1.CustomResourceDefinition{
 		TypeMeta:   metav1.TypeMeta{APIVersion: extv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
 		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
-		Spec:       extv1.CustomResourceDefinitionSpec{Group: group, Scope: scope, Names: extv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural}},
+		Spec: extv1.CustomResourceDefinitionSpec{
+			Group: group, Scope: scope, Names: extv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural},
+		},
 	}
 	for i, version := range versions {
 		crd.Spec.Versions = append(crd.Spec.Versions, extv1.CustomResourceDefinitionVersion{
@@ -53,7 +55,9 @@ func capcCRDs() (crds []*extv1.CustomResourceDefinition) {
 }
 
 func configuration(source string) *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: fields("apiVersion: pkg.crossplane.io/v1, kind: Configuration, metadata: {name: any}, spec: {package: '" + source + "'}")}
+	return &unstructured.Unstructured{
+		Object: fields("apiVersion: pkg.crossplane.io/v1, kind: Configuration, metadata: {name: any}, spec: {package: '" + source + "'}"),
+	}
 }
 
 func ourConfiguration() *unstructured.Unstructured {

@@ -11,7 +11,8 @@ import (
 
 const (
 	claimSpec   = "profile: default, version: v1.33.5, controlPlane: {size: medium}"
-	profileSpec = "credentials: {namespace: platform, name: keys}, zones: [{name: a}], sizes: [{name: medium}], versions: [{version: v1.33.5, template: kube}]"
+	profileSpec = "credentials: {namespace: platform, name: keys}, zones: [{name: a}], sizes: [{name: medium}], " +
+		"versions: [{version: v1.33.5, template: kube}]"
 
 	wholeVersion = "must be a whole Kubernetes version with a leading v, such as v1.34.3"
 	plainName    = "may have only lower-case letters, digits and -, and must begin and end with a letter or a digit, such as gpu-large"
@@ -32,7 +33,10 @@ var claimCases = cases{
 		{`version: v1.33.5-rc.1`, wholeVersion},
 		{`profile: ""`, "at least 1 chars"},
 		{`controlPlane: {size: medium, replicas: 9}`, ""},
-		{`controlPlane: {size: medium, replicas: 2}`, "must be odd: with an even count etcd survives no more failures, and loses its quorum sooner"},
+		{
+			`controlPlane: {size: medium, replicas: 2}`,
+			"must be odd: with an even count etcd survives no more failures, and loses its quorum sooner",
+		},
 		{`controlPlane: {size: medium, replicas: -1}`, "greater than or equal to 1"},
 		{`controlPlane: {size: Medium}`, "only lower-case letters"},
 		{`workers: [{name: GPU_pool, size: s, replicas: 1}]`, plainName},
@@ -88,34 +92,61 @@ var profileShapes = []shape{
 	{`addOns: [{name: a}]`, "set manifest or secretName"},
 	{`addOns: [{name: a, manifest: m, secretName: s}]`, "set manifest or secretName"},
 	{`addOns: [{name: a, configMapRef: {namespace: p, name: c}}, {name: b, secretRef: {namespace: p, name: s, key: k}}]`, ""},
-	{`addOns: [{name: a, configMapRef: {namespace: p, name: c}, secretRef: {namespace: p, name: s}}]`, "set manifest or secretName or configMapRef or secretRef, and only one of them"},
+	{
+		`addOns: [{name: a, configMapRef: {namespace: p, name: c}, secretRef: {namespace: p, name: s}}]`,
+		"set manifest or secretName or configMapRef or secretRef, and only one of them",
+	},
 	{`addOns: [{name: a, configMapRef: {name: c}}]`, "Required value"},
 	{`limits: {workers: 0, pools: 0}`, ""},
 	{`allowedCIDRs: {within: [10.0.0.0/8]}`, "allowedCIDRs would lock the management cluster out; set managementCIDRs too"},
 	{`apiServer: {oidc: {issuerURL: "http://login", clientID: a}}`, "must begin with https://"},
-	{`nodes: {proxy: {url: "http://user:word@proxy:3128"}}`, "must be a URL that begins with https:// or http://, and has no user, password or query"},
+	{
+		`nodes: {proxy: {url: "http://user:word@proxy:3128"}}`,
+		"must be a URL that begins with https:// or http://, and has no user, password or query",
+	},
 	{`nodes: {proxy: {url: "http://proxy:3128", noProxy: ["a, b"]}}`, "must be one host, domain or range, such as .example.com or 10.0.0.0/8"},
-	{`nodes: {registryMirrors: [{registry: "https://example.com", url: "https://mirror"}]}`, "must be a registry's host, without https:// or a path, or *"},
+	{
+		`nodes: {registryMirrors: [{registry: "https://example.com", url: "https://mirror"}]}`,
+		"must be a registry's host, without https:// or a path, or *",
+	},
 	{`nodes: {files: [{path: etc/a, content: a}]}`, "must be an absolute path without spaces, such as /etc/example.conf"},
 	{`nodes: {files: [{path: /etc/a}]}`, "set either content or secretRef"},
 	{`nodes: {kubelet: {shutdownGracePeriod: 9999999999h}}`, "must be a duration with a unit, such as 60s"},
 	{`nodes: {kubelet: {shutdownGracePeriod: "60"}}`, "must be a duration with a unit, such as 60s"},
-	{`sizes: [{name: a, dataDisk: {offering: d, mountPath: /data, device: /dev/vda}}]`, "must be a whole disk other than the first, such as /dev/vdb"},
-	{`sizes: [{name: a, dataDisk: {offering: d, mountPath: "/data; reboot"}}]`, "must be an absolute path of letters, digits and _, such as /var/lib/containerd"},
+	{
+		`sizes: [{name: a, dataDisk: {offering: d, mountPath: /data, device: /dev/vda}}]`,
+		"must be a whole disk other than the first, such as /dev/vdb",
+	},
+	{
+		`sizes: [{name: a, dataDisk: {offering: d, mountPath: "/data; reboot"}}]`,
+		"must be an absolute path of letters, digits and _, such as /var/lib/containerd",
+	},
 	{`sizes: [{name: Large}]`, plainName},
 	{`apiServer: {oidc: {issuerURL: "https://login", clientID: "a b"}}`, "may have only letters, digits and _ . : / @ -"},
-	{`apiServer: {oidc: {issuerURL: "https://login", clientID: a, bindings: [{group: g, clusterRole: "read only"}]}}`, "must be the name of a ClusterRole"},
+	{
+		`apiServer: {oidc: {issuerURL: "https://login", clientID: a, bindings: [{group: g, clusterRole: "read only"}]}}`,
+		"must be the name of a ClusterRole",
+	},
 	{`nodes: {ntpServers: ["ntp://time"]}`, "must be a host name or an IPv4 address"},
 	{`nodes: {files: [{path: /etc/a, content: a, permissions: "644"}]}`, "must be four octal digits in quotes, such as '0644'"},
-	{`nodes: {imageRepository: "https://example.com/k8s"}`, "must be a registry's host and a path, without https://, such as registry.example.com/kubernetes"},
+	{
+		`nodes: {imageRepository: "https://example.com/k8s"}`,
+		"must be a registry's host and a path, without https://, such as registry.example.com/kubernetes",
+	},
 }
 
-var offerShapes = []shape{{"", ""}, {`podCIDR: pods`, ipv4Range}, {`zones: [A]`, plainName}, {`versions: [latest]`, wholeVersion}, {`stages: [{version: v1.33.5, expires: soon}]`, aDate}}
+var offerShapes = []shape{
+	{"", ""}, {`podCIDR: pods`, ipv4Range}, {`zones: [A]`, plainName}, {`versions: [latest]`, wholeVersion},
+	{`stages: [{version: v1.33.5, expires: soon}]`, aDate},
+}
 
 var rolloutCases = cases{
 	spec: "profile: default",
 	shapes: []shape{
-		{`waves: [{name: a, selector: {matchExpressions: [{key: k, operator: Exists}]}}, {name: b}], waitBetweenWaves: "0", deadline: 2027-03-01`, ""},
+		{
+			`waves: [{name: a, selector: {matchExpressions: [{key: k, operator: Exists}]}}, {name: b}], waitBetweenWaves: "0", deadline: 2027-03-01`,
+			"",
+		},
 		{`waves: [{name: a}, {name: a}]`, "Duplicate value"},
 		{`waves: [{name: Canary}]`, plainName},
 		{`timeout: 2 hours`, aDuration},

@@ -19,7 +19,8 @@ const (
 
 	endpoint     = "controlPlaneEndpoint: {host: 203.0.113.10, port: 6443}"
 	boundCluster = endpoint + ", binding: {cluster: prod, endpoint: {host: 203.0.113.10, port: 6443}}"
-	boundMachine = "binding: {vm: {machine: m, cluster: c, cloudStackCluster: c, bootstrapSecret: s, failureDomain: a, part: p, providerConfig: c, zoneID: z, networkID: net}}"
+	boundMachine = "binding: {vm: {machine: m, cluster: c, cloudStackCluster: c, bootstrapSecret: s, failureDomain: a, " +
+		"part: p, providerConfig: c, zoneID: z, networkID: net}}"
 )
 
 func domain(rest string) string {
@@ -56,7 +57,10 @@ var clusterShapes = []shape{
 	{`ssh: {enabled: true, firstPort: 5444}`, "the port of controlPlaneEndpoint lies in the SSH range; move ssh.firstPort and ssh.lastPort"},
 	{`ssh: {firstPort: 5444}`, ""},
 	{`ssh: {enabled: true}, loadBalancer: {additionalPorts: [{port: 3200}]}`, ""},
-	{`ssh: {enabled: true}, loadBalancer: {additionalPorts: [{port: 3199}]}`, "one of loadBalancer.additionalPorts lies in the SSH range; move ssh.firstPort and ssh.lastPort"},
+	{
+		`ssh: {enabled: true}, loadBalancer: {additionalPorts: [{port: 3199}]}`,
+		"one of loadBalancer.additionalPorts lies in the SSH range; move ssh.firstPort and ssh.lastPort",
+	},
 	{`ssh: {lastPort: 2199}`, "lastPort must not be below firstPort, which defaults to 2200"},
 
 	{`failureDomains: []`, "at least 1 items"},
@@ -79,19 +83,31 @@ var clusterChanges = []change{
 	{boundCluster, `controlPlaneEndpoint: {host: "", port: 0}`, ""},
 	{boundCluster, `controlPlaneEndpoint: null`, ""},
 	{boundCluster, `ssh: {enabled: true}, loadBalancer: {allowedCIDRs: [192.0.2.0/24]}, paused: true`, ""},
-	{boundCluster, `controlPlaneEndpoint: {host: 203.0.113.11}`, "controlPlaneEndpoint.host cannot be changed: it is in the cluster's certificates"},
+	{
+		boundCluster, `controlPlaneEndpoint: {host: 203.0.113.11}`,
+		"controlPlaneEndpoint.host cannot be changed: it is in the cluster's certificates",
+	},
 	{endpoint, `controlPlaneEndpoint: {port: 443}`, "controlPlaneEndpoint.port cannot be changed once the host is set"},
 	{`controlPlaneEndpoint: {host: 203.0.113.10, port: 0}`, endpoint, ""},
 	{`controlPlaneEndpoint: {host: "", port: 6443}`, `controlPlaneEndpoint: {port: 443}`, ""},
-	{`binding: {cluster: prod, endpoint: {host: 203.0.113.11, port: 6443}}`, endpoint, "controlPlaneEndpoint must be empty or stay as binding.endpoint records it"},
+	{
+		`binding: {cluster: prod, endpoint: {host: 203.0.113.11, port: 6443}}`, endpoint,
+		"controlPlaneEndpoint must be empty or stay as binding.endpoint records it",
+	},
 	{`binding: {cluster: prod}`, `loadBalancer: {type: External}`, ""},
-	{`binding: {cluster: prod, foundParts: [network-1]}`, `loadBalancer: {type: External}`, "loadBalancer.type cannot change to or from External once the cluster has a network"},
+	{
+		`binding: {cluster: prod, foundParts: [network-1]}`, `loadBalancer: {type: External}`,
+		"loadBalancer.type cannot change to or from External once the cluster has a network",
+	},
 	{boundCluster, `binding: null`, "binding cannot be removed; apply or patch the object instead of replacing it"},
 	{boundCluster, `binding: {cluster: other}`, "binding.cluster cannot be changed"},
 	{boundCluster, `binding: {endpoint: null}`, "binding.endpoint cannot be changed"},
 	{"", "failureDomains: [" + domainB + ", " + domainA + "]", ""},
 	{"failureDomains: [" + domainA + ", " + domainB + "]", "failureDomains: [" + domainB + "]", ""},
-	{"", "failureDomains: [" + domainB + "]", "at least one failure domain must stay; add the new ones first, and remove the last old one later"},
+	{
+		"", "failureDomains: [" + domainB + "]",
+		"at least one failure domain must stay; add the new ones first, and remove the last old one later",
+	},
 	{"", network("name: other"), "a failure domain cannot be changed; add one with a new name, then remove the old one"},
 }
 

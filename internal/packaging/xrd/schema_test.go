@@ -68,7 +68,8 @@ func TestDefaultCompositionsExist(t *testing.T) {
 		composes[composition.Name] = composition.Spec.CompositeTypeRef.Kind
 	}
 	for _, definition := range definitions() {
-		if ref := stdcmp.Or(definition.Spec.EnforcedCompositionRef, definition.Spec.DefaultCompositionRef); ref == nil || composes[ref.Name] != definition.Spec.Names.Kind {
+		if ref := stdcmp.Or(definition.Spec.EnforcedCompositionRef, definition.Spec.DefaultCompositionRef); ref == nil ||
+			composes[ref.Name] != definition.Spec.Names.Kind {
 			t.Errorf("%s has default %v, and the Compositions are %v", definition.Name, ref, composes)
 		}
 	}

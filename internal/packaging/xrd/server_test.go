@@ -52,7 +52,9 @@ func TestMain(m *testing.M) {
 	check(err)
 	defer stop()
 	config.QPS = -1
-	must(envtest.InstallCRDs(config, envtest.CRDInstallOptions{CRDs: append(ourCRDs(), plainCRDs(providerKinds)...), MaxTime: 3 * time.Minute}))
+	must(envtest.InstallCRDs(config, envtest.CRDInstallOptions{
+		CRDs: append(ourCRDs(), plainCRDs(providerKinds)...), MaxTime: 3 * time.Minute,
+	}))
 	kube = must(client.New(config, client.Options{FieldValidation: "Strict"}))
 	for _, policy := range manifests(admission) {
 		check(kube.Create(context.Background(), policy))

@@ -65,7 +65,8 @@ func TestTopologyDryRun(t *testing.T) {
 	} {
 		template := newObject(infrav1.MachineTemplateKind, machineSpec)
 		template.SetAnnotations(tc.annotations)
-		if err := verdict(edit(t, create(t, template), "offering: {name: large}", &client.PatchOptions{DryRun: tc.dryRun}), tc.refusal); err != nil {
+		if err := verdict(edit(t, create(t, template), "offering: {name: large}", &client.PatchOptions{DryRun: tc.dryRun}),
+			tc.refusal); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -48,7 +48,9 @@ func Composite(crd *extv1.CustomResourceDefinition) (*xpextv2.CompositeResourceD
 
 // Claim wraps the CRDs of a claim and of its cluster-scoped composite as one XRD, of the older
 // version that alone has claims.
-func Claim(claim, composite *extv1.CustomResourceDefinition, columns []extv1.CustomResourceColumnDefinition) (*xpextv1.CompositeResourceDefinition, error) {
+func Claim(
+	claim, composite *extv1.CustomResourceDefinition, columns []extv1.CustomResourceColumnDefinition,
+) (*xpextv1.CompositeResourceDefinition, error) {
 	schema, err := compositeSchema(claim)
 	if err != nil {
 		return nil, err

@@ -23,14 +23,14 @@ func Adopt(ctx context.Context, o Options) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	letRun := step{"let the target run the cluster", m.letRun}
+	unpauseTarget := step{"let the target run the cluster", m.unpauseTarget}
 	switch {
 	case len(m.plan.Problems) > 0:
 	case stageOf(m.to.Cluster) == running && !slices.ContainsFunc(m.to.Composites(), isAdopting):
 		m.plan.Done = true
 		return m.plan, nil
 	case stageOf(m.to.Cluster) == running:
-		return m.carryOut(ctx, letRun)
+		return m.carryOut(ctx, unpauseTarget)
 	case m.from.Cluster == nil:
 		m.refuse("the source has no Cluster %s", m.Cluster)
 	case m.targetLostIt(), m.isReleased():
@@ -38,37 +38,36 @@ func Adopt(ctx context.Context, o Options) (Plan, error) {
 	case stageOf(m.to.Cluster) == leaving:
 		m.refuse("an undo was interrupted; finish it first")
 	default:
-		if err := m.vet(ctx); err != nil {
+		if err := m.validate(ctx); err != nil {
 			return m.plan, err
 		}
 	}
 	return m.carryOut(ctx,
 		step{"pause the source", m.pauseSource},
 		step{"write a backup to " + m.Backup, m.writeBackup},
-		step{"copy the objects and Secrets to the target, paused", m.carry},
+		step{"copy the objects and Secrets to the target, paused", m.copyObjects},
 		step{"mark the resources in CloudStack", m.mark},
 		step{"check that the target finds every resource", m.checkTarget},
-		letRun)
+		unpauseTarget)
 }
 
 func isAdopting(xr object) bool { return xr.GetAnnotations()[infrav1.AnnotationAdopting] != "" }
 
-// vet fills in the plan, with all that speaks against it.
-func (m *migration) vet(ctx context.Context) error {
+// validate fills in the plan, and lists the problems that rule it out.
+func (m *migration) validate(ctx context.Context) error {
 	m.Progress("Looking at the cluster in CloudStack")
 	for _, o := range slices.Concat(m.from.Own, m.from.Shared) {
 		if o.GetDeletionTimestamp() != nil {
 			m.refuse("%s is being deleted; wait until the cluster has settled", graph.Describe(o))
 		}
-		if isInternal(o) {
+		if isOnlyCAPCs(o) {
 			continue
 		}
 		m.plan.Objects = append(m.plan.Objects, graph.Describe(o))
 		if m.to.Cluster != nil || !slices.Contains(m.from.Own, o) {
 			continue
 		}
-		stored := graph.EmptyLike(o)
-		switch err := m.target.Get(ctx, client.ObjectKeyFromObject(o), stored); {
+		switch stored, err := graph.Get(ctx, m.target, o.GroupVersionKind(), client.ObjectKeyFromObject(o)); {
 		case err == nil && graph.IsTemplate(o) && equality.Semantic.DeepDerivative(o.Object["spec"], stored.Object["spec"]):
 			// It came with a cluster that shared it.
 		case err == nil:
@@ -81,21 +80,22 @@ func (m *migration) vet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.plan.Resources, m.plan.Installations = view.resources(), view.installations()
+	m.plan.Resources = view.resources()
+	m.plan.Installations = view.installations
 	m.plan.Problems = append(m.plan.Problems, view.problems...)
 	for _, secret := range view.secrets {
 		m.plan.Objects = append(m.plan.Objects, "Secret "+client.ObjectKeyFromObject(secret).String())
 	}
 	if m.to.Cluster == nil {
-		m.vetSchemas(ctx)
+		m.validateSchemas(ctx)
 	}
 	return nil
 }
 
-// vetSchemas asks the target whether it accepts what CAPC accepted. Any namespace will do for that.
-func (m *migration) vetSchemas(ctx context.Context) {
+// validateSchemas asks the target whether it accepts what CAPC accepted. Any namespace will do for that.
+func (m *migration) validateSchemas(ctx context.Context) {
 	for _, o := range m.from.Own {
-		if o.GroupVersionKind().Group != infrav1.GroupVersion.Group || isInternal(o) {
+		if o.GroupVersionKind().Group != infrav1.GroupVersion.Group || isOnlyCAPCs(o) {
 			continue
 		}
 		trial := graph.Portable(o)
@@ -123,18 +123,10 @@ func (m *migration) checkTarget(ctx context.Context) error {
 	if err := m.read(ctx); err != nil {
 		return err
 	}
-	for _, xr := range m.to.Composites() {
-		if isAdopting(xr) {
-			continue
-		}
-		if err := m.target.Change(ctx, xr, func(xr object) { graph.Annotate(xr, infrav1.AnnotationAdopting, "true") }); err != nil {
-			return err
-		}
-	}
-	if err := m.await(ctx, m.unready); err != nil {
+	if err := m.setAdopting(ctx, "true"); err != nil {
 		return err
 	}
-	if err := m.await(ctx, m.importGroups); err != nil {
+	if err := graph.Await(ctx, m.Progress, m.unready, m.importGroups); err != nil {
 		return err
 	}
 	// A controller that was busy when the pause came may have changed the source since.
@@ -157,24 +149,19 @@ func (m *migration) sameMachines() error {
 // unready names a composite that is not ready yet, with its cause.
 func (m *migration) unready(ctx context.Context) (string, error) {
 	for _, o := range m.to.Composites() {
-		var xr interface {
-			client.Object
-			GetCondition(xpv2.ConditionType) xpv2.Condition
-		} = &infrav1.CloudStackMachine{}
-		if o.GetKind() == infrav1.ClusterKind {
-			xr = &infrav1.CloudStackCluster{}
-		}
-		if err := m.target.Get(ctx, client.ObjectKeyFromObject(o), xr); err != nil {
+		stored, err := graph.Get(ctx, m.target, o.GroupVersionKind(), client.ObjectKeyFromObject(o))
+		if err != nil {
 			return "", err
 		}
-		if resources := xr.GetCondition(infrav1.TypeResourcesReady); resources.Status != corev1.ConditionTrue || xr.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
+		resources := graph.ConditionOf(stored, infrav1.TypeResourcesReady)
+		if resources.Status != corev1.ConditionTrue || graph.ConditionOf(stored, xpv2.TypeReady).Status != corev1.ConditionTrue {
 			return strings.TrimSuffix(graph.Describe(o)+": "+resources.Message, ": "), nil
 		}
 	}
 	return "", nil
 }
 
-func (m *migration) letRun(ctx context.Context) error {
+func (m *migration) unpauseTarget(ctx context.Context) error {
 	if stageOf(m.to.Cluster) != running {
 		if err := m.setSourceStage(ctx, running); err != nil {
 			return err
@@ -186,16 +173,14 @@ func (m *migration) letRun(ctx context.Context) error {
 			return err
 		}
 	}
-	return m.followPause(ctx)
+	return m.setAdopting(ctx, "")
 }
 
-// followPause has the composites obey their Cluster's pause again.
-func (m *migration) followPause(ctx context.Context) error {
-	for _, xr := range m.to.Composites() {
-		if isAdopting(xr) {
-			if err := m.target.Change(ctx, xr, func(xr object) { graph.Annotate(xr, infrav1.AnnotationAdopting, "") }); client.IgnoreNotFound(err) != nil {
-				return err
-			}
+// setAdopting has the target's composites ignore their Cluster's pause, or with "" obey it again.
+func (m *migration) setAdopting(ctx context.Context, value string) error {
+	for _, xr := range graph.Where(m.to.Composites(), func(xr object) bool { return isAdopting(xr) != (value != "") }) {
+		if err := m.target.Annotate(ctx, xr, infrav1.AnnotationAdopting, value); client.IgnoreNotFound(err) != nil {
+			return err
 		}
 	}
 	return nil

@@ -40,7 +40,10 @@ status: {ready: true}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta3
 kind: CloudStackFailureDomain
-metadata: {name: a, ownerReferences: [{kind: CloudStackCluster, name: prod}], finalizers: [cloudstackfailuredomain.infrastructure.cluster.x-k8s.io]}
+metadata:
+  name: a
+  ownerReferences: [{kind: CloudStackCluster, name: prod}]
+  finalizers: [cloudstackfailuredomain.infrastructure.cluster.x-k8s.io]
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Machine
@@ -90,7 +93,8 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	sim, pool := must(simulator.Start(simulator.Options{Settings: simulator.Generous})), must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
+	sim := must(simulator.Start(simulator.Options{Settings: simulator.Generous}))
+	pool := must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	t.Cleanup(func() { cancel(); pool.Close(); must(0, sim.Close()) })
 	keys := cloudstack.Credentials{URL: sim.URL(), APIKey: sim.User().APIKey, SecretKey: sim.User().SecretKey}
@@ -109,7 +113,8 @@ func newFixture(t *testing.T) *fixture {
 	address := f.done(cloud.AssociatePublicIP(ctx, cloudstack.PublicIPSpec{NetworkID: f.network, Address: host}))
 	f.tag(cloudstack.ResourcePublicIP, address, "created_by_CAPC")
 	f.rule = f.done(cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRuleSpec{
-		Name: "Kubernetes_API_Server", Algorithm: "roundrobin", Protocol: "tcp", PublicIPID: address, NetworkID: f.network, PublicPort: 6443, PrivatePort: 6443,
+		Name: "Kubernetes_API_Server", Algorithm: "roundrobin", Protocol: "tcp", PublicIPID: address, NetworkID: f.network, PublicPort: 6443,
+		PrivatePort: 6443,
 	}))
 	f.vm = f.done(cloud.DeployVM(ctx, cloudstack.VMSpec{
 		Name: "cp", ZoneID: zone, Networks: []cloudstack.VMNetwork{{NetworkID: f.network}},
@@ -118,12 +123,15 @@ func newFixture(t *testing.T) *fixture {
 	}))
 	f.done(cloud.AssignToLoadBalancer(ctx, f.rule, f.vm))
 
-	data := must(json.Marshal(map[string][]byte{"api-url": []byte(keys.URL), "api-key": []byte(keys.APIKey), "secret-key": []byte(keys.SecretKey)}))
+	data := must(json.Marshal(map[string][]byte{
+		"api-url": []byte(keys.URL), "api-key": []byte(keys.APIKey), "secret-key": []byte(keys.SecretKey),
+	}))
 	f.source.store(strings.NewReplacer("$ADDRESS", host, "$VM", f.vm, "$KEYS", string(data)).Replace(asCAPCHasIt))
 	// In place of the provider, which would find the resources.
 	f.target.onCreate = func(o object) {
 		if graph.IsComposite(o) {
-			must(0, yaml.Unmarshal([]byte(`status: {conditions: [{type: Ready, status: "True"}, {type: ResourcesReady, status: "True"}]}`), &o.Object))
+			must(0, yaml.Unmarshal([]byte(`status: {conditions: [{type: Ready, status: "True"}, {type: ResourcesReady, status: "True"}]}`),
+				&o.Object))
 		}
 	}
 	return f
@@ -149,7 +157,10 @@ func (f *fixture) inventory() simulator.Inventory { return must(f.control.Invent
 type command = func(context.Context, Options) (Plan, error)
 
 func (f *fixture) options(act bool) Options {
-	return Options{Source: f.source.config(), Target: f.target.config(), Cluster: prod, Pool: f.pool, Act: act, Backup: f.backup, Progress: func(string, ...any) {}}
+	return Options{
+		Source: f.source.config(), Target: f.target.config(), Cluster: prod, Pool: f.pool, Act: act, Backup: f.backup,
+		Progress: func(string, ...any) {},
+	}
 }
 
 func (f *fixture) plan(run command) Plan { return must(run(f.ctx, f.options(false))) }
@@ -171,7 +182,8 @@ func (k *fakeKube) objects() map[string]object {
 }
 
 func (k *fakeKube) patch(description, patch string) {
-	must(0, k.Patch(context.Background(), k.objects()[description], client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(patch))))))
+	must(0, k.Patch(context.Background(), k.objects()[description],
+		client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(patch))))))
 }
 
 // summary has what a migration may change of each object.

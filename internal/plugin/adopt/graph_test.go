@@ -43,8 +43,11 @@ func TestGraph(t *testing.T) {
 			shared:  names{"CloudStackMachineTemplate t"},
 		},
 		"so is a Secret that a spec names": {
-			objects: names{item("Machine m", ofProd, "bootstrap: {dataSecretName: data}, files: [{secret: {name: file}}]"), item("Secret data", "", ""), item("Secret file", "", "")},
-			own:     names{"Machine m"}, shared: names{"Secret data", "Secret file"},
+			objects: names{
+				item("Machine m", ofProd, "bootstrap: {dataSecretName: data}, files: [{secret: {name: file}}]"), item("Secret data", "", ""),
+				item("Secret file", "", ""),
+			},
+			own: names{"Machine m"}, shared: names{"Secret data", "Secret file"},
 		},
 		"and a ClusterResourceSet with its sources, but not its other bindings": {
 			objects: names{

@@ -32,6 +32,8 @@ import (
 type view struct {
 	findings []preview.Finding
 	problems []string
+	// installations are the names that the credentials put into the markers.
+	installations []string
 	// secrets are the source's credentials that the target lacks.
 	secrets []object
 	// groupOf has the name of each machine's affinity group, by the machine's UID.
@@ -43,12 +45,12 @@ type view struct {
 }
 
 func (v *view) refuse(format string, args ...any) {
-	if problem := fmt.Sprintf(format, args...); !slices.Contains(v.problems, problem) {
-		v.problems = append(v.problems, problem)
+	if message := fmt.Sprintf(format, args...); !slices.Contains(v.problems, message) {
+		v.problems = append(v.problems, message)
 	}
 }
 
-// inspectSettled is for the steps, which do not go on with problems.
+// inspectSettled turns the view's problems into an error, because no step may go on with them.
 func (m *migration) inspectSettled(ctx context.Context) (*view, error) {
 	v, err := m.inspect(ctx)
 	if err == nil && len(v.problems) > 0 {
@@ -75,16 +77,17 @@ func (m *migration) inspect(ctx context.Context) (v *view, err error) {
 		return v, nil
 	}
 	if v.xr.Spec.SyncWithACS {
-		v.refuse("syncWithACS is on; switch it off and delete the cluster's entry in CloudStack's Kubernetes service, and switch it on again afterwards")
+		v.refuse("syncWithACS is on; switch it off and delete the cluster's entry in CloudStack's Kubernetes service, " +
+			"and switch it on again afterwards")
 	}
 	if err := m.findSecrets(ctx, v); err != nil {
 		return nil, err
 	}
-	rights, err := m.rightsOf(ctx, v)
+	importRules, err := m.importRulesFor(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	v.engine.Import = rights.imports
+	v.engine.Import = importRules.imports
 	if err := v.previewCluster(ctx); err != nil {
 		return nil, err
 	}
@@ -94,7 +97,7 @@ func (m *migration) inspect(ctx context.Context) (v *view, err error) {
 	return v, err
 }
 
-// findSecrets prefers the target's own credentials, whose owner gives the grants there.
+// findSecrets takes from the source only the credentials that the target lacks. Where the target has them, its grants count.
 func (m *migration) findSecrets(ctx context.Context, v *view) error {
 	for _, domain := range v.xr.Spec.FailureDomains {
 		key := types.NamespacedName{Namespace: cmp.Or(domain.ACSEndpoint.Namespace, v.xr.Namespace), Name: domain.ACSEndpoint.Name}
@@ -103,9 +106,8 @@ func (m *migration) findSecrets(ctx context.Context, v *view) error {
 		} else if !apierrors.IsNotFound(err) {
 			return fmt.Errorf("cannot read the credentials in the target: %w", err)
 		}
-		o := &unstructured.Unstructured{}
-		o.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Secret"))
-		if err := m.source.Get(ctx, key, o); err != nil {
+		o, err := graph.Get(ctx, m.source, graph.SecretKind, key)
+		if err != nil {
 			return fmt.Errorf("cannot read the credentials in the source: %w", err)
 		}
 		secret, err := graph.Decode[corev1.Secret](o)
@@ -121,7 +123,9 @@ func (m *migration) findSecrets(ctx context.Context, v *view) error {
 func (v *view) previewCluster(ctx context.Context) error {
 	v.xr.Spec.Binding = nil
 	metav1.SetMetaDataAnnotation(&v.xr.ObjectMeta, infrav1.AnnotationAdopting, "true")
-	refusal, err := cloudstackcluster.Bind(ctx, otherClusters{v.engine.Kube, client.ObjectKeyFromObject(v.xr)}, v.xr, v.cluster)
+	// An earlier run may have made a copy in the target, which has the endpoint by now.
+	v.engine.Kube.Hidden = client.ObjectKeyFromObject(v.xr)
+	refusal, err := cloudstackcluster.Bind(ctx, v.engine.Kube, v.xr, v.cluster)
 	if err != nil {
 		return err
 	}
@@ -136,20 +140,6 @@ func (v *view) previewCluster(ctx context.Context) error {
 		v.refuse("the networks of CloudStackCluster %s were not found", v.xr.Name)
 	}
 	return nil
-}
-
-// otherClusters hides the copy that an earlier run made, which holds the endpoint by now.
-type otherClusters struct {
-	client.Client
-	self types.NamespacedName
-}
-
-func (c otherClusters) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	err := c.Client.List(ctx, list, opts...)
-	if clusters, ok := list.(*infrav1.CloudStackClusterList); ok {
-		clusters.Items = slices.DeleteFunc(clusters.Items, func(xr infrav1.CloudStackCluster) bool { return client.ObjectKeyFromObject(&xr) == c.self })
-	}
-	return err
 }
 
 func (m *migration) previewMachines(ctx context.Context, v *view) error {
@@ -186,7 +176,7 @@ func (v *view) previewMachine(ctx context.Context, xr *infrav1.CloudStackMachine
 		v.refuse("CloudStackMachine %s: %s", xr.Name, refusal.Message)
 		return
 	}
-	// The group is the cluster's child, which only a bound machine brings about.
+	// The cluster renders the group only once a machine is bound, so the VM's preview would wait for it.
 	xr.Spec.Binding.VM.AffinityGroup = nil
 	outcome := v.engine.Machine(ctx, xr)
 	v.add(outcome)
@@ -212,8 +202,12 @@ func (v *view) add(outcome preview.Outcome) {
 		for _, err := range f.Problems {
 			v.refuse("%s %s: %v", f.Kind(), f.Summary(), err)
 		}
+		if f.Connection != nil && !slices.Contains(v.installations, f.Connection.Installation) {
+			v.installations = append(v.installations, f.Connection.Installation)
+		}
 		if f.Connection != nil && !f.Connection.AllowImport {
-			v.refuse("the credentials' owner has not let namespace %s import; add it to the Secret's annotation %s", f.Object.GetNamespace(), configv1.AnnotationAllowImport)
+			v.refuse("the credentials' owner has not let namespace %s import; add it to the Secret's annotation %s", f.Object.GetNamespace(),
+				configv1.AnnotationAllowImport)
 		}
 		switch f.Object.(type) {
 		case *cloudv1.Network, *cloudv1.VPC, *cloudv1.PublicIP, *cloudv1.LoadBalancerRule:
@@ -224,28 +218,17 @@ func (v *view) add(outcome preview.Outcome) {
 	}
 }
 
-func (v *view) installations() []string {
-	var names []string
-	for _, f := range v.findings {
-		if f.Connection != nil && !slices.Contains(names, f.Connection.Installation) {
-			names = append(names, f.Connection.Installation)
-		}
-	}
-	return names
-}
-
 func (v *view) resources() []Resource {
 	var resources []Resource
 	for _, f := range v.findings {
-		r := Resource{Kind: f.Kind(), Summary: f.Summary(), ID: f.Object.Observed().ID}
-		r.Action = map[cloudv1.Ownership]string{cloudv1.Owned: "keep", cloudv1.Shared: "share", cloudv1.Borrowed: "borrow"}[f.Object.Observed().Ownership]
+		r := Resource{Action: f.Action(), Kind: f.Kind(), Summary: f.Summary(), ID: f.Object.Observed().ID}
 		// A membership belongs to whoever has its rule.
 		_, member := f.Resource.(cloudstack.LoadBalancerMember)
 		switch {
 		case f.Imported, member && f.Object.Observed().Ownership == cloudv1.Borrowed:
 			r.Action = "take over"
 		case f.Creates:
-			r.Action, r.ID = "create", ""
+			r.ID = ""
 		}
 		if r.Action != "" {
 			resources = append(resources, r)

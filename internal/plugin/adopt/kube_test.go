@@ -43,7 +43,9 @@ var served = func() map[string][]string {
 		"v1":                              {"Namespace", "Secret", "ConfigMap"},
 		"cluster.x-k8s.io/v1beta2":        {"Cluster", "Machine"},
 		"addons.cluster.x-k8s.io/v1beta2": {"ClusterResourceSet", "ClusterResourceSetBinding"},
-		"infrastructure.cluster.x-k8s.io/v1beta3": {"CloudStackCluster", "CloudStackMachine", "CloudStackMachineTemplate", "CloudStackFailureDomain"},
+		"infrastructure.cluster.x-k8s.io/v1beta3": {
+			"CloudStackCluster", "CloudStackMachine", "CloudStackMachineTemplate", "CloudStackFailureDomain",
+		},
 	}
 	for _, kind := range cloudv1.Kinds() {
 		kinds[cloudv1.GroupVersion.String()] = append(kinds[cloudv1.GroupVersion.String()], kind.Name)
@@ -84,7 +86,9 @@ func (k *fakeKube) store(manifests string) {
 }
 
 func (k *fakeKube) config() *rest.Config {
-	return &rest.Config{Host: k.name + ".invalid", Transport: k, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeJSON}}
+	return &rest.Config{
+		Host: k.name + ".invalid", Transport: k, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
+	}
 }
 
 func (k *fakeKube) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -160,7 +164,9 @@ func servedGroups() (list metav1.APIGroupList) {
 	for groupVersion := range served {
 		if group, version, named := strings.Cut(groupVersion, "/"); named {
 			only := metav1.GroupVersionForDiscovery{GroupVersion: groupVersion, Version: version}
-			list.Groups = append(list.Groups, metav1.APIGroup{Name: group, Versions: []metav1.GroupVersionForDiscovery{only}, PreferredVersion: only})
+			list.Groups = append(list.Groups, metav1.APIGroup{
+				Name: group, Versions: []metav1.GroupVersionForDiscovery{only}, PreferredVersion: only,
+			})
 		}
 	}
 	return list

@@ -8,11 +8,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"filippo.io/age"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
@@ -30,13 +36,13 @@ const (
 type stage string
 
 const (
-	// The stages of the target's Cluster. The source's has the last two as well, in case the target's goes.
+	// These are the stages of the target's Cluster. The last two are copied to the source's, in case the target's is deleted.
 	arriving stage = "arriving"
 	running  stage = "running"
 	leaving  stage = "leaving"
-	// forgetting is that of a source's Cluster whose resources may have lost CAPC's tags.
+	// forgetting is set on the source's Cluster before CAPC's tags are removed.
 	forgetting stage = "forgetting"
-	// releasing is that of a source's Cluster which may have lost objects.
+	// releasing is set on the source's Cluster before its objects are deleted.
 	releasing stage = "releasing"
 )
 
@@ -112,7 +118,7 @@ func (m *migration) refuse(format string, args ...any) {
 	m.plan.Problems = append(m.plan.Problems, fmt.Sprintf(format, args...))
 }
 
-// carryOut runs the steps if it was told to, and nothing speaks against it.
+// carryOut lists the steps in the plan, and runs them if Act is set. It does neither if the plan has problems.
 func (m *migration) carryOut(ctx context.Context, steps ...step) (Plan, error) {
 	if len(m.plan.Problems) > 0 {
 		return m.plan, nil
@@ -134,7 +140,7 @@ func (m *migration) carryOut(ctx context.Context, steps ...step) (Plan, error) {
 }
 
 func (m *migration) setSourceStage(ctx context.Context, s stage) error {
-	return m.source.Change(ctx, m.from.Cluster, func(cluster object) { graph.Annotate(cluster, annotationStage, s) })
+	return m.source.Annotate(ctx, m.from.Cluster, annotationStage, string(s))
 }
 
 // isReleased reports whether the source has begun to let go of the cluster for good.
@@ -154,6 +160,33 @@ func stageOf(cluster object) stage {
 	return stage(cluster.GetAnnotations()[annotationStage])
 }
 
-func (m *migration) await(ctx context.Context, awaited func(context.Context) (string, error)) error {
-	return graph.Await(ctx, m.Progress, awaited)
+// discard deletes the cluster's objects on one side.
+func (m *migration) discard(ctx context.Context, s *graph.Store) error {
+	return graph.Await(ctx, m.Progress, s.DiscardCluster(m.Cluster, fmt.Errorf("somebody has unpaused the %s", s.Name)))
+}
+
+type object = graph.Object
+
+// isOnlyCAPCs reports whether an object is of one of the kinds that only CAPC has.
+func isOnlyCAPCs(o object) bool {
+	return o.GroupVersionKind().Group == infrav1.GroupVersion.Group && strings.HasPrefix(o.GetKind(), "CloudStack") &&
+		!graph.IsComposite(o) && o.GetKind() != infrav1.MachineTemplateKind
+}
+
+// identity tells management clusters apart, whatever their addresses.
+func identity(ctx context.Context, s *graph.Store) (string, error) {
+	namespace := &corev1.Namespace{}
+	if err := s.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, namespace); err != nil {
+		return "", fmt.Errorf("cannot read the %s: %w", s.Name, err)
+	}
+	return string(namespace.UID), nil
+}
+
+// providerIDs identifies the cluster's machines.
+func providerIDs(g *graph.Graph) []string {
+	var ids []string
+	for _, machine := range g.All(infrav1.GroupVersion.Group, infrav1.MachineKind) {
+		ids = append(ids, machine.GetName()+" "+graph.Text(machine, "spec", "providerID"))
+	}
+	return slices.Sorted(slices.Values(ids))
 }

@@ -85,7 +85,8 @@ func TestAdoptAndRelease(t *testing.T) {
 				"Secret keys":            "",
 			}
 			expect(t, "the target, which has none of CAPC's kinds and finalizers", target, f.target.summary())
-			expect(t, "the machine's spec", f.source.objects()["CloudStackMachine cp"].Object["spec"], f.target.objects()["CloudStackMachine cp"].Object["spec"])
+			expect(t, "the machine's spec", f.source.objects()["CloudStackMachine cp"].Object["spec"],
+				f.target.objects()["CloudStackMachine cp"].Object["spec"])
 			source["Cluster prod"] = "paused adopted-by=target-Namespace-kube-system adoption=running cluster.cluster.x-k8s.io"
 			expect(t, "the source, which is only paused", source, f.source.summary())
 			expect(t, "the tags", slices.Sorted(slices.Values(append(tags, markers...))), f.tagsBeside(before))
@@ -141,7 +142,8 @@ func TestUndoRestoresTheSourceAndCloudStack(t *testing.T) {
 func TestTargetStaysPausedIfSomebodyUnpausesTheSource(t *testing.T) {
 	f := newFixture(t)
 	f.target.beforeWrite = func(string) error { f.source.patch("Cluster prod", "spec: {paused: null}"); return nil }
-	if _, err := Adopt(f.ctx, f.options(true)); err == nil || !strings.Contains(err.Error(), "somebody has unpaused the source") || f.target.runsProd() {
+	if _, err := Adopt(f.ctx, f.options(true)); err == nil || !strings.Contains(err.Error(), "somebody has unpaused the source") ||
+		f.target.runsProd() {
 		t.Errorf("got %v, and the target's Cluster is %q", err, f.target.summary()["Cluster prod"])
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,24 +18,24 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/kinds"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
-// rights decides which unmarked resources CAPC made for one cluster alone. The others stay borrowed.
-type rights struct {
+// importRules decides which unmarked resources CAPC made for one cluster alone. The others stay borrowed.
+type importRules struct {
 	// uids and hosts are those of the source's other CloudStackClusters that CAPC still runs.
 	uids, hosts []string
 	// networks lists those that an object's keys can see.
 	networks func(cloudv1.Managed) []cloudstack.Network
 }
 
-func (m *migration) rightsOf(ctx context.Context, v *view) (*rights, error) {
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(infrav1.GroupVersion.WithKind(infrav1.ClusterKind))
-	if err := m.source.List(ctx, list); err != nil {
+func (m *migration) importRulesFor(ctx context.Context, v *view) (*importRules, error) {
+	clusters, err := graph.List(ctx, m.source, infrav1.GroupVersion.WithKind(infrav1.ClusterKind), "")
+	if err != nil {
 		return nil, fmt.Errorf("cannot list the source's other clusters: %w", err)
 	}
-	r := &rights{networks: func(mg cloudv1.Managed) []cloudstack.Network {
+	r := &importRules{networks: func(mg cloudv1.Managed) []cloudstack.Network {
 		// A failure shows in the look at the tier, and stops the adoption.
 		connection, err := v.engine.Connector.ConnectToRead(ctx, mg.GetNamespace(), mg.GetProviderConfigReference())
 		if err != nil {
@@ -44,43 +44,48 @@ func (m *migration) rightsOf(ctx context.Context, v *view) (*rights, error) {
 		all, _ := connection.Client.Networks().Find(ctx, v.engine.Fresh, func(cloudstack.Network) bool { return true })
 		return all
 	}}
-	for _, other := range list.Items {
+	for _, other := range clusters {
 		if other.GetUID() != v.xr.UID {
-			host, _, _ := unstructured.NestedString(other.Object, "spec", "controlPlaneEndpoint", "host")
-			r.uids, r.hosts = append(r.uids, string(other.GetUID())), append(r.hosts, host)
+			r.uids = append(r.uids, string(other.GetUID()))
+			r.hosts = append(r.hosts, graph.Text(other, "spec", "controlPlaneEndpoint", "host"))
 		}
 	}
 	return r, nil
 }
 
-func (r *rights) sole(tags cloudstack.Tags) bool {
+// isExclusive reports whether CAPC made a resource, and none of its other clusters uses it.
+func (r *importRules) isExclusive(tags cloudstack.Tags) bool {
 	return capc.Made(tags) && !slices.ContainsFunc(capc.Users(tags), func(uid string) bool { return slices.Contains(r.uids, uid) })
 }
 
-func (r *rights) hasBorrowedTier(mg cloudv1.Managed, vpcID string) bool {
-	return slices.ContainsFunc(r.networks(mg), func(n cloudstack.Network) bool { return n.VPCID == vpcID && (n.ACLID != "" || !r.sole(n.Tags)) })
+func (r *importRules) hasBorrowedTier(mg cloudv1.Managed, vpcID string) bool {
+	return slices.ContainsFunc(r.networks(mg), func(n cloudstack.Network) bool {
+		return n.VPCID == vpcID && (n.ACLID != "" || !r.isExclusive(n.Tags))
+	})
 }
 
-// imports goes by CAPC's tags where it sets any, and else by the name or the parent.
-func (r *rights) imports(mg cloudv1.Managed, resource any) bool {
+// imports decides by CAPC's tags. For the kinds that CAPC does not tag, it decides by the name or the parent.
+func (r *importRules) imports(mg cloudv1.Managed, resource any) bool {
 	switch resource := resource.(type) {
 	case cloudstack.VM:
 		return resource.ID == meta.GetExternalName(mg)
 	case cloudstack.VPC:
 		// It cannot be deleted under a tier that stays.
-		return r.sole(resource.Tags) && !r.hasBorrowedTier(mg, resource.ID)
+		return r.isExclusive(resource.Tags) && !r.hasBorrowedTier(mg, resource.ID)
 	case cloudstack.Network:
 		// A tier of ours would get an ACL list of ours, in place of the one that its traffic relies on.
-		return r.sole(resource.Tags) && resource.ACLID == ""
+		return r.isExclusive(resource.Tags) && resource.ACLID == ""
 	case cloudstack.PublicIP:
 		// CAPC does not tag a new address for its cluster.
-		return r.sole(resource.Tags) && !slices.Contains(r.hosts, resource.Address)
+		return r.isExclusive(resource.Tags) && !slices.Contains(r.hosts, resource.Address)
 	case cloudstack.LoadBalancerRule:
 		return resource.Name == compose.APIRuleName
 	case cloudstack.FirewallRule:
 		// CloudStack opened the firewall along with CAPC's load balancer rule.
 		_, ingress := mg.(*cloudv1.FirewallRule)
-		return ingress || slices.ContainsFunc(r.networks(mg), func(n cloudstack.Network) bool { return n.ID == resource.NetworkID && r.sole(n.Tags) })
+		return ingress || slices.ContainsFunc(r.networks(mg), func(n cloudstack.Network) bool {
+			return n.ID == resource.NetworkID && r.isExclusive(n.Tags)
+		})
 	}
 	return false
 }
@@ -109,11 +114,12 @@ func (m *migration) unmark(ctx context.Context) error {
 		return err
 	}
 	for _, f := range v.findings {
-		if f.Resource == nil && len(f.Problems) > 0 && lifecycle.ReasonOf(f.Problems[0]) != cloudv1.ReasonConflict && lifecycle.ReasonOf(f.Problems[0]) != cloudv1.ReasonVMNotFound {
+		harmless := []xpv2.ConditionReason{cloudv1.ReasonConflict, cloudv1.ReasonVMNotFound}
+		if f.Resource == nil && len(f.Problems) > 0 && !slices.Contains(harmless, lifecycle.ReasonOf(f.Problems[0])) {
 			return f.Problems[0]
 		}
 	}
-	// The last first: what is found only through its parent is then never left with a marker.
+	// Children go before their parents, because some are found only through a parent's marker.
 	for _, f := range slices.Backward(v.findings) {
 		tags := map[string]string{}
 		for _, key := range f.Marks.Tags {
@@ -139,10 +145,10 @@ func (m *migration) forgetCAPC(ctx context.Context) error {
 	}
 	for _, f := range v.findings {
 		tags := map[string]string{}
-		for key, value := range tagsOf(f.Resource) {
+		for key, value := range tagsOf(f) {
 			stale := f.Marks.OwnedBy(f.Marker) && (key == capc.TagCreated || len(capc.Users(map[string]string{key: value})) > 0)
 			// On what we only borrow from CAPC, this cluster's tag keeps CAPC from deleting it with another cluster.
-			if stale || key == capc.TagClusterPrefix+string(v.xr.UID) && !capc.Made(tagsOf(f.Resource)) {
+			if stale || key == capc.TagClusterPrefix+string(v.xr.UID) && !capc.Made(tagsOf(f)) {
 				tags[key] = value
 			}
 		}
@@ -158,14 +164,9 @@ func (m *migration) forgetCAPC(ctx context.Context) error {
 	return nil
 }
 
-func tagsOf(resource any) cloudstack.Tags {
-	switch resource := resource.(type) {
-	case cloudstack.Network:
-		return resource.Tags
-	case cloudstack.VPC:
-		return resource.Tags
-	case cloudstack.PublicIP:
-		return resource.Tags
+func tagsOf(f preview.Finding) cloudstack.Tags {
+	if source := kinds.Named(f.Kind()).Source; source != nil {
+		return source.Describe(f.Resource).Tags
 	}
 	return nil
 }
@@ -205,11 +206,12 @@ func (m *migration) finish(ctx context.Context, cloud *cloudstack.Client, starte
 // importGroups has the provider import CAPC's affinity groups, which can take no marker. It names one that is not owned yet.
 func (m *migration) importGroups(ctx context.Context) (string, error) {
 	groups := &cloudv1.AffinityGroupList{}
-	if err := m.target.List(ctx, groups, client.InNamespace(m.Cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: m.Cluster.Name}); err != nil {
+	ofCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: m.Cluster.Name}
+	if err := m.target.List(ctx, groups, client.InNamespace(m.Cluster.Namespace), ofCluster); err != nil {
 		return "", err
 	}
 	for _, o := range m.to.All(infrav1.GroupVersion.Group, infrav1.MachineKind) {
-		name, _, _ := unstructured.NestedString(o.Object, "spec", "cloudstackAffinityRef", "name")
+		name := graph.Text(o, "spec", "cloudstackAffinityRef", "name")
 		if capc.GroupOwner(name) == "" {
 			continue
 		}

@@ -19,7 +19,10 @@ func (f *fixture) forbidChanges() {
 }
 
 func TestPlanSaysWhatIsTakenOver(t *testing.T) {
-	always := []string{"create EgressRule", "create FirewallRule", "take over LoadBalancerMember", "take over LoadBalancerRule", "take over PublicIP", "take over VirtualMachine"}
+	always := []string{
+		"create EgressRule", "create FirewallRule", "take over LoadBalancerMember", "take over LoadBalancerRule", "take over PublicIP",
+		"take over VirtualMachine",
+	}
 	for name, tc := range map[string]struct {
 		stage func(*fixture)
 		want  string
@@ -48,7 +51,9 @@ func TestPlanSaysWhatIsTakenOver(t *testing.T) {
 			}
 			expect(t, "the problems", nil, plan.Problems)
 			expect(t, "the actions", slices.Sorted(slices.Values(append(always, tc.want))), slices.Compact(slices.Sorted(slices.Values(actions))))
-			expect(t, "the objects", []string{"Cluster prod", "CloudStackCluster prod", "Machine cp", "CloudStackMachine cp", "Secret team/keys"}, plan.Objects)
+			expect(t, "the objects", []string{
+				"Cluster prod", "CloudStackCluster prod", "Machine cp", "CloudStackMachine cp", "Secret team/keys",
+			}, plan.Objects)
 			expect(t, "the installations", []string{"default"}, plan.Installations)
 		})
 	}
@@ -56,8 +61,10 @@ func TestPlanSaysWhatIsTakenOver(t *testing.T) {
 
 func TestRightsToOtherResources(t *testing.T) {
 	made := cloudstack.Tags{"created_by_CAPC": "1"}
-	r := &rights{hosts: []string{"192.0.2.1"}, networks: func(cloudv1.Managed) []cloudstack.Network {
-		return []cloudstack.Network{{ID: "made", VPCID: "plain", Tags: made}, {ID: "given", VPCID: "mixed"}, {VPCID: "guarded", ACLID: "list", Tags: made}}
+	r := &importRules{hosts: []string{"192.0.2.1"}, networks: func(cloudv1.Managed) []cloudstack.Network {
+		return []cloudstack.Network{
+			{ID: "made", VPCID: "plain", Tags: made}, {ID: "given", VPCID: "mixed"}, {VPCID: "guarded", ACLID: "list", Tags: made},
+		}
 	}}
 	for name, tc := range map[string]struct {
 		resource any
@@ -83,7 +90,8 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	// adopted leaves the two Clusters as a migration does. Without a stage the target has none.
 	adopted := func(source, target stage) func(*fixture) {
 		return func(f *fixture) {
-			f.source.patch("Cluster prod", "{spec: {paused: true}, metadata: {annotations: {"+annotationTarget+": target-Namespace-kube-system, "+annotationStage+": "+string(source)+"}}}")
+			f.source.patch("Cluster prod", "{spec: {paused: true}, metadata: {annotations: {"+annotationTarget+": target-Namespace-kube-system, "+
+				annotationStage+": "+string(source)+"}}}")
 			if target != "" {
 				f.target.store("{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: prod, annotations: {" +
 					annotationSource + ": source-Cluster-prod, " + annotationStage + ": " + string(target) + "}}}")
@@ -95,15 +103,24 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		stage func(*fixture)
 		want  string
 	}{
-		"the import must be granted":     {Adopt, patch("Secret keys", "metadata: {annotations: null}"), "has not let namespace team import"},
-		"syncWithACS must be off":        {Adopt, patch("CloudStackCluster prod", "spec: {syncWithACS: true}"), "syncWithACS is on"},
-		"a topology is not adopted":      {Adopt, patch("Cluster prod", "spec: {topology: {version: v1.33.5}}"), "no topology"},
-		"the cluster must be ready":      {Adopt, patch("CloudStackCluster prod", "status: {ready: false}"), "not ready in the source"},
-		"every machine must have a VM":   {Adopt, patch("CloudStackMachine cp", "spec: {providerID: null}"), "has no VM yet"},
-		"which must run":                 {Adopt, func(f *fixture) { must(0, f.control.SetVMState(f.ctx, f.vm, "Stopped")) }, "is Stopped"},
-		"nothing may be being deleted":   {Adopt, func(f *fixture) { must(0, f.source.Delete(f.ctx, f.source.objects()["CloudStackMachine cp"])) }, "is being deleted"},
-		"the network must be there":      {Adopt, patch("CloudStackCluster prod", "spec: {failureDomains: [{name: a, acsEndpoint: {name: keys}, zone: {name: zone1, network: {name: typo}}}]}"), "typo"},
-		"another target must undo first": {Adopt, patch("Cluster prod", "metadata: {annotations: {"+annotationTarget+": elsewhere}}"), "another management cluster"},
+		"the import must be granted":   {Adopt, patch("Secret keys", "metadata: {annotations: null}"), "has not let namespace team import"},
+		"syncWithACS must be off":      {Adopt, patch("CloudStackCluster prod", "spec: {syncWithACS: true}"), "syncWithACS is on"},
+		"a topology is not adopted":    {Adopt, patch("Cluster prod", "spec: {topology: {version: v1.33.5}}"), "no topology"},
+		"the cluster must be ready":    {Adopt, patch("CloudStackCluster prod", "status: {ready: false}"), "not ready in the source"},
+		"every machine must have a VM": {Adopt, patch("CloudStackMachine cp", "spec: {providerID: null}"), "has no VM yet"},
+		"which must run":               {Adopt, func(f *fixture) { must(0, f.control.SetVMState(f.ctx, f.vm, "Stopped")) }, "is Stopped"},
+		"nothing may be being deleted": {
+			Adopt, func(f *fixture) { must(0, f.source.Delete(f.ctx, f.source.objects()["CloudStackMachine cp"])) }, "is being deleted",
+		},
+		"the network must be there": {
+			Adopt,
+			patch("CloudStackCluster prod",
+				"spec: {failureDomains: [{name: a, acsEndpoint: {name: keys}, zone: {name: zone1, network: {name: typo}}}]}"),
+			"typo",
+		},
+		"another target must undo first": {
+			Adopt, patch("Cluster prod", "metadata: {annotations: {"+annotationTarget+": elsewhere}}"), "another management cluster",
+		},
 		"the load balancer rule must have CAPC's name": {Adopt, func(f *fixture) {
 			f.done(f.cloud.UpdateLoadBalancerRule(f.ctx, f.rule, cloudstack.LoadBalancerRuleUpdate{Name: "renamed"}))
 		}, "renamed"},
@@ -149,7 +166,9 @@ func TestRefusalsChangeNothing(t *testing.T) {
 
 func TestSourceAndTargetMustDiffer(t *testing.T) {
 	kube := newFakeKube("only")
-	if _, err := Adopt(t.Context(), Options{Source: kube.config(), Target: kube.config()}); err == nil || !strings.Contains(err.Error(), "the same management cluster") {
+	if _, err := Adopt(t.Context(), Options{
+		Source: kube.config(), Target: kube.config(),
+	}); err == nil || !strings.Contains(err.Error(), "the same management cluster") {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }

@@ -26,7 +26,7 @@ func Undo(ctx context.Context, o Options) (Plan, error) {
 	case stageOf(m.to.Cluster) == running:
 		if err := m.sameMachines(); err != nil {
 			m.refuse("%v; CAPC would deploy VMs for those that are gone, and lose the new ones", err)
-		} else if err := m.vetVMs(ctx); err != nil {
+		} else if err := m.validateVMs(ctx); err != nil {
 			return m.plan, err
 		}
 	}
@@ -40,7 +40,7 @@ func Undo(ctx context.Context, o Options) (Plan, error) {
 		step{"unpause the source", m.unpauseSource})
 }
 
-func (m *migration) vetVMs(ctx context.Context) error {
+func (m *migration) validateVMs(ctx context.Context) error {
 	v, err := m.inspect(ctx)
 	if err != nil {
 		return err
@@ -61,10 +61,10 @@ func (m *migration) pauseTarget(ctx context.Context) error {
 	if err := m.target.Change(ctx, m.to.Cluster, func(cluster object) { graph.SetPaused(cluster, true) }); err != nil {
 		return err
 	}
-	if err := m.followPause(ctx); err != nil {
+	if err := m.setAdopting(ctx, ""); err != nil {
 		return err
 	}
-	err := m.await(ctx, func(ctx context.Context) (awaited string, err error) {
+	err := graph.Await(ctx, m.Progress, func(ctx context.Context) (awaited string, err error) {
 		if m.to, err = m.target.Graph(ctx, m.Cluster); err != nil {
 			return "", err
 		}
@@ -78,7 +78,7 @@ func (m *migration) pauseTarget(ctx context.Context) error {
 			return fmt.Errorf("%w; the target stays paused until you unset its spec.paused", err)
 		}
 	}
-	return m.target.Change(ctx, m.to.Cluster, func(cluster object) { graph.Annotate(cluster, annotationStage, leaving) })
+	return m.target.Annotate(ctx, m.to.Cluster, annotationStage, string(leaving))
 }
 
 func (m *migration) discardTarget(ctx context.Context) error {
@@ -88,7 +88,7 @@ func (m *migration) discardTarget(ctx context.Context) error {
 	if err := m.discard(ctx, m.target); err != nil {
 		return err
 	}
-	return m.await(ctx, func(ctx context.Context) (string, error) { return m.target.LeftChild(ctx, m.Cluster) })
+	return graph.Await(ctx, m.Progress, func(ctx context.Context) (string, error) { return m.target.RemainingChild(ctx, m.Cluster) })
 }
 
 func (m *migration) unpauseSource(ctx context.Context) error {

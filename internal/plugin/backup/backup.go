@@ -36,8 +36,8 @@ type Options struct {
 	Pool          *cloudstack.Pool
 }
 
-// mostReads bounds the wait for a moment in which no object comes or goes.
-const mostReads = 10
+// maxReads bounds the wait for a moment in which no object comes or goes.
+const maxReads = 10
 
 // Take writes a backup.
 func Take(ctx context.Context, o Options) (Summary, error) {
@@ -50,7 +50,7 @@ func Take(ctx context.Context, o Options) (Summary, error) {
 	}
 	summary := Summary{File: o.File, Created: time.Now().UTC().Truncate(time.Second), Encrypted: len(o.Recipients) > 0}
 	o.Progress("Reading the management cluster")
-	c, steady, err := gatherSteadily(ctx, store, o.Namespace)
+	c, steady, err := gatherUntilStable(ctx, store, o.Namespace)
 	if err != nil {
 		return summary, err
 	}
@@ -62,7 +62,7 @@ func Take(ctx context.Context, o Options) (Summary, error) {
 	for _, cluster := range c.clusters {
 		summary.Clusters = append(summary.Clusters, client.ObjectKeyFromObject(cluster.Cluster).String())
 	}
-	summary.Warnings = append(summary.Warnings, c.unread...)
+	summary.Warnings = c.unread
 	for _, missing := range c.missing {
 		summary.Warnings = append(summary.Warnings, missing+", does not exist")
 	}
@@ -72,11 +72,11 @@ func Take(ctx context.Context, o Options) (Summary, error) {
 	return summary, archive{Format: format, Version: version, Created: summary.Created, Objects: objects}.write(o.File, o.Recipients)
 }
 
-// gatherSteadily reads until it finds the same objects twice. The kinds are listed one after the other,
+// gatherUntilStable reads until it finds the same objects twice. The kinds are listed one after the other,
 // so a single reading could have a Machine without its CloudStackMachine.
-func gatherSteadily(ctx context.Context, from source, namespace string) (c *contents, steady bool, err error) {
+func gatherUntilStable(ctx context.Context, from source, namespace string) (c *contents, steady bool, err error) {
 	var last sets.Set[graph.Reference]
-	for range mostReads {
+	for range maxReads {
 		if c, err = gather(ctx, from, namespace); err != nil || c.seen.Equal(last) {
 			return c, true, err
 		}

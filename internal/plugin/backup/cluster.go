@@ -16,15 +16,16 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
-// A GitOps tool may have applied a cluster's manifests before the restore. That gives a namesake with no
-// machines, which has stopped at the old VMs. Its Cluster is kept, so that the tool has nothing to make
-// again, and its other objects give way to the backup's.
+// A GitOps tool may have applied a cluster's manifests before the restore. That gives a Cluster of the same
+// name, which has found the old VMs and so has made no machines. That Cluster is kept, so that the tool has nothing to make
+// again. Its other objects are replaced by the backup's.
 
 func originOf(o graph.Object) types.UID { return types.UID(o.GetAnnotations()[annotationOrigin]) }
 
@@ -39,11 +40,11 @@ func (c cluster) foreign(here *graph.Graph) []graph.Object {
 	for _, o := range c.Own {
 		ours.Insert(o.GetUID())
 	}
-	return slices.DeleteFunc(slices.Clone(here.Own), func(o graph.Object) bool { return o == here.Cluster || ours.Has(originOf(o)) })
+	return graph.Where(here.Own, func(o graph.Object) bool { return o != here.Cluster && !ours.Has(originOf(o)) })
 }
 
-// rivalIn says why a namesake cannot give way, or returns "".
-func (c cluster) rivalIn(here *graph.Graph) string {
+// conflictIn says why a Cluster of the same name cannot be replaced, or returns "".
+func (c cluster) conflictIn(here *graph.Graph) string {
 	if here.Cluster == nil {
 		return ""
 	}
@@ -65,15 +66,15 @@ func (c cluster) rivalIn(here *graph.Graph) string {
 func machinesLacking(from, in *graph.Graph) (names []string) {
 	for _, o := range from.Own {
 		machine := graph.Text(o, "spec", "binding", "vm", "machine")
-		if machine != "" && !slices.ContainsFunc(in.Own, func(other graph.Object) bool { return graph.IsComposite(other) && other.GetName() == o.GetName() }) {
+		if machine != "" && !slices.ContainsFunc(in.Composites(), func(other graph.Object) bool { return other.GetName() == o.GetName() }) {
 			names = append(names, machine)
 		}
 	}
 	return names
 }
 
-// hold keeps Cluster API, the adapter and Crossplane from acting on a cluster.
-func hold(cluster graph.Object) {
+// markRestoring keeps Cluster API, the adapter and Crossplane from acting on a cluster.
+func markRestoring(cluster graph.Object) {
 	graph.SetPaused(cluster, true)
 	graph.Annotate(cluster, infrav1.AnnotationRestoring, "true")
 }
@@ -83,26 +84,20 @@ func (r *restore) restoreCluster(ctx context.Context, c cluster, outcome Outcome
 	if err != nil {
 		return err
 	}
-	if err := r.target.Change(ctx, stored, hold); err != nil {
+	if err := r.target.Change(ctx, stored, markRestoring); err != nil {
 		return err
 	}
 	key := client.ObjectKeyFromObject(stored)
-	for _, step := range []func(context.Context) (string, error){
-		func(ctx context.Context) (string, error) { return r.awaitedComposite(ctx, key) },
-		func(ctx context.Context) (string, error) { return r.clearNamesake(ctx, c) },
-		func(ctx context.Context) (string, error) { return r.target.LeftChild(ctx, key) },
-	} {
-		if err := graph.Await(ctx, r.Progress, step); err != nil {
-			return err
-		}
+	steps := []graph.Condition{
+		func(ctx context.Context) (string, error) { return r.stopRendering(ctx, key) },
+		func(ctx context.Context) (string, error) { return r.clearConflicting(ctx, c) },
+		func(ctx context.Context) (string, error) { return r.target.RemainingChild(ctx, key) },
 	}
 	for _, o := range c.Own[1:] {
-		if err := graph.Await(ctx, r.Progress, func(ctx context.Context) (string, error) { return r.put(ctx, o) }); err != nil {
-			return err
-		}
+		steps = append(steps, func(ctx context.Context) (string, error) { return r.put(ctx, o) })
 	}
-	err = graph.Await(ctx, r.Progress, func(ctx context.Context) (string, error) { return r.putRequest(ctx, c.request) })
-	if err != nil || outcome == Unfinished {
+	steps = append(steps, func(ctx context.Context) (string, error) { return r.putRequest(ctx, c.request) })
+	if err := graph.Await(ctx, r.Progress, steps...); err != nil || outcome == Unfinished {
 		return err
 	}
 	if err := r.target.Get(ctx, key, stored); err != nil {
@@ -111,30 +106,31 @@ func (r *restore) restoreCluster(ctx context.Context, c cluster, outcome Outcome
 	return r.target.Change(ctx, stored, func(stored graph.Object) { finish(stored, c.Cluster, outcome == Paused) })
 }
 
-// awaitedComposite waits for a KubernetesCluster to show that it has seen the hold. Until then, a
+// stopRendering waits for a KubernetesCluster to show that it has seen that the restore has begun. Until then, a
 // rendering that is under way could still write over a restored object.
-func (r *restore) awaitedComposite(ctx context.Context, key types.NamespacedName) (string, error) {
-	whole := &platformv1.KubernetesCluster{}
-	if err := r.target.Get(ctx, key, whole); err != nil {
+func (r *restore) stopRendering(ctx context.Context, key types.NamespacedName) (string, error) {
+	xr := &platformv1.KubernetesCluster{}
+	if err := r.target.Get(ctx, key, xr); err != nil {
 		return "", client.IgnoreNotFound(err)
 	}
-	synced := whole.GetCondition(xpv2.TypeSynced)
+	synced := xr.GetCondition(xpv2.TypeSynced)
 	if synced.Reason == xpv2.ReasonReconcilePaused || strings.Contains(synced.Message, platform.ErrRestoring.Error()) {
 		return "", nil
 	}
-	// Crossplane drops the events of a composite that has had many, but not a request.
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, meta.AnnotationKeyReconcileRequestedAt, time.Now().Truncate(5*time.Second).Format(time.RFC3339))
-	return "Crossplane to stop rendering KubernetesCluster " + key.Name, r.target.Patch(ctx, whole, client.RawPatch(types.MergePatchType, patch))
+	// Crossplane's circuit breaker drops a composite's events, but not a request to reconcile.
+	now := time.Now().Truncate(5 * time.Second).Format(time.RFC3339)
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, meta.AnnotationKeyReconcileRequestedAt, now)
+	return "Crossplane to stop rendering KubernetesCluster " + key.Name, r.target.Patch(ctx, xr, client.RawPatch(types.MergePatchType, patch))
 }
 
-// clearNamesake discards what a namesake has generated, and what has the name of one of the backup's objects.
-func (r *restore) clearNamesake(ctx context.Context, c cluster) (string, error) {
+// clearConflicting discards what a Cluster of the same name has generated, and what has the name of one of the backup's objects.
+func (r *restore) clearConflicting(ctx context.Context, c cluster) (string, error) {
 	here, err := r.target.Graph(ctx, client.ObjectKeyFromObject(c.Cluster))
 	if err != nil {
 		return "", err
 	}
-	if rival := c.rivalIn(here); rival != "" {
-		return "", errors.New(rival)
+	if conflict := c.conflictIn(here); conflict != "" {
+		return "", errors.New(conflict)
 	}
 	foreign := c.foreign(here)
 	if active := graph.StillActive(foreign); active != "" {
@@ -149,7 +145,7 @@ func (r *restore) clearNamesake(ctx context.Context, c cluster) (string, error) 
 	})...)
 }
 
-// put creates an object in the place of any namesake, which a GitOps tool may have made again just now.
+// put creates an object in the place of any of the same name, which a GitOps tool may have made again just now.
 // A template cannot have changed under its name, so one that exists stays.
 func (r *restore) put(ctx context.Context, o graph.Object) (awaited string, err error) {
 	stored, err := r.ensure(ctx, o)
@@ -168,7 +164,7 @@ func (r *restore) put(ctx context.Context, o graph.Object) (awaited string, err 
 		return "", err
 	}
 	// Its deletion goes on where the backup found it.
-	if err := r.target.Change(ctx, stored, func(stored graph.Object) { graph.Annotate(stored, infrav1.AnnotationAllowDeletion, "true") }); err != nil {
+	if err := r.target.Annotate(ctx, stored, infrav1.AnnotationAllowDeletion, "true"); err != nil {
 		return "", err
 	}
 	return "", r.target.Delete(ctx, stored)
@@ -185,7 +181,7 @@ func (r *restore) putRequest(ctx context.Context, request graph.Object) (awaited
 	return awaited, err
 }
 
-// finish gives a namesake's Cluster what only the backup knows, and ends the hold.
+// finish gives the stored Cluster what only the backup knows, and ends the restore.
 func finish(stored, original graph.Object, paused bool) {
 	for _, field := range []string{"clusterNetwork", "controlPlaneEndpoint", "controlPlaneRef", "infrastructureRef"} {
 		if value, found, _ := unstructured.NestedFieldNoCopy(original.Object, "spec", field); found {
@@ -196,4 +192,26 @@ func finish(stored, original graph.Object, paused bool) {
 	graph.Annotate(stored, annotationOrigin, original.GetUID())
 	graph.Annotate(stored, infrav1.AnnotationRestoring, "")
 	graph.SetPaused(stored, paused)
+}
+
+// wake changes the backup's copy of a claim's cluster into one that is waking. As it was saved, it would either stop a
+// running control plane, or never start a hibernating one.
+func (c cluster) wake() (woken bool, err error) {
+	saved, err := graph.Decode[clusterv1.Cluster](c.Cluster)
+	if err != nil {
+		return false, err
+	}
+	blueprint, err := platform.Woken(saved, time.Now())
+	if blueprint == "" {
+		return false, err
+	}
+	graph.Annotate(c.Cluster, platform.AnnotationBlueprint, blueprint)
+	for _, o := range c.Composites() {
+		if o.GetKind() == infrav1.ClusterKind {
+			err = errors.Join(err, unstructured.SetNestedField(o.Object, string(cloudv1.PowerRunning), "spec", "controlPlanePower"))
+		} else if graph.Text(o, "spec", "binding", "power") != "" {
+			err = errors.Join(err, unstructured.SetNestedField(o.Object, string(cloudv1.PowerRunning), "spec", "binding", "power"))
+		}
+	}
+	return true, err
 }

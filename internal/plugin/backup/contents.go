@@ -27,10 +27,9 @@ import (
 
 var (
 	namespaceKind    = corev1.SchemeGroupVersion.WithKind("Namespace")
-	secretKind       = corev1.SchemeGroupVersion.WithKind("Secret")
 	profileKind      = platformv1.GroupVersion.WithKind(platformv1.ProfileKind)
 	claimKind        = platformv1.GroupVersion.WithKind(platformv1.ClaimKind)
-	wholeKind        = platformv1.GroupVersion.WithKind(platformv1.ClusterKind)
+	clusterKind      = platformv1.GroupVersion.WithKind(platformv1.ClusterKind)
 	sharedConfigKind = configv1.GroupVersion.WithKind(configv1.ClusterProviderConfigKind)
 	classKind        = clusterv1.GroupVersion.WithKind("ClusterClass")
 )
@@ -101,12 +100,12 @@ func (c *contents) addNamespace(objects []graph.Object) {
 	requests := map[string]graph.Object{}
 	var written []graph.Object
 	for _, o := range objects {
-		switch kind := o.GroupVersionKind(); {
+		switch {
 		case metav1.GetControllerOf(o) != nil || meta.WasDeleted(o):
-		case kind == claimKind || kind == wholeKind:
+		case graph.IsRequest(o):
 			requests[o.GetName()] = o
 			written = append(written, o)
-		case isManaged(kind.GroupKind()):
+		case isManaged(o.GroupVersionKind().GroupKind()):
 			written = append(written, o)
 		}
 	}
@@ -118,7 +117,8 @@ func (c *contents) addNamespace(objects []graph.Object) {
 		for _, own := range found.objects() {
 			c.seen.Insert(referenceTo(own))
 		}
-		c.clusters, written = append(c.clusters, found), append(written, found.Shared...)
+		c.clusters = append(c.clusters, found)
+		written = append(written, found.Shared...)
 	}
 	for _, o := range written {
 		c.add(o)
@@ -133,7 +133,8 @@ func (c cluster) objects() []graph.Object {
 }
 
 func (c *contents) add(o graph.Object) (isNew bool) {
-	if isNew = !c.seen.Has(referenceTo(o)); isNew {
+	isNew = !c.seen.Has(referenceTo(o))
+	if isNew {
 		c.seen.Insert(referenceTo(o))
 		c.others = append(c.others, o)
 	}
@@ -169,7 +170,7 @@ func (c *contents) follow(ctx context.Context, o graph.Object) error {
 		}
 		if named == nil {
 			c.seen.Insert(ref)
-			c.missing = append(c.missing, fmt.Sprintf("%s %s, which %s names", ref.Kind.Kind, strings.TrimPrefix(ref.Key.String(), "/"), graph.Describe(o)))
+			c.missing = append(c.missing, fmt.Sprintf("%s, which %s names", ref, graph.Describe(o)))
 			continue
 		}
 		found := []graph.Object{named}
@@ -191,13 +192,13 @@ func (c *contents) follow(ctx context.Context, o graph.Object) error {
 
 // sourcesOf returns what a Cluster has taken from its profile, or what a claim would take from there now.
 func (c *contents) sourcesOf(ctx context.Context, o graph.Object) ([]platform.Source, error) {
-	switch kind := o.GroupVersionKind(); {
+	switch {
 	case graph.IsCluster(o):
 		stored := metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), Annotations: o.GetAnnotations()}
 		sources, err := platform.SourcesOf(&clusterv1.Cluster{ObjectMeta: stored})
 		c.noteUnread(o, err)
 		return sources, nil
-	case kind == claimKind || kind == wholeKind:
+	case graph.IsRequest(o):
 		profile, err := c.profile(ctx, graph.Text(o, "spec", "profile"))
 		if profile == nil {
 			return nil, err
@@ -217,9 +218,7 @@ func (c *contents) profile(ctx context.Context, name string) (*platformv1.CloudP
 		return nil, err
 	}
 	profile, err := graph.Decode[platformv1.CloudProfile](found)
-	if c.noteUnread(found, err); err != nil {
-		profile = nil
-	}
+	c.noteUnread(found, err)
 	c.profiles[name] = profile
 	return profile, nil
 }
@@ -232,22 +231,23 @@ func (c *contents) noteUnread(o graph.Object, err error) {
 
 func (c *contents) withTemplates(ctx context.Context, class graph.Object) ([]graph.Object, error) {
 	objects, err := c.source.Everything(ctx, class.GetNamespace(), graph.MayHold)
-	return append(slices.DeleteFunc(objects, func(o graph.Object) bool { return !graph.OwnedBy(o, class.GetUID()) }), class), err
+	return append(graph.Where(objects, func(o graph.Object) bool { return graph.OwnedBy(o, class.GetUID()) }), class), err
 }
 
 func referencesOf(o graph.Object) []graph.Reference {
-	refs := graph.SourcesNamedIn(o.Object["spec"], o.GetNamespace())
+	refs := graph.SourcesOf(o)
 	name := func(kind schema.GroupVersionKind, namespace, name string) {
 		if name != "" {
 			refs = append(refs, graph.Reference{Kind: kind, Key: types.NamespacedName{Namespace: namespace, Name: name}})
 		}
 	}
 	name(namespaceKind, "", o.GetNamespace())
-	switch kind := o.GroupVersionKind(); {
-	case kind == claimKind || kind == wholeKind:
+	switch {
+	case graph.IsRequest(o):
 		name(profileKind, "", graph.Text(o, "spec", "profile"))
 	case graph.IsCluster(o):
-		name(classKind, cmp.Or(graph.Text(o, "spec", "topology", "classRef", "namespace"), o.GetNamespace()), graph.Text(o, "spec", "topology", "classRef", "name"))
+		namespace := cmp.Or(graph.Text(o, "spec", "topology", "classRef", "namespace"), o.GetNamespace())
+		name(classKind, namespace, graph.Text(o, "spec", "topology", "classRef", "name"))
 	case graph.Text(o, "spec", "providerConfigRef", "kind") == sharedConfigKind.Kind:
 		name(sharedConfigKind, "", graph.Text(o, "spec", "providerConfigRef", "name"))
 	}

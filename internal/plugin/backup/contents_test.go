@@ -6,12 +6,13 @@ import (
 	"testing"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
 var fleet = archive{Objects: objectsOf(strings.NewReplacer(
 	"CORE", "apiVersion: cluster.x-k8s.io/v1beta2", "INFRA", "apiVersion: infrastructure.cluster.x-k8s.io/v1beta3",
 	"PLATFORM", "apiVersion: platform.cloudstack.crossplane.io/v1alpha1", "MANAGED", "apiVersion: cloudstack.m.crossplane.io/v1alpha1",
-	"OURS", "infrastructureRef: {kind: CloudStackCluster}",
+	"OURS", "infrastructureRef: {kind: CloudStackCluster}", "ADDONS", "addOns: [{configMapRef: {namespace: platform, name: cni}}]",
 ).Replace(`
 {apiVersion: v1, kind: Namespace, metadata: {name: a}}
 {apiVersion: v1, kind: Namespace, metadata: {name: b}}
@@ -20,7 +21,7 @@ var fleet = archive{Objects: objectsOf(strings.NewReplacer(
 {apiVersion: v1, kind: ConfigMap, metadata: {namespace: platform, name: cni}}
 {apiVersion: v1, kind: Secret, metadata: {namespace: a, name: unrelated}}
 {apiVersion: v1, kind: Secret, metadata: {namespace: a, name: web-ca}}
-{PLATFORM, kind: CloudProfile, metadata: {name: default}, spec: {credentials: {namespace: platform, name: keys}, addOns: [{configMapRef: {namespace: platform, name: cni}}]}}
+{PLATFORM, kind: CloudProfile, metadata: {name: default}, spec: {credentials: {namespace: platform, name: keys}, ADDONS}}
 {PLATFORM, kind: KubernetesClusterClaim, metadata: {namespace: a, name: web}, spec: {profile: default}}
 {PLATFORM, kind: KubernetesCluster, metadata: {namespace: a, name: web, ownerReferences: [{uid: composite, controller: true}]}}
 {CORE, kind: Cluster, metadata: {namespace: a, name: web}, spec: {OURS}}
@@ -37,7 +38,8 @@ var fleet = archive{Objects: objectsOf(strings.NewReplacer(
 
 func TestContents(t *testing.T) {
 	const (
-		ofA = "CloudProfile/default CloudStackCluster/web Cluster/web ConfigMap/cni KubernetesClusterClaim/web Namespace/a Secret/keys Secret/web-ca"
+		ofA = "CloudProfile/default CloudStackCluster/web Cluster/web ConfigMap/cni KubernetesClusterClaim/web " +
+			"Namespace/a Secret/keys Secret/web-ca"
 		ofB = "CloudStackMachineTemplate/workers Cluster/classy ClusterClass/standard ClusterProviderConfig/shared Namespace/b VPC/written"
 	)
 	lost := []string{"Secret platform/lost, which ClusterProviderConfig shared names"}
@@ -59,7 +61,8 @@ func TestContents(t *testing.T) {
 }
 
 func TestSourcesOfClaims(t *testing.T) {
-	const blueprint = `{"addOns": [{"name": "old", "secretName": "withdrawn"}], "nodes": {"proxy": {"secretRef": {"namespace": "b", "name": "login"}}}}`
+	const blueprint = `{"addOns": [{"name": "old", "secretName": "withdrawn"}], ` +
+		`"nodes": {"proxy": {"secretRef": {"namespace": "b", "name": "login"}}}}`
 	saved := archive{Objects: objectsOf(strings.NewReplacer(
 		"CLUSTER", "apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, spec: {infrastructureRef: {kind: CloudStackCluster}}",
 		"PLATFORM", "apiVersion: platform.cloudstack.crossplane.io/v1alpha1", "BLUEPRINT", platform.AnnotationBlueprint, "TAKEN", blueprint,
@@ -79,7 +82,7 @@ func TestSourcesOfClaims(t *testing.T) {
 	c := must(gather(t.Context(), saved, "a"))
 	var secrets []string
 	for _, o := range c.all() {
-		if o.GroupVersionKind() == secretKind {
+		if o.GroupVersionKind() == graph.SecretKind {
 			secrets = append(secrets, o.GetName())
 		}
 	}

@@ -1,8 +1,6 @@
 package backup
 
 import (
-	"bytes"
-	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -43,28 +41,22 @@ func (a archive) write(path string, recipients []age.Recipient) error {
 	if len(text) > maxSize {
 		return errTooLarge
 	}
-	var content bytes.Buffer
-	compressed := gzip.NewWriter(&content)
-	if _, err := compressed.Write(text); cmp.Or(err, compressed.Close()) != nil {
-		return fmt.Errorf("cannot compress the backup: %w", err)
-	}
-	return graph.WritePrivately(path, content.Bytes(), recipients...)
+	return graph.WriteCompressed(path, text, recipients...)
 }
 
 // read returns a backup only if all of it is there, and is ours.
-func read(path string, identities []age.Identity) (archive, error) {
+func read(path string, identities []age.Identity) (a archive, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return archive{}, err
+		return a, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	text, err := unpack(file, identities)
-	if err != nil {
-		return archive{}, fmt.Errorf("%s: %w", path, err)
+	if err == nil {
+		a, err = parse(text)
 	}
-	a, err := parse(text)
 	if err != nil {
-		return archive{}, fmt.Errorf("%s: %w", path, err)
+		return a, fmt.Errorf("%s: %w", path, err)
 	}
 	return a, nil
 }

@@ -35,7 +35,10 @@ func objectsOf(manifests string) (objects []graph.Object) {
 }
 
 func sample() archive {
-	return archive{Format: format, Version: version, Objects: objectsOf(`{apiVersion: v1, kind: Secret, metadata: {name: keys, namespace: team}, data: {key: aHVzaA==}}`)}
+	return archive{
+		Format: format, Version: version,
+		Objects: objectsOf(`{apiVersion: v1, kind: Secret, metadata: {name: keys, namespace: team}, data: {key: aHVzaA==}}`),
+	}
 }
 
 func TestAFileIsPrivateAndReadsBackOnlyWhole(t *testing.T) {
@@ -75,7 +78,9 @@ func TestForeignFilesAreRefused(t *testing.T) {
 		identities []age.Identity
 		words      string
 	}{
-		"a manifest":      {write: func(path string) error { return os.WriteFile(path, []byte("apiVersion: v1\nkind: List\n"), 0o600) }, words: "not a file of"},
+		"a manifest": {
+			write: func(path string) error { return os.WriteFile(path, []byte("apiVersion: v1\nkind: List\n"), 0o600) }, words: "not a file of",
+		},
 		"an empty file":   {write: func(path string) error { return os.WriteFile(path, nil, 0o600) }, words: "truncated"},
 		"another tool's":  {write: written(func(a *archive) { a.Format = "other" }), words: "not a file of"},
 		"a later version": {write: written(func(a *archive) { a.Version++ }), words: "version 2"},
@@ -89,7 +94,9 @@ func TestForeignFilesAreRefused(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "backup")
 			must(0, tc.write(path))
 			// There is no management cluster, so the refusal comes before any call to one.
-			if _, err := Restore(t.Context(), Options{File: path, Identities: tc.identities}); err == nil || !strings.Contains(err.Error(), tc.words) {
+			if _, err := Restore(t.Context(), Options{
+				File: path, Identities: tc.identities,
+			}); err == nil || !strings.Contains(err.Error(), tc.words) {
 				t.Errorf("got %v, want %q", err, tc.words)
 			}
 		})

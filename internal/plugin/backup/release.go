@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource/unstructured/composite"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -47,35 +46,22 @@ func Release(ctx context.Context, o ReleaseOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := o.vet(ctx, target, old, composites); err != nil {
+	if err := o.validate(ctx, target, old, composites); err != nil {
 		return err
 	}
 
-	// Each would make the next one again, so all are paused before anything goes.
+	// Each composite would make the next one again, so all are paused before anything is deleted.
+	var steps []graph.Condition
 	for _, xr := range composites {
-		if err := graph.Await(ctx, o.Progress, func(ctx context.Context) (string, error) { return pauseComposite(ctx, source, xr) }); err != nil {
-			return err
-		}
+		steps = append(steps, func(ctx context.Context) (string, error) { return pauseComposite(ctx, source, xr) })
 	}
-	err = graph.Await(ctx, o.Progress, func(ctx context.Context) (string, error) {
-		if old, err = source.Graph(ctx, o.Cluster); err != nil || old.Cluster == nil {
-			return "", err
-		}
-		if !graph.IsPaused(old.Cluster) {
-			return "", errors.New("somebody has unpaused the cluster in the old management cluster")
-		}
-		if active := graph.StillActive(old.Own); active != "" {
-			return active, nil
-		}
-		return source.Discard(ctx, old.Own...)
-	})
-	if err != nil {
-		return err
-	}
-	return graph.Await(ctx, o.Progress, func(ctx context.Context) (string, error) { return source.Discard(ctx, composites...) })
+	steps = append(steps,
+		source.DiscardCluster(o.Cluster, errors.New("somebody has unpaused the cluster in the old management cluster")),
+		func(ctx context.Context) (string, error) { return source.Discard(ctx, composites...) })
+	return graph.Await(ctx, o.Progress, steps...)
 }
 
-func (o ReleaseOptions) vet(ctx context.Context, target *graph.Store, old *graph.Graph, composites []graph.Object) error {
+func (o ReleaseOptions) validate(ctx context.Context, target *graph.Store, old *graph.Graph, composites []graph.Object) error {
 	if old.Cluster == nil {
 		if len(composites) == 0 || composites[0].GetAnnotations()[infrav1.AnnotationDeleteForMove] == "" {
 			return errors.New("the old management cluster has no such Cluster")
@@ -91,7 +77,8 @@ func (o ReleaseOptions) vet(ctx context.Context, target *graph.Store, old *graph
 	case !graph.IsPaused(old.Cluster):
 		return errors.New("the cluster is not paused in the old management cluster; pause it at once, since both are acting on it")
 	case len(lacking) > 0 && !o.AllowOutdated:
-		return fmt.Errorf("the restored cluster lacks %s, which only the old management cluster knows; add --allow-outdated to forget them", strings.Join(lacking, ", "))
+		return fmt.Errorf("the restored cluster lacks %s, which only the old management cluster knows; add --allow-outdated to forget them",
+			strings.Join(lacking, ", "))
 	}
 	return nil
 }
@@ -109,8 +96,8 @@ func compositesAbove(ctx context.Context, s *graph.Store, key types.NamespacedNa
 			return nil, err
 		}
 	}
-	whole, err := s.Find(ctx, wholeKind, key)
-	return slices.DeleteFunc([]graph.Object{claim, behindClaim, whole}, func(o graph.Object) bool { return o == nil }), err
+	xr, err := s.Find(ctx, clusterKind, key)
+	return slices.DeleteFunc([]graph.Object{claim, behindClaim, xr}, func(o graph.Object) bool { return o == nil }), err
 }
 
 func pauseComposite(ctx context.Context, s *graph.Store, xr graph.Object) (awaited string, err error) {
@@ -118,7 +105,7 @@ func pauseComposite(ctx context.Context, s *graph.Store, xr graph.Object) (await
 		graph.Annotate(xr, meta.AnnotationKeyReconciliationPaused, "true")
 		graph.Annotate(xr, infrav1.AnnotationDeleteForMove, "true")
 	})
-	if (&composite.Unstructured{Unstructured: *xr}).GetCondition(xpv2.TypeSynced).Reason != xpv2.ReasonReconcilePaused {
+	if graph.ConditionOf(xr, xpv2.TypeSynced).Reason != xpv2.ReasonReconcilePaused {
 		awaited = "Crossplane to pause " + graph.Describe(xr)
 	}
 	return awaited, err

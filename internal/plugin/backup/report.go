@@ -112,7 +112,8 @@ func (r Report) Print(out io.Writer) error {
 		}
 	}
 	if len(r.LaterVMs) > 0 {
-		fmt.Fprintln(w, "\nThe backup does not know these VMs. They are left running; drain their Nodes and destroy them yourself.\nNAMESPACE\tNAME\tID")
+		fmt.Fprintln(w, "\nThe backup does not know these VMs. They are left running; drain their Nodes and destroy them yourself.")
+		fmt.Fprintln(w, "NAMESPACE\tNAME\tID")
 	}
 	for _, vm := range r.LaterVMs {
 		fmt.Fprintf(w, "%s\t%s\t%s\n", vm.Namespace, vm.Name, vm.ID)

@@ -22,7 +22,6 @@ type restore struct {
 	Options
 	*contents
 	target *graph.Store
-	uids   graph.Successors
 	report Report
 }
 
@@ -33,7 +32,7 @@ func Restore(ctx context.Context, o Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	r := &restore{Options: o, uids: graph.Successors{}, report: Report{Created: a.Created, DryRun: o.DryRun}}
+	r := &restore{Options: o, report: Report{Created: a.Created, DryRun: o.DryRun}}
 	if r.contents, err = gather(ctx, a, o.Namespace); err != nil {
 		return r.report, err
 	}
@@ -62,20 +61,20 @@ func (r *restore) plan(ctx context.Context) error {
 			return fmt.Errorf("this management cluster cannot take %s; install what the old one had first: %w", graph.Describe(o), err)
 		}
 	}
-	cloud := newSurvey(r.target, r.Pool)
+	cloud := newComparison(r.target, r.Pool)
 	for _, o := range r.others {
 		stored, err := r.target.Find(ctx, o.GroupVersionKind(), client.ObjectKeyFromObject(o))
-		if err == nil && o.GroupVersionKind() == secretKind {
-			err = cloud.offer(o, stored)
+		if err == nil && o.GroupVersionKind() == graph.SecretKind {
+			err = cloud.addSecret(o, stored)
 		}
 		if err != nil {
 			return err
 		}
 		if stored == nil {
-			r.report.Added = append(r.report.Added, o.GetKind()+" "+strings.TrimPrefix(client.ObjectKeyFromObject(o).String(), "/"))
+			r.report.Added = append(r.report.Added, referenceTo(o).String())
 		}
 	}
-	if err := cloud.know(ctx, r.all()); err != nil {
+	if err := cloud.addKnownVMs(ctx, r.all()); err != nil {
 		return err
 	}
 	for _, c := range r.clusters {
@@ -89,7 +88,7 @@ func (r *restore) plan(ctx context.Context) error {
 	return nil
 }
 
-func (r *restore) planCluster(ctx context.Context, c cluster, cloud *survey) (ClusterReport, error) {
+func (r *restore) planCluster(ctx context.Context, c cluster, cloud *comparison) (ClusterReport, error) {
 	key := client.ObjectKeyFromObject(c.Cluster)
 	report := ClusterReport{Name: key.String(), Objects: len(c.objects()), Outcome: Running}
 	here, err := r.target.Graph(ctx, key)
@@ -97,21 +96,24 @@ func (r *restore) planCluster(ctx context.Context, c cluster, cloud *survey) (Cl
 		return report, err
 	}
 	changes, unchecked := cloud.compare(ctx, c)
-	switch rival := c.rivalIn(here); {
+	switch conflict := c.conflictIn(here); {
 	case here.Cluster != nil && (here.Cluster.GetUID() == c.Cluster.GetUID() || c.isRestoredAs(here.Cluster)):
 		report.Outcome = Present
-		if lacking := slices.DeleteFunc(machinesLacking(c.Graph, here), func(name string) bool { return slices.Contains(changes.lost, name) }); len(lacking) > 0 && unchecked == nil {
-			report.Message, report.NeedsAttention = "it lacks running machines that the backup has: "+strings.Join(lacking, ", "), true
+		lacking := slices.DeleteFunc(machinesLacking(c.Graph, here), func(name string) bool { return slices.Contains(changes.lost, name) })
+		if len(lacking) > 0 && unchecked == nil {
+			report.Message = "it lacks running machines that the backup has: " + strings.Join(lacking, ", ")
+			report.NeedsAttention = true
 		}
 		return report, nil
-	case rival != "":
-		report.Outcome, report.Message = Refused, rival
+	case conflict != "":
+		report.Outcome, report.Message = Refused, conflict
 	case unchecked != nil:
 		report.Outcome, report.Message = Unfinished, fmt.Sprintf("it stays paused; mend this and run the command again: %v", unchecked)
 	case changes.controlPlane && !r.AllowOutdated:
 		report.Outcome, report.Message = Refused, "its control-plane machines have changed since; use a newer backup, or add --allow-outdated"
 	case changes.controlPlane:
-		report.Outcome, report.Message = Paused, "its control-plane machines have changed since; unpause it once etcd has no members but those of the backup"
+		report.Outcome = Paused
+		report.Message = "its control-plane machines have changed since; unpause it once etcd has no members but those of the backup"
 	case graph.IsPaused(c.Cluster):
 		report.Outcome, report.Message = Paused, "it was paused in the backup; unpause it once no other management cluster runs it"
 	}
@@ -150,13 +152,12 @@ func (r *restore) carryOut(ctx context.Context) error {
 // ensure creates an object unless one has its name, and returns what is stored.
 func (r *restore) ensure(ctx context.Context, o graph.Object) (graph.Object, error) {
 	c := graph.Portable(o)
-	c.SetOwnerReferences(r.uids.OwnersOf(o))
 	graph.Annotate(c, annotationOrigin, o.GetUID())
 	// A deleted claim waits for what has its label. Crossplane adds that again when the claim takes the object.
 	meta.RemoveLabels(c, xcrd.LabelKeyClaimName)
 	switch {
 	case graph.IsCluster(o):
-		hold(c)
+		markRestoring(c)
 	case graph.IsComposite(o):
 		graph.SetPaused(c, true)
 	case o.GroupVersionKind() == claimKind:
@@ -167,13 +168,12 @@ func (r *restore) ensure(ctx context.Context, o graph.Object) (graph.Object, err
 	unstructured.RemoveNestedField(c.Object, "spec", "compositionRevisionRef")
 	unstructured.RemoveNestedField(c.Object, "spec", "crossplane", "compositionRevisionRef")
 
-	stored, err := r.target.Ensure(ctx, c, o)
+	stored, err := r.target.Copy(ctx, c, o)
 	if apierrors.IsAlreadyExists(err) {
-		stored, err = r.target.Ensure(ctx, c, o)
+		stored, err = r.target.Copy(ctx, c, o)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", graph.Describe(o), err)
 	}
-	r.uids[o.GetUID()] = stored.GetUID()
 	return stored, nil
 }

@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/network"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/virtualmachine"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/kinds"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
@@ -20,9 +23,10 @@ import (
 type need struct {
 	cloud *cloudstack.Client
 	// at is the last cluster to add to it.
-	at    Location
-	kinds map[string]bool
-	quota map[cloudstack.Resource]amount
+	at Location
+	// commands are those that the role must allow.
+	commands sets.Set[string]
+	quota    map[cloudstack.Resource]amount
 	// addresses are guest addresses, by network.
 	addresses map[string]*addressNeed
 	// publicIPs are by zone.
@@ -55,14 +59,17 @@ type addressNeed struct {
 func (c *checker) needOf(cloud *cloudstack.Client, at Location) *need {
 	i := slices.IndexFunc(c.needs, func(n *need) bool { return n.cloud == cloud })
 	if i < 0 {
-		i, c.needs = len(c.needs), append(c.needs, &need{
-			cloud: cloud, kinds: map[string]bool{}, quota: map[cloudstack.Resource]amount{}, addresses: map[string]*addressNeed{}, publicIPs: map[string]int64{},
-			tiers: map[string]int{},
+		i = len(c.needs)
+		c.needs = append(c.needs, &need{
+			cloud: cloud, commands: sets.New[string](), quota: map[cloudstack.Resource]amount{},
+			addresses: map[string]*addressNeed{}, publicIPs: map[string]int64{}, tiers: map[string]int{},
 		})
 	}
 	c.needs[i].at = at
 	return c.needs[i]
 }
+
+func (n *need) manage(kind string) { n.commands.Insert(kinds.Named(kind).Commands...) }
 
 func (n *need) add(resource cloudstack.Resource, each int64, replicas, surge int) {
 	n.quota[resource] = n.quota[resource].plus(each, replicas, surge)
@@ -71,7 +78,7 @@ func (n *need) add(resource cloudstack.Resource, each int64, replicas, surge int
 // use counts one of a cluster's own resources.
 func (n *need) use(f preview.Finding) {
 	if f.Creates || f.Object.Observed().Ownership == cloudv1.Owned {
-		n.kinds[f.Kind()] = true
+		n.manage(f.Kind())
 	}
 	if !f.Creates {
 		return
@@ -107,10 +114,11 @@ func (n *need) addVMs(ctx context.Context, vm *cloudv1.VirtualMachine, network p
 	if disk := spec.DataDisk; disk != nil {
 		shape.DiskOffering, shape.DiskGiB = lifecycle.Ref(disk.Offering), disk.SizeGiB
 	}
-	// A failure has shown already in the look at a new VM, and an old one's offering may have been withdrawn.
+	// The error is ignored: a new VM's preview has reported it, and a running VM's offering may have been withdrawn.
 	footprint, _ := n.cloud.Footprint(ctx, network.Object.(*cloudv1.Network).Status.AtProvider.ZoneID, shape)
 	for _, amounts := range []cloudstack.Amounts{footprint.Taken, footprint.Freed} {
-		amounts[cloudstack.QuotaCPUs], amounts[cloudstack.QuotaMemory] = int64(vm.Status.AtProvider.CPUs), int64(vm.Status.AtProvider.MemoryMiB)
+		amounts[cloudstack.QuotaCPUs] = int64(vm.Status.AtProvider.CPUs)
+		amounts[cloudstack.QuotaMemory] = int64(vm.Status.AtProvider.MemoryMiB)
 	}
 	for resource, each := range footprint.Taken {
 		freed := footprint.Freed[resource]
@@ -129,7 +137,7 @@ func (n *need) addVMs(ctx context.Context, vm *cloudv1.VirtualMachine, network p
 }
 
 func (c *checker) checkNeed(ctx context.Context, n *need) {
-	if len(n.kinds) == 0 {
+	if len(n.commands) == 0 {
 		return
 	}
 	c.Progress("Checking permissions, quota and free addresses")
@@ -138,7 +146,7 @@ func (c *checker) checkNeed(ctx context.Context, n *need) {
 	}
 	if allowed, err := n.cloud.AllowedCommands(ctx); err != nil {
 		unchecked("the permissions were", err)
-	} else if missing := missingCommands(n.kinds, allowed); len(missing) > 0 {
+	} else if missing := sets.List(n.commands.Difference(sets.New(allowed...))); len(missing) > 0 {
 		add(&c.Problems, n.at, cloudv1.ReasonPermissionDenied, "the CloudStack role does not allow %s", strings.Join(missing, ", "))
 	}
 
@@ -158,7 +166,8 @@ func (c *checker) checkNeed(ctx context.Context, n *need) {
 		if free, err := c.freeAddresses(ctx, n.cloud, wanted.network); err != nil {
 			unchecked("the free addresses were", err)
 		} else if wanted.exceeds(free) {
-			add(&c.Problems, n.at, cloudv1.ReasonInsufficientCapacity, "network %s has %d free addresses, and the manifests need %s", wanted.network.Summary(), free, wanted.amount)
+			add(&c.Problems, n.at, cloudv1.ReasonInsufficientCapacity,
+				"network %s has %d free addresses, and the manifests need %s", wanted.network.Summary(), free, wanted.amount)
 		}
 	}
 	c.checkTiers(ctx, n)
@@ -172,13 +181,14 @@ func (c *checker) checkNeed(ctx context.Context, n *need) {
 	}
 }
 
-// checkTiers only warns, since the limit may have been raised. A VPC that is above the usual one shows that it has.
+// checkTiers only warns, because the limit may have been raised. It is silent for a VPC that is above the usual limit already.
 func (c *checker) checkTiers(ctx context.Context, n *need) {
 	for _, vpc := range slices.Sorted(maps.Keys(n.tiers)) {
 		// A failure has shown already, in the look at the new tier.
 		existing, _ := n.cloud.Networks().Find(ctx, c.engine.Fresh, func(tier cloudstack.Network) bool { return tier.VPCID == vpc })
 		if total := len(existing) + n.tiers[vpc]; total > network.UsualTierLimit && len(existing) <= network.UsualTierLimit {
-			add(&c.Warnings, n.at, cloudv1.ReasonQuotaExceeded, "VPC %s would have %d tiers; CloudStack allows %d unless its setting vpc.max.networks has been raised",
+			add(&c.Warnings, n.at, cloudv1.ReasonQuotaExceeded,
+				"VPC %s would have %d tiers; CloudStack allows %d unless its setting vpc.max.networks has been raised",
 				vpc, total, network.UsualTierLimit)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
@@ -58,7 +59,8 @@ type checker struct {
 // Run checks the documents together. Its error means that the check itself could not be made.
 func Run(ctx context.Context, o Options, documents []*Document) (Report, error) {
 	if len(documents) > MaxObjects {
-		return Report{}, fmt.Errorf("the manifests hold %d objects, and one check takes at most %d; check them in parts", len(documents), MaxObjects)
+		return Report{}, fmt.Errorf("the manifests hold %d objects, and one check takes at most %d; check them in parts", len(documents),
+			MaxObjects)
 	}
 	c := &checker{
 		Options: o, Report: Report{Clusters: []Cluster{}, Problems: []Problem{}, Warnings: []Problem{}},
@@ -77,7 +79,7 @@ func Run(ctx context.Context, o Options, documents []*Document) (Report, error) 
 		}
 	}
 	for _, d := range slices.Clone(c.documents) {
-		if kind := d.Object.GroupVersionKind(); kind.Group == platformv1.GroupVersion.Group && (kind.Kind == platformv1.ClaimKind || kind.Kind == platformv1.ClusterKind) {
+		if graph.IsRequest(d.Object) {
 			if err := c.renderClaim(ctx, d); err != nil {
 				return c.Report, err
 			}
@@ -121,22 +123,19 @@ func (c *checker) admit(ctx context.Context, documents []*Document) error {
 			continue
 		}
 		c.checkSize(d)
-		if configMap {
+		switch {
+		case configMap:
 			c.addConfigMap(d)
-			continue
-		}
-		if secret {
+		case secret:
 			c.addSecret(d)
-			continue
-		}
-		if c.given(d.Object.GroupVersionKind().GroupKind(), d.Object.GetNamespace(), d.Object.GetName()) != nil {
+		case c.byKey[d.key()] != nil:
 			add(&c.Problems, d.at("metadata.name"), ReasonInvalid, "the manifests have this object twice")
-			continue
+		default:
+			if err := c.validate(ctx, d, namespaces); err != nil {
+				return err
+			}
+			c.insert(d)
 		}
-		if err := c.validate(ctx, d, namespaces); err != nil {
-			return err
-		}
-		c.insert(d)
 	}
 	if len(c.documents) == 0 {
 		add(&c.Warnings, Location{}, ReasonNotChecked, "the manifests have no object of this project or of Cluster API")

@@ -47,7 +47,8 @@ func TestMistakesInAClustersManifests(t *testing.T) {
 	)
 	expectFindings(t, map[string]scenario{
 		"a sound cluster has no findings": {manifests: cluster},
-		"each unknown name comes with the nearest one": {manifests: edit(cluster, "zone1", "zone-1", "large", "larg", "sshKey: ops", "sshKey: op"), want: findings{
+		"each unknown name comes with the nearest one": {manifests: edit(cluster, "zone1", "zone-1", "large", "larg", "sshKey: ops",
+			"sshKey: op"), want: findings{
 			"error " + infrastructure + "failureDomains[0].zone NotFound": `nearest name is "zone1"`,
 			"error " + worker + "offering NotFound":                       `nearest name is "large"`,
 			"error " + worker + "sshKey NotFound":                         `nearest name is "ops"`,
@@ -56,7 +57,8 @@ func TestMistakesInAClustersManifests(t *testing.T) {
 			"error " + controlPlane + "offering OfferingTooSmall": "at least 2 cores",
 		}},
 		"names are looked up in every failure domain": {
-			manifests: edit(onShared, "large", "local", "shared1}}}", "shared1}}}, {name: b, acsEndpoint: {name: keys}, zone: {name: zone2, network: {name: shared2}}}"),
+			manifests: edit(onShared, "large", "local", "shared1}}}",
+				"shared1}}}, {name: b, acsEndpoint: {name: keys}, zone: {name: zone2, network: {name: shared2}}}"),
 			stage: func(f *fixture) {
 				must(f.control.AddServiceOffering(f.t.Context(), simulator.ServiceOffering{Name: "local", Zone: "zone1", Cores: 2, MemoryMiB: 4096}))
 			},
@@ -81,14 +83,19 @@ func TestMistakesInAClustersManifests(t *testing.T) {
 		"two clusters in the manifests cannot have one endpoint": {manifests: join(edit(onShared, "demo", "first"), onShared), want: findings{
 			"error " + infrastructure + "controlPlaneEndpoint EndpointInUse": "CloudStackCluster first",
 		}},
-		"a ConfigDrive network is a warning": {manifests: edit(cluster, "demo-net", "demo-net, offering: "+simulator.ConfigDriveOffering), want: findings{
-			"warning " + infrastructure + "failureDomains[0].zone.network ConfigDrive": "demo-net",
-		}},
-		"one changed object is checked with its stored cluster": {stored: cluster, manifests: edit(workers, "name: kube", "name: kub"), want: findings{
-			"error " + worker + "template NotFound": `nearest name is "kube"`,
-		}},
-		"a stored cluster that the manifests do not touch is left out": {stored: edit(cluster, "demo", "other", "zone1", "nowhere"), manifests: cluster},
-		"a topology gets only the dry run": {manifests: edit(cluster, "zone1", "nowhere", "clusterNetwork:", "topology: {version: v1.33.5}\n  clusterNetwork:"), want: findings{
+		"a ConfigDrive network is a warning": {manifests: edit(cluster, "demo-net", "demo-net, offering: "+simulator.ConfigDriveOffering),
+			want: findings{
+				"warning " + infrastructure + "failureDomains[0].zone.network ConfigDrive": "demo-net",
+			}},
+		"one changed object is checked with its stored cluster": {stored: cluster, manifests: edit(workers, "name: kube", "name: kub"),
+			want: findings{
+				"error " + worker + "template NotFound": `nearest name is "kube"`,
+			}},
+		"a stored cluster that the manifests do not touch is left out": {
+			stored: edit(cluster, "demo", "other", "zone1", "nowhere"), manifests: cluster,
+		},
+		"a topology gets only the dry run": {manifests: edit(cluster, "zone1", "nowhere", "clusterNetwork:",
+			"topology: {version: v1.33.5}\n  clusterNetwork:"), want: findings{
 			"warning Cluster/demo spec.topology NotChecked": "only the schemas",
 		}},
 	})
@@ -119,10 +126,14 @@ status: {atProvider: {id: vm-%[1]d}}`
 			stage:     limit(simulator.ResourceVM, 6), want: findings{exceeded: "need 17 (13, and 4 "},
 		},
 		"an autoscaled pool counts at its maximum": {
-			manifests: edit(cluster, "name: demo-pool", `name: demo-pool, annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "20"}`),
-			stage:     limit(simulator.ResourceVM, 7), want: findings{exceeded: "need 25 (23, "},
+			manifests: edit(cluster, "name: demo-pool",
+				`name: demo-pool, annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "20"}`),
+			stage: limit(simulator.ResourceVM, 7), want: findings{exceeded: "need 25 (23, "},
 		},
-		"cores count by each pool's size": {manifests: cluster, stage: limit(simulator.ResourceCPU, 19), want: findings{exceeded: "cores: the quota leaves 19, and the manifests need 20 "}},
+		"cores count by each pool's size": {
+			manifests: cluster, stage: limit(simulator.ResourceCPU, 19),
+			want: findings{exceeded: "cores: the quota leaves 19, and the manifests need 20 "},
+		},
 		"a data disk is a second volume": {
 			manifests: edit(cluster, "sshKey: ops", "diskOffering: {name: disk-10g}"),
 			stage:     limit(simulator.ResourceVolume, 9), want: findings{exceeded: "volumes: the quota leaves 9, and the manifests need 10 "},
@@ -132,11 +143,14 @@ status: {atProvider: {id: vm-%[1]d}}`
 			stage:     limit(simulator.ResourceNetwork, 1), want: findings{exceeded: "networks: the quota leaves 1, and the manifests need 2"},
 		},
 		"hidden addresses are not taken for none": {
-			manifests: onShared, stage: func(f *fixture) { f.showSharedAddresses(false) }, want: findings{"warning Cluster/demo NotChecked": "only to administrators"},
+			manifests: onShared, stage: func(f *fixture) { f.showSharedAddresses(false) }, want: findings{
+				"warning Cluster/demo NotChecked": "only to administrators",
+			},
 		},
-		"a network must have an address for each VM": {manifests: edit(onShared, "shared1", "tiny"), stage: func(f *fixture) { tiny(f) }, want: findings{
-			"error Cluster/demo InsufficientCapacity": "free addresses, and the manifests need 7",
-		}},
+		"a network must have an address for each VM": {manifests: edit(onShared, "shared1", "tiny"), stage: func(f *fixture) { tiny(f) },
+			want: findings{
+				"error Cluster/demo InsufficientCapacity": "free addresses, and the manifests need 7",
+			}},
 		"the VMs that a cluster has are not counted twice": {manifests: edit(onShared, "shared1", "tiny"), stage: func(f *fixture) {
 			network := tiny(f)
 			for i := range 5 {
@@ -160,12 +174,22 @@ func TestClaimsAreBlamedByTheirOwnFields(t *testing.T) {
 	expectFindings(t, map[string]scenario{
 		"a sound claim has no findings": {stored: profile, manifests: claim},
 		"its profile must exist":        {manifests: claim, want: findings{at + "spec.profile ProfileNotFound": "default"}},
-		"and be open to its namespace":  {stored: edit(profile, "[team]", "[other]"), manifests: claim, want: findings{at + "spec.profile NamespaceNotAllowed": "team"}},
-		"and offer its version":         {stored: profile, manifests: edit(claim, "v1.33.5", "v1.34.0"), want: findings{at + "spec.version VersionNotOffered": "v1.34.0"}},
-		"and have its sizes":            {stored: profile, manifests: edit(claim, "big", "huge"), want: findings{at + "spec.workers[0].size SizeUnknown": "huge"}},
-		"its name must be free":         {stored: join(profile, cluster), manifests: claim, want: findings{at + "metadata.name NameTaken": "already exists"}},
+		"and be open to its namespace": {
+			stored: edit(profile, "[team]", "[other]"), manifests: claim, want: findings{at + "spec.profile NamespaceNotAllowed": "team"},
+		},
+		"and offer its version": {
+			stored: profile, manifests: edit(claim, "v1.33.5", "v1.34.0"), want: findings{at + "spec.version VersionNotOffered": "v1.34.0"},
+		},
+		"and have its sizes": {
+			stored: profile, manifests: edit(claim, "big", "huge"), want: findings{at + "spec.workers[0].size SizeUnknown": "huge"},
+		},
+		"its name must be free": {
+			stored: join(profile, cluster), manifests: claim, want: findings{at + "metadata.name NameTaken": "already exists"},
+		},
 		"its version must not have expired": {
-			stored: edit(profile, "template: kube", "template: kube, stage: Expired"), manifests: claim, want: findings{at + "spec.version VersionExpired": "v1.33.5"},
+			stored: edit(profile, "template: kube", "template: kube, stage: Expired"), manifests: claim, want: findings{
+				at + "spec.version VersionExpired": "v1.33.5",
+			},
 		},
 		"one that is ending is warned of": {
 			stored: edit(profile, "template: kube", `template: kube, stage: Deprecated, expires: "2999-01-01"`), manifests: claim,
@@ -178,7 +202,9 @@ func TestClaimsAreBlamedByTheirOwnFields(t *testing.T) {
 		"to sleep, it must be allowed to stop VMs": {
 			stored: profile, manifests: claim + "  hibernated: true", want: findings{at + "spec PermissionDenied": "stopVirtualMachine"},
 			stage: func(f *fixture) {
-				must(0, f.control.SetRole(f.t.Context(), user, slices.DeleteFunc(cloudstack.Commands(), func(command string) bool { return command == "stopVirtualMachine" })))
+				must(0, f.control.SetRole(f.t.Context(), user, slices.DeleteFunc(cloudstack.Commands(), func(command string) bool {
+					return command == "stopVirtualMachine"
+				})))
 			},
 		},
 		"a profile in the manifests takes the place of the stored one": {
@@ -198,14 +224,22 @@ func TestAddOns(t *testing.T) {
 	inline := func(object string) string { return offering(fmt.Sprintf("manifest: %q", object)) }
 	shared := offering("configMapRef: {namespace: team, name: cni}")
 	expectFindings(t, map[string]scenario{
-		"variables are filled in":              {manifests: inline("{apiVersion: v1, kind: Namespace, metadata: {name: ${{ cluster.name }} }}")},
-		"an unknown one is a problem":          {manifests: inline("name: ${{ cluster.nam }}"), want: findings{at + "AddOnInvalid": "no variable cluster.nam"}},
-		"a kind of Kubernetes' own must exist": {manifests: inline("{apiVersion: apps/v1, kind: Daemonset, metadata: {name: a}}"), want: findings{at + "AddOnRefused": "no kind Daemonset"}},
-		"any other may come with an add-on":    {manifests: inline("{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}")},
-		"a namespaced object must name one":    {manifests: inline("{apiVersion: v1, kind: Service, metadata: {name: a}}"), want: findings{at + "AddOnRefused": "namespace"}},
-		"a source must exist":                  {manifests: shared, want: findings{at + "AddOnNotFound": "cni"}},
+		"variables are filled in": {manifests: inline("{apiVersion: v1, kind: Namespace, metadata: {name: ${{ cluster.name }} }}")},
+		"an unknown one is a problem": {
+			manifests: inline("name: ${{ cluster.nam }}"), want: findings{at + "AddOnInvalid": "no variable cluster.nam"},
+		},
+		"a kind of Kubernetes' own must exist": {
+			manifests: inline("{apiVersion: apps/v1, kind: Daemonset, metadata: {name: a}}"),
+			want:      findings{at + "AddOnRefused": "no kind Daemonset"},
+		},
+		"any other may come with an add-on": {manifests: inline("{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}")},
+		"a namespaced object must name one": {
+			manifests: inline("{apiVersion: v1, kind: Service, metadata: {name: a}}"), want: findings{at + "AddOnRefused": "namespace"},
+		},
+		"a source must exist": {manifests: shared, want: findings{at + "AddOnNotFound": "cni"}},
 		"a ConfigMap in the manifests is one": {
-			manifests: join(shared, "{apiVersion: v1, kind: ConfigMap, metadata: {name: cni}, data: {a: '{apiVersion: v1, kind: Namespace, metadata: {name: a}}'}}"),
+			manifests: join(shared,
+				"{apiVersion: v1, kind: ConfigMap, metadata: {name: cni}, data: {a: '{apiVersion: v1, kind: Namespace, metadata: {name: a}}'}}"),
 		},
 		"a claim is checked against what its profile offers now": {stored: shared, manifests: claim, want: findings{
 			"error KubernetesClusterClaim/demo spec.profile AddOnNotFound": "add-on cni",
@@ -225,14 +259,18 @@ func TestReportListsWhatAClusterWouldUse(t *testing.T) {
 
 Clusters: 1. Problems: 0. Warnings: 0.
 `},
-		"a stored pool is kept, and a problem has its file, object and field": {stored: onShared, manifests: edit(workers, "sshKey: ops", "failureDomainName: b"), want: `Cluster team/demo
+		"a stored pool is kept, and a problem has its file, object and field": {
+			stored: onShared, manifests: edit(workers, "sshKey: ops", "failureDomainName: b"), want: `Cluster team/demo
   borrow  Network         shared1 (Shared)
   keep    VirtualMachine  3 of 2 cores and 4096 MiB for demo, and 1 more in a rollout
 
-error: demo.yaml: CloudStackMachineTemplate/demo-workers: spec.template.spec.failureDomainName: CloudStackCluster demo has no failure domain "b"; it has a (FailureDomainUnknown)
+error: demo.yaml: CloudStackMachineTemplate/demo-workers: spec.template.spec.failureDomainName: ` +
+				`CloudStackCluster demo has no failure domain "b"; it has a (FailureDomainUnknown)
 Clusters: 1. Problems: 1. Warnings: 0.
 `},
-		"manifests of other kinds alone are a warning": {manifests: "{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}", want: `warning: the manifests have no object of this project or of Cluster API (NotChecked)
+		"manifests of other kinds alone are a warning": {
+			manifests: "{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}",
+			want: `warning: the manifests have no object of this project or of Cluster API (NotChecked)
 Clusters: 0. Problems: 0. Warnings: 1.
 `},
 	} {

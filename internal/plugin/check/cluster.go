@@ -42,7 +42,8 @@ type clusterCheck struct {
 
 func (c *checker) checkCluster(ctx context.Context, d *Document) error {
 	if _, classy, _ := unstructured.NestedFieldNoCopy(d.Object.Object, "spec", "topology"); classy {
-		add(&c.Warnings, d.at("spec.topology"), ReasonNotChecked, "only the schemas were checked: Cluster API works out the rest from the ClusterClass")
+		add(&c.Warnings, d.at("spec.topology"), ReasonNotChecked,
+			"only the schemas were checked: Cluster API works out the rest from the ClusterClass")
 		return nil
 	}
 	ref := d.parse().Spec.InfrastructureRef
@@ -55,7 +56,8 @@ func (c *checker) checkCluster(ctx context.Context, d *Document) error {
 	}
 	k := &clusterCheck{
 		checker: c, Cluster: Cluster{Namespace: d.Object.GetNamespace(), Name: d.Object.GetName(), Resources: []Resource{}},
-		cluster: &clusterv1.Cluster{}, clusterAt: d.at(""), infrastructure: infrastructure, xr: &infrav1.CloudStackCluster{}, networks: map[string]preview.Finding{},
+		cluster: &clusterv1.Cluster{}, clusterAt: d.at(""), infrastructure: infrastructure, xr: &infrav1.CloudStackCluster{},
+		networks: map[string]preview.Finding{},
 	}
 	if d.into(k.cluster) != nil || infrastructure.into(k.xr) != nil || len(k.xr.Spec.FailureDomains) == 0 {
 		return nil //nolint:nilerr // The API server has said what is wrong.
@@ -88,7 +90,8 @@ func (k *clusterCheck) checkInfrastructure(ctx context.Context) error {
 	outcome := k.engine.Cluster(ctx, k.xr)
 	refusal := outcome.Refusal()
 	if refusal != nil {
-		add(&k.Problems, k.infrastructure.at(settingIn(refusal.Message, refusedSetting(refusal.Reason))), refusal.Reason, "%s", refusal.Message)
+		field := settingIn(refusal.Message, refusedSetting(refusal.Reason))
+		add(&k.Problems, k.infrastructure.at(field), refusal.Reason, "%s", refusal.Message)
 	}
 	for _, warning := range outcome.Warnings {
 		add(&k.Warnings, k.infrastructure.at(settingIn(warning.Message, "spec.failureDomains")), warning.Reason, "%s", warning.Message)
@@ -137,7 +140,7 @@ func (k *clusterCheck) addForeignRule(conditions []xpv2.Condition) {
 	}
 }
 
-// bind goes on without the endpoint's check, or in spite of it, so that the other problems show too.
+// bind binds the cluster even if its endpoint is refused or cannot be checked, so that the other problems show too.
 func (k *clusterCheck) bind(ctx context.Context) error {
 	if ref := k.cluster.Spec.ControlPlaneRef; ref.Kind == kindControlPlane.Kind {
 		given, err := k.find(ctx, kindControlPlane, k.Namespace, ref.Name)
@@ -147,7 +150,8 @@ func (k *clusterCheck) bind(ctx context.Context) error {
 		// A missing one is reported with the pools.
 		controlPlane := &controlplanev1.KubeadmControlPlane{ObjectMeta: metav1.ObjectMeta{Namespace: k.Namespace, Name: ref.Name}}
 		if given != nil {
-			controlPlane.Spec.KubeadmConfigSpec.InitConfiguration.LocalAPIEndpoint = given.parse().Spec.KubeadmConfigSpec.InitConfiguration.LocalAPIEndpoint
+			endpoint := given.parse().Spec.KubeadmConfigSpec.InitConfiguration.LocalAPIEndpoint
+			controlPlane.Spec.KubeadmConfigSpec.InitConfiguration.LocalAPIEndpoint = endpoint
 		}
 		k.engine.Kube.Add(controlPlane)
 	}
@@ -176,7 +180,9 @@ func (k *clusterCheck) checkVirtualIP(ctx context.Context) {
 		}
 		// A failure has shown already, in the look at the network.
 		vms, _ := k.networks[placement.FailureDomain].Connection.Client.VMs().Find(ctx, k.engine.Fresh, func(vm cloudstack.VM) bool {
-			return slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool { return nic.NetworkID == placement.NetworkID && nic.IPAddress == host })
+			return slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool {
+				return nic.NetworkID == placement.NetworkID && nic.IPAddress == host
+			})
 		})
 		for _, vm := range vms {
 			add(&k.Problems, k.infrastructure.at(endpointField), infrav1.ReasonEndpointInUse, "VM %s has the address %s", vm.Name, host)
@@ -192,11 +198,7 @@ func (k *clusterCheck) addResource(f preview.Finding) {
 	if f.Connection != nil {
 		k.needOf(f.Connection.Client, k.clusterAt).use(f)
 	}
-	action := map[cloudv1.Ownership]Action{cloudv1.Owned: Keep, cloudv1.Shared: Share, cloudv1.Borrowed: Borrow}[f.Object.Observed().Ownership]
-	if f.Creates {
-		action = Create
-	}
-	if action != "" && len(f.Problems) == 0 {
+	if action := f.Action(); action != "" && len(f.Problems) == 0 {
 		k.Resources = append(k.Resources, Resource{Action: action, Kind: f.Kind(), Summary: f.Summary()})
 	}
 }
@@ -251,4 +253,15 @@ func infrastructureField(f preview.Finding, domain int, err error) string {
 		return prefix + "zone.network.vpc"
 	}
 	return prefix + cmp.Or(map[string]string{"zone": "zone", "offering": "zone.network.offering"}[fieldOf(err)], "zone.network")
+}
+
+// checkMetadataService only warns: CloudStack cannot tell which datasources an image has.
+func (k *clusterCheck) checkMetadataService() {
+	for i, domain := range k.xr.Spec.FailureDomains {
+		network, found := k.networks[domain.Name].Object.(*cloudv1.Network)
+		if found && network.Status.AtProvider.UserDataProvider == cloudv1.UserDataByConfigDrive {
+			at := k.infrastructure.at(fmt.Sprintf("spec.failureDomains[%d].zone.network", i))
+			add(&k.Warnings, at, infrav1.ReasonConfigDrive, "%s", compose.ConfigDriveWarning(domain.Zone.Network))
+		}
+	}
 }

@@ -8,8 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
 // A Document is one object of the manifests.
@@ -35,12 +36,7 @@ func (d *Document) is(kind schema.GroupKind) bool {
 }
 
 // into decodes the object without its status, which differs between Cluster API's versions.
-func (d *Document) into(typed any) error {
-	object := d.Object.DeepCopy()
-	delete(object.Object, "status")
-	text, err := json.Marshal(object.Object)
-	return cmp.Or(err, json.Unmarshal(text, typed))
-}
+func (d *Document) into(typed any) error { return graph.DecodeInto(d.Object, typed) }
 
 // Secret decodes the object as the API server would store a Secret.
 func (d *Document) Secret() (*corev1.Secret, error) {
@@ -102,9 +98,8 @@ func (c *checker) find(ctx context.Context, kind schema.GroupKind, namespace, na
 	if err != nil {
 		return nil, fmt.Errorf("the management cluster does not serve %s: %w", kind, err)
 	}
-	stored := &unstructured.Unstructured{}
-	stored.SetGroupVersionKind(mapping.GroupVersionKind)
-	if err := c.Kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, stored); err != nil {
+	stored, err := graph.Get(ctx, c.Kube, mapping.GroupVersionKind, client.ObjectKey{Namespace: namespace, Name: name})
+	if err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return &Document{Object: stored, stored: true}, nil
@@ -116,14 +111,14 @@ func (c *checker) storedOf(ctx context.Context, kind schema.GroupVersionKind, na
 	if stored, listed := c.stored[key]; listed {
 		return stored, nil
 	}
-	stored, list := newDocumentSet(), &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(kind)
-	if err := c.Kube.List(ctx, list, client.InNamespace(namespace)); err != nil {
+	stored := newDocumentSet()
+	objects, err := graph.List(ctx, c.Kube, kind, namespace)
+	if err != nil {
 		return stored, err
 	}
-	for i, item := range list.Items {
-		if c.given(key.kind, namespace, item.GetName()) == nil {
-			stored.insert(&Document{Object: &list.Items[i], stored: true})
+	for _, o := range objects {
+		if c.given(key.kind, namespace, o.GetName()) == nil {
+			stored.insert(&Document{Object: o, stored: true})
 		}
 	}
 	c.stored[key] = stored

@@ -137,11 +137,14 @@ func newFixture(t *testing.T) *fixture {
 	}
 	keys := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "keys"},
-		Data:       map[string][]byte{"api-url": []byte(sim.URL()), "api-key": []byte(sim.User().APIKey), "secret-key": []byte(sim.User().SecretKey)},
+		Data: map[string][]byte{
+			"api-url": []byte(sim.URL()), "api-key": []byte(sim.User().APIKey), "secret-key": []byte(sim.User().SecretKey),
+		},
 	}
 	f := &fixture{t: t, control: sim.Control()}
 	f.showSharedAddresses(true)
-	f.kube = fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithObjects(keys).WithInterceptorFuncs(interceptor.Funcs{Apply: f.apply}).Build()
+	f.kube = fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithObjects(keys).
+		WithInterceptorFuncs(interceptor.Funcs{Apply: f.apply}).Build()
 	return f
 }
 

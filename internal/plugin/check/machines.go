@@ -41,14 +41,20 @@ func (k *clusterCheck) checkPool(ctx context.Context, p pool) error {
 	}
 
 	// Cluster API makes the real one later.
-	bootstrap := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: k.xr.Namespace, Name: "bootstrap data"}, Data: map[string][]byte{"value": []byte("#cloud-config")}}
+	bootstrap := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: k.xr.Namespace, Name: "bootstrap data"},
+		Data:       map[string][]byte{"value": []byte("#cloud-config")},
+	}
 	k.engine.Kube.Add(bootstrap)
-	machine := &clusterv1.Machine{Spec: clusterv1.MachineSpec{ClusterName: k.Name, Bootstrap: clusterv1.Bootstrap{DataSecretName: &bootstrap.Name}}}
-	if machine.Name = p.Object.GetName(); p.controlPlane {
+	machine := &clusterv1.Machine{Spec: clusterv1.MachineSpec{ClusterName: k.Name}}
+	machine.Spec.Bootstrap.DataSecretName = &bootstrap.Name
+	machine.Name = p.Object.GetName()
+	if p.controlPlane {
 		machine.Labels = map[string]string{clusterv1.MachineControlPlaneLabel: ""}
 	}
 
-	infrastructure, size := k.withEveryPlacement(), ""
+	var size string
+	infrastructure := k.withEveryPlacement()
 	for i, domain := range domains {
 		xr := sample.DeepCopy()
 		machine.Spec.FailureDomain = domain
@@ -71,7 +77,7 @@ func (k *clusterCheck) checkPool(ctx context.Context, p pool) error {
 	}
 	if size != "" {
 		k.Resources = append(k.Resources, Resource{
-			Action: map[bool]Action{false: Create, true: Keep}[p.exists()], Kind: "VirtualMachine",
+			Action: map[bool]string{false: "create", true: "keep"}[p.exists()], Kind: "VirtualMachine",
 			Summary: fmt.Sprintf("%d of %s for %s, and %d more in a rollout", p.replicas, size, p.Object.GetName(), p.surge),
 		})
 	}
@@ -94,7 +100,8 @@ func (k *clusterCheck) sampleOf(ctx context.Context, p pool) (*infrav1.CloudStac
 		return nil, nil, err
 	}
 	if kind == kindMachineTemplate {
-		xr.Namespace, xr.Name, xr.Spec.MachineSettings = template.Namespace, "new-"+template.Name, template.Spec.Template.Spec
+		xr.Namespace, xr.Name = template.Namespace, "new-"+template.Name
+		xr.Spec.MachineSettings = template.Spec.Template.Spec
 	}
 	return xr, func(field string) Location { return d.at(prefix + field) }, nil
 }
@@ -117,19 +124,22 @@ func (k *clusterCheck) withEveryPlacement() *infrav1.CloudStackCluster {
 	return xr
 }
 
-// checkMachine previews a bound machine that stands for so many, and returns its size.
-func (k *clusterCheck) checkMachine(ctx context.Context, xr *infrav1.CloudStackMachine, at func(string) Location, replicas, surge int, rolls bool) (size string) {
+// checkMachine previews one bound machine, counts it for all its replicas, and returns its size.
+func (k *clusterCheck) checkMachine(
+	ctx context.Context, xr *infrav1.CloudStackMachine, at func(string) Location, replicas, surge int, rolls bool,
+) (size string) {
 	network := k.networks[xr.Spec.Binding.VM.FailureDomain]
 	need := k.needOf(network.Connection.Client, k.clusterAt)
 	if xr.Spec.Binding.VM.AffinityGroup != nil {
 		// The cluster makes the group once a machine is bound, so the VM would wait for it.
-		xr.Spec.Binding.VM.AffinityGroup, need.kinds["AffinityGroup"] = nil, true
+		xr.Spec.Binding.VM.AffinityGroup = nil
+		need.manage("AffinityGroup")
 		if err := network.Connection.Client.CheckAffinityAccess(ctx); err != nil {
 			k.addProblem(at("affinity"), err)
 		}
 	}
 	if slices.Contains(k.sleepers, client.ObjectKey{Namespace: xr.Namespace, Name: xr.Spec.Binding.VM.Cluster}) {
-		need.kinds[hibernation] = true
+		need.commands.Insert("startVirtualMachine", "stopVirtualMachine")
 	}
 	outcome := k.engine.Machine(ctx, xr)
 	for _, warning := range outcome.Warnings {
@@ -138,7 +148,7 @@ func (k *clusterCheck) checkMachine(ctx context.Context, xr *infrav1.CloudStackM
 		}
 	}
 	for _, f := range outcome.Findings {
-		need.kinds[f.Kind()] = true
+		need.manage(f.Kind())
 		vm, isVM := f.Object.(*cloudv1.VirtualMachine)
 		for _, err := range f.Problems {
 			// The zone is the cluster's field, and has been reported there.
@@ -157,13 +167,15 @@ func (k *clusterCheck) checkMachine(ctx context.Context, xr *infrav1.CloudStackM
 // countRunning takes off the VMs that the cluster has, since they count against the quota already.
 func (k *clusterCheck) countRunning(ctx context.Context) error {
 	vms := &cloudv1.VirtualMachineList{}
-	if err := k.Kube.List(ctx, vms, client.InNamespace(k.xr.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: k.Name}); err != nil {
+	ofCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: k.Name}
+	if err := k.Kube.List(ctx, vms, client.InNamespace(k.xr.Namespace), ofCluster); err != nil {
 		return fmt.Errorf("cannot list the VMs of cluster %s: %w", k.Name, err)
 	}
 	for i, vm := range vms.Items {
 		for _, domain := range k.xr.Spec.FailureDomains {
 			network := k.networks[domain.Name]
-			if network.Connection != nil && vm.Status.AtProvider.ID != "" && vm.Spec.ForProvider.Networks[0].NetworkID == network.Object.Observed().ID {
+			if network.Connection != nil && vm.Status.AtProvider.ID != "" &&
+				vm.Spec.ForProvider.Networks[0].NetworkID == network.Object.Observed().ID {
 				k.needOf(network.Connection.Client, k.clusterAt).addVMs(ctx, &vms.Items[i], network, -1, 0, false)
 				break
 			}

@@ -100,7 +100,8 @@ func poolOf(d *Document) pool {
 	if most, err := strconv.Atoi(d.Object.GetAnnotations()[clusterv1.AutoscalerMaxSizeAnnotation]); err == nil {
 		p.replicas = most
 	}
-	if rollout := cmp.Or(spec.Rollout.Strategy, spec.Strategy, spec.RolloutStrategy); p.replicas > 0 && rollout.Type != "OnDelete" && !d.is(kindCAPIMachine) {
+	rollout := cmp.Or(spec.Rollout.Strategy, spec.Strategy, spec.RolloutStrategy)
+	if p.replicas > 0 && rollout.Type != "OnDelete" && !d.is(kindCAPIMachine) {
 		p.rolls = true
 		p.surge, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(rollout.RollingUpdate.MaxSurge, new(intstr.FromInt32(1))), p.replicas, true)
 	}
@@ -132,7 +133,8 @@ func (c *checker) poolsOf(ctx context.Context, cluster *Document) ([]pool, error
 func (c *checker) follow(ctx context.Context, from *Document, field string, kind schema.GroupKind, name string) (*Document, error) {
 	target, err := c.find(ctx, kind, from.Object.GetNamespace(), name)
 	if target == nil && err == nil {
-		add(&c.Problems, from.at(field), cloudv1.ReasonNotFound, "%s %q is neither in the manifests nor in the management cluster", kind.Kind, name)
+		add(&c.Problems, from.at(field), cloudv1.ReasonNotFound,
+			"%s %q is neither in the manifests nor in the management cluster", kind.Kind, name)
 	}
 	return target, err
 }

@@ -50,20 +50,25 @@ func (c *checker) checkProfile(ctx context.Context, d *Document) error {
 }
 
 // profileOf returns a claim's profile, or nil. For a team, which may not read that, it returns what the namespace is offered.
-func (c *checker) profileOf(ctx context.Context, claim *Document, xr *platformv1.KubernetesCluster) (found *platformv1.CloudProfile, onlyOffer bool, err error) {
+func (c *checker) profileOf(
+	ctx context.Context, claim *Document, xr *platformv1.KubernetesCluster,
+) (found *platformv1.CloudProfile, onlyOffer bool, err error) {
 	d, err := c.find(ctx, kindProfile, "", xr.Spec.Profile)
 	if apierrors.IsForbidden(err) {
 		offer := &platformv1.CloudOffer{}
 		if err := c.Kube.Get(ctx, client.ObjectKey{Namespace: xr.Namespace, Name: xr.Spec.Profile}, offer); err != nil {
 			return nil, true, client.IgnoreNotFound(err)
 		}
-		add(&c.Warnings, claim.at("spec.profile"), ReasonNotChecked, "the spec was checked against what the profile offers; only the platform team can check it against CloudStack and its quota")
+		add(&c.Warnings, claim.at("spec.profile"), ReasonNotChecked,
+			"the spec was checked against what the profile offers; only the platform team can check it against CloudStack and its quota")
 		if !offer.Spec.Ready {
-			add(&c.Warnings, claim.at("spec.profile"), platformv1.ReasonProfileInvalid, "the profile has a problem, which its status shows to the platform team")
+			add(&c.Warnings, claim.at("spec.profile"), platformv1.ReasonProfileInvalid,
+				"the profile has a problem, which its status shows to the platform team")
 		}
 		return platform.ProfileOf(offer), true, nil
 	}
-	if found = (&platformv1.CloudProfile{}); d == nil || d.into(found) != nil {
+	found = &platformv1.CloudProfile{}
+	if d == nil || d.into(found) != nil {
 		return nil, false, err
 	}
 	if unusable, checked := c.unusableVirtualIPs[found.Name]; checked {

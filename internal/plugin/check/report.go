@@ -23,21 +23,10 @@ type Cluster struct {
 	Resources []Resource `json:"resources"`
 }
 
-// An Action is what would happen to a resource.
-type Action string
-
-// The actions.
-const (
-	Create Action = "create"
-	// Keep is for what the cluster has already, and Share for what another of this installation has.
-	Keep   Action = "keep"
-	Share  Action = "share"
-	Borrow Action = "borrow"
-)
-
 // A Resource is one thing in CloudStack, or the VMs of one pool.
 type Resource struct {
-	Action  Action `json:"action"`
+	// Action is "create", "keep", "share" or "borrow".
+	Action  string `json:"action"`
 	Kind    string `json:"kind"`
 	Summary string `json:"summary"`
 }

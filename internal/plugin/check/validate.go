@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
 // mistyped matches each of a server-side apply's complaints about an unknown field or a wrong type.
@@ -45,10 +46,16 @@ func (c *checker) checkName(d *Document) bool {
 // would be stored: with defaults, and with the binding of a cluster that exists.
 func (c *checker) validate(ctx context.Context, d *Document, newNamespaces sets.Set[string]) error {
 	applied := d.Object.DeepCopy()
-	dropNulls(applied.Object)
+	// A template's empty variable gives a null, which kubectl apply and create take for an absent field.
+	graph.Walk(applied.Object, func(parent map[string]any, field string) {
+		if parent[field] == nil {
+			delete(parent, field)
+		}
+	})
 	applied.SetManagedFields(nil)
 	applied.SetResourceVersion("")
-	err := c.Kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.DryRunAll, client.ForceOwnership, client.FieldOwner("kubectl-cloudstack"))
+	err := c.Kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.DryRunAll, client.ForceOwnership,
+		client.FieldOwner("kubectl-cloudstack"))
 	if namespace := d.Object.GetNamespace(); missesNamespace(err) {
 		if !newNamespaces.Has(namespace) {
 			add(&c.Warnings, d.at("metadata.namespace"), ReasonNotChecked, "namespace %s does not exist yet", namespace)
@@ -56,7 +63,8 @@ func (c *checker) validate(ctx context.Context, d *Document, newNamespaces sets.
 		// The schema is the same everywhere, and is checked before the name.
 		applied.SetNamespace(metav1.NamespaceDefault)
 		err = c.Kube.Create(ctx, applied, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
-		if applied.SetNamespace(namespace); apierrors.IsAlreadyExists(err) {
+		applied.SetNamespace(namespace)
+		if apierrors.IsAlreadyExists(err) {
 			return nil
 		}
 	}
@@ -66,7 +74,8 @@ func (c *checker) validate(ctx context.Context, d *Document, newNamespaces sets.
 	case err == nil:
 		d.Object = applied
 	case meta.IsNoMatchError(err):
-		add(&c.Problems, d.at("apiVersion"), ReasonInvalid, "the management cluster does not serve %s in %s", d.Object.GetKind(), d.Object.GetAPIVersion())
+		add(&c.Problems, d.at("apiVersion"), ReasonInvalid,
+			"the management cluster does not serve %s in %s", d.Object.GetKind(), d.Object.GetAPIVersion())
 	case !errors.As(err, &status) || status.Status().Code == http.StatusUnauthorized:
 		return fmt.Errorf("cannot ask the management cluster: %w", err)
 	case apierrors.IsForbidden(err) && lacksRight.MatchString(err.Error()):
@@ -77,28 +86,12 @@ func (c *checker) validate(ctx context.Context, d *Document, newNamespaces sets.
 	return nil
 }
 
-// dropNulls does as kubectl apply and create, which take a template's empty variable for an absent field.
-func dropNulls(value any) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			dropNulls(item)
-		}
-	case map[string]any:
-		for name, field := range value {
-			if dropNulls(field); field == nil {
-				delete(value, name)
-			}
-		}
-	}
-}
-
 // lacksRight tells RBAC's refusal from that of an admission policy.
 var lacksRight = regexp.MustCompile(`cannot (patch|create) resource`)
 
 func missesNamespace(err error) bool {
-	var status apierrors.APIStatus
-	return apierrors.IsNotFound(err) && errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Kind == "namespaces"
+	status, _ := errors.AsType[*apierrors.StatusError](err)
+	return apierrors.IsNotFound(err) && status != nil && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces"
 }
 
 func (c *checker) addRefusal(d *Document, status metav1.Status) {

@@ -20,20 +20,37 @@ func TestValidation(t *testing.T) {
 	}
 	noNamespace := dryRunGives(apierrors.NewNotFound(schema.GroupResource{Resource: "namespaces"}, "team"))
 	expectFindings(t, map[string]scenario{
-		"each invalid field is a problem": {manifests: workers, stage: dryRunGives(apierrors.NewInvalid(kindMachineTemplate, "demo-workers", field.ErrorList{
-			field.Required(field.NewPath("spec", "a"), ""), field.Forbidden(field.NewPath("spec", "b"), "immutable"), field.Invalid(nil, nil, "some rules were skipped"),
-		})), want: findings{"error " + object + "spec.a Invalid": "Required", "error " + object + "spec.b Invalid": "immutable"}},
+		"each invalid field is a problem": {manifests: workers,
+			stage: dryRunGives(apierrors.NewInvalid(kindMachineTemplate, "demo-workers", field.ErrorList{
+				field.Required(field.NewPath("spec", "a"), ""), field.Forbidden(field.NewPath("spec", "b"), "immutable"),
+				field.Invalid(nil, nil, "some rules were skipped"),
+			})), want: findings{"error " + object + "spec.a Invalid": "Required", "error " + object + "spec.b Invalid": "immutable"}},
 		"so is an unknown field": {
-			manifests: workers, stage: dryRunGives(apierrors.NewInternalError(errors.New("failed to create typed patch object: .spec.sise: field not declared in schema"))),
+			manifests: workers, stage: dryRunGives(apierrors.NewInternalError(
+				errors.New("failed to create typed patch object: .spec.sise: field not declared in schema"))),
 			want: findings{"error " + object + "spec.sise Invalid": "not declared"},
 		},
-		"and a version that is not served": {manifests: workers, stage: dryRunGives(&meta.NoKindMatchError{}), want: findings{"error " + object + "apiVersion Invalid": "does not serve"}},
-		"and a policy's refusal":           {manifests: workers, stage: forbidden("denied by a policy"), want: findings{"error " + object + "Invalid": "denied by a policy"}},
-		"and an object that comes twice":   {manifests: join(workers, workers), want: findings{"error " + object + "metadata.name Invalid": "twice"}},
+		"and a version that is not served": {
+			manifests: workers, stage: dryRunGives(&meta.NoKindMatchError{}),
+			want: findings{"error " + object + "apiVersion Invalid": "does not serve"},
+		},
+		"and a policy's refusal": {
+			manifests: workers, stage: forbidden("denied by a policy"), want: findings{"error " + object + "Invalid": "denied by a policy"},
+		},
+		"and an object that comes twice": {
+			manifests: join(workers, workers), want: findings{"error " + object + "metadata.name Invalid": "twice"},
+		},
 
-		"no right to write is a warning":  {manifests: workers, stage: forbidden(`User "ci" cannot patch resource`), want: findings{"warning " + object + "NotChecked": "schema was not checked"}},
-		"so is a missing namespace":       {manifests: workers, stage: noNamespace, want: findings{"warning " + object + "metadata.namespace NotChecked": "does not exist yet"}},
-		"unless the manifests bring that": {manifests: join(workers, "{apiVersion: v1, kind: Namespace, metadata: {name: team}}"), stage: noNamespace},
+		"no right to write is a warning": {
+			manifests: workers, stage: forbidden(`User "ci" cannot patch resource`),
+			want: findings{"warning " + object + "NotChecked": "schema was not checked"},
+		},
+		"so is a missing namespace": {
+			manifests: workers, stage: noNamespace, want: findings{"warning " + object + "metadata.namespace NotChecked": "does not exist yet"},
+		},
+		"unless the manifests bring that": {
+			manifests: join(workers, "{apiVersion: v1, kind: Namespace, metadata: {name: team}}"), stage: noNamespace,
+		},
 		"an object above 256 KiB needs a server-side apply": {
 			manifests: join(workers, "{apiVersion: v1, kind: ConfigMap, metadata: {name: big}, data: {a: "+strings.Repeat("x", 256<<10)+"}}"),
 			want:      findings{"warning ConfigMap/big TooLargeForClientSideApply": "--server-side"},
@@ -59,9 +76,19 @@ func TestAnImpossibleNameIsAProblemAndTheCheckGoesOn(t *testing.T) {
 	const object = "error KubernetesClusterClaim/"
 	long := strings.Repeat("a", 64)
 	expectFindings(t, map[string]scenario{
-		"with a space":         {manifests: join(edit(claim, "name: demo", "name: My Cluster"), mistyped), want: with(object+"My Cluster metadata.name Invalid", "cannot be a name")},
-		"too long for a label": {manifests: join(edit(claim, "name: demo", "name: "+long), mistyped), want: with(object+long+" metadata.name Invalid", "63")},
-		"missing":              {manifests: join(edit(claim, "name: demo", ""), mistyped), want: with(object+" metadata.name Invalid", "has no name")},
-		"of the namespace":     {manifests: join(edit(claim, "name: demo", "name: a, namespace: Team A"), mistyped), want: with(object+"a metadata.namespace Invalid", "cannot be a namespace")},
+		"with a space": {
+			manifests: join(edit(claim, "name: demo", "name: My Cluster"), mistyped),
+			want:      with(object+"My Cluster metadata.name Invalid", "cannot be a name"),
+		},
+		"too long for a label": {
+			manifests: join(edit(claim, "name: demo", "name: "+long), mistyped), want: with(object+long+" metadata.name Invalid", "63"),
+		},
+		"missing": {
+			manifests: join(edit(claim, "name: demo", ""), mistyped), want: with(object+" metadata.name Invalid", "has no name"),
+		},
+		"of the namespace": {
+			manifests: join(edit(claim, "name: demo", "name: a, namespace: Team A"), mistyped),
+			want:      with(object+"a metadata.namespace Invalid", "cannot be a namespace"),
+		},
 	})
 }

@@ -31,15 +31,29 @@ func StillActive(objects []Object) string {
 	return ""
 }
 
+// DiscardCluster is met once a paused cluster's objects are gone. The Cluster goes last, because its pause keeps the
+// controllers away. The argument unpaused is the error to give if somebody has ended that pause.
+func (s *Store) DiscardCluster(cluster types.NamespacedName, unpaused error) Condition {
+	return func(ctx context.Context) (string, error) {
+		g, err := s.Graph(ctx, cluster)
+		if err != nil || g.Cluster == nil {
+			return "", err
+		}
+		if !IsPaused(g.Cluster) {
+			return "", unpaused
+		}
+		if active := StillActive(g.Own); active != "" {
+			return active, nil
+		}
+		return s.Discard(ctx, g.Own...)
+	}
+}
+
 // Discard deletes a paused cluster's objects, last first, so that no controller acts on a deletion. It
 // stops at one that somebody changes meanwhile, and says so.
 func (s *Store) Discard(ctx context.Context, objects ...Object) (awaited string, err error) {
 	for _, o := range slices.Backward(objects) {
-		var hold []string
-		if _, composed := o.GetLabels()[xcrd.LabelKeyNamePrefixForComposed]; composed && IsComposite(o) && o.GetDeletionTimestamp() == nil {
-			hold = []string{finalizerDiscard}
-		}
-		if gone, err := s.deleteUnseen(ctx, o, hold); client.IgnoreNotFound(err) != nil {
+		if gone, err := s.deleteUnseen(ctx, o); client.IgnoreNotFound(err) != nil {
 			return "", err
 		} else if err == nil && !gone {
 			return Describe(o) + " to stay as it is", nil
@@ -48,25 +62,29 @@ func (s *Store) Discard(ctx context.Context, objects ...Object) (awaited string,
 	return "", nil
 }
 
-// deleteUnseen replaces an object's finalizers with hold, and deletes it only if it has not changed since.
-func (s *Store) deleteUnseen(ctx context.Context, o Object, hold []string) (gone bool, err error) {
+// deleteUnseen removes the controllers' finalizers from an object, and deletes it only if it has not changed since.
+func (s *Store) deleteUnseen(ctx context.Context, o Object) (gone bool, err error) {
+	var finalizers []string
+	if _, composed := o.GetLabels()[xcrd.LabelKeyNamePrefixForComposed]; composed && IsComposite(o) && o.GetDeletionTimestamp() == nil {
+		finalizers = []string{finalizerDiscard}
+	}
 	err = s.Change(ctx, o, func(o Object) {
-		o.SetFinalizers(hold)
+		o.SetFinalizers(finalizers)
 		Annotate(o, infrav1.AnnotationDeleteForMove, "true")
 	})
-	if err != nil || !slices.Equal(o.GetFinalizers(), hold) {
+	if err != nil || !slices.Equal(o.GetFinalizers(), finalizers) {
 		return false, err
 	}
 	if err := s.Delete(ctx, o, client.Preconditions{ResourceVersion: new(o.GetResourceVersion())}); apierrors.IsConflict(err) {
 		return false, nil
-	} else if err != nil || len(hold) == 0 {
+	} else if err != nil || len(finalizers) == 0 {
 		return err == nil, err
 	}
 	return true, s.Change(ctx, o, func(o Object) { o.SetFinalizers(nil) })
 }
 
-// LeftChild names an object that a cluster's discarded composites had composed, or returns "" once all have gone.
-func (s *Store) LeftChild(ctx context.Context, cluster types.NamespacedName) (string, error) {
+// RemainingChild names an object that a cluster's discarded composites had composed, or returns "" once all have gone.
+func (s *Store) RemainingChild(ctx context.Context, cluster types.NamespacedName) (string, error) {
 	for _, kind := range cloudv1.Kinds() {
 		left := kind.NewList()
 		err := s.List(ctx, left, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})

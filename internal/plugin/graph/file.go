@@ -2,6 +2,7 @@ package graph
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"os"
@@ -34,6 +35,17 @@ func WritePrivately(path string, content []byte, recipients ...age.Recipient) er
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// WriteCompressed does as WritePrivately, after gzip.
+func WriteCompressed(path string, content []byte, recipients ...age.Recipient) error {
+	var packed bytes.Buffer
+	compressor := gzip.NewWriter(&packed)
+	_, err := compressor.Write(content)
+	if err := errors.Join(err, compressor.Close()); err != nil {
+		return err
+	}
+	return WritePrivately(path, packed.Bytes(), recipients...)
 }
 
 // MayWrite refuses a path that is taken, unless the user has asked to overwrite it.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -26,25 +25,23 @@ type Graph struct {
 
 // All returns the cluster's own objects of a kind.
 func (g *Graph) All(group, kind string) []Object {
-	return slices.DeleteFunc(slices.Clone(g.Own), func(o Object) bool { return !Is(o, group, kind) })
+	return Where(g.Own, func(o Object) bool { return Is(o, group, kind) })
 }
 
 // Composites returns the CloudStackCluster and the CloudStackMachines.
-func (g *Graph) Composites() []Object {
-	return slices.DeleteFunc(slices.Clone(g.Own), func(o Object) bool { return !IsComposite(o) })
-}
+func (g *Graph) Composites() []Object { return Where(g.Own, IsComposite) }
 
 // MayHold reports whether a graph can have objects of a kind.
 func MayHold(kind schema.GroupKind) bool {
-	return strings.HasSuffix(kind.Group, clusterv1.GroupVersion.Group) || kind.Group == "" && (kind.Kind == "Secret" || kind.Kind == "ConfigMap")
+	return strings.HasSuffix(kind.Group, clusterv1.GroupVersion.Group) || kind == SecretKind.GroupKind() || kind == configMapKind.GroupKind()
 }
 
-// certificates end the names of the Secrets that Cluster API finds by name. A user's own have no owner.
+// certificates are the suffixes of the Secrets that Cluster API finds by name. If a user has supplied them, they have no owner.
 var certificates = []string{"ca", "etcd", "sa", "proxy", "kubeconfig", "apiserver-etcd-client"}
 
 // Of picks a cluster's graph from the objects of its namespace.
 func Of(name string, namespace []Object) *Graph {
-	objects := OwnersFirst(slices.DeleteFunc(slices.Clone(namespace), func(o Object) bool { return !MayHold(o.GroupVersionKind().GroupKind()) }))
+	objects := OwnersFirst(Where(namespace, func(o Object) bool { return MayHold(o.GroupVersionKind().GroupKind()) }))
 	i := slices.IndexFunc(objects, func(o Object) bool { return IsCluster(o) && o.GetName() == name })
 	if i < 0 {
 		return &Graph{}
@@ -69,14 +66,14 @@ func Of(name string, namespace []Object) *Graph {
 			}
 		}
 	}
-	// A patron owns something of the cluster's, as a ClusterResourceSet does its binding.
-	patronised := Descendants(objects, func(o Object) bool { return !own[o.GetUID()] && !others[o.GetUID()] && owners.Has(o.GetUID()) })
+	// An outside object may own one of the cluster's, as a ClusterResourceSet owns its binding. It is shared, with all that it owns.
+	outside := Descendants(objects, func(o Object) bool { return !own[o.GetUID()] && !others[o.GetUID()] && owners.Has(o.GetUID()) })
 	for _, o := range objects {
 		switch uid := o.GetUID(); {
 		case o == g.Cluster:
 		case own[uid] && !others[uid]:
 			g.Own = append(g.Own, o)
-		case own[uid], patronised[uid] && !others[uid], o.GetKind() == "Secret" && secrets.Has(o.GetName()):
+		case own[uid], outside[uid] && !others[uid], o.GetKind() == "Secret" && secrets.Has(o.GetName()):
 			g.Shared = append(g.Shared, o)
 		}
 	}
@@ -93,22 +90,15 @@ func boundCluster(o Object) string {
 
 // secretsNamedIn finds the Secrets that a spec reads without owning them: ready-made bootstrap data, and
 // the content of kubeadm's files and passwords.
-func secretsNamedIn(value any) (names []string) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			names = append(names, secretsNamedIn(item)...)
+func secretsNamedIn(spec any) (names []string) {
+	Walk(spec, func(parent map[string]any, field string) {
+		switch field {
+		case "dataSecretName":
+			names = append(names, textIn(parent, field))
+		case "secret":
+			names = append(names, textIn(parent, field, "name"))
 		}
-	case map[string]any:
-		for _, path := range [][]string{{"dataSecretName"}, {"secret", "name"}} {
-			if name, _, _ := unstructured.NestedString(value, path...); name != "" {
-				names = append(names, name)
-			}
-		}
-		for _, field := range value {
-			names = append(names, secretsNamedIn(field)...)
-		}
-	}
+	})
 	return names
 }
 
@@ -120,8 +110,9 @@ func OwnedBy(o Object, uid types.UID) bool {
 // Descendants returns the UIDs of some objects and of all that they own, at any depth.
 func Descendants(objects []Object, isRoot func(Object) bool) map[types.UID]bool {
 	found := map[types.UID]bool{}
+	isFound := func(ref metav1.OwnerReference) bool { return found[ref.UID] }
 	for _, o := range OwnersFirst(objects) {
-		found[o.GetUID()] = isRoot(o) || slices.ContainsFunc(o.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return found[ref.UID] })
+		found[o.GetUID()] = isRoot(o) || slices.ContainsFunc(o.GetOwnerReferences(), isFound)
 	}
 	return found
 }

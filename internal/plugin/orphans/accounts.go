@@ -33,9 +33,10 @@ func (s *search) accounts(ctx context.Context) ([]account, error) {
 		config := &configv1.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: source}}
 		config.Spec.ProviderConfigSpec, config.Spec.AllowedNamespaces = spec, []string{"*"}
 		engine.Kube.Add(config)
-		connection, err := engine.Connector.ConnectToRead(ctx, "", &xpv2.ProviderConfigReference{Kind: configv1.ClusterProviderConfigKind, Name: source})
+		ref := &xpv2.ProviderConfigReference{Kind: configv1.ClusterProviderConfigKind, Name: source}
+		connection, err := engine.Connector.ConnectToRead(ctx, "", ref)
 		if err != nil {
-			s.Unsearched = append(s.Unsearched, fmt.Sprintf("%s: %v", source, err))
+			s.skip(source, err)
 		} else if !slices.ContainsFunc(accounts, func(a account) bool {
 			return a.Client == connection.Client && a.Installation == connection.Installation
 		}) {
@@ -65,7 +66,8 @@ func (s *search) accounts(ctx context.Context) ([]account, error) {
 	for _, profile := range profiles.Items {
 		if s.Namespace == "" || profile.Admits(s.Namespace) {
 			try("CloudProfile "+profile.Name, configv1.ProviderConfigSpec{
-				SecretRef: configv1.SecretReference(profile.Spec.Credentials), Account: profile.Spec.Account, Domain: profile.Spec.Domain, Project: profile.Spec.Project,
+				SecretRef: configv1.SecretReference(profile.Spec.Credentials),
+				Account:   profile.Spec.Account, Domain: profile.Spec.Domain, Project: profile.Spec.Project,
 			})
 		}
 	}

@@ -41,7 +41,9 @@ func newKube(objects ...client.Object) client.WithWatch {
 var keys = types.NamespacedName{Namespace: "team", Name: "keys"}
 
 func configOf(name, secret string) *configv1.ProviderConfig {
-	return &configv1.ProviderConfig{ObjectMeta: named("team", name), Spec: configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference{Name: secret}}}
+	return &configv1.ProviderConfig{
+		ObjectMeta: named("team", name), Spec: configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference{Name: secret}},
+	}
 }
 
 // A fixture is a management cluster with the namespaces team and other, and a Secret with keys to a simulator.
@@ -56,13 +58,18 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, objects ...client.Object) *fixture {
-	sim, pool := must(simulator.Start(simulator.Options{Settings: simulator.Generous})), must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
+	sim := must(simulator.Start(simulator.Options{Settings: simulator.Generous}))
+	pool := must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
 	t.Cleanup(func() { pool.Close(); must(0, sim.Close()) })
 	secret := &corev1.Secret{
 		ObjectMeta: named(keys.Namespace, keys.Name),
-		Data:       map[string][]byte{"api-url": []byte(sim.URL()), "api-key": []byte(sim.User().APIKey), "secret-key": []byte(sim.User().SecretKey)},
+		Data: map[string][]byte{
+			"api-url": []byte(sim.URL()), "api-key": []byte(sim.User().APIKey), "secret-key": []byte(sim.User().SecretKey),
+		},
 	}
-	kube := newKube(append(objects, secret, &corev1.Namespace{ObjectMeta: named("", "team")}, &corev1.Namespace{ObjectMeta: named("", "other")})...)
+	kube := newKube(append(objects, secret, &corev1.Namespace{ObjectMeta: named("", "team")}, &corev1.Namespace{
+		ObjectMeta: named("", "other"),
+	})...)
 	f := &fixture{Options: Options{Kube: kube, Pool: pool, Progress: t.Logf}, ctx: t.Context(), sim: sim, control: sim.Control()}
 	f.enter("")
 	return f
@@ -71,7 +78,9 @@ func newFixture(t *testing.T, objects ...client.Object) *fixture {
 // enter has later resources made in a project, or with "" in the account.
 func (f *fixture) enter(project string) {
 	user := f.sim.User()
-	f.cloud = must(f.Pool.Client(cloudstack.Credentials{URL: f.sim.URL(), APIKey: user.APIKey, SecretKey: user.SecretKey}, cloudstack.Scope{Project: project}))
+	f.cloud = must(f.Pool.Client(cloudstack.Credentials{
+		URL: f.sim.URL(), APIKey: user.APIKey, SecretKey: user.SecretKey,
+	}, cloudstack.Scope{Project: project}))
 }
 
 // done waits for a change to succeed, and returns the ID of its resource.
@@ -91,8 +100,12 @@ func (f *fixture) zone() string {
 }
 
 func (f *fixture) network(name, description string, tags ...string) string {
-	offering := must(f.cloud.LookupNetworkOffering(f.ctx, f.zone(), cloudstack.Ref{Name: "DefaultIsolatedNetworkOfferingWithSourceNatService"}))
-	id := f.done(f.cloud.CreateNetwork(f.ctx, cloudstack.NetworkSpec{Name: name, DisplayText: description, ZoneID: f.zone(), OfferingID: offering.ID}))
+	offering := must(f.cloud.LookupNetworkOffering(f.ctx, f.zone(), cloudstack.Ref{
+		Name: "DefaultIsolatedNetworkOfferingWithSourceNatService",
+	}))
+	id := f.done(f.cloud.CreateNetwork(f.ctx, cloudstack.NetworkSpec{
+		Name: name, DisplayText: description, ZoneID: f.zone(), OfferingID: offering.ID,
+	}))
 	f.tag(cloudstack.ResourceNetwork, id, tags...)
 	return id
 }

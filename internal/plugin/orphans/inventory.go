@@ -1,30 +1,21 @@
 package orphans
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"time"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/kinds"
 )
 
 // item is any resource in CloudStack that can have a marker.
 type item struct {
-	kind, id, name string
-	created        time.Time
-	marks          marker.Marks
-	tags           cloudstack.Tags
+	kinds.Resource
+	kind string
 	// vms is the number of VMs that depend on it.
 	vms int
-	// setAside is true if its object has gone, and left its deletion to a PendingDeletion.
-	setAside bool
 	// left says why it seems to have been left by software in a cluster, and maybeInUse that it may only be idle.
 	left       string
 	maybeInUse bool
@@ -34,98 +25,69 @@ type inventory struct {
 	items []item
 	// errs has a failure for each list that could not be read.
 	errs []error
+	// vms counts the VMs on each network, VPC and security group, by its ID.
+	vms            map[string]int
+	securityGroups bool
 }
 
-func gather[T any](ctx context.Context, inv *inventory, kind string, all *cloudstack.Collection[T], describe func(T) item) {
-	list, err := all.List(ctx, cloudstack.Fresh())
-	if cloudstack.KindOf(err) == cloudstack.Unsupported {
-		return // A release that cannot list a kind has none of it.
-	}
-	if err != nil {
-		inv.errs = append(inv.errs, fmt.Errorf("cannot list each %s: %w", kind, err))
-		return
-	}
-	for _, resource := range list.Items {
-		it := describe(resource)
-		it.kind = kind
-		inv.items = append(inv.items, it)
-	}
-}
-
-// takeInventory lists all that a client can see. Its error means that nothing could be listed.
+// takeInventory lists all that a client can see. Its error means that not even the VMs could be listed.
 func takeInventory(ctx context.Context, cloud *cloudstack.Client) (*inventory, error) {
-	inv, vms := &inventory{}, map[string]int{}
-	gather(ctx, inv, "VirtualMachine", cloud.VMs(), func(vm cloudstack.VM) item {
-		if vm.State == cloudstack.VMDestroyed || vm.State == cloudstack.VMExpunging {
-			return item{}
+	inv := &inventory{vms: map[string]int{}}
+	for _, kind := range kinds.All {
+		if kind.Source == nil || !inv.mayExist(ctx, cloud, kind.Name) {
+			continue
 		}
-		for _, nic := range vm.NICs {
-			vms[nic.NetworkID]++
-		}
-		for _, group := range vm.SecurityGroups {
-			vms[group.ID]++
-		}
-		return item{id: vm.ID, name: vm.Name, created: vm.Created, marks: lifecycle.VMMarks(vm)}
-	})
-	if len(inv.errs) > 0 {
-		return nil, errors.Join(inv.errs...)
-	}
-	guarded := false
-	gather(ctx, inv, "Network", cloud.Networks(), func(n cloudstack.Network) item {
-		if guarded = guarded || n.Services.Has(cloudv1.ServiceSecurityGroup); n.Foreign {
-			return item{}
-		}
-		if n.VPCID != "" {
-			vms[n.VPCID] += vms[n.ID]
-		}
-		return item{
-			id: n.ID, name: n.Name, created: n.Created.Time, marks: lifecycle.MarksOf(n.DisplayText, n.Tags), tags: n.Tags, vms: vms[n.ID],
-			setAside: lifecycle.IsSetAside(n.Name, n.ID),
-		}
-	})
-	gather(ctx, inv, "VPC", cloud.VPCs(), func(v cloudstack.VPC) item {
-		return item{
-			id: v.ID, name: v.Name, created: v.Created.Time, marks: lifecycle.MarksOf(v.DisplayText, v.Tags), tags: v.Tags, vms: vms[v.ID],
-			setAside: lifecycle.IsSetAside(v.Name, v.ID),
-		}
-	})
-	gather(ctx, inv, "PublicIP", cloud.PublicIPs(), func(ip cloudstack.PublicIP) item {
-		return item{id: ip.ID, name: ip.Address, created: ip.Allocated, marks: lifecycle.AddressMarks(ip), tags: ip.Tags, vms: vms[lifecycle.AddressParent(ip)]}
-	})
-	gather(ctx, inv, "LoadBalancerRule", cloud.LoadBalancerRules(), func(r cloudstack.LoadBalancerRule) item {
-		return item{id: r.ID, name: fmt.Sprintf("%s on %s:%d", r.Name, r.PublicIP, r.PublicPort), marks: lifecycle.MarksOf(r.Description, r.Tags)}
-	})
-	gather(ctx, inv, "PortForwardRule", cloud.PortForwardRules(), func(r cloudstack.PortForwardRule) item {
-		return item{id: r.ID, name: fmt.Sprintf("%s:%d", r.PublicIP, r.PublicPort), marks: lifecycle.MarksOf("", r.Tags)}
-	})
-	rule := func(r cloudstack.FirewallRule) item {
-		return item{id: r.ID, name: rules.Describe(r.Traffic, r.CIDRs) + " on " + cmp.Or(r.PublicIP, r.NetworkID), marks: lifecycle.MarksOf("", r.Tags)}
-	}
-	gather(ctx, inv, "FirewallRule", cloud.FirewallRules(), rule)
-	gather(ctx, inv, "EgressRule", cloud.EgressRules(), rule)
-	gather(ctx, inv, "RoutingFirewallRule", cloud.RoutingFirewallRules(), rule)
-	gather(ctx, inv, "NetworkACL", cloud.ACLLists(), func(l cloudstack.ACLList) item {
-		return item{id: l.ID, name: l.Name, marks: lifecycle.MarksOf(l.Description, nil)}
-	})
-	gather(ctx, inv, "NetworkACLRule", cloud.ACLItems(), func(r cloudstack.ACLItem) item {
-		return item{id: r.ID, name: rules.Describe(r.Traffic, r.CIDRs), marks: lifecycle.MarksOf(r.Reason, r.Tags)}
-	})
-	gather(ctx, inv, "AffinityGroup", cloud.AffinityGroups(), func(g cloudstack.AffinityGroup) item {
-		return item{id: g.ID, name: g.Name, marks: lifecycle.MarksOf(g.Description, nil), vms: len(g.VMIDs)}
-	})
-	if guarded {
-		gather(ctx, inv, "NodeSecurityGroup", cloud.SecurityGroups(), func(g cloudstack.SecurityGroup) item {
-			return item{
-				id: g.ID, name: g.Name, marks: lifecycle.MarksOf(g.Description, g.Tags), vms: vms[g.ID], setAside: lifecycle.HasAsideTag(g.Tags),
+		resources, err := kind.Source.List(ctx, cloud)
+		// A release that cannot list a kind has none of it.
+		if err != nil && cloudstack.KindOf(err) != cloudstack.Unsupported {
+			inv.errs = append(inv.errs, fmt.Errorf("cannot list each %s: %w", kind.Name, err))
+			if kind.Name == "VirtualMachine" {
+				return nil, inv.errs[0]
 			}
-		})
+		}
+		for _, resource := range resources {
+			inv.add(item{Resource: resource, kind: kind.Name, vms: inv.vms[resource.ID]})
+		}
 	}
-	if capabilities, err := cloud.Capabilities(ctx); err != nil || capabilities.KubernetesService {
-		gather(ctx, inv, "CKSCluster", cloud.KubernetesClusters(), func(k cloudstack.KubernetesCluster) item {
-			return item{id: k.ID, name: k.Name, created: k.Created.Time, marks: lifecycle.MarksOf(k.Description, nil)}
-		})
-	}
-	inv.addLeftovers(ctx, cloud)
-	inv.items = slices.DeleteFunc(inv.items, func(it item) bool { return it.id == "" })
+	inv.addVolumes(ctx, cloud)
+	inv.markLeftBalancers(ctx, cloud)
 	return inv, nil
+}
+
+// mayExist is false for the kinds of a service that the cloud does not offer.
+func (inv *inventory) mayExist(ctx context.Context, cloud *cloudstack.Client, kind string) bool {
+	if kind == "CKSCluster" {
+		capabilities, err := cloud.Capabilities(ctx)
+		return err != nil || capabilities.KubernetesService
+	}
+	return kind != "NodeSecurityGroup" || inv.securityGroups
+}
+
+// add counts the VMs that depend on an item. It leaves out destroyed VMs, and other accounts' networks.
+func (inv *inventory) add(it item) {
+	switch raw := it.Raw.(type) {
+	case cloudstack.VM:
+		if raw.State == cloudstack.VMDestroyed || raw.State == cloudstack.VMExpunging {
+			return
+		}
+		for _, nic := range raw.NICs {
+			inv.vms[nic.NetworkID]++
+		}
+		for _, group := range raw.SecurityGroups {
+			inv.vms[group.ID]++
+		}
+	case cloudstack.Network:
+		inv.securityGroups = inv.securityGroups || raw.Services.Has(cloudv1.ServiceSecurityGroup)
+		if raw.Foreign {
+			return
+		}
+		if raw.VPCID != "" {
+			inv.vms[raw.VPCID] += it.vms
+		}
+	case cloudstack.PublicIP:
+		it.vms = inv.vms[lifecycle.AddressParent(raw)]
+	case cloudstack.AffinityGroup:
+		it.vms = len(raw.VMIDs)
+	}
+	inv.items = append(inv.items, it)
 }

@@ -75,13 +75,13 @@ func Run(ctx context.Context, o Options) (Report, error) {
 func (s *search) searchAccount(ctx context.Context, a account, seen sets.Set[string]) error {
 	before, err := takeInventory(ctx, a.Client)
 	if err != nil {
-		s.Unsearched = append(s.Unsearched, fmt.Sprintf("%s: %v", a.source, err))
+		s.skip(a.source, err)
 		return nil
 	}
 	for _, err := range before.errs {
-		s.Unsearched = append(s.Unsearched, fmt.Sprintf("%s: %v", a.source, err))
+		s.skip(a.source, err)
 	}
-	if s.owners, err = listOwners(ctx, s.Kube, s.Namespace); err != nil {
+	if s.owners, err = listOwners(ctx, s.Kube, a.Installation, s.Namespace); err != nil {
 		return err
 	}
 	if s.CAPC != nil {
@@ -90,16 +90,15 @@ func (s *search) searchAccount(ctx context.Context, a account, seen sets.Set[str
 		}
 	}
 
-	index := s.owners.under(a.Installation)
 	var after *inventory
 	for _, it := range before.items {
-		verdict, evidence := s.judge(it, index)
-		key := fmt.Sprint(a.Client.URL(), it.id, verdict)
-		if verdict == owned || seen.Has(key) {
+		result, evidence := s.judge(it)
+		key := fmt.Sprint(a.Client.URL(), it.ID, result)
+		if result == owned || seen.Has(key) {
 			continue
 		}
 		seen.Insert(key)
-		if verdict == foreign {
+		if result == foreign {
 			s.OfOtherInstallations++
 			continue
 		}
@@ -108,58 +107,55 @@ func (s *search) searchAccount(ctx context.Context, a account, seen sets.Set[str
 				return err
 			}
 		}
-		if !slices.ContainsFunc(after.items, func(again item) bool {
-			return again.id == it.id && again.marks.Owner == it.marks.Owner
-		}) && len(after.errs) == len(before.errs) {
+		isSame := func(again item) bool { return again.ID == it.ID && again.Marks.Owner == it.Marks.Owner }
+		if !slices.ContainsFunc(after.items, isSame) && len(after.errs) == len(before.errs) {
 			continue
 		}
-		found := Resource{Kind: it.kind, ID: it.id, Name: it.name, Endpoint: a.Client.URL(), Created: it.created, Evidence: evidence}
-		if !it.created.IsZero() {
-			found.AgeSeconds = new(int64(time.Since(it.created).Seconds()))
+		found := Resource{Kind: it.kind, ID: it.ID, Name: it.Name, Endpoint: a.Client.URL(), Created: it.Created, Evidence: evidence}
+		if !it.Created.IsZero() {
+			found.AgeSeconds = new(int64(time.Since(it.Created).Seconds()))
 		}
-		switch verdict {
-		case orphan:
-			s.Orphans = append(s.Orphans, found)
-		case pending:
-			s.Pending = append(s.Pending, found)
-		default:
-			s.Unjudged = append(s.Unjudged, found)
-		}
+		list := map[verdict]*[]Resource{orphan: &s.Orphans, pending: &s.Pending, unjudged: &s.Unjudged}[result]
+		*list = append(*list, found)
 	}
 	return nil
 }
 
-func (s *search) judge(it item, l markerIndex) (verdict, string) {
+func (s *search) skip(source string, err error) {
+	s.Unsearched = append(s.Unsearched, fmt.Sprintf("%s: %v", source, err))
+}
+
+func (s *search) judge(it item) (verdict, string) {
 	switch {
-	case it.marks.Marked():
-		return s.judgeMarked(it, l)
-	case l.inUse.Has(it.id):
-	case len(marker.Origins(it.tags)) > 0:
-		return judgeKept(it, l)
+	case it.Marks.Marked():
+		return s.judgeMarked(it)
+	case s.owners.inUse.Has(it.ID):
+	case len(marker.Origins(it.Tags)) > 0:
+		return s.judgeKept(it)
 	case it.left != "" && it.maybeInUse:
 		return unjudged, it.left
 	case it.left != "":
 		return orphan, it.left
-	case capc.Made(it.tags):
+	case capc.Made(it.Tags):
 		return s.judgeCAPC(it)
 	}
 	return owned, ""
 }
 
-func (s *search) judgeMarked(it item, l markerIndex) (verdict, string) {
-	owner := it.marks.Owner
-	if owner.Installation != l.hash {
+func (s *search) judgeMarked(it item) (verdict, string) {
+	owner := it.Marks.Owner
+	if owner.Installation != s.owners.hash {
 		return foreign, ""
 	}
-	if it.setAside && !l.inUse.Has(it.id) {
+	if it.SetAside && !s.owners.inUse.Has(it.ID) {
 		return s.judgeSetAside(it)
 	}
 	// Use counts too, since an ACL list or an affinity group cannot record who shares it.
-	if l.living.HasAny(it.marks.Keepers()...) || l.inUse.Has(it.id) {
+	if s.owners.living.HasAny(it.Marks.Keepers()...) || s.owners.inUse.Has(it.ID) {
 		return owned, ""
 	}
-	for _, keeper := range append(it.marks.Keepers(), owner) {
-		namespace, known := l.namespaces[keeper.Namespace]
+	for _, keeper := range append(it.Marks.Keepers(), owner) {
+		namespace, known := s.owners.namespaces[keeper.Namespace]
 		if !known && s.Namespace != "" {
 			return unjudged, "its marker is of another namespace, or of one that is gone; search with -A"
 		}
@@ -168,18 +164,18 @@ func (s *search) judgeMarked(it item, l markerIndex) (verdict, string) {
 		}
 	}
 	where := "a namespace that no longer exists"
-	if namespace, known := l.namespaces[owner.Namespace]; known {
+	if namespace, known := s.owners.namespaces[owner.Namespace]; known {
 		where = "namespace " + namespace + ", where no object has that marker"
 	}
-	return orphan, fmt.Sprintf("it is marked %s, for installation %q and %s%s", owner, l.installation, where, usedBy(it))
+	return orphan, fmt.Sprintf("it is marked %s, for installation %q and %s%s", owner, s.owners.installation, where, usedBy(it))
 }
 
-// judgeSetAside does not go by the marker, which the object's successor has too.
+// judgeSetAside ignores the marker, because a new object of the same name has that marker too.
 func (s *search) judgeSetAside(it item) (verdict, string) {
 	if s.owners.pending == nil {
 		return unjudged, "it was set aside until CloudStack expunges its VMs, and you may not list the PendingDeletions"
 	}
-	p, found := s.owners.pending[it.id]
+	p, found := s.owners.pending[it.ID]
 	if !found {
 		return orphan, "it was set aside until CloudStack expunges its VMs, and no PendingDeletion here will delete it then" + usedBy(it)
 	}
@@ -188,7 +184,7 @@ func (s *search) judgeSetAside(it item) (verdict, string) {
 }
 
 func (s *search) judgeCAPC(it item) (verdict, string) {
-	uids := capc.Users(it.tags)
+	uids := capc.Users(it.Tags)
 	tagged := "it has CAPC's tag " + capc.TagCreated + " and no cluster's"
 	if len(uids) > 0 {
 		tagged = "it has CAPC's tags for CloudStackCluster " + strings.Join(uids, ", ")

@@ -87,22 +87,32 @@ func TestVerdictOnANetwork(t *testing.T) {
 		"even while a VM uses it":                   {marker: ours, hasVM: true, want: "orphan Network: 1 VMs use it"},
 		"or a namesake lives in another namespace":  {marker: ours, objects: object("other", "net"), want: leaked},
 		"or only the owner that left it lives":      {marker: ours, tags: shared, objects: object("team", "net"), want: leaked},
-		"or its namespace is gone":                  {marker: markerOf("gone", "Network", "net"), want: "orphan Network: a namespace that no longer exists"},
+		"or its namespace is gone": {
+			marker: markerOf("gone", "Network", "net"), want: "orphan Network: a namespace that no longer exists",
+		},
 
-		"a composite that is not ready may yet find it": {marker: ours, objects: composite("team", corev1.ConditionFalse), want: "unjudged Network: CloudStackCluster prod"},
-		"one that is ready will not":                    {marker: ours, objects: composite("team", corev1.ConditionTrue), want: leaked},
-		"nor will one in another namespace":             {marker: ours, objects: composite("other", corev1.ConditionFalse), want: leaked},
-		"a search of one namespace judges its own":      {marker: ours, namespace: "team", want: leaked},
-		"and not another's":                             {marker: markerOf("other", "Network", "net"), namespace: "team", want: "unjudged Network: search with -A"},
-		"another installation's is only counted":        {marker: marker.For("staging", "team", "Network", "net"), want: "foreign"},
+		"a composite that is not ready may yet find it": {
+			marker: ours, objects: composite("team", corev1.ConditionFalse), want: "unjudged Network: CloudStackCluster prod",
+		},
+		"one that is ready will not":               {marker: ours, objects: composite("team", corev1.ConditionTrue), want: leaked},
+		"nor will one in another namespace":        {marker: ours, objects: composite("other", corev1.ConditionFalse), want: leaked},
+		"a search of one namespace judges its own": {marker: ours, namespace: "team", want: leaked},
+		"and not another's": {
+			marker: markerOf("other", "Network", "net"), namespace: "team", want: "unjudged Network: search with -A",
+		},
+		"another installation's is only counted": {marker: marker.For("staging", "team", "Network", "net"), want: "foreign"},
 
 		"what a living cluster of CAPC's has is not listed": {tags: byCAPC, capcUID: "uid-1"},
 		"nor what CAPC only used":                           {tags: byCAPC[1:]},
-		"nor what was adopted and still has CAPC's tags":    {tags: append(byCAPC, ours.TagKey(marker.Owner, "")), objects: object("team", "net")},
-		"what CAPC made and no VM uses is an orphan":        {tags: byCAPC, want: "orphan Network: uid-1, and no VM uses it"},
-		"also when CAPC has only other clusters":            {tags: byCAPC, capcUID: "uid-2", want: "orphan Network: no such cluster"},
-		"with a VM it cannot be judged":                     {tags: byCAPC, hasVM: true, want: "unjudged Network: --from-context"},
-		"even when CAPC lacks its cluster":                  {tags: byCAPC, hasVM: true, capcUID: "uid-2", want: "unjudged Network: may have been moved"},
+		"nor what was adopted and still has CAPC's tags": {
+			tags: append(byCAPC, ours.TagKey(marker.Owner, "")), objects: object("team", "net"),
+		},
+		"what CAPC made and no VM uses is an orphan": {tags: byCAPC, want: "orphan Network: uid-1, and no VM uses it"},
+		"also when CAPC has only other clusters":     {tags: byCAPC, capcUID: "uid-2", want: "orphan Network: no such cluster"},
+		"with a VM it cannot be judged":              {tags: byCAPC, hasVM: true, want: "unjudged Network: --from-context"},
+		"even when CAPC lacks its cluster": {
+			tags: byCAPC, hasVM: true, capcUID: "uid-2", want: "unjudged Network: may have been moved",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -137,7 +147,9 @@ func TestSearch(t *testing.T) {
 			f.create(user)
 		}},
 		"a machine keeps its VM before it has a child for it": {stage: func(f *fixture) {
-			f.create(&infrav1.CloudStackMachine{ObjectMeta: named("team", "vm"), Spec: infrav1.CloudStackMachineSpec{ProviderID: infrav1.ProviderIDPrefix + markedVM(f)}})
+			f.create(&infrav1.CloudStackMachine{
+				ObjectMeta: named("team", "vm"), Spec: infrav1.CloudStackMachineSpec{ProviderID: infrav1.ProviderIDPrefix + markedVM(f)},
+			})
 		}},
 		"a destroyed VM is no orphan": {stage: func(f *fixture) {
 			must(0, f.control.UpdateSettings(f.ctx, simulator.Settings{AllowViewDestroyed: new(true)}))
@@ -147,15 +159,19 @@ func TestSearch(t *testing.T) {
 			id := leak(f)
 			f.beforeOwnersAreListed(func() error { f.done(f.cloud.DeleteNetwork(f.ctx, id)); return nil })
 		}},
-		"markers are read from details, tags and descriptions": {want: []string{"orphan VirtualMachine", "orphan PublicIP", "orphan LoadBalancerRule", "orphan AffinityGroup"}, stage: func(f *fixture) {
+		"markers are read from details, tags and descriptions": {want: []string{"orphan VirtualMachine", "orphan PublicIP",
+			"orphan LoadBalancerRule", "orphan AffinityGroup"}, stage: func(f *fixture) {
 			network := f.network("net", "made by hand")
 			f.vm(network, details)
 			address := f.done(f.cloud.AssociatePublicIP(f.ctx, cloudstack.PublicIPSpec{NetworkID: network}))
 			f.tag(cloudstack.ResourcePublicIP, address, ours.TagKey(marker.Owner, network))
 			f.done(f.cloud.CreateLoadBalancerRule(f.ctx, cloudstack.LoadBalancerRuleSpec{
-				Name: "api", Description: ours.String(), Algorithm: "roundrobin", PublicIPID: address, NetworkID: network, PublicPort: 6443, PrivatePort: 6443,
+				Name: "api", Description: ours.String(), Algorithm: "roundrobin", PublicIPID: address, NetworkID: network, PublicPort: 6443,
+				PrivatePort: 6443,
 			}))
-			f.done(f.cloud.CreateAffinityGroup(f.ctx, cloudstack.AffinityGroupSpec{Name: "spread", Description: ours.String(), Type: "host anti-affinity"}))
+			f.done(f.cloud.CreateAffinityGroup(f.ctx, cloudstack.AffinityGroupSpec{
+				Name: "spread", Description: ours.String(), Type: "host anti-affinity",
+			}))
 		}},
 		"a project is searched only if it is named": {stage: func(f *fixture) { f.enter("team-a"); leak(f) }},
 		"as with --secret and --project": {want: []string{"orphan Network"}, stage: func(f *fixture) {
@@ -170,8 +186,11 @@ func TestSearch(t *testing.T) {
 				Credentials: infrav1.SecretReference{Namespace: keys.Namespace, Name: keys.Name}, Project: "team-a",
 			}})
 		}},
-		"an account with two configs is reported once": {want: []string{"orphan Network"}, stage: func(f *fixture) { leak(f); f.create(configOf("second", keys.Name)) }},
-		"keys that are missing are reported, and the search goes on": {want: []string{"orphan Network", "unsearched: ProviderConfig team/broken"}, stage: func(f *fixture) {
+		"an account with two configs is reported once": {
+			want: []string{"orphan Network"}, stage: func(f *fixture) { leak(f); f.create(configOf("second", keys.Name)) },
+		},
+		"keys that are missing are reported, and the search goes on": {want: []string{"orphan Network",
+			"unsearched: ProviderConfig team/broken"}, stage: func(f *fixture) {
 			leak(f)
 			f.create(configOf("broken", "none"))
 		}},
@@ -230,7 +249,8 @@ func TestADataDiskThatOutlivesItsVMIsListed(t *testing.T) {
 
 func TestSearchWithoutKeysFails(t *testing.T) {
 	closed := &configv1.ClusterProviderConfig{ObjectMeta: named("", "default")}
-	closed.Spec.SecretRef, closed.Spec.AllowedNamespaces = configv1.SecretReference{Namespace: keys.Namespace, Name: keys.Name}, []string{"team"}
+	closed.Spec.SecretRef = configv1.SecretReference{Namespace: keys.Namespace, Name: keys.Name}
+	closed.Spec.AllowedNamespaces = []string{"team"}
 	f := newFixture(t, closed)
 	f.Namespace = "other"
 	if _, err := Run(f.ctx, f.Options); err == nil || !strings.Contains(err.Error(), "--secret") {
@@ -241,7 +261,9 @@ func TestSearchWithoutKeysFails(t *testing.T) {
 func TestAnOrphanHasItsAgeWhereCloudStackGivesOne(t *testing.T) {
 	f := newFixture(t, configOf("default", keys.Name))
 	network := f.network("net", ours.String())
-	group := f.done(f.cloud.CreateAffinityGroup(f.ctx, cloudstack.AffinityGroupSpec{Name: "spread", Description: ours.String(), Type: "host anti-affinity"}))
+	group := f.done(f.cloud.CreateAffinityGroup(f.ctx, cloudstack.AffinityGroupSpec{
+		Name: "spread", Description: ours.String(), Type: "host anti-affinity",
+	}))
 	hasAge := map[string]bool{}
 	for _, resource := range must(Run(f.ctx, f.Options)).Orphans {
 		hasAge[resource.ID] = resource.AgeSeconds != nil

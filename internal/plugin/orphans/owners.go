@@ -3,7 +3,6 @@ package orphans
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -20,32 +19,32 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 )
 
-// owners is what lives in the management cluster.
+// owners is what lives in the management cluster, with its markers under one installation's name.
 type owners struct {
-	objects []owner
-	// namespaces are those that exist, as far as they could be listed.
-	namespaces []string
+	installation, hash string
+	living             sets.Set[marker.Marker]
+	// inUse has the IDs of the resources that living objects use, whether or not they have marked them.
+	inUse sets.Set[string]
+	// namespaces gives the name for a namespace's hash, as far as they could be listed.
+	namespaces map[string]string
 	// unsettled names, by namespace, a composite that may have resources but no objects for them.
 	unsettled map[string]string
 	// pending has the PendingDeletions by their resources' IDs. It is nil if they may not be listed.
 	pending map[string]configv1.PendingDeletion
 }
 
-type owner struct {
-	namespace, kind, name string
-	// id is that of the resource that it uses, whether or not it has marked it.
-	id string
-}
-
-func listOwners(ctx context.Context, kube client.Client, namespace string) (*owners, error) {
-	o := &owners{unsettled: map[string]string{}, namespaces: []string{namespace}}
+func listOwners(ctx context.Context, kube client.Client, installation, namespace string) (*owners, error) {
+	o := &owners{
+		installation: installation, hash: marker.For(installation, "", "", "").Installation,
+		living: sets.New[marker.Marker](), inUse: sets.New[string](), namespaces: map[string]string{}, unsettled: map[string]string{},
+	}
 	list := func(into client.ObjectList) error {
 		if err := kube.List(ctx, into, client.InNamespace(namespace)); err != nil && !apimeta.IsNoMatchError(err) {
 			return fmt.Errorf("cannot list the owners: %w", err)
 		}
 		return nil
 	}
-	// Composites first: one that is settled now has its children in the lists that follow.
+	// The composites are listed first, so that the children of a settled one are in the lists that follow.
 	clusters, machines := &infrav1.CloudStackClusterList{}, &infrav1.CloudStackMachineList{}
 	for _, composites := range []client.ObjectList{clusters, machines} {
 		if err := list(composites); err != nil {
@@ -53,12 +52,12 @@ func listOwners(ctx context.Context, kube client.Client, namespace string) (*own
 		}
 	}
 	for _, xr := range clusters.Items {
-		o.noteIf(xr.GetCondition(infrav1.TypeResourcesReady), &xr, "CloudStackCluster")
+		o.noteIfUnsettled(xr.GetCondition(infrav1.TypeResourcesReady), &xr, "CloudStackCluster")
 	}
 	for _, xr := range machines.Items {
 		if xr.Spec.PinnedVM() != "" {
-			o.objects = append(o.objects, owner{xr.Namespace, "VirtualMachine", xr.Name, xr.Spec.PinnedVM()})
-			o.noteIf(xr.GetCondition(infrav1.TypeResourcesReady), &xr, "CloudStackMachine")
+			o.add(&xr, "VirtualMachine", xr.Spec.PinnedVM())
+			o.noteIfUnsettled(xr.GetCondition(infrav1.TypeResourcesReady), &xr, "CloudStackMachine")
 		}
 	}
 	for _, kind := range cloudv1.Kinds() {
@@ -67,10 +66,10 @@ func listOwners(ctx context.Context, kube client.Client, namespace string) (*own
 			return nil, err
 		}
 		for _, mg := range all.GetItems() {
-			o.objects = append(o.objects, owner{mg.GetNamespace(), kind.Name, mg.GetName(), mg.(cloudv1.Managed).Observed().ID})
+			o.add(mg, kind.Name, mg.(cloudv1.Managed).Observed().ID)
 		}
 	}
-	// After the objects, each of which stays until its PendingDeletion exists.
+	// These are listed after the objects, because an object stays until its PendingDeletion exists.
 	switch pending, err := listPending(ctx, kube); {
 	case err == nil:
 		o.pending = map[string]configv1.PendingDeletion{}
@@ -80,16 +79,25 @@ func listOwners(ctx context.Context, kube client.Client, namespace string) (*own
 	case !apierrors.IsForbidden(err):
 		return nil, err
 	}
-	if namespace == "" {
-		all := &corev1.NamespaceList{}
-		if err := kube.List(ctx, all); err != nil {
-			return nil, fmt.Errorf("cannot list the namespaces: %w", err)
-		}
-		for _, ns := range all.Items {
-			o.namespaces = append(o.namespaces, ns.Name)
-		}
+	return o, o.addNamespaces(ctx, kube, namespace)
+}
+
+func (o *owners) add(object client.Object, kind, id string) {
+	o.living.Insert(marker.For(o.installation, object.GetNamespace(), kind, object.GetName()))
+	o.inUse.Insert(id)
+}
+
+func (o *owners) addNamespaces(ctx context.Context, kube client.Client, only string) error {
+	all := &corev1.NamespaceList{}
+	if only != "" {
+		all.Items = []corev1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: only}}}
+	} else if err := kube.List(ctx, all); err != nil {
+		return fmt.Errorf("cannot list the namespaces: %w", err)
 	}
-	return o, nil
+	for _, namespace := range all.Items {
+		o.namespaces[marker.For(o.installation, namespace.Name, "", "").Namespace] = namespace.Name
+	}
+	return nil
 }
 
 func listPending(ctx context.Context, kube client.Client) ([]configv1.PendingDeletion, error) {
@@ -100,37 +108,11 @@ func listPending(ctx context.Context, kube client.Client) ([]configv1.PendingDel
 	return list.Items, nil
 }
 
-// noteIf records a composite that has not rendered all its children, as after a move or a restore.
-func (o *owners) noteIf(resources xpv2.Condition, xr client.Object, kind string) {
+// noteIfUnsettled records a composite that has not rendered all its children, as after a move or a restore.
+func (o *owners) noteIfUnsettled(resources xpv2.Condition, xr client.Object, kind string) {
 	if resources.Status != corev1.ConditionTrue && !meta.WasDeleted(xr) {
 		o.unsettled[xr.GetNamespace()] = kind + " " + xr.GetName()
 	}
-}
-
-// markerIndex is the owners' markers under one installation's name.
-type markerIndex struct {
-	installation string
-	hash         string
-	living       sets.Set[marker.Marker]
-	// inUse has the IDs of the resources that living objects use.
-	inUse sets.Set[string]
-	// namespaces gives the name for a namespace's hash.
-	namespaces map[string]string
-}
-
-func (o *owners) under(installation string) markerIndex {
-	l := markerIndex{
-		installation: installation, hash: marker.For(installation, "", "", "").Installation,
-		living: sets.New[marker.Marker](), inUse: sets.New[string](), namespaces: map[string]string{},
-	}
-	for _, object := range o.objects {
-		l.living.Insert(marker.For(installation, object.namespace, object.kind, object.name))
-		l.inUse.Insert(object.id)
-	}
-	for _, namespace := range slices.DeleteFunc(slices.Clone(o.namespaces), func(n string) bool { return n == "" }) {
-		l.namespaces[marker.For(installation, namespace, "", "").Namespace] = namespace
-	}
-	return l
 }
 
 // capcUIDs returns the UIDs of the CloudStackClusters in CAPC's management cluster.

@@ -3,6 +3,7 @@ package preview
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,17 +14,14 @@ import (
 // Overlay reads a management cluster as if further objects were in it. It writes nothing.
 type Overlay struct {
 	client.Client
+	// Hidden is a CloudStackCluster that lists leave out.
+	Hidden  client.ObjectKey
 	objects map[overlayKey]client.Object
 }
 
 type overlayKey struct {
 	kind reflect.Type
 	name client.ObjectKey
-}
-
-// NewOverlay returns an Overlay with no objects of its own.
-func NewOverlay(live client.Client) *Overlay {
-	return &Overlay{Client: client.NewDryRunClient(live), objects: map[overlayKey]client.Object{}}
 }
 
 // Add hides any stored object of the same name.
@@ -47,6 +45,9 @@ func (o *Overlay) Get(ctx context.Context, name client.ObjectKey, into client.Ob
 func (o *Overlay) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	err := o.Client.List(ctx, list, opts...)
 	if clusters, ok := list.(*infrav1.CloudStackClusterList); ok {
+		clusters.Items = slices.DeleteFunc(clusters.Items, func(xr infrav1.CloudStackCluster) bool {
+			return client.ObjectKeyFromObject(&xr) == o.Hidden
+		})
 		for _, object := range o.objects {
 			if cluster, ok := object.(*infrav1.CloudStackCluster); ok {
 				clusters.Items = append(clusters.Items, *cluster)

@@ -22,6 +22,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/kinds"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // maxRounds is far above the depth of any composite's dependencies.
@@ -32,13 +34,13 @@ type Engine struct {
 	Kube      *Overlay
 	Connector *credentials.Connector
 	Fresh     cloudstack.Freshness
-	// Import is that of lifecycle.Previewer. It may be nil.
+	// Import decides whether an object would import an unmarked resource. It may be nil.
 	Import func(mg cloudv1.Managed, resource any) bool
 }
 
 // New returns an Engine that reads a management cluster's Secrets and configs.
 func New(kube client.Client, pool *cloudstack.Pool) *Engine {
-	overlay := NewOverlay(kube)
+	overlay := &Overlay{Client: client.NewDryRunClient(kube), objects: map[overlayKey]client.Object{}}
 	return &Engine{Kube: overlay, Connector: credentials.NewConnector(overlay, overlay, pool), Fresh: cloudstack.Since(time.Now())}
 }
 
@@ -57,6 +59,27 @@ type Finding struct {
 // Kind returns the object's kind.
 func (f Finding) Kind() string { return f.Object.GetObjectKind().GroupVersionKind().Kind }
 
+// Summary names the resource as somebody who looks at CloudStack would know it.
+func (f Finding) Summary() string {
+	if ip, isAddress := f.Object.(*cloudv1.PublicIP); isAddress && f.Creates {
+		return cmp.Or(ip.Spec.ForProvider.Address, "a free address")
+	}
+	if summary := kinds.Named(f.Kind()).Summary; summary != nil {
+		return strings.NewReplacer(someRange, "the new network", someAddress+"/32", "its source NAT address").Replace(summary(f.Object))
+	}
+	return f.Object.GetName()
+}
+
+// Action says what would happen to the resource: "create", "keep" if the cluster has it already, "share" if another
+// cluster of this installation has it, or "borrow". It is "" if the preview could not tell.
+func (f Finding) Action() string {
+	if f.Creates {
+		return "create"
+	}
+	actions := map[cloudv1.Ownership]string{cloudv1.Owned: "keep", cloudv1.Shared: "share", cloudv1.Borrowed: "borrow"}
+	return actions[f.Object.Observed().Ownership]
+}
+
 // An Outcome is where a composite would come to rest.
 type Outcome struct {
 	compose.Result
@@ -64,12 +87,12 @@ type Outcome struct {
 	Findings []Finding
 }
 
-// Refusal returns the composite's own objection to its spec, if it has one.
-func (o Outcome) Refusal() *xpv2.Condition {
+// Refusal returns the composite's own objection to its spec, or nil. A child's problem that it only repeats does not count.
+func (o Outcome) Refusal() *problem.Problem {
 	for _, c := range o.Conditions {
-		passedOn := slices.ContainsFunc(o.Findings, func(f Finding) bool { return strings.HasPrefix(c.Message, compose.Describe(f.Object)+": ") })
-		if c.Type == infrav1.TypeResourcesReady && infrav1.IsFault(c.Reason) && !passedOn {
-			return &c
+		repeats := func(f Finding) bool { return strings.HasPrefix(c.Message, compose.Describe(f.Object)+": ") }
+		if c.Type == infrav1.TypeResourcesReady && infrav1.IsFault(c.Reason) && !slices.ContainsFunc(o.Findings, repeats) {
+			return &problem.Problem{Reason: c.Reason, Message: c.Message}
 		}
 	}
 	return nil
@@ -80,7 +103,8 @@ func (e *Engine) Cluster(ctx context.Context, xr *infrav1.CloudStackCluster) Out
 	xr.Status, xr.Spec.Paused = infrav1.CloudStackClusterStatus{}, false
 	return e.settle(ctx, xr.Namespace, func(observed compose.Children) compose.Result {
 		result := compose.Cluster(xr, observed)
-		if xr.Status = result.Status.(infrav1.CloudStackClusterStatus); xr.Status.ForeignEndpoint {
+		xr.Status = result.Status.(infrav1.CloudStackClusterStatus)
+		if xr.Status.ForeignEndpoint {
 			compose.RecordForeignEndpoint(xr)
 			result = compose.Cluster(xr, observed)
 			xr.Status = result.Status.(infrav1.CloudStackClusterStatus)
@@ -113,7 +137,7 @@ func (e *Engine) settle(ctx context.Context, namespace string, render func(compo
 					order = append(order, key)
 				}
 				if !seen || last.Awaits != "" || !equality.Semantic.DeepEqual(last.wanted, o.Children[key]) {
-					last = e.look(ctx, mg)
+					last = e.observe(ctx, mg)
 					last.wanted = o.Children[key]
 					findings[key] = last
 				}
@@ -135,8 +159,8 @@ func (e *Engine) settle(ctx context.Context, namespace string, render func(compo
 	return o
 }
 
-// look gives an object the status that its controller would come to.
-func (e *Engine) look(ctx context.Context, mg cloudv1.Managed) Finding {
+// observe gives an object the status that its controller would come to.
+func (e *Engine) observe(ctx context.Context, mg cloudv1.Managed) Finding {
 	f := Finding{Object: mg}
 	if gvk, err := e.Kube.GroupVersionKindFor(mg); err == nil {
 		mg.GetObjectKind().SetGroupVersionKind(gvk)

@@ -4,7 +4,7 @@ package support
 import (
 	"archive/tar"
 	"bytes"
-	"compress/gzip"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,8 +53,8 @@ func (s Summary) Print(out io.Writer) error {
 	for _, gap := range s.Gaps {
 		fmt.Fprintln(out, "Not collected:", gap)
 	}
-	_, err := fmt.Fprintf(out, "Wrote %s. Objects: %d. Events: %d. Log lines: %d. CloudStack resources: %d.\nIt has names and addresses, so look through it before you pass it on.\n",
-		s.File, s.Objects, s.Events, s.LogLines, s.Resources)
+	_, err := fmt.Fprintf(out, "Wrote %s. Objects: %d. Events: %d. Log lines: %d. CloudStack resources: %d.\n"+
+		"It has names and addresses, so look through it before you pass it on.\n", s.File, s.Objects, s.Events, s.LogLines, s.Resources)
 	return err
 }
 
@@ -72,11 +72,10 @@ type bundle struct {
 
 // Collect writes a bundle.
 func Collect(ctx context.Context, o Options) (Summary, error) {
-	b := &bundle{Options: o, files: map[string][]byte{}, summary: Summary{Cluster: o.Cluster.String(), Created: time.Now().UTC().Truncate(time.Second)}}
+	b := &bundle{Options: o, files: map[string][]byte{}}
+	b.summary = Summary{Cluster: o.Cluster.String(), Created: time.Now().UTC().Truncate(time.Second)}
 	name := fmt.Sprintf("%s-%s-%s", o.Cluster.Namespace, o.Cluster.Name, b.summary.Created.Format("20060102-150405"))
-	if b.File == "" {
-		b.File = name + ".tar.gz"
-	}
+	b.File = cmp.Or(b.File, name+".tar.gz")
 	if err := graph.MayWrite(b.File, o.Overwrite); err != nil {
 		return Summary{}, err
 	}
@@ -125,15 +124,15 @@ func (b *bundle) addYAML(name string, value any) {
 
 func (b *bundle) write(folder string) (err error) {
 	var packed bytes.Buffer
-	compressor := gzip.NewWriter(&packed)
-	archive := tar.NewWriter(compressor)
+	archive := tar.NewWriter(&packed)
 	for _, name := range slices.Sorted(maps.Keys(b.files)) {
-		err = errors.Join(err, archive.WriteHeader(&tar.Header{Name: path.Join(folder, name), Mode: 0o600, Size: int64(len(b.files[name])), ModTime: b.summary.Created}))
+		header := &tar.Header{Name: path.Join(folder, name), Mode: 0o600, Size: int64(len(b.files[name])), ModTime: b.summary.Created}
+		headerErr := archive.WriteHeader(header)
 		_, writeErr := archive.Write(b.files[name])
-		err = errors.Join(err, writeErr)
+		err = errors.Join(err, headerErr, writeErr)
 	}
-	if err = errors.Join(err, archive.Close(), compressor.Close()); err == nil {
-		err = graph.WritePrivately(b.File, packed.Bytes())
+	if err = errors.Join(err, archive.Close()); err == nil {
+		err = graph.WriteCompressed(b.File, packed.Bytes())
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", b.File, err)

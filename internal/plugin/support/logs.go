@@ -21,7 +21,9 @@ const (
 )
 
 // controllers select the Pods that act on a cluster: the provider's, functions', Crossplane's and Cluster API's.
-var controllers = []string{"app.kubernetes.io/name=provider-cloudstack", "pkg.crossplane.io/function", "app=crossplane", "cluster.x-k8s.io/provider"}
+var controllers = []string{
+	"app.kubernetes.io/name=provider-cloudstack", "pkg.crossplane.io/function", "app=crossplane", "cluster.x-k8s.io/provider",
+}
 
 var (
 	// The controllers name an object either as NAMESPACE/NAME, or in two fields.
@@ -53,7 +55,8 @@ func (b *bundle) collectLogs(ctx context.Context) {
 			name := path.Join("logs", pod.Namespace, pod.Name, container.Name)
 			options := corev1.PodLogOptions{Container: container.Name, SinceSeconds: new(int64(b.Since.Seconds()))}
 			b.gap(name, b.collectLog(ctx, core.Pods(pod.Namespace), pod.Name, options, name+".log"))
-			if options.Previous = true; container.LastTerminationState.Terminated != nil {
+			if container.LastTerminationState.Terminated != nil {
+				options.Previous = true
 				b.gap(name, b.collectLog(ctx, core.Pods(pod.Namespace), pod.Name, options, name+".previous.log"))
 			}
 		}
@@ -61,7 +64,9 @@ func (b *bundle) collectLogs(ctx context.Context) {
 }
 
 // collectLog keeps only the lines about this cluster, since the same controllers serve other teams.
-func (b *bundle) collectLog(ctx context.Context, pods corev1client.PodInterface, pod string, options corev1.PodLogOptions, file string) error {
+func (b *bundle) collectLog(
+	ctx context.Context, pods corev1client.PodInterface, pod string, options corev1.PodLogOptions, file string,
+) error {
 	stream, err := pods.GetLogs(pod, &options).Stream(ctx)
 	if err != nil {
 		return err
@@ -69,7 +74,8 @@ func (b *bundle) collectLog(ctx context.Context, pods corev1client.PodInterface,
 	defer stream.Close()
 	var lines []string
 	scanner := bufio.NewScanner(stream)
-	for scanner.Buffer(nil, maxLineSize); scanner.Scan(); {
+	scanner.Buffer(nil, maxLineSize)
+	for scanner.Scan() {
 		if line := scanner.Text(); strings.Contains(line, b.Cluster.Namespace) && b.concernsCluster(line) {
 			lines = append(lines[max(0, len(lines)-maxLines+1):], line)
 		}
@@ -87,5 +93,6 @@ func (b *bundle) concernsCluster(line string) bool {
 		return slices.ContainsFunc(pattern.FindAllStringSubmatch(line, -1), match)
 	}
 	return has(qualifiedName, func(g []string) bool { return g[1] == b.Cluster.Namespace && b.isOwnName(g[2]) }) ||
-		has(namespaceField, func(g []string) bool { return g[1] == b.Cluster.Namespace }) && has(nameField, func(g []string) bool { return b.isOwnName(g[1]) })
+		has(namespaceField, func(g []string) bool { return g[1] == b.Cluster.Namespace }) &&
+			has(nameField, func(g []string) bool { return b.isOwnName(g[1]) })
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -21,12 +20,9 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
-var secretKind = corev1.SchemeGroupVersion.WithKind("Secret")
-
-// isRoot is true of what has the cluster's name, and owns the rest. A claim that is refused has no Cluster.
+// isRoot reports whether an object is of a kind that has the cluster's name and owns the rest. A refused claim has no Cluster.
 func isRoot(o graph.Object) bool {
-	return graph.IsCluster(o) || graph.Is(o, platformv1.GroupVersion.Group, platformv1.ClaimKind) ||
-		graph.Is(o, platformv1.GroupVersion.Group, platformv1.ClusterKind) || graph.Is(o, infrav1.GroupVersion.Group, infrav1.ClusterKind)
+	return graph.IsCluster(o) || graph.IsRequest(o) || graph.Is(o, infrav1.GroupVersion.Group, infrav1.ClusterKind)
 }
 
 func (b *bundle) collectObjects(ctx context.Context) error {
@@ -39,7 +35,8 @@ func (b *bundle) collectObjects(ctx context.Context) error {
 		return err
 	}
 	var lack error
-	if slices.Sort(forbidden); len(forbidden) > 0 {
+	if len(forbidden) > 0 {
+		slices.Sort(forbidden)
 		lack = fmt.Errorf("you may not list the kinds %s", strings.Join(forbidden, ", "))
 	}
 
@@ -72,20 +69,17 @@ func (b *bundle) collectObjects(ctx context.Context) error {
 // surroundings are the cluster-scoped objects that bear on the cluster: its profile, and the packages' versions.
 func (b *bundle) surroundings(ctx context.Context) (found []graph.Object) {
 	if i := slices.IndexFunc(b.own, func(o graph.Object) bool { return isRoot(o) && graph.Text(o, "spec", "profile") != "" }); i >= 0 {
-		profile, err := b.store.Find(ctx, platformv1.GroupVersion.WithKind(platformv1.ProfileKind), types.NamespacedName{Name: graph.Text(b.own[i], "spec", "profile")})
+		key := types.NamespacedName{Name: graph.Text(b.own[i], "spec", "profile")}
+		profile, err := b.store.Find(ctx, platformv1.GroupVersion.WithKind(platformv1.ProfileKind), key)
 		if !b.gap("the profile", err) && profile != nil {
 			found = append(found, profile)
 		}
 	}
 	for _, kind := range []string{"Configuration", "Function", "Provider"} {
-		packages := &unstructured.UnstructuredList{}
-		packages.SetGroupVersionKind(schema.GroupVersionKind{Group: "pkg.crossplane.io", Version: "v1", Kind: kind})
-		b.gap("each "+kind, b.store.List(ctx, packages))
-		for i := range packages.Items {
-			if strings.Contains(graph.Text(&packages.Items[i], "spec", "package"), "cloudstack") {
-				found = append(found, &packages.Items[i])
-			}
-		}
+		packages, err := graph.List(ctx, b.store, schema.GroupVersionKind{Group: "pkg.crossplane.io", Version: "v1", Kind: kind}, "")
+		b.gap("each "+kind, err)
+		isOurs := func(o graph.Object) bool { return strings.Contains(graph.Text(o, "spec", "package"), "cloudstack") }
+		found = append(found, graph.Where(packages, isOurs)...)
 	}
 	return found
 }
@@ -95,12 +89,12 @@ func (b *bundle) surroundings(ctx context.Context) (found []graph.Object) {
 func (b *bundle) learnNamedSecrets(ctx context.Context, objects []graph.Object) {
 	seen := sets.New[types.NamespacedName]()
 	for _, o := range objects {
-		for _, source := range graph.SourcesNamedIn(o.Object["spec"], o.GetNamespace()) {
-			if source.Kind != secretKind || seen.Has(source.Key) {
+		for _, source := range graph.SourcesOf(o) {
+			if source.Kind != graph.SecretKind || seen.Has(source.Key) {
 				continue
 			}
 			seen.Insert(source.Key)
-			if secret, _ := b.store.Find(ctx, secretKind, source.Key); secret != nil {
+			if secret, _ := b.store.Find(ctx, graph.SecretKind, source.Key); secret != nil {
 				b.scrubber.learn(secret)
 			}
 		}
@@ -122,9 +116,10 @@ func (b *bundle) collectEvents(ctx context.Context) {
 	b.addYAML("events.yaml", events.Items)
 }
 
-// isOwnName is true of an object's name, and of one that begins as the cluster's and no other cluster's does.
+// isOwnName reports whether one of the cluster's objects has a name, or the name starts with the cluster's and with no longer one.
 func (b *bundle) isOwnName(name string) bool {
 	derives := func(cluster string) bool { return name == cluster || strings.HasPrefix(name, cluster+"-") }
-	return derives(b.Cluster.Name) && !slices.ContainsFunc(b.neighbours, func(other string) bool { return len(other) > len(b.Cluster.Name) && derives(other) }) ||
+	fitsBetter := func(other string) bool { return len(other) > len(b.Cluster.Name) && derives(other) }
+	return derives(b.Cluster.Name) && !slices.ContainsFunc(b.neighbours, fitsBetter) ||
 		slices.ContainsFunc(b.own, func(o graph.Object) bool { return o.GetName() == name })
 }

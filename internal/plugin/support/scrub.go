@@ -2,12 +2,16 @@ package support
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
@@ -16,7 +20,8 @@ const (
 	// Replacing anything shorter would mangle ordinary words.
 	minSecretLength = 6
 
-	secretName = `(?:passw(?:or)?d|token|signature|authorization|user-?data|(?:api|secret|private|certificate|access)[-_]?key|client[-_]?secret|key-data)`
+	secretName = `(?:passw(?:or)?d|token|signature|authorization|user-?data|` +
+		`(?:api|secret|private|certificate|access)[-_]?key|client[-_]?secret|key-data)`
 )
 
 var (
@@ -47,7 +52,7 @@ type scrubber struct {
 
 // learn remembers a Secret's values. A document such as a kubeconfig is mostly ordinary words, so only its secrets count.
 func (s *scrubber) learn(o graph.Object) {
-	if o.GroupVersionKind() != secretKind {
+	if o.GroupVersionKind() != graph.SecretKind {
 		return
 	}
 	data, _ := o.Object["data"].(map[string]any)
@@ -72,7 +77,8 @@ func (s *scrubber) learn(o graph.Object) {
 func (s *scrubber) add(values ...string) {
 	for _, value := range values {
 		if len(value) >= minSecretLength {
-			s.values, s.replacer = append(s.values, value, url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value))), nil
+			s.values = append(s.values, value, url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value)))
+			s.replacer = nil
 		}
 	}
 }
@@ -106,6 +112,66 @@ func (s *scrubber) scrubTree(field string, value any) any {
 	case map[string]any:
 		for key := range value {
 			value[key] = s.scrubTree(key, value[key])
+		}
+	}
+	return value
+}
+
+// maxAnnotation is longer than any that is a mere setting. Longer ones are copies of manifests or of kubeadm's configuration.
+const maxAnnotation = 256
+
+var (
+	// freeText are the fields, in any kind, in which people write files, commands, flags or other teams' names.
+	freeText = []string{
+		"data", "binaryData", "stringData", "manifest", "nodes", "extraArgs", "variables", "overrides", "values", "valuesTemplate",
+		"allowedNamespaces",
+	}
+	// A provider that we do not know may keep its bootstrap data under any name, so only these are kept of its spec.
+	controlPlaneFields = []string{"replicas", "version", "machineTemplate", "rollout", "remediation"}
+)
+
+// withoutContent returns an object with its shape, names and status, and without the text that is meant for its machines.
+func withoutContent(o graph.Object) graph.Object {
+	o = o.DeepCopy()
+	o.SetManagedFields(nil)
+	// Cluster API's older conditions quote the manifest that it could not apply.
+	unstructured.RemoveNestedField(o.Object, "status", "deprecated")
+	annotations := o.GetAnnotations()
+	for key, value := range annotations {
+		var blueprint any
+		if key == platform.AnnotationBlueprint && json.Unmarshal([]byte(value), &blueprint) == nil {
+			encoded, _ := json.Marshal(blank(blueprint, false)) // It has just been decoded.
+			annotations[key] = string(encoded)
+		} else if len(value) > maxAnnotation || strings.HasPrefix(value, "{") {
+			annotations[key] = redacted
+		}
+	}
+	o.SetAnnotations(annotations)
+	spec, _ := o.Object["spec"].(map[string]any)
+	group := o.GroupVersionKind().Group
+	for field := range spec {
+		if strings.HasPrefix(group, "bootstrap.") || strings.HasPrefix(group, "controlplane.") && !slices.Contains(controlPlaneFields, field) {
+			spec[field] = blank(spec[field], true)
+		}
+	}
+	blank(o.Object, false)
+	return o
+}
+
+// blank replaces the texts below each field of free text, or all of them.
+func blank(value any, all bool) any {
+	switch value := value.(type) {
+	case string:
+		if all {
+			return redacted
+		}
+	case []any:
+		for i := range value {
+			value[i] = blank(value[i], all)
+		}
+	case map[string]any:
+		for field := range value {
+			value[field] = blank(value[field], all || slices.Contains(freeText, field))
 		}
 	}
 	return value

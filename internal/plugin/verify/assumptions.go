@@ -76,7 +76,8 @@ func (r *run) detailsKeepMarker() assumption {
 	return assumption{"a VM's details are shown to its owner", func(ctx context.Context, p *part) error {
 		vm, err := current(ctx, r.cloud.VMs(), p.object)
 		if err == nil && vm.Details[marker.DetailKey] != r.markerOf(p).String() {
-			return fmt.Errorf("the detail %s is missing, so the provider cannot recognise its VMs; see the setting user.vm.denied.details", marker.DetailKey)
+			return fmt.Errorf("the detail %s is missing, so the provider cannot recognise its VMs; see the setting user.vm.denied.details",
+				marker.DetailKey)
 		}
 		return err
 	}}
@@ -95,7 +96,9 @@ func firstAddressIsSourceNAT(address *cloudv1.PublicIP) assumption {
 func (r *run) duplicateIsRefused(rule *cloudv1.FirewallRule) assumption {
 	return assumption{"a second firewall rule like the first is refused as a conflict", func(ctx context.Context, _ *part) error {
 		spec := rule.Spec.ForProvider
-		_, err := r.cloud.CreateFirewallRule(ctx, cloudstack.FirewallRuleSpec{PublicIPID: spec.PublicIPID, Traffic: rules.Traffic(spec.Traffic), CIDRs: rules.FarSide(spec.CIDRs)})
+		_, err := r.cloud.CreateFirewallRule(ctx, cloudstack.FirewallRuleSpec{
+			PublicIPID: spec.PublicIPID, Traffic: rules.Traffic(spec.Traffic), CIDRs: rules.FarSide(spec.CIDRs),
+		})
 		return expect(cloudstack.Conflict, err)
 	}}
 }

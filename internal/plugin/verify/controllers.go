@@ -33,8 +33,8 @@ const (
 	userDataSecret = "user-data"
 	userDataKey    = "value"
 
-	// longestPause keeps an interruption, and a change that has not shown yet, from waiting for the next poll.
-	longestPause = time.Second
+	// pollInterval is the longest time between two reconciles. Nothing else would wake one when CloudStack changes.
+	pollInterval = time.Second
 )
 
 // controllers runs the provider's own reconcilers, one object at a time, on objects that exist only in memory.
@@ -61,10 +61,10 @@ func newControllers(o Options, namespace string) *controllers {
 	}
 	kube := builder.Build()
 	return &controllers{kube: kube, space: namespace, runners: map[cloudv1.Managed]lifecycle.Runner{}, options: lifecycle.Options{
-		Options:   xpcontroller.Options{PollInterval: longestPause, MaxConcurrentReconciles: 1},
+		Options:   xpcontroller.Options{PollInterval: pollInterval, MaxConcurrentReconciles: 1},
 		Connector: credentials.NewConnector(kube, kube, o.Pool),
 		// A create that does not show up is waited for, and never made again.
-		SettlePeriod: o.Patience / 2,
+		SettlePeriod: o.StepTimeout / 2,
 	}}
 }
 
@@ -103,26 +103,20 @@ func (c *controllers) until(ctx context.Context, mg cloudv1.Managed, done func()
 		}
 		blocked := mg.GetCondition(cloudv1.TypeBlocked)
 		// Until a deleted object has settled, it may still show why its create failed.
-		if blocked.Status == corev1.ConditionTrue && !meta.WasDeleted(mg) && !passes(blocked.Reason) {
+		transient := blocked.Reason == cloudv1.ReasonUnreachable || blocked.Reason == cloudv1.ReasonThrottled
+		if blocked.Status == corev1.ConditionTrue && !meta.WasDeleted(mg) && !transient {
 			return fmt.Errorf("%s: %s", blocked.Reason, blocked.Message)
 		}
 		if done() {
 			return nil
 		}
 		select {
-		case <-time.After(min(result.RequeueAfter, longestPause)):
+		case <-time.After(min(result.RequeueAfter, pollInterval)):
 		case <-ctx.Done():
-			return fmt.Errorf("%w: %s", context.Cause(ctx), cmp.Or(blocked.Message, mg.GetCondition(xpv2.TypeReady).Message, "CloudStack is still at work"))
+			return fmt.Errorf("%w: %s", context.Cause(ctx),
+				cmp.Or(blocked.Message, mg.GetCondition(xpv2.TypeReady).Message, "CloudStack is still at work"))
 		}
 	}
-}
-
-func passes(reason xpv2.ConditionReason) bool {
-	return reason == cloudv1.ReasonUnreachable || reason == cloudv1.ReasonThrottled
-}
-
-func isReady(mg cloudv1.Managed) bool {
-	return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && mg.Observed().Claiming == ""
 }
 
 // start returns once CloudStack has accepted the create.
@@ -134,7 +128,9 @@ func (c *controllers) start(ctx context.Context, name string, mg cloudv1.Managed
 }
 
 func (c *controllers) awaitReady(ctx context.Context, mg cloudv1.Managed) error {
-	return c.until(ctx, mg, func() bool { return isReady(mg) })
+	return c.until(ctx, mg, func() bool {
+		return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && mg.Observed().Claiming == ""
+	})
 }
 
 // findAgain has a controller that remembers nothing find the resource from the spec alone, as after a restore.
@@ -152,7 +148,8 @@ func (c *controllers) findAgain(ctx context.Context, mg cloudv1.Managed) error {
 		return err
 	}
 	if restored.Observed().ID != mg.Observed().ID {
-		return fmt.Errorf("it would not be found again after a restore: %s", cmp.Or(restored.GetCondition(cloudv1.TypeBlocked).Message, "no list shows its marker"))
+		return fmt.Errorf("it would not be found again after a restore: %s",
+			cmp.Or(restored.GetCondition(cloudv1.TypeBlocked).Message, "no list shows its marker"))
 	}
 	return nil
 }

@@ -61,8 +61,8 @@ func ref(name string) *xpv2.Reference { return &xpv2.Reference{Name: name} }
 // renamed is added to a name by an update.
 const renamed = "-renamed"
 
-// nobody is a source from which nothing comes, so that no rule opens anything.
-var nobody = cloudv1.Traffic{Protocol: "tcp", StartPort: 6443, CIDRs: []cloudv1.CIDR{"192.0.2.1/32"}}
+// unusedSource is a source from which nothing comes, so that no rule opens anything.
+var unusedSource = cloudv1.Traffic{Protocol: "tcp", StartPort: 6443, CIDRs: []cloudv1.CIDR{"192.0.2.1/32"}}
 
 // parts returns new objects, in the order in which they can be made.
 func (r *run) parts() []*part {
@@ -98,12 +98,13 @@ func (r *run) networkParts() []*part {
 	network, first, second := r.network("network"), &cloudv1.PublicIP{}, &cloudv1.PublicIP{}
 	first.Spec.ForProvider.NetworkRef, second.Spec.ForProvider.NetworkRef = ref("network"), ref("network")
 	egress := &cloudv1.EgressRule{}
-	egress.Spec.ForProvider.NetworkRef, egress.Spec.ForProvider.Traffic = ref("network"), nobody
+	egress.Spec.ForProvider.NetworkRef, egress.Spec.ForProvider.Traffic = ref("network"), unusedSource
 	firewall := &cloudv1.FirewallRule{}
-	firewall.Spec.ForProvider.PublicIPRef, firewall.Spec.ForProvider.Traffic = ref("address"), nobody
+	firewall.Spec.ForProvider.PublicIPRef, firewall.Spec.ForProvider.Traffic = ref("address"), unusedSource
 	balancer := &cloudv1.LoadBalancerRule{}
 	balancer.Spec.ForProvider = cloudv1.LoadBalancerRuleParameters{
-		PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: ref("address")}, PublicPort: 6443, PrivatePort: 6443, Protocol: "tcp", Algorithm: "roundrobin",
+		PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: ref("address")}, PublicPort: 6443, PrivatePort: 6443, Protocol: "tcp",
+		Algorithm: "roundrobin",
 	}
 	return []*part{{
 		name: "network", object: network, standalone: true, summary: "an isolated network, " + network.Spec.ForProvider.Name,
@@ -134,7 +135,9 @@ func (r *run) securityGroup() *part {
 	return &part{
 		name: "nodes", object: group, standalone: true, summary: "a security group, " + group.Spec.ForProvider.Name,
 		change: func() {
-			group.Spec.ForProvider.Ingress = []cloudv1.Opening{{Protocol: nobody.Protocol, Port: nobody.StartPort, CIDRs: nobody.CIDRs}}
+			group.Spec.ForProvider.Ingress = []cloudv1.Opening{
+				{Protocol: unusedSource.Protocol, Port: unusedSource.StartPort, CIDRs: unusedSource.CIDRs},
+			}
 		},
 		changed: func(ctx context.Context) bool {
 			found, _ := current(ctx, r.cloud.SecurityGroups(), group) // A failure shows in the object's own look.
@@ -168,8 +171,9 @@ func (r *run) virtualMachine() *part {
 		onceAccepted: []assumption{listedInTime(r, "VM", r.cloud.VMs())}, whileReady: []assumption{r.detailsKeepMarker()},
 	}
 	if r.zone.SecurityGroups {
-		p.needs[0], spec.Networks = "nodes", []cloudv1.VirtualMachineNetwork{{NetworkID: r.guarded.ID}}
-		p.summary += fmt.Sprintf(", on shared network %q", r.guarded.Name)
+		p.needs[0] = "nodes"
+		spec.Networks = []cloudv1.VirtualMachineNetwork{{NetworkID: r.sharedNetwork.ID}}
+		p.summary += fmt.Sprintf(", on shared network %q", r.sharedNetwork.Name)
 		p.prepare = func() { spec.SecurityGroupIDs = []string{r.idOf("nodes")} }
 	}
 	if r.template.UserDataID != "" {
@@ -181,7 +185,9 @@ func (r *run) virtualMachine() *part {
 			spec.DataDisk.SizeGiB = 1
 		}
 		named, gone := r.diskAssumptions()
-		p.summary, p.whileReady, p.onceDeleted = fmt.Sprintf("%s, with a disk of offering %q", p.summary, r.disk.Name), append(p.whileReady, named), []assumption{gone}
+		p.summary += fmt.Sprintf(", with a disk of offering %q", r.disk.Name)
+		p.whileReady = append(p.whileReady, named)
+		p.onceDeleted = []assumption{gone}
 	}
 	return p
 }
@@ -194,8 +200,8 @@ func attachments() []*part {
 	member, forward := &cloudv1.LoadBalancerMember{}, &cloudv1.PortForwardRule{}
 	member.Spec.ForProvider.LoadBalancerRuleRef, member.Spec.ForProvider.VirtualMachineRef = ref("balancer"), ref("vm")
 	forward.Spec.ForProvider = cloudv1.PortForwardRuleParameters{
-		PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: ref("address")}, VirtualMachineLink: cloudv1.VirtualMachineLink{VirtualMachineRef: ref("vm")},
-		PublicPort: 2200, PrivatePort: 22, Protocol: "tcp",
+		PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: ref("address")}, PublicPort: 2200, PrivatePort: 22, Protocol: "tcp",
+		VirtualMachineLink: cloudv1.VirtualMachineLink{VirtualMachineRef: ref("vm")},
 	}
 	return []*part{
 		{name: "member", object: member, needs: []string{"balancer", "vm"}, summary: "the VM in the load balancer"},
@@ -217,7 +223,9 @@ func (r *run) vpcParts() []*part {
 	vpc, list, item, tier := &cloudv1.VPC{}, &cloudv1.NetworkACL{}, &cloudv1.NetworkACLRule{}, r.network("tier")
 	vpc.Spec.ForProvider = cloudv1.VPCParameters{Name: r.nameInCloud("vpc"), Zone: r.inZone(), CIDR: "10.213.0.0/22"}
 	list.Spec.ForProvider.VPCRef, list.Spec.ForProvider.Name = ref("vpc"), r.nameInCloud("acl")
-	item.Spec.ForProvider = cloudv1.NetworkACLRuleParameters{ACLLink: cloudv1.ACLLink{ACLRef: ref("acl")}, Traffic: nobody, Direction: cloudv1.Ingress, Action: "Allow"}
+	item.Spec.ForProvider = cloudv1.NetworkACLRuleParameters{
+		ACLLink: cloudv1.ACLLink{ACLRef: ref("acl")}, Traffic: unusedSource, Direction: cloudv1.Ingress, Action: "Allow",
+	}
 	tier.Spec.ForProvider.VPCRef, tier.Spec.ForProvider.ACLRef = ref("vpc"), ref("acl")
 	return []*part{{
 		name: "vpc", object: vpc, standalone: true, summary: "a VPC, " + vpc.Spec.ForProvider.Name + ", which takes a public address",
@@ -237,7 +245,9 @@ func (r *run) vpcParts() []*part {
 func (r *run) routedParts() []*part {
 	network, rule := r.network("routed"), &cloudv1.RoutingFirewallRule{}
 	network.Spec.ForProvider.Offering = &cloudv1.Lookup{Name: r.RoutedOffering}
-	rule.Spec.ForProvider = cloudv1.RoutingFirewallRuleParameters{NetworkLink: cloudv1.NetworkLink{NetworkRef: ref("routed")}, Traffic: nobody, Direction: cloudv1.Ingress}
+	rule.Spec.ForProvider = cloudv1.RoutingFirewallRuleParameters{
+		NetworkLink: cloudv1.NetworkLink{NetworkRef: ref("routed")}, Traffic: unusedSource, Direction: cloudv1.Ingress,
+	}
 	return []*part{
 		{name: "routed", object: network, standalone: true, summary: "a routed network, " + network.Spec.ForProvider.Name},
 		{name: "routing", object: rule, needs: []string{"routed"}, summary: "a rule that admits 192.0.2.1 alone"},

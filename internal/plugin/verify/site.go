@@ -24,14 +24,14 @@ type site struct {
 	offering     cloudstack.ServiceOffering
 	// disk is empty if the zone has no disk offering.
 	disk cloudstack.DiskOffering
-	// guarded is a shared network with security groups, in a zone that has no other type.
-	guarded cloudstack.Network
+	// sharedNetwork is a shared network with security groups, in a zone that has no other type.
+	sharedNetwork cloudstack.Network
 	// whyNotExpunge is set if a VM cannot be removed completely.
 	whyNotExpunge string
 }
 
-// survey only reads.
-func survey(ctx context.Context, o Options) (s site, err error) {
+// readSite looks up the zone, and chooses from its catalogue. It changes nothing.
+func readSite(ctx context.Context, o Options) (s site, err error) {
 	keys, err := cloudstack.ParseCredentials(o.Secret.Data)
 	if err != nil {
 		return s, fmt.Errorf("the Secret %s cannot be used: %w", o.Secret.Name, err)
@@ -50,7 +50,7 @@ func survey(ctx context.Context, o Options) (s site, err error) {
 		return s, fmt.Errorf("zone %s has basic networking, which is not supported", s.zone.Name)
 	}
 	return s, errors.Join(s.chooseTemplate(ctx, o.Template), s.chooseOffering(ctx, o.Offering), s.chooseDisk(ctx, o.DiskOffering),
-		s.chooseGuardedNetwork(ctx), s.checkExpunging(ctx))
+		s.chooseSharedNetwork(ctx), s.checkExpunging(ctx))
 }
 
 func (s *site) chooseTemplate(ctx context.Context, name string) (err error) {
@@ -59,7 +59,8 @@ func (s *site) chooseTemplate(ctx context.Context, name string) (err error) {
 		return err
 	}
 	all, err := s.cloud.FeaturedTemplates(ctx, s.zone.ID)
-	if all = slices.DeleteFunc(all, func(t cloudstack.Template) bool { return !t.Ready || t.DeployAsIs || t.UserDataID != "" }); len(all) == 0 {
+	all = slices.DeleteFunc(all, func(t cloudstack.Template) bool { return !t.Ready || t.DeployAsIs || t.UserDataID != "" })
+	if len(all) == 0 {
 		return cmp.Or(err, errors.New("the zone has no featured template that is ready; name one with --template"))
 	}
 	s.template = slices.MinFunc(all, func(a, b cloudstack.Template) int { return cmp.Compare(a.SizeBytes, b.SizeBytes) })
@@ -72,7 +73,8 @@ func (s *site) chooseOffering(ctx context.Context, name string) (err error) {
 		return err
 	}
 	all, err := s.cloud.ServiceOfferings(ctx, s.zone.ID)
-	if all = slices.DeleteFunc(all, func(o cloudstack.ServiceOffering) bool { return o.Custom }); len(all) == 0 {
+	all = slices.DeleteFunc(all, func(o cloudstack.ServiceOffering) bool { return o.Custom })
+	if len(all) == 0 {
 		return cmp.Or(err, errors.New("the zone has no service offering of a fixed size"))
 	}
 	s.offering = slices.MinFunc(all, func(a, b cloudstack.ServiceOffering) int { return cmp.Or(a.MemoryMiB-b.MemoryMiB, a.CPUs-b.CPUs) })
@@ -91,7 +93,7 @@ func (s *site) chooseDisk(ctx context.Context, name string) (err error) {
 	return err
 }
 
-func (s *site) chooseGuardedNetwork(ctx context.Context) error {
+func (s *site) chooseSharedNetwork(ctx context.Context) error {
 	if !s.zone.SecurityGroups {
 		return nil
 	}
@@ -101,7 +103,7 @@ func (s *site) chooseGuardedNetwork(ctx context.Context) error {
 	if len(all) == 0 {
 		return cmp.Or(err, fmt.Errorf("zone %s has no network with security groups that these keys may use", s.zone.Name))
 	}
-	s.guarded = all[0]
+	s.sharedNetwork = all[0]
 	return nil
 }
 
@@ -132,8 +134,8 @@ func (s *site) describe() Report {
 	return report
 }
 
-// anonymous takes the cloud's host out of a message. The client has taken out the keys.
-func (s *site) anonymous(message string) string {
+// withoutHost takes the cloud's host out of a message. The client has taken out the keys.
+func (s *site) withoutHost(message string) string {
 	api, _ := url.Parse(s.cloud.URL()) // The client has parsed it before.
 	return strings.ReplaceAll(message, api.Hostname(), "[cloud]")
 }

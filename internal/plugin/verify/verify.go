@@ -28,8 +28,8 @@ type Options struct {
 	// RoutedOffering is that of a routed network. Without it none is made.
 	RoutedOffering string
 	WithoutVPC     bool
-	// Patience is how long one step may take.
-	Patience time.Duration
+	// StepTimeout is how long one step may take.
+	StepTimeout time.Duration
 	// ListLag is how long a new resource may be missing from lists. It defaults to what the provider allows.
 	ListLag time.Duration
 	// Confirm is told what will be made. An error ends the run before anything is.
@@ -54,7 +54,7 @@ func Run(ctx context.Context, o Options) (Report, error) {
 	o.ListLag = cmp.Or(o.ListLag, lifecycle.DefaultSettlePeriod)
 	r := &run{Options: o, ready: sets.New[string]()}
 	var err error
-	if r.site, err = survey(ctx, o); err != nil {
+	if r.site, err = readSite(ctx, o); err != nil {
 		return r.Report, err
 	}
 	r.Report = r.describe()
@@ -158,13 +158,13 @@ func (r *run) step(ctx context.Context, subject string, action Action, do func(c
 		return false
 	}
 	r.Progress("%s: %s", action, subject)
-	limited, cancel := context.WithTimeoutCause(ctx, r.Patience, fmt.Errorf("it was not done after %s", r.Patience))
+	limited, cancel := context.WithTimeoutCause(ctx, r.StepTimeout, fmt.Errorf("it was not done after %s", r.StepTimeout))
 	defer cancel()
 	began := time.Now()
 	err := do(limited)
 	step := Step{Subject: subject, Action: action, Result: Passed, Seconds: time.Since(began).Round(100 * time.Millisecond).Seconds()}
 	if err != nil {
-		step.Result, step.Message = Failed, r.anonymous(err.Error())
+		step.Result, step.Message = Failed, r.withoutHost(err.Error())
 	}
 	if ctx.Err() == nil {
 		r.Steps = append(r.Steps, step)

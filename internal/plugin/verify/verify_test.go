@@ -61,7 +61,7 @@ func (c cloud) options() Options {
 	c.Cleanup(pool.Close)
 	keys := c.server.User()
 	return Options{
-		Pool: pool, Zone: "zone1", Patience: time.Minute, Progress: func(string, ...any) {},
+		Pool: pool, Zone: "zone1", StepTimeout: time.Minute, Progress: func(string, ...any) {},
 		Confirm: func(context.Context, []string) error { return nil },
 		Secret: &corev1.Secret{Data: map[string][]byte{
 			cloudstack.KeyAPIURL: []byte(c.server.URL()), cloudstack.KeyAPIKey: []byte(keys.APIKey), cloudstack.KeySecretKey: []byte(keys.SecretKey),
@@ -114,8 +114,8 @@ func TestEveryReleasePasses(t *testing.T) {
 	for _, release := range simulator.Releases {
 		t.Run(string(release), func(t *testing.T) {
 			c := newCloud(t, simulator.Settings{Release: &release})
-			advanced, guarded := c.options(), c.options()
-			guarded.Zone = simulator.SecurityGroupZone
+			advanced, sharedNetwork := c.options(), c.options()
+			sharedNetwork.Zone = simulator.SecurityGroupZone
 			var absent []string
 			if release >= simulator.Release420 {
 				advanced.RoutedOffering = "DefaultRoutedNetworkOffering"
@@ -126,7 +126,7 @@ func TestEveryReleasePasses(t *testing.T) {
 				absent = append(absent, "CKSCluster", "CKSMember")
 			}
 			report := c.verify(t.Context(), advanced)
-			report.Steps = append(report.Steps, c.verify(t.Context(), guarded).Steps...)
+			report.Steps = append(report.Steps, c.verify(t.Context(), sharedNetwork).Steps...)
 			for _, kind := range cloudv1.Kinds() {
 				for _, action := range []Action{ActionCreate, ActionObserve, ActionDelete} {
 					if kindsWith(report, action).Has(kind.Name) == slices.Contains(absent, kind.Name) {
@@ -165,7 +165,9 @@ func TestSlowListsAreNamed(t *testing.T) {
 
 func TestAnUnknownRefusalIsNamed(t *testing.T) {
 	c := newCloud(t, simulator.Settings{})
-	c.must(c.AddFault(t.Context(), simulator.Fault{Command: "createFirewallRule", Effect: simulator.EffectError, Code: 431, Text: "no", Skip: 1, Times: 1}))
+	c.must(c.AddFault(t.Context(), simulator.Fault{
+		Command: "createFirewallRule", Effect: simulator.EffectError, Code: 431, Text: "no", Skip: 1, Times: 1,
+	}))
 	c.verify(t.Context(), c.options(), "assume a second firewall rule like the first is refused as a conflict")
 }
 
@@ -237,7 +239,8 @@ func TestAnInterruptedRunCleansUp(t *testing.T) {
 			interrupt()
 		}
 	}
-	if report := c.verify(ctx, o); !report.Interrupted || kindsWith(report, ActionCreate).Has("VPC") || !kindsWith(report, ActionDelete).Has("VirtualMachine") {
+	if report := c.verify(ctx, o); !report.Interrupted || kindsWith(report, ActionCreate).Has("VPC") ||
+		!kindsWith(report, ActionDelete).Has("VirtualMachine") {
 		t.Errorf("got %+v", report)
 	}
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
-// backupPath replaces only an earlier backup of the same cluster, which begins with the heading. Nobody can tell that of an
-// encrypted file, so a run after an interruption writes beside it.
+// backupPath returns a path that is free, or holds an earlier backup of the same cluster, which begins with the heading.
+// An encrypted file does not show its heading, so a run after an interruption writes beside it.
 func (m *migration) backupPath(heading []byte) (string, error) {
 	for path, n := m.Backup, 2; ; path, n = fmt.Sprintf("%s.%d", m.Backup, n), n+1 {
 		switch old, err := os.ReadFile(path); {
@@ -54,15 +54,14 @@ func (m *migration) writeBackup(ctx context.Context) error {
 	return graph.WritePrivately(path, content, m.Recipients...)
 }
 
-// carry creates the Cluster first. What else is there under a name that it needs is then its own, from an earlier run.
-func (m *migration) carry(ctx context.Context) error {
+// copyObjects copies the objects to the target. The Cluster comes first, so any other object that exists by then is from an earlier run.
+func (m *migration) copyObjects(ctx context.Context) error {
 	view, err := m.inspectSettled(ctx)
 	if err != nil {
 		return err
 	}
-	uids := graph.Successors{}
 	for _, o := range graph.OwnersFirst(slices.Concat(m.from.Own, m.from.Shared, view.secrets)) {
-		if isInternal(o) {
+		if isOnlyCAPCs(o) {
 			continue
 		}
 		c := graph.Portable(o)
@@ -77,25 +76,22 @@ func (m *migration) carry(ctx context.Context) error {
 				return err
 			}
 		}
-		c.SetOwnerReferences(uids.OwnersOf(o))
 		if err := m.ensure(ctx, c, o); err != nil {
 			return fmt.Errorf("%s: %w", graph.Describe(o), err)
 		}
-		uids[o.GetUID()] = c.GetUID()
 	}
 	return nil
 }
 
-// ensure creates an object in the target unless it is there, and gives c its UID.
+// ensure creates an object in the target unless it is there.
 func (m *migration) ensure(ctx context.Context, c, original object) error {
 	if err := m.ensureNamespace(ctx, c.GetNamespace()); err != nil {
 		return err
 	}
-	stored, err := m.target.Ensure(ctx, c, original)
+	stored, err := m.target.Copy(ctx, c, original)
 	if err != nil {
 		return err
 	}
-	c.SetUID(stored.GetUID())
 	// A template that another cluster brought must outlive that cluster.
 	missing := slices.DeleteFunc(c.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return graph.OwnedBy(stored, ref.UID) })
 	if !graph.IsTemplate(c) || len(missing) == 0 {

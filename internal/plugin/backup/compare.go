@@ -24,8 +24,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
-// A survey compares a backup's machines with the VMs that CloudStack has now.
-type survey struct {
+// A comparison compares a backup's machines with the VMs that CloudStack has now.
+type comparison struct {
 	engine *preview.Engine
 	// known has, by namespace, the names of the VirtualMachines that the backup or the management cluster has.
 	known map[string][]string
@@ -40,12 +40,12 @@ type changes struct {
 	power bool
 }
 
-func newSurvey(target *graph.Store, pool *cloudstack.Pool) *survey {
-	return &survey{engine: preview.New(target.Client, pool), known: map[string][]string{}, later: map[string]VM{}}
+func newComparison(target *graph.Store, pool *cloudstack.Pool) *comparison {
+	return &comparison{engine: preview.New(target.Client, pool), known: map[string][]string{}, later: map[string]VM{}}
 }
 
-// offer makes a backup's Secret available if there is no stored one, whose keys may be newer.
-func (s *survey) offer(original, stored graph.Object) error {
+// addSecret makes a backup's Secret available, unless there is a stored one. That one's keys may be newer.
+func (s *comparison) addSecret(original, stored graph.Object) error {
 	was, err := graph.Decode[corev1.Secret](original)
 	if err != nil {
 		return err
@@ -56,13 +56,15 @@ func (s *survey) offer(original, stored graph.Object) error {
 	}
 	is, err := graph.Decode[corev1.Secret](stored)
 	if err == nil && credentials.InstallationOf(is) != credentials.InstallationOf(was) {
-		err = fmt.Errorf("the backup is of the installation %q, and Secret %s here is of %q; under another name its clusters would not find their resources",
+		err = fmt.Errorf("the backup is of the installation %q, and Secret %s here is of %q; "+
+			"under another name its clusters would not find their resources",
 			credentials.InstallationOf(was), client.ObjectKeyFromObject(is), credentials.InstallationOf(is))
 	}
 	return err
 }
 
-func (s *survey) know(ctx context.Context, objects []graph.Object) error {
+// addKnownVMs records which VirtualMachines the backup and the management cluster have.
+func (s *comparison) addKnownVMs(ctx context.Context, objects []graph.Object) error {
 	for _, o := range objects {
 		if o.GetKind() == infrav1.MachineKind || o.GetKind() == "VirtualMachine" {
 			s.known[o.GetNamespace()] = append(s.known[o.GetNamespace()], o.GetName())
@@ -79,9 +81,10 @@ func (s *survey) know(ctx context.Context, objects []graph.Object) error {
 }
 
 // compare returns an error if CloudStack cannot tell.
-func (s *survey) compare(ctx context.Context, c cluster) (changes, error) {
+func (s *comparison) compare(ctx context.Context, c cluster) (changes, error) {
 	var found changes
-	living, stopped, running := map[string]cloudstack.VM{}, 0, 0
+	var stopped, running int
+	living := map[string]cloudstack.VM{}
 	var power cloudv1.PowerState
 	var later []string
 	for _, o := range c.All(infrav1.GroupVersion.Group, infrav1.ClusterKind) {
@@ -95,7 +98,7 @@ func (s *survey) compare(ctx context.Context, c cluster) (changes, error) {
 			domains = slices.Concat(domains, xr.Spec.Binding.FailureDomains)
 		}
 		for _, domain := range domains {
-			unknown, err := s.look(ctx, xr.Namespace, domain, living)
+			unknown, err := s.listVMs(ctx, xr.Namespace, domain, living)
 			if err != nil {
 				return found, err
 			}
@@ -129,14 +132,17 @@ func (s *survey) compare(ctx context.Context, c cluster) (changes, error) {
 	return found, nil
 }
 
-// stem is a Machine's name without the random end, in which alone the machines of one control plane differ.
+// stem is a Machine's name without its random suffix. All machines of one control plane have the same stem.
 func stem(name string) string { return name[:max(0, len(name)-5)] }
 
-// look adds a failure domain's VMs to living, and returns the Machines' names of those that are unknown.
-func (s *survey) look(ctx context.Context, namespace string, domain infrav1.FailureDomain, living map[string]cloudstack.VM) (later []string, err error) {
+// listVMs adds a failure domain's VMs to living, and returns the Machines' names of those that are unknown.
+func (s *comparison) listVMs(
+	ctx context.Context, namespace string, domain infrav1.FailureDomain, living map[string]cloudstack.VM,
+) (later []string, err error) {
 	config := &configv1.ProviderConfig{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "survey"}, Spec: compose.ConfigOf(domain)}
 	s.engine.Kube.Add(config)
-	connection, err := s.engine.Connector.ConnectToRead(ctx, namespace, &xpv2.ProviderConfigReference{Kind: configv1.ProviderConfigKind, Name: config.Name})
+	ref := &xpv2.ProviderConfigReference{Kind: configv1.ProviderConfigKind, Name: config.Name}
+	connection, err := s.engine.Connector.ConnectToRead(ctx, namespace, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -148,11 +154,14 @@ func (s *survey) look(ctx context.Context, namespace string, domain infrav1.Fail
 		living[vm.ID] = vm
 	}
 	for _, vm := range lifecycle.Untracked(vms, connection.Installation, namespace, s.known[namespace]) {
-		s.later[vm.ID], later = VM{Namespace: namespace, Name: vm.Name, ID: vm.ID}, append(later, vm.DisplayName)
+		s.later[vm.ID] = VM{Namespace: namespace, Name: vm.Name, ID: vm.ID}
+		later = append(later, vm.DisplayName)
 	}
 	return later, nil
 }
 
-func (s *survey) laterVMs() []VM {
-	return slices.SortedFunc(maps.Values(s.later), func(a, b VM) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) })
+func (s *comparison) laterVMs() []VM {
+	return slices.SortedFunc(maps.Values(s.later), func(a, b VM) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
 }

@@ -16,10 +16,7 @@ import (
 )
 
 func (a *app) adoptCommand() *cobra.Command {
-	var (
-		o             adopt.Options
-		undo, release bool
-	)
+	o := adopt.Options{Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "adopt CLUSTER --from-context CONTEXT",
 		Short: "Move a running cluster here from CAPC, without replacing a VM",
@@ -35,8 +32,8 @@ Without --execute it only prints the plan. After an interruption, run the same c
 	source := addSourceFlags(cmd, "CAPC's")
 	flags := cmd.Flags()
 	flags.BoolVar(&o.Act, "execute", false, "Take the steps of the plan.")
-	flags.BoolVar(&undo, "undo", false, "Hand the cluster back to CAPC.")
-	flags.BoolVar(&release, "release-source", false,
+	undo := flags.Bool("undo", false, "Hand the cluster back to CAPC.")
+	release := flags.Bool("release-source", false,
 		"Delete the adopted cluster's objects from CAPC's management cluster. It destroys no VM, and rules out --undo.")
 	flags.StringVar(&o.Backup, "backup", "",
 		"The file for the source's objects and Secrets. The default is NAMESPACE-CLUSTER-capc.yaml, with .age if it is encrypted.")
@@ -47,7 +44,7 @@ Without --execute it only prints the plan. After an interruption, run the same c
 		if !a.sourceGiven(source) {
 			return errors.New("name CAPC's management cluster with --from-context or --from-kubeconfig")
 		}
-		if o.Act && !undo && !release {
+		if o.Act && !*undo && !*release {
 			if o.Recipients, err = recipients(); err != nil {
 				return err
 			}
@@ -55,7 +52,7 @@ Without --execute it only prints the plan. After an interruption, run the same c
 		if o.Cluster, o.Source, o.Target, err = a.bothSides(args[0], source); err != nil {
 			return err
 		}
-		o.Pool, o.Progress = a.pool, a.progress
+		o.Pool = a.pool
 		usual := fmt.Sprintf("%s-%s-capc.yaml", o.Cluster.Namespace, o.Cluster.Name)
 		if len(o.Recipients) > 0 {
 			usual += ".age"
@@ -63,9 +60,9 @@ Without --execute it only prints the plan. After an interruption, run the same c
 		o.Backup = cmp.Or(o.Backup, usual)
 
 		run := adopt.Adopt
-		if undo {
+		if *undo {
 			run = adopt.Undo
-		} else if release {
+		} else if *release {
 			run = adopt.Release
 		}
 		plan, err := run(cmd.Context(), o)

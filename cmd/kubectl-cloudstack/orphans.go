@@ -11,11 +11,7 @@ import (
 )
 
 func (a *app) orphansCommand() *cobra.Command {
-	var (
-		o       orphans.Options
-		all     bool
-		secrets []string
-	)
+	o := orphans.Options{Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "orphans",
 		Short: "List what has our marker or CAPC's tags in CloudStack, and no living owner",
@@ -24,22 +20,22 @@ func (a *app) orphansCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	source := addSourceFlags(cmd, "CAPC's")
-	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "Use every namespace's credentials, and judge every namespace's resources.")
-	cmd.Flags().StringSliceVar(&secrets, "secret", nil, "Also search with this credentials Secret, as NAME or NAMESPACE/NAME.")
+	all := cmd.Flags().BoolP("all-namespaces", "A", false, "Use every namespace's credentials, and judge every namespace's resources.")
+	secrets := cmd.Flags().StringSlice("secret", nil, "Also search with this credentials Secret, as NAME or NAMESPACE/NAME.")
 	cmd.Flags().StringSliceVar(&o.Projects, "project", nil, "With --secret, also search this project.")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		namespace, err := a.namespace()
 		if err != nil {
 			return err
 		}
-		o.Pool, o.Progress = a.pool, a.progress
-		if !all {
+		o.Pool = a.pool
+		if !*all {
 			o.Namespace = namespace
 		}
-		if len(o.Projects) > 0 && len(secrets) == 0 {
+		if len(o.Projects) > 0 && len(*secrets) == 0 {
 			return errors.New("--project needs --secret")
 		}
-		for _, secret := range secrets {
+		for _, secret := range *secrets {
 			key := types.NamespacedName{Namespace: namespace, Name: secret}
 			if other, name, qualified := strings.Cut(secret, "/"); qualified {
 				key = types.NamespacedName{Namespace: other, Name: name}

@@ -20,11 +20,7 @@ import (
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	var (
-		o            verify.Options
-		secret, file string
-		vpc, yes     bool
-	)
+	o := verify.Options{Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "verify (--secret NAME | -f FILENAME) --zone ZONE",
 		Short: "Try the provider on a CloudStack: make one small resource of each kind, and remove it again",
@@ -33,8 +29,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&secret, "secret", "", "The credentials Secret, in the management cluster.")
-	flags.StringVarP(&file, "filename", "f", "", "A file with the credentials Secret. No management cluster is needed then.")
+	secret := flags.String("secret", "", "The credentials Secret, in the management cluster.")
+	file := flags.StringP("filename", "f", "", "A file with the credentials Secret. No management cluster is needed then.")
 	flags.StringVar(&o.Zone, "zone", "", "The zone, by name or ID.")
 	flags.StringVar(&o.Scope.Project, "project", "", "Work in this project.")
 	flags.StringVar(&o.Scope.Account, "account", "", "Act as this account, with an administrator's keys.")
@@ -43,33 +39,33 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.StringVar(&o.Offering, "offering", "", "The VM's service offering, of a fixed size. The default is the smallest.")
 	flags.StringVar(&o.DiskOffering, "disk-offering", "", "The offering of the VM's data disk. The default is the smallest.")
 	flags.StringVar(&o.RoutedOffering, "routed-offering", "", "Also make a routed network, with this offering.")
-	flags.BoolVar(&vpc, "vpc", true, "Also make a VPC with a tier.")
+	vpc := flags.Bool("vpc", true, "Also make a VPC with a tier.")
 	flags.DurationVar(&o.StepTimeout, "step-timeout", 15*time.Minute, "How long one step may take.")
-	flags.BoolVarP(&yes, "yes", "y", false, "Do not ask before making anything.")
+	yes := flags.BoolP("yes", "y", false, "Do not ask before making anything.")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("zone"), cmd.MarkFlagFilename("filename", "yaml", "yml", "json")))
 	cmd.MarkFlagsOneRequired("secret", "filename")
 	cmd.MarkFlagsMutuallyExclusive("secret", "filename")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if file == "-" && !yes {
+		if *file == "-" && !*yes {
 			return errors.New("standard input cannot hold both the Secret and your answer; add --yes, or name a file")
 		}
 		if o.StepTimeout <= 0 {
 			return errors.New("--step-timeout must be positive")
 		}
-		if file != "" {
-			o.Secret, err = secretIn(file, cmd.InOrStdin())
+		if *file != "" {
+			o.Secret, err = secretIn(*file, cmd.InOrStdin())
 		} else {
-			o.Secret, err = a.storedSecret(cmd.Context(), secret)
+			o.Secret, err = a.storedSecret(cmd.Context(), *secret)
 		}
 		if err != nil {
 			return err
 		}
-		o.Pool, o.Progress = a.pool, a.progress
-		o.WithoutVPC = !vpc
+		o.Pool = a.pool
+		o.WithoutVPC = !*vpc
 		o.Confirm = func(ctx context.Context, plan []string) error {
 			cmd.PrintErrf("This makes the following in zone %s, and removes it again:\n  %s\n", o.Zone, strings.Join(plan, "\n  "))
-			if yes {
+			if *yes {
 				return nil
 			}
 			return confirm(ctx, cmd)

@@ -127,7 +127,7 @@ func (b Builder) build(ctx context.Context, p Package, a artifact) error {
 
 	root := filepath.Join(work, "root")
 	if err := b.stage(p, root); err != nil {
-		return err
+		return fmt.Errorf("cannot copy %s: %w", p.Root, err)
 	}
 	args := []string{
 		"xpkg", "build", "--package-root", root, "--package-file", a.path,
@@ -147,7 +147,7 @@ func (b Builder) build(ctx context.Context, p Package, a artifact) error {
 // stage copies a package's manifests to a folder, rewritten for the release.
 func (b Builder) stage(p Package, to string) error {
 	from := os.DirFS(filepath.Join(b.Checkout, p.Root))
-	err := fs.WalkDir(from, ".", func(path string, entry fs.DirEntry, err error) error {
+	return fs.WalkDir(from, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -160,10 +160,6 @@ func (b Builder) stage(p Package, to string) error {
 		}
 		return writeFile(filepath.Join(to, path), b.Rewrite(manifest))
 	})
-	if err != nil {
-		return fmt.Errorf("cannot copy %s: %w", p.Root, err)
-	}
-	return nil
 }
 
 // buildRuntime compiles a package's program and returns the path of its image.
@@ -195,8 +191,5 @@ func run(cmd *exec.Cmd) error {
 }
 
 func writeFile(path string, content []byte) error {
-	if err := os.WriteFile(path, content, 0o644); err != nil { //nolint:gosec // Manifests are public.
-		return fmt.Errorf("cannot write a manifest: %w", err)
-	}
-	return nil
+	return os.WriteFile(path, content, 0o644) //nolint:gosec // Manifests are public.
 }

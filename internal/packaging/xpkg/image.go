@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -41,11 +42,7 @@ func runtimeImage(program string, platform v1.Platform) (v1.Image, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot configure the image: %w", err)
 	}
-	image, err := mutate.AppendLayers(base, layer)
-	if err != nil {
-		return nil, fmt.Errorf("cannot add the layer: %w", err)
-	}
-	return image, nil
+	return mutate.AppendLayers(base, layer)
 }
 
 // rootFilesystem archives the program with the public root certificates,
@@ -70,17 +67,12 @@ func rootFilesystem(program string) ([]byte, error) {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	for _, f := range files {
-		if err := w.WriteHeader(&tar.Header{Name: f.name, Typeflag: f.kind, Mode: f.mode, Size: int64(len(f.content))}); err != nil {
-			return nil, fmt.Errorf("cannot archive %s: %w", f.name, err)
-		}
-		if _, err := w.Write(f.content); err != nil {
-			return nil, fmt.Errorf("cannot archive %s: %w", f.name, err)
-		}
+		headerErr := w.WriteHeader(&tar.Header{Name: f.name, Typeflag: f.kind, Mode: f.mode, Size: int64(len(f.content))})
+		_, writeErr := w.Write(f.content)
+		err = errors.Join(err, headerErr, writeErr)
 	}
-	if err := w.Close(); err != nil {
-		return nil, fmt.Errorf("cannot finish the archive: %w", err)
-	}
-	return archive.Bytes(), nil
+	err = errors.Join(err, w.Close())
+	return archive.Bytes(), err
 }
 
 // publicRoots returns Mozilla's trust store at the version that go.mod pins.

@@ -94,6 +94,7 @@ func (c *checker) addConfigMap(d *Document) {
 // checkSize warns of an object that a client-side apply could not repeat in its annotation.
 func (c *checker) checkSize(d *Document) {
 	if encoded, _ := json.Marshal(d.Object); len(encoded) > validation.TotalAnnotationSizeLimitB {
-		add(&c.Warnings, d.at(""), ReasonTooLarge, "it has %d bytes, so it needs kubectl apply --server-side, or Argo CD's ServerSideApply=true", len(encoded))
+		add(&c.Warnings, d.at(""), ReasonTooLarge,
+			"it has %d bytes, so it needs kubectl apply --server-side, or Argo CD's ServerSideApply=true", len(encoded))
 	}
 }

@@ -98,9 +98,10 @@ func (k *clusterCheck) checkInfrastructure(ctx context.Context) error {
 	}
 	k.addForeignRule(outcome.Conditions)
 	for _, f := range outcome.Findings {
-		domain := slices.IndexFunc(k.xr.Spec.FailureDomains, func(d infrav1.FailureDomain) bool {
+		serves := func(d infrav1.FailureDomain) bool {
 			return compose.NetworkPart(k.xr.Namespace, d) == f.Object.GetLabels()[cloudv1.LabelPart]
-		})
+		}
+		domain := slices.IndexFunc(k.xr.Spec.FailureDomains, serves)
 		for _, err := range f.Problems {
 			if refusal == nil || refusal.Message != err.Error() {
 				k.addProblem(k.infrastructure.at(infrastructureField(f, domain, err)), err)
@@ -115,7 +116,7 @@ func (k *clusterCheck) checkInfrastructure(ctx context.Context) error {
 				k.needOf(f.Connection.Client, k.clusterAt).tiers[vpc]++
 			}
 			for _, d := range k.xr.Spec.FailureDomains {
-				if compose.NetworkPart(k.xr.Namespace, d) == f.Object.GetLabels()[cloudv1.LabelPart] {
+				if serves(d) {
 					k.networks[d.Name] = f
 				}
 			}

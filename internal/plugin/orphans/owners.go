@@ -1,6 +1,7 @@
 package orphans
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -46,10 +47,8 @@ func listOwners(ctx context.Context, kube client.Client, installation, namespace
 	}
 	// The composites are listed first, so that the children of a settled one are in the lists that follow.
 	clusters, machines := &infrav1.CloudStackClusterList{}, &infrav1.CloudStackMachineList{}
-	for _, composites := range []client.ObjectList{clusters, machines} {
-		if err := list(composites); err != nil {
-			return nil, err
-		}
+	if err := cmp.Or(list(clusters), list(machines)); err != nil {
+		return nil, err
 	}
 	for _, xr := range clusters.Items {
 		o.noteIfUnsettled(xr.GetCondition(infrav1.TypeResourcesReady), &xr, "CloudStackCluster")

@@ -10,7 +10,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/kinds"
 )
 
 const jobPoll = 200 * time.Millisecond
@@ -27,21 +27,16 @@ func (r *run) isLeft(id string) bool {
 
 // removeSetAside deletes what earlier runs have set aside, as far as CloudStack has expunged their VMs.
 func (r *run) removeSetAside(ctx context.Context) error {
-	here := marker.For(r.installation, r.namespace(), "", "")
+	kind, remove := "Network", r.cloud.DeleteNetwork
 	if r.zone.SecurityGroups {
-		groups, err := r.cloud.SecurityGroups().Find(ctx, cloudstack.Fresh(), func(g cloudstack.SecurityGroup) bool {
-			return lifecycle.HasAsideTag(g.Tags) && lifecycle.MarksOf(g.Description, g.Tags).KeptInNamespace(here)
-		})
-		for _, g := range groups {
-			err = errors.Join(err, r.removeOrLeave(ctx, "NodeSecurityGroup", g.ID, r.cloud.DeleteSecurityGroup))
-		}
-		return err
+		kind, remove = "NodeSecurityGroup", r.cloud.DeleteSecurityGroup
 	}
-	networks, err := r.cloud.Networks().Find(ctx, cloudstack.Fresh(), func(n cloudstack.Network) bool {
-		return lifecycle.IsSetAside(n.Name, n.ID) && lifecycle.MarksOf(n.DisplayText, n.Tags).KeptInNamespace(here)
-	})
-	for _, n := range networks {
-		err = errors.Join(err, r.removeOrLeave(ctx, "Network", n.ID, r.cloud.DeleteNetwork))
+	here := marker.For(r.installation, r.namespace(), "", "")
+	resources, err := kinds.Named(kind).Source.List(ctx, r.cloud)
+	for _, resource := range resources {
+		if resource.SetAside && resource.Marks.KeptInNamespace(here) {
+			err = errors.Join(err, r.removeOrLeave(ctx, kind, resource.ID, remove))
+		}
 	}
 	return err
 }

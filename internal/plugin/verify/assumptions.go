@@ -15,6 +15,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed/virtualmachine"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/kinds"
 )
 
 // An assumption is something about CloudStack on which the controllers rely, and which its API does not promise.
@@ -36,12 +37,12 @@ func (r *run) markerOf(p *part) marker.Marker {
 	return marker.For(r.installation, r.namespace(), p.kind(), p.name)
 }
 
-func listedInTime[T any](r *run, noun string, all *cloudstack.Collection[T]) assumption {
+func (r *run) listedInTime(noun string) assumption {
 	return assumption{fmt.Sprintf("a new %s is listed within %s", noun, r.ListLag), func(ctx context.Context, p *part) error {
 		for deadline := time.Now().Add(r.ListLag); ; {
 			// The client spaces its lists.
 			asked := time.Now()
-			_, found, err := all.Get(ctx, cloudstack.Fresh(), meta.GetExternalName(p.object))
+			_, found, err := kinds.Named(p.kind()).Source.Get(ctx, r.cloud, cloudstack.Fresh(), meta.GetExternalName(p.object))
 			if err != nil || found {
 				return err
 			}

@@ -110,7 +110,7 @@ func (r *run) networkParts() []*part {
 		name: "network", object: network, standalone: true, summary: "an isolated network, " + network.Spec.ForProvider.Name,
 		change:       func() { network.Spec.ForProvider.Name += renamed },
 		changed:      func(context.Context) bool { return strings.HasSuffix(network.Status.AtProvider.Name, renamed) },
-		onceAccepted: []assumption{listedInTime(r, "network", r.cloud.Networks())},
+		onceAccepted: []assumption{r.listedInTime("network")},
 		whileReady:   []assumption{r.descriptionKeepsMarker()}, onceDeleted: []assumption{r.absenceIsReported()},
 	}, {
 		name: "source-nat", object: first, needs: []string{"network"}, summary: "the network's first public address",
@@ -168,7 +168,7 @@ func (r *run) virtualMachine() *part {
 			found, _ := current(ctx, r.cloud.VMs(), vm) // A failure shows in the object's own look.
 			return found.DisplayName == spec.DisplayName
 		},
-		onceAccepted: []assumption{listedInTime(r, "VM", r.cloud.VMs())}, whileReady: []assumption{r.detailsKeepMarker()},
+		onceAccepted: []assumption{r.listedInTime("VM")}, whileReady: []assumption{r.detailsKeepMarker()},
 	}
 	if r.zone.SecurityGroups {
 		p.needs[0] = "nodes"

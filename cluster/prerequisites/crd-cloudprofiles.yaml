@@ -73,7 +73,7 @@ spec:
                     configMapRef:
                       description: |-
                         ConfigMapRef names a ConfigMap of the platform team's that holds the objects. An edit to it
-                        reaches every cluster at once.
+                        reaches a cluster with a rollout, a revision or an upgrade.
                       properties:
                         key:
                           description: Key chooses one of its keys. By default all
@@ -117,7 +117,7 @@ spec:
                     secretRef:
                       description: |-
                         SecretRef names a Secret of the platform team's that holds the objects, of type Opaque or
-                        addons.cluster.x-k8s.io/resource-set. An edit to it reaches every cluster at once.
+                        addons.cluster.x-k8s.io/resource-set. An edit to it comes in the same way.
                       properties:
                         key:
                           description: Key chooses one of its keys. By default all

@@ -21,6 +21,7 @@ rules:
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [cloudstackmachinetemplates]
     verbs: *compose
+  # To remove that of an earlier release, once the provider has taken its add-ons over.
   - apiGroups: [addons.cluster.x-k8s.io]
     resources: [clusterresourcesets]
     verbs: *compose

@@ -60,16 +60,9 @@ rules:
   - apiGroups: [cloudstack.m.crossplane.io]
     resources: ["*"]
     verbs: [delete]
-  # To deliver add-ons. A patch has Cluster API try again, and a namespace is made the owner of a
-  # Secret that would otherwise go with a ClusterResourceSet.
+  # To learn what each profile offers to which namespace.
   - apiGroups: [platform.cloudstack.crossplane.io]
     resources: [cloudprofiles]
-    verbs: [get, list, watch]
-  - apiGroups: [addons.cluster.x-k8s.io]
-    resources: [clusterresourcesets]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [addons.cluster.x-k8s.io]
-    resources: [clusterresourcesetbindings]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [namespaces]

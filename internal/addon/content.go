@@ -1,8 +1,9 @@
 package addon
 
 import (
-	"bytes"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,94 +13,89 @@ import (
 	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Content is an add-on's manifests.
 type Content struct {
-	// Files are applied in the order of their keys.
+	// Files are read in the order of their keys.
 	Files map[string][]byte
 	// Secret content is never quoted.
 	Secret bool
 }
 
-// An Object is one object of an add-on.
+// Inline returns the content of a single manifest.
+func Inline(manifest string) Content {
+	return Content{Files: map[string][]byte{InlineKey: []byte(manifest)}}
+}
+
+// An Object is one object of an add-on. Its JSON is stored in workload clusters.
 type Object struct {
-	*unstructured.Unstructured
+	Manifest *unstructured.Unstructured `json:"manifest"`
 	// Label tells a person which one it is: by its name, or in a Secret by its place.
-	Label string
+	Label string `json:"label"`
+	// Secret is true if its values must not be quoted.
+	Secret bool `json:"secret,omitempty"`
 }
 
 func (c Content) keys() []string { return slices.Sorted(maps.Keys(c.Files)) }
 
-// Prepare returns what a cluster gets: plain YAML documents of one object each, with the variables
-// filled in. A document that has that form already is otherwise left byte for byte.
-func (c Content) Prepare(variables Variables) (Content, error) {
-	prepared, size := Content{Files: map[string][]byte{}, Secret: c.Secret}, 0
-	for _, key := range c.keys() {
-		file, fault := c.prepareFile(c.Files[key], variables)
-		if fault != nil {
-			return Content{}, invalid("%s: %s", key, fault)
-		}
-		if len(file) > 0 {
-			prepared.Files[key], size = file, size+len(file)
-		}
+// Objects returns what a cluster gets, with the variables filled in.
+func (c Content) Objects(variables Variables) ([]Object, error) {
+	size := 0
+	for _, file := range c.Files {
+		size += len(file)
 	}
-	switch {
-	case size == 0:
-		return Content{}, invalid("it holds no objects")
-	case size > corev1.MaxSecretSize:
-		return Content{}, invalid("it comes to %d bytes, and the most is %d; split it into two add-ons", size, corev1.MaxSecretSize)
+	if size > corev1.MaxSecretSize {
+		return nil, invalid("it comes to %d bytes, and the most is %d; split it into two add-ons", size, corev1.MaxSecretSize)
 	}
-	return prepared, nil
-}
-
-func (c Content) prepareFile(file []byte, variables Variables) ([]byte, *Fault) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
-	if err != nil || !utf8.Valid(text) {
-		return nil, invalid("it is not text; save it as UTF-8")
-	}
-	text, fault := variables.expand(text)
-	if fault != nil {
-		return nil, fault
-	}
-	documents, fault := parse(text, c.Secret)
-	if fault != nil || len(documents) == 0 {
-		return nil, fault
-	}
-	if !slices.ContainsFunc(documents, func(d document) bool { return d.rewritten }) {
-		return text, nil
-	}
-	texts := make([][]byte, len(documents))
-	for i, d := range documents {
-		texts[i] = d.text
-	}
-	return bytes.Join(texts, []byte("---\n")), nil
-}
-
-// Objects returns the objects of prepared content.
-func (c Content) Objects() ([]Object, error) {
 	var objects []Object
 	for _, key := range c.keys() {
-		documents, fault := parse(c.Files[key], c.Secret)
-		if fault != nil {
-			return nil, invalid("%s: %s", key, fault)
+		manifests, err := c.readFile(c.Files[key], variables)
+		if err != nil {
+			return nil, invalid("%s: %s", key, err)
 		}
-		for i, d := range documents {
-			label := d.object.GetKind() + " " + d.object.GetName()
+		for i, manifest := range manifests {
+			label := manifest.GetKind() + " " + manifest.GetName()
 			if c.Secret {
 				label = fmt.Sprintf("object %d of %s", i+1, key)
 			}
-			objects = append(objects, Object{Unstructured: d.object, Label: label})
+			objects = append(objects, Object{Manifest: manifest, Label: label, Secret: c.Secret})
 		}
+	}
+	if len(objects) == 0 {
+		return nil, invalid("it holds no objects")
 	}
 	return objects, nil
 }
 
-// Hash is what a ClusterResourceSetBinding records for the content.
-func (c Content) Hash() string {
-	hash := sha256.New()
-	for _, key := range c.keys() {
-		hash.Write(c.Files[key])
+func (c Content) readFile(file []byte, variables Variables) ([]*unstructured.Unstructured, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	if err != nil || !utf8.Valid(text) {
+		return nil, errors.New("it is not text; save it as UTF-8")
 	}
-	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	if text, err = variables.expand(text); err != nil {
+		return nil, err
+	}
+	return parse(text, c.Secret)
+}
+
+// Digest is the same for two texts that differ only in their comments or their layout.
+func Digest(objects []Object) string {
+	hash := sha256.New()
+	for _, object := range objects {
+		_ = json.NewEncoder(hash).Encode(object.Manifest) // It was decoded from JSON.
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
+}
+
+// ErrNoNamespace is that of an object which counts on kubectl's default namespace.
+var ErrNoNamespace = errors.New("it needs a metadata.namespace")
+
+// CheckScope returns ErrNoNamespace or nil.
+func (o Object) CheckScope(kube client.Client) error {
+	if namespaced, err := kube.IsObjectNamespaced(o.Manifest); err == nil && namespaced && o.Manifest.GetNamespace() == "" {
+		return ErrNoNamespace
+	}
+	return nil
 }

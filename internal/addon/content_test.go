@@ -1,7 +1,6 @@
 package addon_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -12,6 +11,7 @@ import (
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -20,7 +20,6 @@ const (
 	both       = first + "---\n" + second
 	firstJSON  = `{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"a"}}`
 	secondJSON = `{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"b"}}`
-	bothJSON   = firstJSON + "\n---\n" + secondJSON + "\n"
 )
 
 var variables = addon.VariablesOf(&clusterv1.Cluster{
@@ -34,30 +33,22 @@ var variables = addon.VariablesOf(&clusterv1.Cluster{
 	},
 })
 
-func prepare(text string, secret bool) (addon.Content, error) {
-	return addon.Content{Files: map[string][]byte{"a.yaml": []byte(text)}, Secret: secret}.Prepare(variables)
-}
-
-func expectPrepared(t *testing.T, text, want string) addon.Content {
-	t.Helper()
-	content, err := prepare(text, false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(want, string(content.Files["a.yaml"])); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-	return content
+func objectsOf(text string, secret bool) ([]addon.Object, error) {
+	return addon.Content{Files: map[string][]byte{"a.yaml": []byte(text)}, Secret: secret}.Objects(variables)
 }
 
 func TestVariables(t *testing.T) {
-	const (
-		start     = first + "script: |\n  "
-		untouched = "$VAR ${VAR} ${cluster.name} $(cmd) $$ $1 {{ .x }} {{ cluster.name }} ${{ other.thing }} ${{ clusters.name }} ${{ cluster.name }\n"
-	)
-	expectPrepared(t,
-		start+"${{ cluster.name }}.${{cluster.namespace}} ${{\tcluster.endpointHost  }}:${{ cluster.endpointPort}} ${{ cluster.podCIDR }} ${{ cluster.serviceCIDR }} "+untouched,
-		start+"prod.team 192.0.2.7:6443 192.168.0.0/16 10.96.0.0/12 "+untouched)
+	const untouched = "$VAR ${VAR} ${cluster.name} $(cmd) $$ $1 {{ .x }} {{ cluster.name }} " +
+		"${{ other.thing }} ${{ clusters.name }} ${{ cluster.name }\n"
+	objects, err := objectsOf(first+"script: |\n  ${{ cluster.name }}.${{cluster.namespace}} "+
+		"${{\tcluster.endpointHost  }}:${{ cluster.endpointPort}} ${{ cluster.podCIDR }} ${{ cluster.serviceCIDR }} "+untouched, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := "prod.team 192.0.2.7:6443 192.168.0.0/16 10.96.0.0/12 " + untouched
+	if diff := cmp.Diff(want, objects[0].Manifest.Object["script"]); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
 }
 
 func TestManifestsAsPeopleSaveThem(t *testing.T) {
@@ -65,31 +56,41 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	crlf, sparse := strings.ReplaceAll(both, "\n", "\r\n"), "---\n# A note.\n---\n\n---\n"+first+"--- # Next.\n"+second+"---\n"
-	for name, tc := range map[string]struct{ text, want string }{
-		"byte-order mark":    {"\ufeff" + both, both},
-		"UTF-16":             {utf16, both},
-		"CRLF":               {crlf, crlf},
-		"empty documents":    {sparse, sparse},
-		"no last newline":    {strings.TrimSpace(both), strings.TrimSpace(both)},
-		"JSON values":        {firstJSON + "\n" + secondJSON, bothJSON},
-		"JSON array":         {"[\n\t" + firstJSON + ",\n\t" + secondJSON + "\n]", bothJSON},
-		"JSON List":          {"\ufeff" + `{"apiVersion":"v1","kind":"List","items":[` + firstJSON + "," + secondJSON + "]}", bothJSON},
-		"List beside others": {first + "---\napiVersion: v1\nkind: List\nitems:\n- " + secondJSON, first + "---\n" + secondJSON + "\n"},
+	want, err := objectsOf(both, false)
+	if err != nil || len(want) != 2 || want[0].Label != "Namespace a" || want[1].Label != "Namespace b" {
+		t.Fatalf("got %v and %v, want the Namespaces a and b", want, err)
+	}
+	for name, text := range map[string]string{
+		"byte-order mark":    "\ufeff" + both,
+		"UTF-16":             utf16,
+		"CRLF":               strings.ReplaceAll(both, "\n", "\r\n"),
+		"empty documents":    "---\n# A note.\n---\n\n---\n" + first + "--- # Next.\n" + second + "---\n",
+		"no last newline":    strings.TrimSpace(both),
+		"JSON values":        firstJSON + "\n" + secondJSON,
+		"JSON documents":     firstJSON + "\n---\n" + secondJSON + "\n",
+		"JSON array":         "[\n\t" + firstJSON + ",\n\t" + secondJSON + "\n]",
+		"JSON List":          "\ufeff" + `{"apiVersion":"v1","kind":"List","items":[` + firstJSON + "," + secondJSON + "]}",
+		"List beside others": first + "---\napiVersion: v1\nkind: List\nitems:\n- " + secondJSON,
 	} {
-		t.Run(name, func(t *testing.T) {
-			objects, err := expectPrepared(t, tc.text, tc.want).Objects()
-			if err != nil || len(objects) != 2 || objects[0].Label != "Namespace a" || objects[1].Label != "Namespace b" {
-				t.Errorf("got %v and %v, want the Namespaces a and b", objects, err)
-			}
-		})
+		got, err := objectsOf(text, false)
+		if diff := cmp.Diff(want, got); diff != "" || err != nil || addon.Digest(got) != addon.Digest(want) {
+			t.Errorf("%s: got %v; (-want +got):\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestLargeNumbersStayWhole(t *testing.T) {
+	for _, text := range []string{first + "size: 9007199254740993", strings.Replace(firstJSON, "{", `{"size":9007199254740993,`, 1)} {
+		if objects, err := objectsOf(text, false); err != nil || objects[0].Manifest.Object["size"] != int64(9007199254740993) {
+			t.Errorf("got %v and %v", objects, err)
+		}
 	}
 }
 
 func TestFileWithoutObjectsIsLeftOut(t *testing.T) {
-	content, err := addon.Content{Files: map[string][]byte{"a": []byte("# Later.\n"), "b": []byte(first)}}.Prepare(variables)
-	if diff := cmp.Diff(map[string][]byte{"b": []byte(first)}, content.Files); diff != "" || err != nil {
-		t.Errorf("got %v; (-want +got):\n%s", err, diff)
+	objects, err := addon.Content{Files: map[string][]byte{"a": []byte("# Later.\n"), "b": []byte(first)}}.Objects(variables)
+	if len(objects) != 1 || err != nil {
+		t.Errorf("got %v and %v", objects, err)
 	}
 }
 
@@ -110,9 +111,10 @@ func TestInvalidManifests(t *testing.T) {
 		"split it":                                                    first + "# " + strings.Repeat("x", 1<<20),
 	} {
 		for _, secret := range []bool{false, true} {
-			_, err := prepare(text, secret)
-			fault, ok := errors.AsType[*addon.Fault](err)
-			if !ok || fault.Reason != platformv1.ReasonAddOnInvalid || !strings.Contains(fault.Message, words) || secret && strings.Contains(fault.Message, password) {
+			_, err := objectsOf(text, secret)
+			fault := problem.In(err)
+			if fault == nil || fault.Reason != platformv1.ReasonAddOnInvalid || !strings.Contains(fault.Message, words) ||
+				secret && strings.Contains(fault.Message, password) {
 				t.Errorf("secret is %t: got %v, want AddOnInvalid with %q", secret, err, words)
 			}
 		}

@@ -1,47 +1,32 @@
-// Package addon reads an add-on's manifests, fills in a cluster's variables, and puts the result in
-// a form that Cluster API applies. Its errors never quote what a Secret holds.
+// Package addon reads an add-on's manifests, and fills in a cluster's variables. Its errors never quote what a Secret holds.
 package addon
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // The kinds of a source.
 const (
-	KindConfigMap = string(addonsv1.ConfigMapClusterResourceSetResourceKind)
-	KindSecret    = string(addonsv1.SecretClusterResourceSetResourceKind)
+	KindConfigMap = "ConfigMap"
+	KindSecret    = "Secret"
 )
 
 // InlineKey is the key under which a profile's own manifest is stored.
 const InlineKey = "manifest.yaml"
 
-// A Fault is something wrong with an add-on, which waiting does not mend.
-type Fault struct {
-	Reason  xpv2.ConditionReason
-	Message string
-}
-
-func (f *Fault) Error() string { return f.Message }
-
-// Missing returns the fault of an add-on that is not where it should be.
-func Missing(format string, args ...any) *Fault {
-	return &Fault{Reason: platformv1.ReasonAddOnNotFound, Message: fmt.Sprintf(format, args...)}
-}
-
-func invalid(format string, args ...any) *Fault {
-	return &Fault{Reason: platformv1.ReasonAddOnInvalid, Message: fmt.Sprintf(format, args...)}
+func invalid(format string, args ...any) error {
+	return problem.New(platformv1.ReasonAddOnInvalid, format, args...)
 }
 
 // A Source is the object that holds an add-on.
@@ -72,6 +57,15 @@ func SourceOf(a platformv1.AddOn, namespace string) (source Source, ok bool) {
 
 func (s Source) String() string { return s.Kind + " " + s.ObjectKey.String() }
 
+// Objects returns what the source gives a cluster.
+func (s Source) Objects(ctx context.Context, kube client.Reader, variables Variables) ([]Object, error) {
+	content, err := s.Read(ctx, kube)
+	if err != nil {
+		return nil, err
+	}
+	return content.Objects(variables)
+}
+
 // Read returns what the source holds.
 func (s Source) Read(ctx context.Context, kube client.Reader) (Content, error) {
 	content := Content{Files: map[string][]byte{}, Secret: s.Kind == KindSecret}
@@ -80,7 +74,7 @@ func (s Source) Read(ctx context.Context, kube client.Reader) (Content, error) {
 		read = s.readSecret
 	}
 	if err := read(ctx, kube, content.Files); apierrors.IsNotFound(err) {
-		return Content{}, Missing("%s was not found", s)
+		return Content{}, problem.New(platformv1.ReasonAddOnNotFound, "%s was not found", s)
 	} else if err != nil {
 		return Content{}, err
 	}
@@ -89,7 +83,8 @@ func (s Source) Read(ctx context.Context, kube client.Reader) (Content, error) {
 	}
 	file, ok := content.Files[s.Key]
 	if !ok {
-		return Content{}, Missing("%s has no key %s; it has [%s]", s, s.Key, strings.Join(content.keys(), ", "))
+		keys := strings.Join(content.keys(), ", ")
+		return Content{}, problem.New(platformv1.ReasonAddOnNotFound, "%s has no key %s; it has [%s]", s, s.Key, keys)
 	}
 	content.Files = map[string][]byte{s.Key: file}
 	return content, nil

@@ -32,13 +32,11 @@ var variable = regexp.MustCompile(`\$\{\{[ \t]*(cluster\.[^{}\n]*?)[ \t]*\}\}`)
 
 // CheckVariables finds a name that is no variable's.
 func CheckVariables(text string) error {
-	if _, fault := VariablesOf(&clusterv1.Cluster{}).expand([]byte(text)); fault != nil {
-		return fault
-	}
-	return nil
+	_, err := VariablesOf(&clusterv1.Cluster{}).expand([]byte(text))
+	return err
 }
 
-func (v Variables) expand(text []byte) ([]byte, *Fault) {
+func (v Variables) expand(text []byte) ([]byte, error) {
 	var expanded []byte
 	done := 0
 	for _, at := range variable.FindAllSubmatchIndex(text, -1) {
@@ -48,7 +46,8 @@ func (v Variables) expand(text []byte) ([]byte, *Fault) {
 			return nil, invalid("line %d: there is no variable %.64s; there are %s",
 				1+bytes.Count(text[:at[0]], []byte("\n")), name, strings.Join(slices.Sorted(maps.Keys(v)), ", "))
 		}
-		expanded, done = append(append(expanded, text[done:at[0]]...), value...), at[1]
+		expanded = append(append(expanded, text[done:at[0]]...), value...)
+		done = at[1]
 	}
 	return append(expanded, text[done:]...), nil
 }

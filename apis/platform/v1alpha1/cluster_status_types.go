@@ -52,10 +52,27 @@ type AddOnStatus struct {
 	// Name is the add-on's name in the profile.
 	Name Name `json:"name"`
 
-	// Resource names the ConfigMap or Secret in this namespace that Cluster API applies.
+	// Resource names the Secret in the cluster's own kube-system that records what was applied. It is empty until the
+	// add-on has been applied in full once.
 	Resource string `json:"resource"`
 
-	// Reason is Ready once it is applied, Progressing until then, or the reason of its fault.
+	// Request tells which revision of the add-on this state is about.
+	// +optional
+	Request string `json:"request,omitempty"`
+
+	// Digest identifies the objects that the cluster has taken for that request.
+	// +optional
+	Digest string `json:"digest,omitempty"`
+
+	// Edited is true if the source now has other objects. They come with a rollout, a revision or an upgrade.
+	// +optional
+	Edited bool `json:"edited,omitempty"`
+
+	// Removed is true for an add-on that the cluster no longer has, until its objects are deleted.
+	// +optional
+	Removed bool `json:"removed,omitempty"`
+
+	// Reason is Ready once it is applied and its workloads are ready, Progressing until then, or the reason of its fault.
 	Reason xpv2.ConditionReason `json:"reason"`
 
 	// Message says what is awaited, or gives the cause of the fault.
@@ -163,7 +180,7 @@ type KubernetesClusterStatus struct {
 
 	// AddOns has the state of each add-on.
 	// +optional
-	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:MaxItems=128
 	AddOns []AddOnStatus `json:"addOns,omitempty"`
 
 	// Supplies has the virtual IP, the encryption key and the kubeconfig for signing in.

@@ -119,6 +119,10 @@ const (
 	// does not know its kind. Ask the platform team to correct what the message names.
 	ReasonAddOnRefused xpv2.ConditionReason = "AddOnRefused"
 
+	// ReasonAddOnUnhealthy means that an add-on was applied, but one of its workloads has stayed unready, or an object
+	// cannot be put back as it was. Look at what the message names in the cluster.
+	ReasonAddOnUnhealthy xpv2.ConditionReason = "AddOnUnhealthy"
+
 	// ReasonNotApplied means that Crossplane could not write one of the cluster's objects. Undo the
 	// edit that the message's answer from the API server is about, or ask the platform team.
 	ReasonNotApplied xpv2.ConditionReason = "NotApplied"

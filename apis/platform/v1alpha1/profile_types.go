@@ -289,12 +289,12 @@ type AddOn struct {
 	SecretName string `json:"secretName,omitempty"`
 
 	// ConfigMapRef names a ConfigMap of the platform team's that holds the objects. An edit to it
-	// reaches every cluster at once.
+	// reaches a cluster with a rollout, a revision or an upgrade.
 	// +optional
 	ConfigMapRef *AddOnSource `json:"configMapRef,omitempty"`
 
 	// SecretRef names a Secret of the platform team's that holds the objects, of type Opaque or
-	// addons.cluster.x-k8s.io/resource-set. An edit to it reaches every cluster at once.
+	// addons.cluster.x-k8s.io/resource-set. An edit to it comes in the same way.
 	// +optional
 	SecretRef *AddOnSource `json:"secretRef,omitempty"`
 }

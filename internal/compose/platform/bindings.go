@@ -11,11 +11,11 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 )
 
-// bindingsAddOn delivers the groups' rights. Its names never change, so Cluster API applies each new content.
-var bindingsAddOn = addOn{Name: "oidc-bindings", Digest: "bindings", Copied: true}
+// bindingsAddOn delivers the groups' rights.
+const bindingsAddOn = "oidc-bindings"
 
-// followBindings takes the profile's at once, since rights must be withdrawn without the team's leave. A
-// ClusterResourceSet deletes nothing, so a role that was once bound keeps its binding, with no group.
+// followBindings takes the profile's at once, since rights must be withdrawn without the team's leave. The
+// team could edit the record that pruning goes by, so a role that was once bound keeps its binding, with no group.
 func (r *renderer) followBindings() {
 	if r.profile == nil || r.APIServer.OIDC == nil && r.Bindings == nil {
 		return

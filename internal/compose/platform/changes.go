@@ -13,7 +13,7 @@ func (r *renderer) pending(cause platformv1.Cause, from, to *blueprint, refused 
 	if refused != nil {
 		return platformv1.PendingChange{Cause: cause, Message: refused.message, WaitsFor: platformv1.WaitCorrection}
 	}
-	return platformv1.PendingChange{Cause: cause, Message: differences(from.withCopiedAddOns(), to.withCopiedAddOns()), Replaces: r.replacement(from, to)}
+	return platformv1.PendingChange{Cause: cause, Message: differences(from, to), Replaces: r.replacement(from, to)}
 }
 
 // replacement counts the machines that one blueprint has, and the next would replace.

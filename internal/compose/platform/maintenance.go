@@ -17,7 +17,7 @@ func (r *renderer) maintain(asked *blueprint) (profileChanged bool) {
 	refreshing.refresh, refreshing.forcePatch = true, r.xr.Status.Rollout != nil
 	refreshed, refused := refreshing.resolve()
 	fresh := digest(refreshed)
-	differs := func(b *blueprint) bool { return fresh != digest(b.withCopiedAddOns()) }
+	differs := func(b *blueprint) bool { return fresh != digest(b) }
 
 	if r.xr.Status.Rollout != nil {
 		return differs(asked) && !r.takeInTime(r.pending(platformv1.CauseRollout, asked, refreshed, refused), refreshed)

@@ -89,6 +89,9 @@ func (r resolver) resolve() (*blueprint, *refusal) {
 			return nil, refused
 		}
 		next.take(offer, occasion)
+		for i, taken := range next.AddOns {
+			next.AddOns[i] = r.last.countEdits(taken, r.xr.Status.AddOns)
+		}
 	}
 	r.applyDefaults(&next)
 

@@ -97,7 +97,7 @@ var profileSettings = []setting{
 	{
 		field: "addOns", taken: withVersion, changes: addOnChanges, sources: addOnSources,
 		take: func(b *blueprint, p profileSpec) { b.AddOns = addOns(p.AddOns) },
-		note: "A [failing add-on](../add-ons.md#when-an-add-on-fails) takes it at once.",
+		note: "An edit to a source comes in the same way. A [failing add-on](../add-ons.md#when-an-add-on-fails) takes it at once.",
 	},
 
 	nodeSetting("imageRepository", func(n *nodeSettings) *string { return &n.ImageRepository }).

@@ -1,9 +1,7 @@
-// Package kubernetescluster looks after KubernetesClusters and their claims.
 package kubernetescluster
 
 import (
 	"context"
-	"errors"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
@@ -21,15 +19,12 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
-// SetupClaims adds the controllers that hold deleted claims, and keep their status and that of deleted
-// KubernetesClusters up to date. Crossplane stops doing so, and would leave them without a word on what blocks them.
+// SetupClaims adds the controller that holds deleted claims, and says on them what they wait for.
 func SetupClaims(mgr ctrl.Manager) error {
-	return errors.Join(
-		ctrl.NewControllerManagedBy(mgr).Named("claimhold").For(&platformv1.KubernetesClusterClaim{}).
-			Watches(&infrav1.CloudStackCluster{}, &handler.EnqueueRequestForObject{}).
-			Complete(reconcile.AsReconciler(mgr.GetClient(), claimHolder{mgr.GetClient()})),
-		followDeletion(mgr, &platformv1.KubernetesClusterClaim{}, func(c *platformv1.KubernetesClusterClaim) *platformv1.KubernetesClusterStatus { return &c.Status }),
-		followDeletion(mgr, &platformv1.KubernetesCluster{}, func(c *platformv1.KubernetesCluster) *platformv1.KubernetesClusterStatus { return &c.Status }))
+	// A claim's CloudStackCluster has its name.
+	return ctrl.NewControllerManagedBy(mgr).For(&platformv1.KubernetesClusterClaim{}).
+		Watches(&infrav1.CloudStackCluster{}, &handler.EnqueueRequestForObject{}).
+		Complete(reconcile.AsReconciler(mgr.GetClient(), claimHolder{mgr.GetClient()}))
 }
 
 // claimHolder keeps a claim until its CloudStackCluster has gone, which outlasts every VM. Deleting in the
@@ -37,10 +32,11 @@ func SetupClaims(mgr ctrl.Manager) error {
 type claimHolder struct{ kube client.Client }
 
 func (h claimHolder) Reconcile(ctx context.Context, claim *platformv1.KubernetesClusterClaim) (reconcile.Result, error) {
-	infrastructure, next := &infrav1.CloudStackCluster{}, claim.DeepCopy()
+	infrastructure := &infrav1.CloudStackCluster{}
 	if err := h.kube.Get(ctx, client.ObjectKeyFromObject(claim), infrastructure); client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
 	}
+	next := claim.DeepCopy()
 	switch _, moving := claim.Annotations[infrav1.AnnotationDeleteForMove]; {
 	case moving:
 	case !meta.WasDeleted(claim):
@@ -48,32 +44,26 @@ func (h claimHolder) Reconcile(ctx context.Context, claim *platformv1.Kubernetes
 	case infrastructure.Labels[xcrd.LabelKeyClaimName] != claim.Name:
 		meta.RemoveFinalizer(next, infrav1.FinalizerTeardown)
 	}
-	if len(next.Finalizers) == len(claim.Finalizers) {
-		return reconcile.Result{}, nil
+	switch {
+	case len(next.Finalizers) != len(claim.Finalizers):
+		patch := client.MergeFromWithOptions(claim, client.MergeFromWithOptimisticLock{})
+		return reconcile.Result{}, stale.Ignore(h.kube.Patch(ctx, next, patch))
+	case meta.WasDeleted(claim):
+		return reconcile.Result{}, reportDeletion(ctx, h.kube, claim, &claim.Status, infrastructure)
 	}
-	patch := client.MergeFromWithOptions(claim, client.MergeFromWithOptimisticLock{})
-	return reconcile.Result{}, stale.Ignore(h.kube.Patch(ctx, next, patch))
+	return reconcile.Result{}, nil
 }
 
-func followDeletion[T client.Object](mgr ctrl.Manager, kind T, statusOf func(T) *platformv1.KubernetesClusterStatus) error {
-	kube := mgr.GetClient()
-	// A cluster's CloudStackCluster has its name.
-	return ctrl.NewControllerManagedBy(mgr).For(kind).Watches(&infrav1.CloudStackCluster{}, &handler.EnqueueRequestForObject{}).
-		Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-			cluster, infrastructure := kind.DeepCopyObject().(T), &infrav1.CloudStackCluster{}
-			if err := kube.Get(ctx, req.NamespacedName, cluster); err != nil || !meta.WasDeleted(cluster) {
-				return reconcile.Result{}, client.IgnoreNotFound(err)
-			}
-			if err := kube.Get(ctx, req.NamespacedName, infrastructure); client.IgnoreNotFound(err) != nil {
-				return reconcile.Result{}, err
-			}
-			before := cluster.DeepCopyObject().(T)
-			describeDeletion(statusOf(cluster), infrastructure)
-			if equality.Semantic.DeepEqual(before, cluster) {
-				return reconcile.Result{}, nil
-			}
-			return reconcile.Result{}, stale.Ignore(kube.Status().Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
-		}))
+// reportDeletion takes over the phase, the message and ClusterReady of a deleted object, which Crossplane no longer renders.
+func reportDeletion(ctx context.Context, kube client.Client, deleted client.Object, status *platformv1.KubernetesClusterStatus,
+	infrastructure *infrav1.CloudStackCluster,
+) error {
+	before := deleted.DeepCopyObject().(client.Object)
+	describeDeletion(status, infrastructure)
+	if equality.Semantic.DeepEqual(before, deleted) {
+		return nil
+	}
+	return stale.Ignore(kube.Status().Patch(ctx, deleted, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }
 
 func describeDeletion(status *platformv1.KubernetesClusterStatus, infrastructure *infrav1.CloudStackCluster) {

@@ -19,8 +19,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
 
@@ -104,7 +104,7 @@ func (k *check) checkNodeFiles(ctx context.Context) {
 	files := map[string][]byte{}
 	for _, f := range platform.NodeFilesOf(k.spec) {
 		var err error
-		if files[f.Key], err = supplies.Render(ctx, k.Secrets, f, nil); apierrors.ReasonForError(err) != "" {
+		if files[f.Key], err = kubernetescluster.RenderNodeFile(ctx, k.Secrets, f, nil); apierrors.ReasonForError(err) != "" {
 			k.passes("nodes", err)
 		} else if err != nil {
 			k.add("nodes", platformv1.ReasonSecretUnusable, err.Error())

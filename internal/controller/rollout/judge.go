@@ -63,7 +63,8 @@ func (p *planner) judge(m *member) {
 // judgeWait is for a cluster that has yet to take the change.
 func (p *planner) judgeWait(m *member, pending *platformv1.PendingChange) {
 	status := m.cluster.Status
-	if pending.WaitsFor == platformv1.WaitReady && (status.Phase == platformv1.PhaseUpdating || status.Phase == platformv1.PhaseProvisioning || status.Phase == platformv1.PhaseReady) {
+	sound := []platformv1.Phase{platformv1.PhaseUpdating, platformv1.PhaseProvisioning, platformv1.PhaseReady}
+	if pending.WaitsFor == platformv1.WaitReady && slices.Contains(sound, status.Phase) {
 		p.waitUntilOverdue(m, "it is not Ready")
 		return
 	}
@@ -88,7 +89,9 @@ func (p *planner) judgeWait(m *member, pending *platformv1.PendingChange) {
 
 // setAsleep waits for a cluster that its schedule will wake. Otherwise a first wave that sleeps at night would try nothing out.
 func (m *member) setAsleep(state platformv1.RolloutState) {
-	neverInWindow := slices.ContainsFunc(m.cluster.Status.Warnings, func(w platformv1.Warning) bool { return w.Reason == platformv1.ReasonWindowAsleep })
+	neverInWindow := slices.ContainsFunc(m.cluster.Status.Warnings, func(w platformv1.Warning) bool {
+		return w.Reason == platformv1.ReasonWindowAsleep
+	})
 	if m.cluster.Spec.SleepsForGood() || neverInWindow {
 		state = platformv1.StateSkipped
 	}

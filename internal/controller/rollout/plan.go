@@ -45,7 +45,9 @@ type planner struct {
 // plan returns a rollout's next status, and when time alone would change that.
 func plan(s situation) (platformv1.FleetRolloutStatus, time.Time) {
 	spec := s.rollout.Spec
-	p := &planner{situation: s, status: *s.rollout.Status.DeepCopy(), timeout: cmp.Or(spec.Timeout, defaultTimeout), clock: calendar.Clock{Now: s.now}}
+	p := &planner{
+		situation: s, status: *s.rollout.Status.DeepCopy(), timeout: cmp.Or(spec.Timeout, defaultTimeout), clock: calendar.Clock{Now: s.now},
+	}
 	if p.status.Phase == platformv1.RolloutComplete {
 		return p.status, p.clock.Again
 	}
@@ -115,7 +117,8 @@ func (p *planner) proceed() {
 	case checked && !sound:
 		p.report(platformv1.RolloutStopped, "CloudProfile %s has a problem: %s", p.profile.Name, check.Message)
 	case empty != "":
-		p.report(platformv1.RolloutStopped, "wave %s selects no cluster, so later ones would get a change that it has not tried; correct it or remove it", empty)
+		p.report(platformv1.RolloutStopped,
+			"wave %s selects no cluster, so later ones would get a change that it has not tried; correct it or remove it", empty)
 	case p.rollout.Spec.Paused:
 		p.report(platformv1.RolloutPaused, "no further cluster begins until spec.paused is removed")
 	case !checked:

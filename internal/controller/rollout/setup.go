@@ -2,17 +2,14 @@
 // whether it is due. The function then takes the profile's edits when the cluster's own window allows.
 //
 // plan.go decides from the objects alone, so a restart loses nothing. Its decision is saved in the rollout's status
-// first, and turns.go passes it on from there.
+// first, and the controller of KubernetesClusters passes it on from there.
 package rollout
 
 import (
 	"context"
-	"errors"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,19 +21,16 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 )
 
-// Kinds returns the kinds whose CRDs must exist before Setup is called.
-func Kinds() []schema.GroupVersionKind {
-	return []schema.GroupVersionKind{platformv1.GroupVersion.WithKind(platformv1.RolloutKind)}
-}
-
-// Rights are those for the watch that Setup adds.
-var Rights = []authorizationv1.ResourceAttributes{{Verb: "watch", Group: platformv1.GroupVersion.Group, Resource: "fleetrollouts"}}
-
-// Setup adds the controllers.
-func Setup(mgr ctrl.Manager) error {
+// Setup adds the controller.
+func Setup(mgr ctrl.Manager, feed *Feed) error {
+	feed.started.Store(true)
+	feed.notify()
 	kube := mgr.GetClient()
 	// Few rollouts are open at a time, so whatever happens concerns them all.
-	open := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
+	open := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) (requests []reconcile.Request) {
+		if _, isRollout := changed.(*platformv1.FleetRollout); isRollout {
+			feed.notify()
+		}
 		rollouts, err := openRollouts(ctx, kube)
 		if err != nil {
 			log.FromContext(ctx).Error(err, "Cannot tell rollouts of a change")
@@ -49,13 +43,11 @@ func Setup(mgr ctrl.Manager) error {
 	labelled := builder.WithPredicates(predicate.LabelChangedPredicate{})
 	//nolint:staticcheck // Crossplane's recorder takes only this one.
 	r := &reconciler{kube: kube, record: event.NewAPIRecorder(mgr.GetEventRecorderFor("fleetrollout"))}
-	return errors.Join(
-		ctrl.NewControllerManagedBy(mgr).Named("fleetrollout").
-			Watches(&platformv1.FleetRollout{}, open).
-			Watches(&platformv1.CloudProfile{}, open).
-			Watches(&platformv1.KubernetesCluster{}, open).
-			Watches(&platformv1.KubernetesClusterClaim{}, open, labelled).
-			Watches(&corev1.Namespace{}, open, labelled, builder.OnlyMetadata).
-			Complete(reconcile.AsReconciler(kube, r)),
-		setupTurns(mgr))
+	return ctrl.NewControllerManagedBy(mgr).Named("fleetrollout").
+		Watches(&platformv1.FleetRollout{}, open).
+		Watches(&platformv1.CloudProfile{}, open).
+		Watches(&platformv1.KubernetesCluster{}, open).
+		Watches(&platformv1.KubernetesClusterClaim{}, open, labelled).
+		Watches(&corev1.Namespace{}, open, labelled, builder.OnlyMetadata).
+		Complete(reconcile.AsReconciler(kube, r))
 }

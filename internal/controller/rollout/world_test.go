@@ -38,14 +38,18 @@ func newWorld(t *testing.T) *world {
 	w.rollout = &platformv1.FleetRollout{ObjectMeta: metav1.ObjectMeta{Name: "march", CreationTimestamp: metav1.NewTime(w.now)}}
 	w.rollout.Spec = platformv1.FleetRolloutSpec{Profile: "standard", Waves: []platformv1.Wave{
 		{Name: "canary", NamespaceSelector: platformv1.Selector{MatchLabels: map[string]platformv1.LabelValue{"stage": "canary"}}},
-		{Name: "staging", Selector: platformv1.Selector{MatchExpressions: []platformv1.Requirement{{Key: "stage", Operator: "In", Values: []string{"canary", "staging"}}}}},
+		{Name: "staging", Selector: platformv1.Selector{MatchExpressions: []platformv1.Requirement{
+			{Key: "stage", Operator: "In", Values: []string{"canary", "staging"}},
+		}}},
 		{Name: "rest"},
 	}}
 	w.profile = &platformv1.CloudProfile{ObjectMeta: metav1.ObjectMeta{Name: "standard", Generation: 1}}
 	w.editProfile(xpv2.Available())
 	for name, stage := range map[string]string{"a": "canary", "b": "staging", "c": "staging", "d": "", "e": ""} {
 		c := &cluster{KubernetesCluster: &platformv1.KubernetesCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: name}}, has: 1}
-		c.Status.Phase, w.byName[name] = platformv1.PhaseReady, c
+		c.Spec.Profile = w.profile.Name
+		c.Status.Phase = platformv1.PhaseReady
+		w.byName[name] = c
 		labels := map[string]string{"stage": stage}
 		w.clusters = append(w.clusters, candidate{c.KubernetesCluster, labels, labels})
 	}
@@ -58,7 +62,7 @@ func (w *world) editProfile(check xpv2.Condition) {
 }
 
 func (w *world) render(c *cluster) {
-	turn := turnOf(w.rollout, c.KubernetesCluster)
+	turn := AssignmentOf([]*platformv1.FleetRollout{w.rollout}, c.KubernetesCluster)
 	if c.Status.Rollout = turn; c.silent {
 		return
 	}
@@ -141,7 +145,8 @@ func (w *world) want(where, states string, words ...string) *world {
 	for _, c := range status.Clusters {
 		got = append(got, string(c.State))
 	}
-	if diff := cmp.Diff([]string{where, states}, []string{strings.TrimSpace(string(status.Phase) + " " + status.Wave), strings.Join(got, " ")}); diff != "" {
+	reached := strings.TrimSpace(string(status.Phase) + " " + status.Wave)
+	if diff := cmp.Diff([]string{where, states}, []string{reached, strings.Join(got, " ")}); diff != "" {
 		w.t.Fatalf("%s (-want +got):\n%s", status.Message, diff)
 	}
 	for _, word := range words {

@@ -19,8 +19,8 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
 )
 
 // service is one Service with its managed resources. Either may be missing.
@@ -185,7 +185,7 @@ func (s *service) checkRequested(ctx context.Context, address string) (*verdict,
 	if address == "" {
 		return nil, nil
 	}
-	endpoints, err := supplies.AddressesInUse(ctx, s.kube)
+	endpoints, err := kubernetescluster.AddressesInUse(ctx, s.kube)
 	if endpoints.Has(address) {
 		return say(cloudv1.ReasonAddressUnavailable, "address %s is in use", address), nil
 	}

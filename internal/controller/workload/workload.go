@@ -76,6 +76,7 @@ func Config(kubeconfig []byte) (*rest.Config, error) {
 type Client struct {
 	Core      corev1client.CoreV1Interface
 	Discovery discoveryv1client.DiscoveryV1Interface
+	config    *rest.Config
 	http      *http.Client
 }
 
@@ -91,7 +92,7 @@ func Connect(ctx context.Context, secrets client.Reader, cluster client.ObjectKe
 	}
 	// Naming the default proxy keeps client-go from sharing the transport, which could then not be closed.
 	config.Proxy, config.WrapTransport, config.ContentType = http.ProxyFromEnvironment, wrap, runtime.ContentTypeProtobuf
-	c := &Client{}
+	c := &Client{config: config}
 	if c.http, err = rest.HTTPClientFor(config); err != nil {
 		return nil, fmt.Errorf("the cluster's kubeconfig cannot be used: %w", err)
 	}
@@ -100,6 +101,13 @@ func Connect(ctx context.Context, secrets client.Reader, cluster client.ObjectKe
 	}
 	c.Discovery, err = discoveryv1client.NewForConfigAndClient(config, c.http)
 	return c, err
+}
+
+// AnyKind returns a client for objects of every kind, whose calls end after RequestTimeout.
+func (c *Client) AnyKind() (client.Client, error) {
+	config := rest.CopyConfig(c.config)
+	config.ContentType = ""
+	return client.New(config, client.Options{HTTPClient: &http.Client{Transport: c.http.Transport, Timeout: RequestTimeout}})
 }
 
 // Close ends the connection.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -12,17 +11,14 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/addondelivery"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackcluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackmachine"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/facts"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/machinetemplate"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/rollout"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/services"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/manager"
 )
@@ -31,8 +27,6 @@ import (
 var (
 	clusters           = watched{clusterv1.GroupVersion.WithKind("Cluster"), "clusters"}
 	machines           = watched{clusterv1.GroupVersion.WithKind("Machine"), "machines"}
-	resourceSets       = watched{addonsv1.GroupVersion.WithKind("ClusterResourceSet"), "clusterresourcesets"}
-	resourceBindings   = watched{addonsv1.GroupVersion.WithKind("ClusterResourceSetBinding"), "clusterresourcesetbindings"}
 	cloudStackClusters = watched{infrav1.GroupVersion.WithKind(infrav1.ClusterKind), "cloudstackclusters"}
 	cloudStackMachines = watched{infrav1.GroupVersion.WithKind(infrav1.MachineKind), "cloudstackmachines"}
 	machineTemplates   = watched{infrav1.GroupVersion.WithKind(infrav1.MachineTemplateKind), "cloudstackmachinetemplates"}
@@ -92,20 +86,12 @@ var controllers = []controller{{
 	kinds: []watched{claims, kubernetesClusters, cloudStackClusters},
 	setup: func(_ context.Context, p *provider) error { return kubernetescluster.SetupClaims(p) },
 }, {
-	name:   "Facts",
-	kinds:  []watched{kubernetesClusters, cloudStackClusters, machines},
-	rights: manager.Rights{patchMachines},
-	setup:  func(_ context.Context, p *provider) error { return facts.Setup(p) },
-}, {
-	name:   "Add-ons",
-	kinds:  []watched{kubernetesClusters, clusters, profiles, resourceSets, resourceBindings},
-	rights: manager.Rights{watchNamespaces},
-	setup:  func(ctx context.Context, p *provider) error { return addondelivery.Setup(ctx, p, p.workers) },
-}, {
-	name:   "Supplies",
-	kinds:  withManagedKinds(kubernetesClusters, clusters, cloudStackClusters, profiles),
-	rights: manager.Rights{watchNamespaces},
-	setup:  func(ctx context.Context, p *provider) error { return supplies.Setup(ctx, p, p.Connector, p.workers) },
+	name:   "KubernetesClusters",
+	kinds:  withManagedKinds(kubernetesClusters, clusters, machines, cloudStackClusters, profiles),
+	rights: manager.Rights{watchNamespaces, patchMachines, getControlPlanes},
+	setup: func(ctx context.Context, p *provider) error {
+		return kubernetescluster.Setup(ctx, p, p.Connector, p.rollouts)
+	},
 }, {
 	name:   "Profiles",
 	kinds:  []watched{profiles, offers},
@@ -116,7 +102,7 @@ var controllers = []controller{{
 	kinds:  []watched{rollouts, profiles, kubernetesClusters, claims},
 	rights: manager.Rights{watchNamespaces},
 	setup: func(_ context.Context, p *provider) error {
-		return errors.Join(rollout.Setup(p), metrics.Registry.Register(fleet.RolloutMetrics(p.GetCache(), p.GetLogger())))
+		return errors.Join(rollout.Setup(p, p.rollouts), metrics.Registry.Register(fleet.RolloutMetrics(p.GetCache(), p.GetLogger())))
 	},
 }, {
 	name:  "The fleet's metrics",

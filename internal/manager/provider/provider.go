@@ -23,6 +23,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/managed"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/providerconfig"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/rollout"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/manager"
 )
 
@@ -33,6 +34,7 @@ type provider struct {
 	// namespace is the Pod's, and so Crossplane's.
 	namespace string
 	lister    *composite.Lister
+	rollouts  *rollout.Feed
 
 	serving prometheus.Gauge
 	started atomic.Int32
@@ -58,7 +60,7 @@ func Run(ctx context.Context, kube *rest.Config, o manager.Options) error {
 	}
 	p := &provider{
 		Manager: mgr, workers: o.Workers, namespace: os.Getenv("POD_NAMESPACE"),
-		lister: &composite.Lister{Cache: mgr.GetClient()}, serving: newServingGauge(),
+		lister: &composite.Lister{Cache: mgr.GetClient()}, rollouts: rollout.NewFeed(), serving: newServingGauge(),
 	}
 	err = errors.Join(
 		providerconfig.Setup(ctx, mgr, mgr.CRDs, mgr.Connector),

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +16,7 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // ReasonTooLarge is that of an object which only a server-side apply can store.
@@ -37,8 +37,8 @@ func (c *checker) checkAddOnsOf(ctx context.Context, claim *Document, profile *p
 
 func (c *checker) checkAddOn(ctx context.Context, at Location, profile *platformv1.CloudProfile, a platformv1.AddOn, namespace string) error {
 	objects, err := c.objectsOf(ctx, profile, a, namespace)
-	switch fault, atFault := errors.AsType[*addon.Fault](err); {
-	case atFault:
+	switch fault := problem.In(err); {
+	case fault != nil:
 		add(&c.Problems, at, fault.Reason, "add-on %s: %s", a.Name, fault.Message)
 	case apierrors.IsForbidden(err):
 		add(&c.Warnings, at, ReasonNotChecked, "add-on %s was not checked: %v", a.Name, err)
@@ -47,9 +47,10 @@ func (c *checker) checkAddOn(ctx context.Context, at Location, profile *platform
 	}
 	for _, object := range objects {
 		// Any other group may be one that the cluster gets from an add-on.
-		kind := object.GroupVersionKind()
+		kind := object.Manifest.GroupVersionKind()
 		if builtin.Scheme.IsGroupRegistered(kind.Group) && !builtin.Scheme.Recognizes(kind) {
-			add(&c.Problems, at, platformv1.ReasonAddOnRefused, "add-on %s: %s: Kubernetes has no kind %s in %s", a.Name, object.Label, kind.Kind, kind.GroupVersion())
+			add(&c.Problems, at, platformv1.ReasonAddOnRefused, "add-on %s: %s: Kubernetes has no kind %s in %s",
+				a.Name, object.Label, kind.Kind, kind.GroupVersion())
 		} else if err := object.CheckScope(c.Kube); err != nil {
 			add(&c.Problems, at, platformv1.ReasonAddOnRefused, "add-on %s: %s: %v", a.Name, object.Label, err)
 		}
@@ -57,16 +58,17 @@ func (c *checker) checkAddOn(ctx context.Context, at Location, profile *platform
 	return nil
 }
 
-func (c *checker) objectsOf(ctx context.Context, profile *platformv1.CloudProfile, a platformv1.AddOn, namespace string) (objects []addon.Object, err error) {
-	content := addon.Content{Files: map[string][]byte{addon.InlineKey: []byte(a.Manifest)}}
-	if source, ok := addon.SourceOf(a, namespace); ok {
+func (c *checker) objectsOf(ctx context.Context, profile *platformv1.CloudProfile, a platformv1.AddOn, ns string) ([]addon.Object, error) {
+	var err error
+	content := addon.Inline(a.Manifest)
+	if source, ok := addon.SourceOf(a, ns); ok {
 		if content, err = source.Read(ctx, c.engine.Kube); err != nil {
 			return nil, err
 		}
 	}
 	ranges := platform.Ranges(profile.Spec)
-	content, err = content.Prepare(addon.VariablesOf(&clusterv1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "example"},
+	return content.Objects(addon.VariablesOf(&clusterv1.Cluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: "example"},
 		Spec: clusterv1.ClusterSpec{
 			ControlPlaneEndpoint: clusterv1.APIEndpoint{Host: "192.0.2.1", Port: infrav1.DefaultAPIServerPort},
 			ClusterNetwork: clusterv1.ClusterNetwork{
@@ -75,10 +77,6 @@ func (c *checker) objectsOf(ctx context.Context, profile *platformv1.CloudProfil
 			},
 		},
 	}))
-	if err != nil {
-		return nil, err
-	}
-	return content.Objects()
 }
 
 // addConfigMap lets a ConfigMap of the manifests stand as an add-on's source.

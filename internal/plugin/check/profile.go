@@ -13,8 +13,8 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	profilecheck "github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/supplies"
 )
 
 // checkProfile checks what a profile in the manifests would give to any cluster.
@@ -81,7 +81,7 @@ func (c *checker) profileOf(
 func (c *checker) pickVirtualIP(ctx context.Context, xr *platformv1.KubernetesCluster, profile *platformv1.CloudProfile) error {
 	if c.addresses == nil {
 		var err error
-		if c.addresses, err = supplies.AddressesInUse(ctx, c.Kube); apierrors.IsForbidden(err) {
+		if c.addresses, err = kubernetescluster.AddressesInUse(ctx, c.Kube); apierrors.IsForbidden(err) {
 			c.addresses = sets.New[string]()
 		} else if err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/guest"
 )
 
 const (
@@ -32,9 +32,10 @@ func largeAddOn(name, value string) string {
 	return start + strings.Repeat("x", megabyte-len(start))
 }
 
-// sourceOf makes the manifest of a ConfigMap or a Secret as docs/platform.md says.
+// sourceOf makes the manifest of a ConfigMap or a Secret as docs/add-ons.md says.
 func (e *env) sourceOf(namespace, manifest string, kindAndName ...string) string {
-	return e.tool("kubectl", append(append([]string{"-n", namespace, "create"}, kindAndName...), "--from-file", e.file(manifest), "--dry-run=client", "-o", "yaml")...)
+	args := append([]string{"-n", namespace, "create"}, kindAndName...)
+	return e.tool("kubectl", append(args, "--from-file", e.file(manifest), "--dry-run=client", "-o", "yaml")...)
 }
 
 func (e *env) storeSource(namespace, manifest string, kindAndName ...string) {
@@ -60,8 +61,9 @@ func TestAddOns(t *testing.T) {
 	e := newEnv(t)
 	const (
 		script    = " $VAR ${VAR} $(cmd) {{ .x }} ${{ other.thing }}"
-		variables = "${{ cluster.name }} ${{cluster.namespace}} https://${{ cluster.endpointHost }}:${{ cluster.endpointPort }} ${{ cluster.podCIDR }} ${{ cluster.serviceCIDR }}"
-		typed     = "--type=" + string(addonsv1.ClusterResourceSetSecretType)
+		variables = "${{ cluster.name }} ${{cluster.namespace}} https://${{ cluster.endpointHost }}:${{ cluster.endpointPort }} " +
+			"${{ cluster.podCIDR }} ${{ cluster.serviceCIDR }}"
+		typed = "--type=" + string(addonsv1.ClusterResourceSetSecretType)
 	)
 	shared := e.ns + "-platform"
 	from := func(name string) *platformv1.AddOnSource {
@@ -114,7 +116,8 @@ func TestAddOns(t *testing.T) {
 	for _, name := range []string{"inline", "open", "windows", "closed", "own"} {
 		e.awaitAddOn("demo", name, expanded)
 	}
-	// Not the ClusterResourceSet: Cluster API puts the API server's whole answer in its deprecated status.
+	secrets := e.kubectl("get", "secrets", "--field-selector", strings.TrimPrefix(typed, "--"), "-o", "name")
+	e.must(equal("the add-ons in the team's namespace", strings.TrimSpace(secrets), "secret/own"))
 	seen := e.kubectl("get", "configmaps,events,kubernetesclusterclaims,kubernetesclusters,clusters", "-o", "json")
 	e.must(equal("a Secret's content being elsewhere", strings.Contains(seen, addOnPassword), false))
 
@@ -136,33 +139,82 @@ func TestAddOns(t *testing.T) {
 	e.must(equal("Ready", get[claim](e, "demo").GetCondition(xpv2.TypeReady).Status, corev1.ConditionTrue))
 	e.awaitAddOn("demo", "open", expanded)
 
-	e.unCopy("demo", "mistyped")
 	remove[claim](e, "demo")
 	awaitGone[claim](e, "demo")
 	e.eventually("the garbage collector", func() error {
-		left := e.kubectl("get", "configmaps,secrets", "-l", clusterv1.ClusterNameLabel, "-o", "name")
-		return cmp.Or(equal("the copies", left, ""), equal("the Secret's owners", ownersOf(get[corev1.Secret](e, "mistyped")), "Namespace"))
+		return equal("what is left", e.kubectl("get", "configmaps,secrets", "-l", clusterv1.ClusterNameLabel, "-o", "name"), "")
 	})
-	e.must(equal("the other Secret's owners", ownersOf(get[corev1.Secret](e, "own")), ""))
+	e.must(equal("the owners of the team's Secret", len(get[corev1.Secret](e, "own").OwnerReferences), 0))
 }
 
-func ownersOf(secret *corev1.Secret) string {
-	var kinds []string
-	for _, owner := range secret.OwnerReferences {
-		kinds = append(kinds, owner.Kind)
+func agentOf(image string) string {
+	return `
+apiVersion: v1
+kind: Secret
+metadata: {namespace: kube-system, name: agent}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {namespace: kube-system, name: agent}
+spec:
+  selector: {matchLabels: {app: agent}}
+  template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: agent, image: ` + image + `}]}}
+`
+}
+
+// TestAddOnChanges takes an add-on through an edit, a version that does not run, and its removal.
+func TestAddOnChanges(t *testing.T) {
+	e := newEnv(t)
+	const filled = "ZmlsbGVk"
+	store := func(image string) { e.storeSource(e.ns, agentOf(image), "configmap", "agent") }
+	read := func(object, path string) string {
+		value, err := e.workload("demo", "-n", "kube-system", "get", object, "--ignore-not-found", "-o", "jsonpath={"+path+"}")
+		e.must(err)
+		return value
 	}
-	return strings.Join(kinds, " ")
-}
-
-// unCopy gives a cluster the blueprint that v0.1.0 stored for a Secret, which Cluster API then comes to own.
-func (e *env) unCopy(cluster, secret string) {
-	e.Helper()
-	pinned := fmt.Sprintf(`"secretName":%q`, secret)
-	e.eventually("the ClusterResourceSet and the namespace to own the Secret", func() error {
-		// A rendering that was under way writes the old blueprint back.
-		edit(e, cluster, func(c *clusterv1.Cluster) {
-			c.Annotations[platform.AnnotationBlueprint] = strings.Replace(c.Annotations[platform.AnnotationBlueprint], pinned+`,"copied":true`, pinned, 1)
+	expectImage := func(want string) {
+		e.Helper()
+		e.must(equal("the image", read("daemonset/agent", ".spec.template.spec.containers[0].image"), want))
+	}
+	revise := func(revision, message string) {
+		e.Helper()
+		edit(e, "demo", func(c *claim) { c.Spec.Revision = revision })
+		e.eventually("revision "+revision, func() error {
+			status := get[claim](e, "demo").Status
+			taken := strings.Contains(string(status.ObservedSpec.Raw), `"revision":"`+revision+`"`) && !status.ProfileChanged
+			return cmp.Or(equal("its being taken", taken, true), equal("the message", status.Message, message))
 		})
-		return equal("its owners", ownersOf(get[corev1.Secret](e, secret)), "ClusterResourceSet Namespace")
+	}
+	store("v1")
+	profile := e.profile(func(p *platformv1.CloudProfile) {
+		p.Spec.AddOns = []platformv1.AddOn{{Name: "agent", ConfigMapRef: &platformv1.AddOnSource{Namespace: e.ns, Name: "agent"}}}
 	})
+	wanted := e.exampleClaim(profile)
+	wanted.Spec.Workers = nil
+	e.create(wanted)
+	e.awaitClaim("demo", 1)
+	_, err := e.workload("demo", "-n", "kube-system", "patch", "secret/agent", "-p", `{"data": {"key": "`+filled+`"}}`)
+	e.must(err)
+
+	store(guest.NeverReady)
+	e.eventually("the edit to be pending", func() error {
+		return equal("the pending changes", strings.Contains(fmt.Sprint(get[claim](e, "demo").Status.Pending), "add-on agent"), true)
+	})
+	expectImage("v1")
+	revise("2", "waiting for add-on agent: DaemonSet agent is not ready")
+	expectImage(guest.NeverReady)
+
+	store("v2")
+	revise("3", "")
+	expectImage("v2")
+	e.must(equal("what was filled in", read("secret/agent", ".data.key"), filled))
+
+	edit(e, profile, func(p *platformv1.CloudProfile) { p.Spec.AddOns = nil })
+	e.eventually("the removal to be pending", func() error {
+		return equal("profileChanged", get[claim](e, "demo").Status.ProfileChanged, true)
+	})
+	expectImage("v2")
+	revise("4", "")
+	expectImage("")
+	e.must(equal("the record", read("secret/cloudstack-add-on-agent", ".type"), ""))
 }

@@ -441,6 +441,14 @@ spec:
                 items:
                   description: AddOnStatus is the state of one add-on.
                   properties:
+                    digest:
+                      description: Digest identifies the objects that the cluster
+                        has taken for that request.
+                      type: string
+                    edited:
+                      description: Edited is true if the source now has other objects.
+                        They come with a rollout, a revision or an upgrade.
+                      type: boolean
                     message:
                       description: Message says what is awaited, or gives the cause
                         of the fault.
@@ -454,19 +462,28 @@ spec:
                           must begin and end with a letter or a digit, such as gpu-large
                         rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                     reason:
-                      description: Reason is Ready once it is applied, Progressing
-                        until then, or the reason of its fault.
+                      description: Reason is Ready once it is applied and its workloads
+                        are ready, Progressing until then, or the reason of its fault.
+                      type: string
+                    removed:
+                      description: Removed is true for an add-on that the cluster
+                        no longer has, until its objects are deleted.
+                      type: boolean
+                    request:
+                      description: Request tells which revision of the add-on this
+                        state is about.
                       type: string
                     resource:
-                      description: Resource names the ConfigMap or Secret in this
-                        namespace that Cluster API applies.
+                      description: |-
+                        Resource names the Secret in the cluster's own kube-system that records what was applied. It is empty until the
+                        add-on has been applied in full once.
                       type: string
                   required:
                   - name
                   - reason
                   - resource
                   type: object
-                maxItems: 64
+                maxItems: 128
                 type: array
               certificatesExpire:
                 description: CertificatesExpire is when the first control-plane machine's

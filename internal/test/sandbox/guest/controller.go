@@ -77,7 +77,7 @@ func (n *nodeController) run(ctx context.Context) {
 	var informers sync.WaitGroup
 	defer informers.Wait()
 	context.AfterFunc(ctx, n.queue.ShutDown)
-	for _, informer := range n.informers {
+	for _, informer := range append(n.informers, workloadReporters(ctx, n.client)...) {
 		informers.Go(func() { informer.RunWithContext(ctx) })
 	}
 	for {

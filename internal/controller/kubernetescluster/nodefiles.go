@@ -1,4 +1,4 @@
-package supplies
+package kubernetescluster
 
 import (
 	"bytes"
@@ -20,6 +20,7 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 func keyOf(ref platformv1.SecretReference) client.ObjectKey {
@@ -28,12 +29,14 @@ func keyOf(ref platformv1.SecretReference) client.ObjectKey {
 
 // supplyNodeFiles keeps the Secret that machines' files are taken from. A file that cannot be made keeps its last content.
 func (s *scope) supplyNodeFiles(ctx context.Context) error {
-	name, secret := s.needs.NodeFilesSecret, &corev1.Secret{}
+	name := s.needs.NodeFilesSecret
 	if len(s.needs.NodeFiles) == 0 {
-		if err := s.metadata.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}, credentials.SecretMetadata()); err != nil {
+		key := client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}
+		if err := s.metadata.Get(ctx, key, credentials.SecretMetadata()); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 	}
+	secret := &corev1.Secret{}
 	if found, err := s.read(ctx, name, secret); err != nil {
 		return err
 	} else if !found {
@@ -49,24 +52,24 @@ func (s *scope) supplyNodeFiles(ctx context.Context) error {
 		// A Machine with earlier settings may still lack its bootstrap data.
 		maps.Copy(files, secret.Data)
 	}
-	var problem error
+	var first error
 	for _, f := range s.needs.NodeFiles {
 		last, had := secret.Data[f.Key]
 		content, err := s.render(ctx, f, addresses, had)
-		if problem = cmp.Or(problem, err); content != nil {
+		if first = cmp.Or(first, err); content != nil {
 			files[f.Key] = content
 		} else if had {
 			files[f.Key] = last
 		}
 	}
 	if maps.EqualFunc(files, secret.Data, bytes.Equal) {
-		return problem
+		return first
 	}
 	if err := s.needs.CheckSize(s.profile.Spec.Limits, files); err != nil {
-		return errors.Join(problem, faultf(platformv1.ReasonUserDataTooLarge, "%v", err))
+		return errors.Join(first, problem.New(platformv1.ReasonUserDataTooLarge, "%v", err))
 	}
 	secret.Data = files
-	return errors.Join(problem, s.write(ctx, secret))
+	return errors.Join(first, s.write(ctx, secret))
 }
 
 // render returns nil for a file that is to stay as it is.
@@ -74,40 +77,42 @@ func (s *scope) render(ctx context.Context, f platform.NodeFile, addresses []str
 	switch {
 	case f.NeedsAddresses && addresses == nil, slices.ContainsFunc(f.Zones, s.lacksNetworkIn):
 		return nil, nil
-	case f.Source == nil || s.offers(f):
-		return Render(ctx, s.live, f, addresses)
+	case f.Source == nil || s.offersFile(f):
+		return RenderNodeFile(ctx, s.live, f, addresses)
 	case hasCopy:
 		return nil, nil
 	}
-	return nil, faultf(platformv1.ReasonSecretUnusable, "CloudProfile %s no longer offers Secret %s to this namespace; a new revision takes what it offers now", s.xr.Spec.Profile, keyOf(*f.Source))
+	return nil, problem.New(platformv1.ReasonSecretUnusable,
+		"CloudProfile %s no longer offers Secret %s to this namespace; a new revision takes what it offers now",
+		s.xr.Spec.Profile, keyOf(*f.Source))
 }
 
 func (s *scope) lacksNetworkIn(zone string) bool {
 	return !slices.ContainsFunc(s.infrastructure.Status.Placements, func(p infrav1.Placement) bool { return p.FailureDomain == zone })
 }
 
-// offers is the grant for reading in another namespace. The blueprint will not do for that: whoever
+// offersFile is the grant for reading in another namespace. The blueprint will not do for that: whoever
 // may write Clusters in the team's namespace could name any Secret there.
-func (s *scope) offers(f platform.NodeFile) bool {
+func (s *scope) offersFile(f platform.NodeFile) bool {
 	return s.profile.Admits(s.xr.Namespace) && slices.ContainsFunc(platform.NodeFilesOf(s.profile.Spec), func(offered platform.NodeFile) bool {
 		return offered.Source != nil && *offered.Source == *f.Source && offered.SourceKey == f.SourceKey
 	})
 }
 
-// Render makes a machine's file from its source.
-func Render(ctx context.Context, secrets client.Reader, f platform.NodeFile, addresses []string) ([]byte, error) {
+// RenderNodeFile makes a machine's file from its source.
+func RenderNodeFile(ctx context.Context, secrets client.Reader, f platform.NodeFile, addresses []string) ([]byte, error) {
 	source := &corev1.Secret{}
 	if f.Source == nil {
 		return f.Render(nil, addresses)
 	}
 	if err := secrets.Get(ctx, keyOf(*f.Source), source); apierrors.IsNotFound(err) {
-		return nil, faultf(platformv1.ReasonSecretUnusable, "Secret %s was not found", keyOf(*f.Source))
+		return nil, problem.New(platformv1.ReasonSecretUnusable, "Secret %s was not found", keyOf(*f.Source))
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read Secret %s: %w", keyOf(*f.Source), err)
 	}
 	content, err := f.Render(source.Data, addresses)
 	if err != nil {
-		return nil, faultf(platformv1.ReasonSecretUnusable, "Secret %s cannot be used: %v", keyOf(*f.Source), err)
+		return nil, problem.New(platformv1.ReasonSecretUnusable, "Secret %s cannot be used: %v", keyOf(*f.Source), err)
 	}
 	return content, nil
 }
@@ -119,7 +124,8 @@ func (s *scope) addresses(ctx context.Context) ([]string, error) {
 		return nil, nil
 	}
 	networks := &cloudv1.NetworkList{}
-	if err := s.kube.List(ctx, networks, client.InNamespace(s.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name}); err != nil {
+	ofCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name}
+	if err := s.kube.List(ctx, networks, client.InNamespace(s.cluster.Namespace), ofCluster); err != nil {
 		return nil, fmt.Errorf("cannot list the cluster's networks: %w", err)
 	}
 	var ranges []string

@@ -1,4 +1,4 @@
-package supplies
+package kubernetescluster
 
 import (
 	"context"
@@ -24,7 +24,7 @@ const quotaTimeout = 20 * time.Second
 // request, so that a rendering from a cache that is behind does not take back a change that has begun.
 func (s *scope) answerQuotaRequests(ctx context.Context) {
 	for _, request := range s.xr.Status.QuotaRequests {
-		last, answered := s.supplies.AnswerTo(request)
+		last, answered := s.status.Supplies.AnswerTo(request)
 		if answered && last.Shortage == "" {
 			continue
 		}
@@ -36,12 +36,15 @@ func (s *scope) answerQuotaRequests(ctx context.Context) {
 		if kind := cloudstack.KindOf(err); kind == cloudstack.Unavailable || kind == cloudstack.Throttled {
 			shortage = last.Shortage
 		}
-		s.short = s.short || shortage != ""
+		if shortage != "" {
+			s.comeBack(problemRetry)
+		}
 		answer := platformv1.QuotaAnswer{Purpose: request.Purpose, ID: request.ID, Shortage: shortage}
-		if i := slices.IndexFunc(s.supplies.Quota, func(a platformv1.QuotaAnswer) bool { return a.Purpose == request.Purpose }); i >= 0 {
-			s.supplies.Quota[i] = answer
+		samePurpose := func(a platformv1.QuotaAnswer) bool { return a.Purpose == request.Purpose }
+		if i := slices.IndexFunc(s.status.Supplies.Quota, samePurpose); i >= 0 {
+			s.status.Supplies.Quota[i] = answer
 		} else {
-			s.supplies.Quota = append(s.supplies.Quota, answer)
+			s.status.Supplies.Quota = append(s.status.Supplies.Quota, answer)
 		}
 	}
 }
@@ -98,7 +101,8 @@ func shortageOf(ctx context.Context, cloud *cloudstack.Client, zoneID string, po
 			short = append(short, fmt.Sprintf("the limit of %s on %s is short by %d (it leaves %d, and %d are needed)",
 				room.Of, resource.Noun(), need-room.Left, max(room.Left, 0), need))
 			if lingers && (resource == cloudstack.QuotaVolumes || resource == cloudstack.QuotaStorage) {
-				remedy = "have the limit raised, or destroyed VMs expunged: these keys may not do that, so their root disks count for a day or two"
+				remedy = "have the limit raised, or destroyed VMs expunged: these keys may not do that, " +
+					"so their root disks count for a day or two"
 			}
 		}
 	}

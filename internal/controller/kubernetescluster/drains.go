@@ -1,8 +1,9 @@
-package facts
+package kubernetescluster
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +11,10 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
@@ -19,6 +23,15 @@ const (
 	// deadAfter is as long as a health check waits for a silent Node, so a repair does not wait again.
 	deadAfter = 5 * time.Minute
 )
+
+func (s *scope) watchDrains(ctx context.Context) error {
+	leaving := leavingInOrder(s.machines)
+	if len(leaving) > 0 {
+		s.comeBack(obstacleRetry)
+	}
+	s.status.Obstacles.Drain = longestDrain(leaving, s.now)
+	return s.skipDeadDrains(ctx, leaving)
+}
 
 // leavingInOrder returns the deleted Machines, the first to be deleted first.
 func leavingInOrder(machines []clusterv1.Machine) (leaving []*clusterv1.Machine) {
@@ -40,7 +53,8 @@ func longestDrain(leaving []*clusterv1.Machine, now time.Time) string {
 		if deleting == nil || now.Sub(machine.DeletionTimestamp.Time) < quickDrain {
 			continue
 		}
-		if deleting.Reason == clusterv1.MachineDeletingDrainingNodeReason || deleting.Reason == clusterv1.MachineDeletingWaitingForVolumeDetachReason {
+		switch deleting.Reason {
+		case clusterv1.MachineDeletingDrainingNodeReason, clusterv1.MachineDeletingWaitingForVolumeDetachReason:
 			return quote(fmt.Sprintf("Machine %s waits: %s", machine.Name, deleting.Message))
 		}
 	}
@@ -55,12 +69,21 @@ func isDead(machine *clusterv1.Machine, now time.Time) bool {
 }
 
 // skipDeadDrains ends a wait that protects nothing: a disruption budget would hold a dead Node's Pods for good.
-func (r reconciler) skipDeadDrains(ctx context.Context, leaving []*clusterv1.Machine, now time.Time) (err error) {
+func (s *scope) skipDeadDrains(ctx context.Context, leaving []*clusterv1.Machine) (err error) {
 	skip := map[string]string{clusterv1.ExcludeNodeDrainingAnnotation: "true", clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation: "true"}
 	for _, machine := range leaving {
-		if _, skipped := machine.Annotations[clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation]; !skipped && isDead(machine, now) {
-			err = errors.Join(err, r.annotate(ctx, machine, skip))
+		if _, skipped := machine.Annotations[clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation]; !skipped && isDead(machine, s.now) {
+			err = errors.Join(err, s.annotate(ctx, machine, skip))
 		}
 	}
 	return err
+}
+
+// annotate sends no computed patch, because the cache has few of a Machine's annotations.
+func (s *scope) annotate(ctx context.Context, machine *clusterv1.Machine, annotations map[string]string) error {
+	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Annotations: annotations}})
+	if err != nil {
+		return err
+	}
+	return client.IgnoreNotFound(s.kube.Patch(ctx, machine.DeepCopy(), client.RawPatch(types.MergePatchType, patch)))
 }

@@ -1,4 +1,4 @@
-package supplies
+package kubernetescluster
 
 import (
 	"context"
@@ -19,12 +19,13 @@ func authoritySecret(cluster metav1.Object) string { return cluster.GetName() + 
 
 // supplySignIn publishes a kubeconfig that has kubectl's plugin oidc-login fetch a token.
 func (s *scope) supplySignIn(ctx context.Context) error {
-	name, configMap := s.needs.SignInConfigMap, &corev1.ConfigMap{}
-	if name == "" && s.supplies.SignIn != "" {
-		if err := s.kube.Delete(ctx, &corev1.ConfigMap{ObjectMeta: s.ownMeta(s.supplies.SignIn)}); client.IgnoreNotFound(err) != nil {
+	name := s.needs.SignInConfigMap
+	if name == "" && s.status.Supplies.SignIn != "" {
+		former := &corev1.ConfigMap{ObjectMeta: s.ownMeta(s.status.Supplies.SignIn)}
+		if err := s.kube.Delete(ctx, former); client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		s.supplies.SignIn = ""
+		s.status.Supplies.SignIn = ""
 	}
 	if name == "" || !s.cluster.Spec.ControlPlaneEndpoint.IsValid() {
 		return nil
@@ -37,6 +38,7 @@ func (s *scope) supplySignIn(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot encode the kubeconfig: %w", err)
 	}
+	configMap := &corev1.ConfigMap{}
 	if found, err := s.read(ctx, name, configMap); err != nil {
 		return err
 	} else if !found {
@@ -48,7 +50,7 @@ func (s *scope) supplySignIn(ctx context.Context) error {
 			return err
 		}
 	}
-	s.supplies.SignIn = name
+	s.status.Supplies.SignIn = name
 	return nil
 }
 
@@ -63,12 +65,14 @@ func (s *scope) kubeconfig(authority []byte) clientcmdapi.Config {
 	}
 	// With the namespace, it can be merged with another team's.
 	name := s.cluster.Namespace + "." + s.cluster.Name
+	server := "https://" + s.cluster.Spec.ControlPlaneEndpoint.String()
 	return clientcmdapi.Config{
 		CurrentContext: name,
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + s.cluster.Spec.ControlPlaneEndpoint.String(), CertificateAuthorityData: authority}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: authority}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {Exec: &clientcmdapi.ExecConfig{
-			APIVersion: "client.authentication.k8s.io/v1", Command: "kubectl", Args: args, InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
+			APIVersion: "client.authentication.k8s.io/v1", Command: "kubectl", Args: args,
+			InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
 		}}},
 	}
 }

@@ -1,4 +1,4 @@
-package facts
+package kubernetescluster
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package supplies
+package kubernetescluster
 
 import (
 	"context"
@@ -13,27 +13,31 @@ import (
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // supplyEncryptionKey makes a cluster's key, once. With another, a new API server could read none of the
 // cluster's Secrets, and the old ones none of those that it wrote.
 func (s *scope) supplyEncryptionKey(ctx context.Context) error {
-	name, secret := s.needs.EncryptionSecret, &corev1.Secret{}
+	name := s.needs.EncryptionSecret
 	if name == "" {
 		return nil
 	}
+	secret := &corev1.Secret{}
 	found, err := s.read(ctx, name, secret)
 	own := s.ownMeta(name)
 	isOwn := func(owner metav1.OwnerReference) bool { return owner.UID == s.cluster.UID }
 	switch {
 	case err != nil:
 		return err
-	case !found && (s.needs.EncryptionKeyMade || s.supplies.EncryptionKey != ""):
-		return faultf(platformv1.ReasonEncryptionKeyLost, "Secret %s, with the key of the cluster's Secrets, is gone; put it back before any control-plane machine is replaced", name)
+	case !found && (s.needs.EncryptionKeyMade || s.status.Supplies.EncryptionKey != ""):
+		return problem.New(platformv1.ReasonEncryptionKeyLost,
+			"Secret %s, with the key of the cluster's Secrets, is gone; put it back before any control-plane machine is replaced", name)
 	case !found:
 		err = s.write(ctx, &corev1.Secret{ObjectMeta: own, Data: newEncryptionConfigs()})
 	case len(secret.Data[string(platform.EncryptionReading)]) == 0 || len(secret.Data[string(platform.EncryptionWriting)]) == 0:
-		return faultf(platformv1.ReasonSecretUnusable, "Secret %s is not this cluster's encryption key, which has the keys %s and %s", name, platform.EncryptionReading, platform.EncryptionWriting)
+		return problem.New(platformv1.ReasonSecretUnusable, "Secret %s is not this cluster's encryption key, which has the keys %s and %s",
+			name, platform.EncryptionReading, platform.EncryptionWriting)
 	case len(secret.OwnerReferences) == 0:
 		// Somebody has put it back.
 		meta.AddLabels(secret, own.Labels)
@@ -44,17 +48,19 @@ func (s *scope) supplyEncryptionKey(ctx context.Context) error {
 		return nil
 	}
 	if err == nil {
-		s.supplies.EncryptionKey = name
+		s.status.Supplies.EncryptionKey = name
 	}
 	return err
 }
 
 // newEncryptionConfigs returns the API server's configuration for each stage. It writes with the first provider, and reads with any.
 func newEncryptionConfigs() map[string][]byte {
-	const config = "apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\nresources:\n  - resources: [secrets]\n    providers:\n      - %s\n      - %s\n"
+	const config = "apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\n" +
+		"resources:\n  - resources: [secrets]\n    providers:\n      - %s\n      - %s\n"
 	key := make([]byte, 32)
 	rand.Read(key)
-	encrypted, plain := fmt.Sprintf("secretbox: {keys: [{name: key1, secret: %q}]}", base64.StdEncoding.EncodeToString(key)), "identity: {}"
+	encrypted := fmt.Sprintf("secretbox: {keys: [{name: key1, secret: %q}]}", base64.StdEncoding.EncodeToString(key))
+	plain := "identity: {}"
 	return map[string][]byte{
 		string(platform.EncryptionReading): fmt.Appendf(nil, config, plain, encrypted),
 		string(platform.EncryptionWriting): fmt.Appendf(nil, config, encrypted, plain),

@@ -1,4 +1,4 @@
-package facts
+package kubernetescluster
 
 import (
 	"errors"
@@ -25,8 +25,10 @@ func TestCertificatesAreDatedIfClusterAPIDoesNot(t *testing.T) {
 	for _, step := range []struct {
 		age  time.Duration
 		want string
-	}{{time.Minute, ""}, {datingPatience, "2027-03-31T12:00:00Z"}} {
-		again, err := reconciler{kube, kube}.dateCertificates(t.Context(), []clusterv1.Machine{*machine}, made.Add(step.age))
+	}{{time.Minute, ""}, {datingTimeout, "2027-03-31T12:00:00Z"}} {
+		s := &scope{reconciler: &reconciler{kube: kube, live: kube}, now: made.Add(step.age)}
+		err := s.dateCertificates(t.Context(), machine)
+		again := s.result.RequeueAfter
 		err = errors.Join(err, kube.Get(t.Context(), client.ObjectKeyFromObject(machine), machine))
 		if got := machine.Annotations[clusterv1.MachineCertificatesExpiryDateAnnotation]; got != step.want || again == 0 || err != nil {
 			t.Errorf("after %s the date is %q, the next look comes after %s, and the error is %v", step.age, got, again, err)

@@ -1,4 +1,4 @@
-package supplies
+package kubernetescluster
 
 import (
 	"strings"
@@ -43,7 +43,7 @@ func newQuotaRig(t *testing.T, pools ...platformv1.PoolTurnover) quotaRig {
 		}},
 		&configv1.ProviderConfig{ObjectMeta: named, Spec: configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference{Name: named.Name}}},
 	).Build()
-	s := &scope{reconciler: &reconciler{connector: credentials.NewConnector(kube, kube, pool)}}
+	s := &scope{reconciler: &reconciler{connector: credentials.NewConnector(kube, kube, pool)}, status: &platformv1.KubernetesClusterStatus{}}
 	s.xr.Namespace, s.infrastructure.Status.Placements = named.Namespace, []infrav1.Placement{{ProviderConfig: named.Name}}
 	s.xr.Status.QuotaRequests = []platformv1.QuotaRequest{{Purpose: platformv1.PurposeRoll, ID: "1", Pools: pools}}
 	return quotaRig{s, t, sim.Control()}
@@ -56,10 +56,11 @@ func (r quotaRig) limit(resource simulator.Resource, most int64) {
 // want answers the request, and checks some words of the shortage. With none there must be room.
 func (r quotaRig) want(words string) {
 	r.t.Helper()
-	r.short = false
+	r.result.RequeueAfter = 0
 	r.answerQuotaRequests(r.t.Context())
-	answer, answered := r.supplies.AnswerTo(r.xr.Status.QuotaRequests[0])
-	if !answered || !strings.Contains(answer.Shortage, words) || (answer.Shortage != "") != (words != "") || r.short != (words != "") {
+	answer, answered := r.status.Supplies.AnswerTo(r.xr.Status.QuotaRequests[0])
+	short, asksAgain := words != "", r.result.RequeueAfter > 0
+	if !answered || !strings.Contains(answer.Shortage, words) || (answer.Shortage != "") != short || asksAgain != short {
 		r.t.Errorf("the answer is %+v, want %q", answer, words)
 	}
 }

@@ -1,0 +1,165 @@
+// Package installer keeps a workload cluster's add-ons as they were taken, by server-side apply.
+//
+// Each add-on has a record in the cluster itself, with the objects that it took. An edit to the source therefore reaches
+// nobody by itself, and the record moves and is restored with the objects that it describes.
+package installer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fluxcd/pkg/ssa"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
+)
+
+// An AddOn is one that the cluster is to have.
+type AddOn struct {
+	Name string
+	// Read is called only if the record was made for another Request.
+	Request string
+	// Read is told whether the cluster has a record of an earlier request.
+	Read func(ctx context.Context, recorded bool) ([]addon.Object, error)
+}
+
+// A Result is what has become of an add-on, or of the objects of a former one.
+type Result struct {
+	Name string
+	// Record names the record, once some version has been applied in full.
+	Record string
+	// Digest is that of the objects that were taken for the request, if any.
+	Digest string
+	// Applied is true once all of those have been applied.
+	Applied bool
+	// Err is nil if the add-on is ready. Otherwise it is a *Failure, or Read's error.
+	Err error
+}
+
+// pass is one visit to a cluster.
+type pass struct {
+	cluster client.Client
+	manager *ssa.ResourceManager
+	// wanted has every object of the wanted add-ons. If two have the same object, the later one's counts.
+	wanted     map[identity]addon.Object
+	identities map[identity]identity
+}
+
+// Sync applies the add-ons in order, prunes what none of them has any more, and looks at their workloads. With repair, it also
+// applies again what has been applied before. There is a result for each add-on, and then for each former one that is not
+// gone yet. An error means that the records could not be read, and that nothing was changed.
+func Sync(ctx context.Context, cluster client.Client, addOns []AddOn, repair bool) ([]Result, error) {
+	p := &pass{
+		cluster:    cluster,
+		manager:    ssa.NewResourceManager(cluster, nil, ssa.Owner{Field: fieldOwner}),
+		wanted:     map[identity]addon.Object{},
+		identities: map[identity]identity{},
+	}
+	former, err := p.recordedNames(ctx)
+	if err != nil {
+		return nil, err
+	}
+	records := make([]*record, len(addOns))
+	for i, a := range addOns {
+		if records[i], err = p.load(ctx, a.Name); err != nil {
+			return nil, err
+		}
+		former.Delete(a.Name)
+	}
+
+	results := make([]Result, len(addOns))
+	// An object may have moved to an add-on whose source cannot be read.
+	mayPrune := true
+	for i, a := range addOns {
+		results[i] = Result{Name: a.Name, Err: p.take(ctx, records[i], a)}
+		mayPrune = mayPrune && results[i].Err == nil
+		for _, object := range records[i].Objects {
+			p.wanted[p.identify(object)] = object
+		}
+	}
+	for i, r := range records {
+		results[i].Err = cmp.Or(results[i].Err, p.install(ctx, r, repair, mayPrune))
+		if r.Request == addOns[i].Request {
+			results[i].Digest = addon.Digest(r.Objects)
+			results[i].Applied = r.Applied
+		}
+		if r.Adopted {
+			results[i].Record = recordName(r.name)
+		}
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(former)) {
+		if err := p.uninstall(ctx, name, mayPrune); err != nil {
+			results = append(results, Result{Name: name, Err: err})
+		}
+	}
+	return results, nil
+}
+
+// take records the source's objects before any of them is applied, so that a crash leaves none unaccounted for.
+func (p *pass) take(ctx context.Context, r *record, a AddOn) error {
+	if r.Request == a.Request {
+		return nil
+	}
+	objects, err := a.Read(ctx, r.Request != "")
+	if err != nil {
+		return err
+	}
+	next := *r
+	next.Request = a.Request
+	if addon.Digest(objects) != addon.Digest(r.Objects) {
+		next.Objects = objects
+		next.Applied = false
+		next.Former = p.namesOf(slices.Concat(r.Former, r.Objects))
+	}
+	if err := p.save(ctx, &next); err != nil {
+		return err
+	}
+	*r = next
+	return nil
+}
+
+func (p *pass) install(ctx context.Context, r *record, repair, mayPrune bool) error {
+	if len(r.Objects) == 0 {
+		return nil
+	}
+	if repair || !r.Applied {
+		if err := p.applyAll(ctx, r); err != nil {
+			return err
+		}
+	}
+	if !r.Applied {
+		r.Applied = true
+		r.Adopted = true
+		if err := p.save(ctx, r); err != nil {
+			return err
+		}
+	}
+	if mayPrune && len(r.Former) > 0 {
+		if err := p.prune(ctx, r.Former); err != nil {
+			return err
+		}
+		r.Former = nil
+		if err := p.save(ctx, r); err != nil {
+			return err
+		}
+	}
+	return p.checkWorkloads(ctx, r.Objects)
+}
+
+func (p *pass) uninstall(ctx context.Context, name string, mayPrune bool) error {
+	if !mayPrune {
+		return &Failure{Kind: Transient, Message: "its objects are removed once the other add-ons can be read"}
+	}
+	r, err := p.load(ctx, name)
+	if err != nil {
+		return &Failure{Kind: Transient, Message: fmt.Sprintf("%.600v", err)}
+	}
+	if err := p.prune(ctx, slices.Concat(r.Former, r.Objects)); err != nil {
+		return err
+	}
+	return failed(recordOf(name), client.IgnoreNotFound(p.cluster.Delete(ctx, r.secret())))
+}

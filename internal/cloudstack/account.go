@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // account is the one that a client acts as.
@@ -45,11 +43,12 @@ type user struct {
 
 func (u user) identity() Ref { return Ref{ID: u.ID} }
 
-// Owner is whom a resource belongs to: a project, or else an account.
+// Owner is whom a resource belongs to: a project, or else an account. As parameters, it keeps a list to that owner,
+// since some lists show an administrator more than its own.
 type Owner struct {
 	ProjectID string `json:"projectid"`
-	Account   string `json:"account"`
-	DomainID  string `json:"domainid"`
+	Account   string `json:"account" param:"account,omitempty"`
+	DomainID  string `json:"domainid" param:"domainid,omitempty"`
 }
 
 func (o Owner) is(other Owner) bool {
@@ -57,16 +56,6 @@ func (o Owner) is(other Owner) bool {
 		return o.ProjectID == other.ProjectID
 	}
 	return strings.EqualFold(o.Account, other.Account) && o.DomainID == other.DomainID
-}
-
-// narrow keeps a list to the owner. Some lists show an administrator more than its own unless it asks so.
-func (o Owner) narrow(p interface {
-	SetAccount(string)
-	SetDomainid(string)
-},
-) {
-	set(p.SetAccount, o.Account)
-	set(p.SetDomainid, o.DomainID)
 }
 
 // owner returns the owner of what the client creates.
@@ -96,11 +85,7 @@ func (c *Client) IsRootAdmin(ctx context.Context) (bool, error) {
 }
 
 func (c *Client) findOwnAccount(ctx context.Context) (account, error) {
-	accounts, err := listCatalog[account](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Account.NewListAccountsParams()
-		p.SetDetails([]string{"min"})
-		return cs.Account.ListAccounts(p)
-	})
+	accounts, err := listCatalog[account](ctx, c, request("listAccounts", args{"details": "min"}))
 	switch {
 	case len(accounts) == 1:
 		return accounts[0], nil
@@ -108,9 +93,7 @@ func (c *Client) findOwnAccount(ctx context.Context) (account, error) {
 		return account{}, err
 	}
 	// A setting can show users every account of their domain, but never the users of another.
-	users, usersErr := listCatalog[user](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.User.ListUsers(cs.User.NewListUsersParams())
-	})
+	users, usersErr := listCatalog[user](ctx, c, request("listUsers"))
 	if len(users) == 0 {
 		return account{}, cmp.Or[error](err, usersErr, errorf(Internal, "CloudStack does not say whose keys these are"))
 	}
@@ -155,13 +138,8 @@ func (c *Client) explainDenial(err error) error {
 
 func (c *Client) accountUsers(ctx context.Context) ([]user, error) {
 	path := c.scope.Domain
-	domains, err := listCatalog[domain](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Domain.NewListDomainsParams()
-		p.SetName(path[strings.LastIndex(path, "/")+1:])
-		p.SetDetails([]string{"min"})
-		p.SetListall(true)
-		return cs.Domain.ListDomains(p)
-	})
+	name := path[strings.LastIndex(path, "/")+1:]
+	domains, err := listCatalog[domain](ctx, c, request("listDomains", args{"name": name, "details": "min", "listall": true}))
 	if err != nil {
 		return nil, err
 	}
@@ -169,20 +147,12 @@ func (c *Client) accountUsers(ctx context.Context) ([]user, error) {
 	if i < 0 {
 		return nil, notFound("domain", Ref{Name: path}, domains)
 	}
-	return listCatalog[user](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.User.NewListUsersParams()
-		p.SetAccount(c.scope.Account)
-		p.SetDomainid(domains[i].ID)
-		p.SetListall(true)
-		return cs.User.ListUsers(p)
-	})
+	return listCatalog[user](ctx, c, request("listUsers", args{"account": c.scope.Account, "domainid": domains[i].ID, "listall": true}))
 }
 
 // userKeys returns none for a user whose access by key is switched off. CloudStack would hand them out, and refuse them.
 func (c *Client) userKeys(ctx context.Context, userID string) (keyPair, error) {
-	r, err := c.call(ctx, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.User.GetUserKeys(cs.User.NewGetUserKeysParams(userID))
-	})
+	r, err := c.call(ctx, request("getUserKeys", args{"id": userID}))
 	if err != nil {
 		return keyPair{}, err
 	}

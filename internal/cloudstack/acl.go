@@ -3,8 +3,6 @@ package cloudstack
 import (
 	"context"
 	"encoding/json"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // ACLList is a VPC's list of ACL items.
@@ -21,153 +19,92 @@ func (l ACLList) identity() Ref { return Ref{l.ID, l.Name} }
 // ACLLists are the ACL lists of all the scope's VPCs, and the built-in ones.
 func (c *Client) ACLLists() *Collection[ACLList] { return c.aclLists }
 
-func listACLLists(cs *sdk.CloudStackClient) (any, error) {
-	return cs.NetworkACL.ListNetworkACLLists(cs.NetworkACL.NewListNetworkACLListsParams())
-}
-
 // ACLListSpec describes an ACL list to create.
 type ACLListSpec struct {
-	Name        string
-	Description string
-	VPCID       string
+	Name        string `param:"name"`
+	Description string `param:"description,omitempty"`
+	VPCID       string `param:"vpcid"`
 }
 
 // CreateACLList creates an empty ACL list.
 func (c *Client) CreateACLList(ctx context.Context, s ACLListSpec) (Started, error) {
-	return c.change(ctx, "", c.aclLists.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.NetworkACL.NewCreateNetworkACLListParams(s.Name, s.VPCID)
-		set(p.SetDescription, s.Description)
-		return cs.NetworkACL.CreateNetworkACLList(p)
-	})
+	return c.change(ctx, "", c.aclLists.touch, request("createNetworkACLList", s))
 }
 
 // ACLListUpdate lists changes to an ACL list. An empty field is left as it is.
 type ACLListUpdate struct {
-	Name        string
-	Description string
+	Name        string `param:"name,omitempty"`
+	Description string `param:"description,omitempty"`
 }
 
 // UpdateACLList changes an ACL list.
 func (c *Client) UpdateACLList(ctx context.Context, id string, u ACLListUpdate) (Started, error) {
-	return c.change(ctx, id, c.aclLists.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.NetworkACL.NewUpdateNetworkACLListParams(id)
-		set(p.SetName, u.Name)
-		set(p.SetDescription, u.Description)
-		return cs.NetworkACL.UpdateNetworkACLList(p)
-	})
+	return c.changeByID(ctx, "updateNetworkACLList", id, c.aclLists.touch, u)
 }
 
 // DeleteACLList deletes an ACL list that no tier uses, with its items.
 func (c *Client) DeleteACLList(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.aclLists.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.NetworkACL.DeleteNetworkACLList(cs.NetworkACL.NewDeleteNetworkACLListParams(id))
-	})
+	return c.changeByID(ctx, "deleteNetworkACLList", id, c.aclLists.touch)
 }
 
 // ACLItem is one rule of an ACL list.
 type ACLItem struct {
-	ID    string
-	ACLID string
-	State string
+	ID    string `json:"id"`
+	ACLID string `json:"aclid"`
+	State string `json:"state"`
 	ACLItemSpec
-	Tags Tags
+	Tags Tags `json:"tags"`
 }
 
 // ACLItemSpec is the content of an ACL item.
 type ACLItemSpec struct {
 	// Number orders the item, and is unique in its list.
-	Number int
+	Number int `json:"number" param:"number,omitempty"`
 	// Action is Allow or Deny.
-	Action string
+	Action string `json:"action" param:"action,omitempty"`
 	// TrafficType is Ingress or Egress.
-	TrafficType string
-	Traffic
-	CIDRs  []string
-	Reason string
+	TrafficType string `json:"traffictype" param:"traffictype,omitempty"`
+	Traffic     `json:"-"`
+	CIDRs       []string `json:"-" param:"cidrlist,omitempty"`
+	Reason      string   `json:"reason" param:"reason,omitempty"`
 }
 
 func (i ACLItem) identity() Ref { return Ref{ID: i.ID} }
 
 // UnmarshalJSON reads CloudStack's form of an ACL item.
 func (i *ACLItem) UnmarshalJSON(data []byte) error {
-	var w struct {
+	type plain ACLItem
+	wire := struct {
+		*plain
 		wireTraffic
-		ID          string   `json:"id"`
-		ACLID       string   `json:"aclid"`
-		State       string   `json:"state"`
-		Number      int      `json:"number"`
-		Action      string   `json:"action"`
-		TrafficType string   `json:"traffictype"`
-		CIDRs       cidrList `json:"cidrlist"`
-		Reason      string   `json:"reason"`
-		Tags        Tags     `json:"tags"`
-	}
-	err := json.Unmarshal(data, &w)
-	*i = ACLItem{ID: w.ID, ACLID: w.ACLID, State: w.State, Tags: w.Tags, ACLItemSpec: ACLItemSpec{
-		Number: w.Number, Action: w.Action, TrafficType: w.TrafficType, Traffic: w.traffic(), CIDRs: w.CIDRs, Reason: w.Reason,
-	}}
+		CIDRs cidrList `json:"cidrlist"`
+	}{plain: (*plain)(i)}
+	err := json.Unmarshal(data, &wire)
+	i.Traffic, i.CIDRs = wire.traffic(), wire.CIDRs
 	return err
 }
 
 // ACLItems are the items of all the scope's ACL lists.
 func (c *Client) ACLItems() *Collection[ACLItem] { return c.aclItems }
 
-func listACLItems(cs *sdk.CloudStackClient) (any, error) {
-	return cs.NetworkACL.ListNetworkACLs(cs.NetworkACL.NewListNetworkACLsParams())
-}
-
 // GlobalACLItems returns the items of a list that is of no VPC, which ACLItems lacks. They are cached like any lookup.
 func (c *Client) GlobalACLItems(ctx context.Context, aclID string) ([]ACLItem, error) {
 	return cached(ctx, c, &c.lookups, lookupKey{kind: "ACL items", ref: Ref{ID: aclID}}, func(ctx context.Context) ([]ACLItem, error) {
-		return listAll[ACLItem](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-			p := cs.NetworkACL.NewListNetworkACLsParams()
-			p.SetAclid(aclID)
-			return cs.NetworkACL.ListNetworkACLs(p)
-		})
+		return listAll[ACLItem](ctx, c, request("listNetworkACLs", args{"aclid": aclID}))
 	})
-}
-
-type aclItemParams interface {
-	trafficParams
-	SetNumber(int)
-	SetAction(string)
-	SetTraffictype(string)
-	SetCidrlist([]string)
-	SetReason(string)
-}
-
-func (s ACLItemSpec) applyItem(p aclItemParams) {
-	s.apply(p)
-	set(p.SetNumber, s.Number)
-	set(p.SetAction, s.Action)
-	set(p.SetTraffictype, s.TrafficType)
-	setList(p.SetCidrlist, s.CIDRs)
-	set(p.SetReason, s.Reason)
 }
 
 // CreateACLItem adds an item to an ACL list.
 func (c *Client) CreateACLItem(ctx context.Context, aclID string, s ACLItemSpec) (Started, error) {
-	return c.change(ctx, "", c.aclItems.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.NetworkACL.NewCreateNetworkACLParams(s.Protocol)
-		p.SetAclid(aclID)
-		s.applyItem(p)
-		return cs.NetworkACL.CreateNetworkACL(p)
-	})
+	return c.change(ctx, "", c.aclItems.touch, request("createNetworkACL", s, args{"aclid": aclID}))
 }
 
 // UpdateACLItem replaces the whole content of an ACL item.
 func (c *Client) UpdateACLItem(ctx context.Context, id string, s ACLItemSpec) (Started, error) {
-	return c.change(ctx, id, c.aclItems.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.NetworkACL.NewUpdateNetworkACLItemParams(id)
-		p.SetPartialupgrade(false)
-		s.applyItem(p)
-		return cs.NetworkACL.UpdateNetworkACLItem(p)
-	})
+	return c.changeByID(ctx, "updateNetworkACLItem", id, c.aclItems.touch, s, args{"partialupgrade": false})
 }
 
 // DeleteACLItem deletes an ACL item.
 func (c *Client) DeleteACLItem(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.aclItems.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.NetworkACL.DeleteNetworkACL(cs.NetworkACL.NewDeleteNetworkACLParams(id))
-	})
+	return c.changeByID(ctx, "deleteNetworkACL", id, c.aclItems.touch)
 }

@@ -1,10 +1,6 @@
 package cloudstack
 
-import (
-	"context"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
-)
+import "context"
 
 // The types of affinity group.
 const (
@@ -27,10 +23,6 @@ func (g AffinityGroup) identity() Ref { return Ref{g.ID, g.Name} }
 // does not outdate their cached VMIDs.
 func (c *Client) AffinityGroups() *Collection[AffinityGroup] { return c.affinityGroups }
 
-func listAffinityGroups(cs *sdk.CloudStackClient) (any, error) {
-	return cs.AffinityGroup.ListAffinityGroups(cs.AffinityGroup.NewListAffinityGroupsParams())
-}
-
 // CheckAffinityAccess fails if the client could make an affinity group that it may then neither use nor delete.
 // That is so for a domain administrator in a project that it is no member of. It is never cached.
 func (c *Client) CheckAffinityAccess(ctx context.Context) error {
@@ -38,11 +30,7 @@ func (c *Client) CheckAffinityAccess(ctx context.Context) error {
 	if project.ID == "" {
 		return err
 	}
-	joined, err := listCatalog[Project](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Project.NewListProjectsParams()
-		p.SetDetails([]string{"min"})
-		return cs.Project.ListProjects(p)
-	})
+	joined, err := listCatalog[Project](ctx, c, request("listProjects", args{"details": "min"}))
 	if err != nil || len(matching(Ref{ID: project.ID}, joined)) > 0 {
 		return err
 	}
@@ -56,25 +44,17 @@ func (c *Client) CheckAffinityAccess(ctx context.Context) error {
 
 // AffinityGroupSpec describes an affinity group to create.
 type AffinityGroupSpec struct {
-	Name        string
-	Description string
-	Type        string
+	Name        string `param:"name"`
+	Description string `param:"description,omitempty"`
+	Type        string `param:"type"`
 }
 
 // CreateAffinityGroup creates a group. Its name must be new to the scope.
 func (c *Client) CreateAffinityGroup(ctx context.Context, s AffinityGroupSpec) (Started, error) {
-	return c.change(ctx, "", c.affinityGroups.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.AffinityGroup.NewCreateAffinityGroupParams(s.Name, s.Type)
-		set(p.SetDescription, s.Description)
-		return cs.AffinityGroup.CreateAffinityGroup(p)
-	})
+	return c.change(ctx, "", c.affinityGroups.touch, request("createAffinityGroup", s))
 }
 
 // DeleteAffinityGroup deletes a group, even one that still has VMs.
 func (c *Client) DeleteAffinityGroup(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.affinityGroups.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.AffinityGroup.NewDeleteAffinityGroupParams()
-		p.SetId(id)
-		return cs.AffinityGroup.DeleteAffinityGroup(p)
-	})
+	return c.changeByID(ctx, "deleteAffinityGroup", id, c.affinityGroups.touch)
 }

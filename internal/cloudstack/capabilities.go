@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"time"
 
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
@@ -62,9 +61,7 @@ func (c Capabilities) AtLeast(r Release) bool {
 func (c *Client) Capabilities(ctx context.Context) (Capabilities, error) {
 	return cached(ctx, c, &c.lookups, lookupKey{kind: "capabilities"}, func(ctx context.Context) (Capabilities, error) {
 		var capabilities Capabilities
-		r, err := c.call(ctx, func(cs *sdk.CloudStackClient) (any, error) {
-			return cs.Configuration.ListCapabilities(cs.Configuration.NewListCapabilitiesParams())
-		})
+		r, err := c.call(ctx, request("listCapabilities"))
 		if err == nil {
 			err = r.field("capability", &capabilities)
 		}
@@ -114,9 +111,7 @@ func (c *Client) WhyNotExpunge(ctx context.Context) (string, error) {
 // AllowedCommands returns the commands that the scope's account may call, cached like any lookup.
 func (c *Client) AllowedCommands(ctx context.Context) ([]string, error) {
 	return cached(ctx, c, &c.lookups, lookupKey{kind: "commands"}, func(ctx context.Context) ([]string, error) {
-		r, err := c.call(ctx, func(cs *sdk.CloudStackClient) (any, error) {
-			return cs.APIDiscovery.ListApis(cs.APIDiscovery.NewListApisParams())
-		})
+		r, err := c.call(ctx, request("listApis"))
 		if err != nil {
 			return nil, err
 		}

@@ -51,21 +51,22 @@ type Client struct {
 
 func newClient(e *endpoint, t http.RoundTripper, keys keyPair, scope Scope) *Client {
 	c := &Client{endpoint: e, transport: t, keys: keys, scope: scope, members: map[string]memberList{}}
-	c.vms = newCollection[VM](c, listVMs)
-	c.rootVolumes = newCollection[Volume](c, listRootVolumes)
+	// With the default details, the server gathers statistics for every VM.
+	c.vms = newCollection[VM](c, request("listVirtualMachines", args{"details": "nics,tmpl,servoff,affgrp,secgrp", "isvnf": false}))
+	c.rootVolumes = newCollection[Volume](c, request("listVolumes", args{"type": VolumeRoot}))
 	c.networks = collectionOf(c, c.listNetworks)
-	c.securityGroups = newCollection[SecurityGroup](c, listSecurityGroups)
-	c.vpcs = newCollection[VPC](c, listVPCs)
-	c.aclLists = newCollection[ACLList](c, listACLLists)
-	c.aclItems = newCollection[ACLItem](c, listACLItems)
-	c.publicIPs = newCollection[PublicIP](c, listPublicIPs)
-	c.firewallRules = newFirewallCollection(c, listFirewallRules, onAddress)
-	c.egressRules = newFirewallCollection(c, listEgressRules, isolatedEgress)
-	c.routingRules = newFirewallCollection(c, listRoutingRules, routing)
-	c.loadBalancerRules = newCollection[LoadBalancerRule](c, listLoadBalancerRules)
-	c.portForwardRules = newCollection[PortForwardRule](c, listPortForwardRules)
-	c.affinityGroups = newCollection[AffinityGroup](c, listAffinityGroups)
-	c.kubernetesClusters = newCollection[KubernetesCluster](c, listKubernetesClusters)
+	c.securityGroups = newCollection[SecurityGroup](c, request("listSecurityGroups"))
+	c.vpcs = newCollection[VPC](c, request("listVPCs"))
+	c.aclLists = newCollection[ACLList](c, request("listNetworkACLLists"))
+	c.aclItems = newCollection[ACLItem](c, request("listNetworkACLs"))
+	c.publicIPs = newCollection[PublicIP](c, request("listPublicIpAddresses", args{"allocatedonly": true}))
+	c.firewallRules = newFirewallCollection(c, request("listFirewallRules"), onAddress)
+	c.egressRules = newFirewallCollection(c, request("listEgressFirewallRules"), isolatedEgress)
+	c.routingRules = newFirewallCollection(c, request("listRoutingFirewallRules"), routing)
+	c.loadBalancerRules = newCollection[LoadBalancerRule](c, request("listLoadBalancerRules"))
+	c.portForwardRules = newCollection[PortForwardRule](c, request("listPortForwardingRules"))
+	c.affinityGroups = newCollection[AffinityGroup](c, request("listAffinityGroups"))
+	c.kubernetesClusters = newCollection[KubernetesCluster](c, request("listKubernetesClusters", args{"clustertype": externalManaged}))
 	c.markUsed()
 	return c
 }
@@ -83,18 +84,8 @@ func (c *Client) markUsed() {
 	c.used.Store(&now)
 }
 
-// call encodes a request and makes it in the client's scope.
-func (c *Client) call(ctx context.Context, r request) (reply, error) {
-	params, err := encode(r)
-	if err != nil {
-		return reply{}, err
-	}
-	return c.sendInScope(ctx, params)
-}
-
-// sendInScope is the one place where the scope is applied, so that no operation
-// can forget it.
-func (c *Client) sendInScope(ctx context.Context, params url.Values) (reply, error) {
+// call is the one place where the scope is applied, so that no operation can forget it.
+func (c *Client) call(ctx context.Context, params url.Values) (reply, error) {
 	if err := c.checkRelease(ctx, params.Get("command")); err != nil {
 		return reply{}, err
 	}

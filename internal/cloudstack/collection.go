@@ -3,6 +3,7 @@ package cloudstack
 import (
 	"context"
 	"maps"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -100,8 +101,8 @@ type listCall[T any] struct {
 	err      error
 }
 
-func newCollection[T row](c *Client, r request) *Collection[T] {
-	return collectionOf(c, func(ctx context.Context) ([]T, error) { return listAll[T](ctx, c, r) })
+func newCollection[T row](c *Client, params url.Values) *Collection[T] {
+	return collectionOf(c, func(ctx context.Context) ([]T, error) { return listAll[T](ctx, c, params) })
 }
 
 func collectionOf[T row](c *Client, fetch func(context.Context) ([]T, error)) *Collection[T] {

@@ -4,15 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
-
-func listRootVolumes(cs *sdk.CloudStackClient) (any, error) {
-	p := cs.Volume.NewListVolumesParams()
-	p.SetType(VolumeRoot)
-	return cs.Volume.ListVolumes(p)
-}
 
 // DestroyedVMs returns the IDs of the VMs that wait to be expunged in a zone or, if zoneID is "", in any. Users do
 // not see such VMs, but they do see their root disks. A VM whose deploy failed is missing, as it has lost its disk.

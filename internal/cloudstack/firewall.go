@@ -3,10 +3,9 @@ package cloudstack
 import (
 	"context"
 	"encoding/json"
+	"net/url"
 	"strings"
 	"time"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // The states of a firewall, load balancer or port forwarding rule, or an ACL item.
@@ -22,43 +21,34 @@ const (
 // FirewallRule is a rule on a public address, an egress rule, or a routing
 // firewall rule: CloudStack gives all three one form.
 type FirewallRule struct {
-	ID    string
-	State string
+	ID    string `json:"id"`
+	State string `json:"state"`
 	// PublicIPID and PublicIP are set only for a rule on a public address.
-	PublicIPID string
-	PublicIP   string
-	NetworkID  string
+	PublicIPID string `json:"ipaddressid"`
+	PublicIP   string `json:"ipaddress"`
+	NetworkID  string `json:"networkid"`
 	// TrafficType is Ingress or Egress, if CloudStack says.
-	TrafficType string
-	Traffic
-	// CIDRs are the sources. An egress rule made for any source reads back with
-	// its network's CIDR.
-	CIDRs            []string
-	DestinationCIDRs []string
-	Tags             Tags
+	TrafficType string `json:"traffictype"`
+	Traffic     `json:"-"`
+	// CIDRs are the sources. An egress rule made for any source reads back with its network's CIDR.
+	CIDRs            []string `json:"-"`
+	DestinationCIDRs []string `json:"-"`
+	Tags             Tags     `json:"tags"`
 }
 
 func (r FirewallRule) identity() Ref { return Ref{ID: r.ID} }
 
 // UnmarshalJSON reads CloudStack's form of a firewall rule.
 func (r *FirewallRule) UnmarshalJSON(data []byte) error {
-	var w struct {
+	type plain FirewallRule
+	wire := struct {
+		*plain
 		wireTraffic
-		ID               string   `json:"id"`
-		State            string   `json:"state"`
-		PublicIPID       string   `json:"ipaddressid"`
-		PublicIP         string   `json:"ipaddress"`
-		NetworkID        string   `json:"networkid"`
-		TrafficType      string   `json:"traffictype"`
 		CIDRs            cidrList `json:"cidrlist"`
 		DestinationCIDRs cidrList `json:"destcidrlist"`
-		Tags             Tags     `json:"tags"`
-	}
-	err := json.Unmarshal(data, &w)
-	*r = FirewallRule{
-		ID: w.ID, State: w.State, PublicIPID: w.PublicIPID, PublicIP: w.PublicIP, NetworkID: w.NetworkID,
-		TrafficType: w.TrafficType, Traffic: w.traffic(), CIDRs: w.CIDRs, DestinationCIDRs: w.DestinationCIDRs, Tags: w.Tags,
-	}
+	}{plain: (*plain)(r)}
+	err := json.Unmarshal(data, &wire)
+	r.Traffic, r.CIDRs, r.DestinationCIDRs = wire.traffic(), wire.CIDRs, wire.DestinationCIDRs
 	return err
 }
 
@@ -87,7 +77,7 @@ func (c *Client) kindOfRule(ctx context.Context, r FirewallRule) (firewallKind, 
 }
 
 // newFirewallCollection keeps the rules of one kind from a list.
-func newFirewallCollection(c *Client, list request, kind firewallKind) *Collection[FirewallRule] {
+func newFirewallCollection(c *Client, list url.Values, kind firewallKind) *Collection[FirewallRule] {
 	return collectionOf(c, func(ctx context.Context) (rules []FirewallRule, _ error) {
 		listed, err := listAll[FirewallRule](ctx, c, list)
 		if err != nil {
@@ -109,101 +99,65 @@ func newFirewallCollection(c *Client, list request, kind firewallKind) *Collecti
 // FirewallRules are the ingress rules on all the scope's public addresses.
 func (c *Client) FirewallRules() *Collection[FirewallRule] { return c.firewallRules }
 
-func listFirewallRules(cs *sdk.CloudStackClient) (any, error) {
-	return cs.Firewall.ListFirewallRules(cs.Firewall.NewListFirewallRulesParams())
-}
-
 // FirewallRuleSpec describes traffic to let in to a public address.
 type FirewallRuleSpec struct {
-	PublicIPID string
+	PublicIPID string `param:"ipaddressid"`
 	Traffic
 	// CIDRs are the sources; none means any.
-	CIDRs []string
+	CIDRs []string `param:"cidrlist,omitempty"`
 }
 
 // CreateFirewallRule creates a rule on a public address outside a VPC.
 func (c *Client) CreateFirewallRule(ctx context.Context, s FirewallRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.firewallRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Firewall.NewCreateFirewallRuleParams(s.PublicIPID, s.Protocol)
-		s.apply(p)
-		setList(p.SetCidrlist, s.CIDRs)
-		return cs.Firewall.CreateFirewallRule(p)
-	})
+	return c.change(ctx, "", c.firewallRules.touch, request("createFirewallRule", s))
 }
 
 // DeleteFirewallRule deletes a rule on a public address.
 func (c *Client) DeleteFirewallRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.firewallRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Firewall.DeleteFirewallRule(cs.Firewall.NewDeleteFirewallRuleParams(id))
-	})
+	return c.changeByID(ctx, "deleteFirewallRule", id, c.firewallRules.touch)
 }
 
 // EgressRules are the egress rules of all the scope's networks behind NAT.
 func (c *Client) EgressRules() *Collection[FirewallRule] { return c.egressRules }
 
-func listEgressRules(cs *sdk.CloudStackClient) (any, error) {
-	return cs.Firewall.ListEgressFirewallRules(cs.Firewall.NewListEgressFirewallRulesParams())
-}
-
 // EgressRuleSpec describes traffic that leaves an isolated network.
 type EgressRuleSpec struct {
-	NetworkID string
+	NetworkID string `param:"networkid"`
 	Traffic
 	// CIDRs are the sources, inside the network; none means all of it.
-	CIDRs            []string
-	DestinationCIDRs []string
+	CIDRs            []string `param:"cidrlist,omitempty"`
+	DestinationCIDRs []string `param:"destcidrlist,omitempty"`
 }
 
 // CreateEgressRule creates an egress rule.
 func (c *Client) CreateEgressRule(ctx context.Context, s EgressRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.egressRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Firewall.NewCreateEgressFirewallRuleParams(s.NetworkID, s.Protocol)
-		s.apply(p)
-		setList(p.SetCidrlist, s.CIDRs)
-		setList(p.SetDestcidrlist, s.DestinationCIDRs)
-		return cs.Firewall.CreateEgressFirewallRule(p)
-	})
+	return c.change(ctx, "", c.egressRules.touch, request("createEgressFirewallRule", s))
 }
 
 // DeleteEgressRule deletes an egress rule.
 func (c *Client) DeleteEgressRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.egressRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Firewall.DeleteEgressFirewallRule(cs.Firewall.NewDeleteEgressFirewallRuleParams(id))
-	})
+	return c.changeByID(ctx, "deleteEgressFirewallRule", id, c.egressRules.touch)
 }
 
 // RoutingFirewallRules are the rules of all the scope's routed networks.
 func (c *Client) RoutingFirewallRules() *Collection[FirewallRule] { return c.routingRules }
 
-func listRoutingRules(cs *sdk.CloudStackClient) (any, error) {
-	return cs.Firewall.ListRoutingFirewallRules(cs.Firewall.NewListRoutingFirewallRulesParams())
-}
-
 // RoutingFirewallRuleSpec describes traffic that enters or leaves a routed network.
 type RoutingFirewallRuleSpec struct {
-	NetworkID string
+	NetworkID string `param:"networkid"`
 	// TrafficType is Ingress, the default, or Egress.
-	TrafficType string
+	TrafficType string `param:"traffictype,omitempty"`
 	Traffic
-	CIDRs            []string
-	DestinationCIDRs []string
+	CIDRs            []string `param:"cidrlist,omitempty"`
+	DestinationCIDRs []string `param:"destcidrlist,omitempty"`
 }
 
 // CreateRoutingFirewallRule creates a rule on a routed network.
 func (c *Client) CreateRoutingFirewallRule(ctx context.Context, s RoutingFirewallRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.routingRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Firewall.NewCreateRoutingFirewallRuleParams(s.NetworkID, s.Protocol)
-		s.apply(p)
-		set(p.SetTraffictype, s.TrafficType)
-		setList(p.SetCidrlist, s.CIDRs)
-		setList(p.SetDestcidrlist, s.DestinationCIDRs)
-		return cs.Firewall.CreateRoutingFirewallRule(p)
-	})
+	return c.change(ctx, "", c.routingRules.touch, request("createRoutingFirewallRule", s))
 }
 
 // DeleteRoutingFirewallRule deletes a rule on a routed network.
 func (c *Client) DeleteRoutingFirewallRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.routingRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Firewall.DeleteRoutingFirewallRule(cs.Firewall.NewDeleteRoutingFirewallRuleParams(id))
-	})
+	return c.changeByID(ctx, "deleteRoutingFirewallRule", id, c.routingRules.touch)
 }

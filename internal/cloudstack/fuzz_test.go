@@ -1,11 +1,10 @@
 package cloudstack
 
 import (
+	"net/url"
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 func FuzzParseCredentials(f *testing.F) {
@@ -70,9 +69,7 @@ func FuzzRedact(f *testing.F) {
 func FuzzTextStaysText(f *testing.F) {
 	f.Add("a&command=deleteNetwork&b=~*,%2C+ é;")
 	f.Fuzz(func(t *testing.T, name string) {
-		params, err := encode(func(cs *sdk.CloudStackClient) (any, error) {
-			return cs.Network.CreateNetwork(cs.Network.NewCreateNetworkParams(name, "o", "z"))
-		})
+		params, err := url.ParseQuery(request("createNetwork", NetworkSpec{Name: name}).Encode())
 		if err != nil || params.Get("name") != name || len(params["command"]) != 1 {
 			t.Errorf("%q became %v, %v", name, params, err)
 		}
@@ -81,6 +78,6 @@ func FuzzTextStaysText(f *testing.F) {
 
 func BenchmarkEncode(b *testing.B) {
 	for b.Loop() {
-		must(encode(listVMs))
+		request("deployVirtualMachine", VMSpec{Name: "a"})
 	}
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // JobLifetime is how long CloudStack lets a job run before it cancels it.
@@ -47,9 +45,7 @@ type Job struct {
 
 // Job polls a job once. The error is that of the poll; the job's own is in Job.Err.
 func (c *Client) Job(ctx context.Context, id string) (Job, error) {
-	r, err := c.call(ctx, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Asyncjob.QueryAsyncJobResult(cs.Asyncjob.NewQueryAsyncJobResultParams(id))
-	})
+	r, err := c.call(ctx, request("queryAsyncJobResult", args{"jobid": id}))
 	job := Job{State: JobUnknown}
 	if err == nil {
 		job, err = c.readJob(id, r)
@@ -116,17 +112,9 @@ func commandOfClass(class string) string {
 // change makes a call that alters the resource with the ID, or creates one if
 // the ID is "". It calls touch when the call is over, even if it failed, and
 // again when the job is seen to end.
-func (c *Client) change(ctx context.Context, id string, touch func(id string), r request) (Started, error) {
-	params, err := encode(r)
-	if err != nil {
-		return Started{}, err
-	}
-	return c.changeWith(ctx, id, touch, params)
-}
-
-func (c *Client) changeWith(ctx context.Context, id string, touch func(id string), params url.Values) (Started, error) {
+func (c *Client) change(ctx context.Context, id string, touch func(id string), params url.Values) (Started, error) {
 	command := params.Get("command")
-	answer, err := c.sendInScope(ctx, params)
+	answer, err := c.call(ctx, params)
 	if err != nil {
 		touch(id)
 		c.noteExpungeRefusal(err)
@@ -139,6 +127,11 @@ func (c *Client) changeWith(ctx context.Context, id string, touch func(id string
 		c.endpoint.metrics.jobs.WithLabelValues(c.endpoint.url, "Started").Inc()
 	}
 	return started, err
+}
+
+// changeByID makes a change that names its resource in the parameter id. The parts are as for request.
+func (c *Client) changeByID(ctx context.Context, command, id string, touch func(id string), parts ...any) (Started, error) {
+	return c.change(ctx, id, touch, request(command, append(parts, args{"id": id})...))
 }
 
 func readStarted(command, id string, r reply) (Started, error) {

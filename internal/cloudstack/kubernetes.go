@@ -3,8 +3,6 @@ package cloudstack
 import (
 	"context"
 	"encoding/json"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 const externalManaged = "ExternalManaged"
@@ -43,58 +41,34 @@ func (k *KubernetesCluster) UnmarshalJSON(data []byte) error {
 // Capabilities.KubernetesService.
 func (c *Client) KubernetesClusters() *Collection[KubernetesCluster] { return c.kubernetesClusters }
 
-func listKubernetesClusters(cs *sdk.CloudStackClient) (any, error) {
-	p := cs.Kubernetes.NewListKubernetesClustersParams()
-	p.SetClustertype(externalManaged)
-	return cs.Kubernetes.ListKubernetesClusters(p)
-}
-
 // KubernetesClusterSpec describes a cluster to register.
 type KubernetesClusterSpec struct {
-	Name        string
-	Description string
-	ZoneID      string
-	NetworkID   string
+	Name        string `param:"name"`
+	Description string `param:"description,omitempty"`
+	ZoneID      string `param:"zoneid"`
+	NetworkID   string `param:"networkid,omitempty"`
 	// EndpointAddress is the IP address of the cluster's API.
-	EndpointAddress string
+	EndpointAddress string `param:"externalloadbalanceripaddress,omitempty"`
 }
 
 // CreateKubernetesCluster registers an externally managed cluster.
 func (c *Client) CreateKubernetesCluster(ctx context.Context, s KubernetesClusterSpec) (Started, error) {
-	return c.change(ctx, "", c.kubernetesClusters.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		// The SDK's constructor would send what only a managed cluster has.
-		p := &sdk.CreateKubernetesClusterParams{}
-		p.SetClustertype(externalManaged)
-		p.SetName(s.Name)
-		p.SetZoneid(s.ZoneID)
-		set(p.SetDescription, s.Description)
-		set(p.SetNetworkid, s.NetworkID)
-		set(p.SetExternalloadbalanceripaddress, s.EndpointAddress)
-		return cs.Kubernetes.CreateKubernetesCluster(p)
-	})
+	return c.change(ctx, "", c.kubernetesClusters.touch, request("createKubernetesCluster", s, args{"clustertype": externalManaged}))
 }
 
 // DeleteKubernetesCluster removes the record and keeps the VMs.
 func (c *Client) DeleteKubernetesCluster(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.kubernetesClusters.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Kubernetes.DeleteKubernetesCluster(cs.Kubernetes.NewDeleteKubernetesClusterParams(id))
-	})
+	return c.changeByID(ctx, "deleteKubernetesCluster", id, c.kubernetesClusters.touch)
 }
 
 // AddVMToKubernetesCluster records a VM as a node. It has no job, and may be repeated.
 func (c *Client) AddVMToKubernetesCluster(ctx context.Context, clusterID, vmID string, controlNode bool) (Started, error) {
-	return c.change(ctx, clusterID, c.kubernetesClusters.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Kubernetes.NewAddVirtualMachinesToKubernetesClusterParams(clusterID, []string{vmID})
-		set(p.SetIscontrolnode, controlNode)
-		return cs.Kubernetes.AddVirtualMachinesToKubernetesCluster(p)
-	})
+	node := args{"virtualmachineids": vmID, "iscontrolnode": omitEmpty(controlNode)}
+	return c.changeByID(ctx, "addVirtualMachinesToKubernetesCluster", clusterID, c.kubernetesClusters.touch, node)
 }
 
 // RemoveVMFromKubernetesCluster drops a VM from the record. It has no job, and
 // succeeds for a VM that is not a node.
 func (c *Client) RemoveVMFromKubernetesCluster(ctx context.Context, clusterID, vmID string) (Started, error) {
-	return c.change(ctx, clusterID, c.kubernetesClusters.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Kubernetes.NewRemoveVirtualMachinesFromKubernetesClusterParams(clusterID, []string{vmID})
-		return cs.Kubernetes.RemoveVirtualMachinesFromKubernetesCluster(p)
-	})
+	return c.changeByID(ctx, "removeVirtualMachinesFromKubernetesCluster", clusterID, c.kubernetesClusters.touch, args{"virtualmachineids": vmID})
 }

@@ -4,10 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"net/url"
 	"time"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // LoadBalancerRule spreads one port of a public address over VMs.
@@ -46,76 +43,47 @@ func (r *LoadBalancerRule) UnmarshalJSON(data []byte) error {
 // LoadBalancerRules are all the scope's load balancer rules.
 func (c *Client) LoadBalancerRules() *Collection[LoadBalancerRule] { return c.loadBalancerRules }
 
-func listLoadBalancerRules(cs *sdk.CloudStackClient) (any, error) {
-	return cs.LoadBalancer.ListLoadBalancerRules(cs.LoadBalancer.NewListLoadBalancerRulesParams())
-}
-
 // LoadBalancerRuleSpec describes a load balancer rule to create.
 type LoadBalancerRuleSpec struct {
-	Name        string
-	Description string
+	Name        string `param:"name"`
+	Description string `param:"description,omitempty"`
 	// Algorithm is roundrobin, leastconn or source.
-	Algorithm  string
-	Protocol   string
-	PublicIPID string
+	Algorithm  string `param:"algorithm"`
+	Protocol   string `param:"protocol,omitempty"`
+	PublicIPID string `param:"publicipid"`
 	// NetworkID is the tier, for an address of a VPC.
-	NetworkID   string
-	PublicPort  int
-	PrivatePort int
+	NetworkID   string `param:"networkid,omitempty"`
+	PublicPort  int    `param:"publicport"`
+	PrivatePort int    `param:"privateport"`
 	// CIDRs are the sources that the load balancer accepts; none means any.
-	CIDRs []string
+	CIDRs []string `param:"cidrlist,omitempty"`
 }
 
 // CreateLoadBalancerRule creates a rule without members. It never opens the firewall.
 func (c *Client) CreateLoadBalancerRule(ctx context.Context, s LoadBalancerRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.loadBalancerRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.LoadBalancer.NewCreateLoadBalancerRuleParams(s.Algorithm, s.Name, s.PrivatePort, s.PublicPort)
-		p.SetOpenfirewall(false)
-		p.SetPublicipid(s.PublicIPID)
-		set(p.SetDescription, s.Description)
-		set(p.SetProtocol, s.Protocol)
-		set(p.SetNetworkid, s.NetworkID)
-		setList(p.SetCidrlist, s.CIDRs)
-		return cs.LoadBalancer.CreateLoadBalancerRule(p)
-	})
+	return c.change(ctx, "", c.loadBalancerRules.touch, request("createLoadBalancerRule", s, args{"openfirewall": false}))
 }
 
 // LoadBalancerRuleUpdate lists changes to a rule. An empty field is left as it is.
 type LoadBalancerRuleUpdate struct {
-	Name        string
-	Description string
-	Algorithm   string
+	Name        string `param:"name,omitempty"`
+	Description string `param:"description,omitempty"`
+	Algorithm   string `param:"algorithm,omitempty"`
 	// CIDR becomes the only source, from CloudStack 4.22 on. The server would store several with commas,
 	// which its router cannot read.
-	CIDR string
+	CIDR string `param:"cidrlist,omitempty"`
 	// Protocol must go with CIDR.
-	Protocol string
+	Protocol string `param:"protocol,omitempty"`
 }
 
 // UpdateLoadBalancerRule changes a rule.
 func (c *Client) UpdateLoadBalancerRule(ctx context.Context, id string, u LoadBalancerRuleUpdate) (Started, error) {
-	params, err := encode(func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.LoadBalancer.NewUpdateLoadBalancerRuleParams(id)
-		set(p.SetProtocol, u.Protocol)
-		set(p.SetName, u.Name)
-		set(p.SetDescription, u.Description)
-		set(p.SetAlgorithm, u.Algorithm)
-		return cs.LoadBalancer.UpdateLoadBalancerRule(p)
-	})
-	if err != nil {
-		return Started{}, err
-	}
-	if u.CIDR != "" {
-		params.Set("cidrlist", u.CIDR) // The SDK is older than this parameter.
-	}
-	return c.changeWith(ctx, id, c.loadBalancerRules.touch, params)
+	return c.changeByID(ctx, "updateLoadBalancerRule", id, c.loadBalancerRules.touch, u)
 }
 
 // DeleteLoadBalancerRule deletes a rule, whatever members it has.
 func (c *Client) DeleteLoadBalancerRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.loadBalancerRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.LoadBalancer.DeleteLoadBalancerRule(cs.LoadBalancer.NewDeleteLoadBalancerRuleParams(id))
-	})
+	return c.changeByID(ctx, "deleteLoadBalancerRule", id, c.loadBalancerRules.touch)
 }
 
 // LoadBalancerMember is a VM behind a load balancer rule.
@@ -143,9 +111,7 @@ func (c *Client) LoadBalancerMembers(ruleID string) *Collection[LoadBalancerMemb
 	list, ok := c.members[ruleID]
 	if !ok {
 		maps.DeleteFunc(c.members, func(_ string, l memberList) bool { return now.Sub(l.used) > c.endpoint.options.IdleTTL })
-		list.collection = newCollection[LoadBalancerMember](c, func(cs *sdk.CloudStackClient) (any, error) {
-			return cs.LoadBalancer.ListLoadBalancerRuleInstances(cs.LoadBalancer.NewListLoadBalancerRuleInstancesParams(ruleID))
-		})
+		list.collection = newCollection[LoadBalancerMember](c, request("listLoadBalancerRuleInstances", args{"id": ruleID}))
 	}
 	list.used = now
 	c.members[ruleID] = list
@@ -155,31 +121,22 @@ func (c *Client) LoadBalancerMembers(ruleID string) *Collection[LoadBalancerMemb
 // AssignToLoadBalancer puts VMs behind a rule. The job fails as a whole if one
 // is there already.
 func (c *Client) AssignToLoadBalancer(ctx context.Context, ruleID string, vmIDs ...string) (Started, error) {
-	return c.change(ctx, ruleID, c.touchMembers(vmIDs), func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.LoadBalancer.NewAssignToLoadBalancerRuleParams(ruleID)
-		p.SetVirtualmachineids(vmIDs)
-		return cs.LoadBalancer.AssignToLoadBalancerRule(p)
-	})
+	return c.changeByID(ctx, "assignToLoadBalancerRule", ruleID, c.touchMembers(vmIDs), args{"virtualmachineids": vmIDs})
 }
 
 // RemoveFromLoadBalancer takes VMs from behind a rule.
 func (c *Client) RemoveFromLoadBalancer(ctx context.Context, ruleID string, vmIDs ...string) (Started, error) {
-	return c.change(ctx, ruleID, c.touchMembers(vmIDs), func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.LoadBalancer.NewRemoveFromLoadBalancerRuleParams(ruleID)
-		p.SetVirtualmachineids(vmIDs)
-		return cs.LoadBalancer.RemoveFromLoadBalancerRule(p)
-	})
+	return c.changeByID(ctx, "removeFromLoadBalancerRule", ruleID, c.touchMembers(vmIDs), args{"virtualmachineids": vmIDs})
 }
 
 // ApplyLoadBalancerRule tells the router again what CloudStack has stored of a rule. CloudStack has no command
 // for that, but does it when it is asked to remove no member.
 func (c *Client) ApplyLoadBalancerRule(ctx context.Context, ruleID string) (Started, error) {
-	params := url.Values{"command": {"removeFromLoadBalancerRule"}, "id": {ruleID}, "virtualmachineids": {""}}
-	return c.changeWith(ctx, ruleID, func(id string) {
+	return c.changeByID(ctx, "removeFromLoadBalancerRule", ruleID, func(id string) {
 		c.loadBalancerRules.touch(id)
 		// It also ends the removals that an earlier job began.
 		c.LoadBalancerMembers(id).touch("")
-	}, params)
+	}, args{"virtualmachineids": ""})
 }
 
 func (c *Client) touchMembers(vmIDs []string) func(ruleID string) {

@@ -3,8 +3,6 @@ package cloudstack
 import (
 	"context"
 	"time"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 const burstAge = 3 * time.Second
@@ -31,15 +29,20 @@ func (c *Client) ForgetNamesBefore(t time.Time) {
 
 // lookup matches names itself, since the server's name filters are fuzzy for
 // some commands, and a miss needs the other names for its suggestion.
-func lookup[T row](ctx context.Context, c *Client, in *lookupCache, key lookupKey, pick func(string, Ref, []T) (T, error), r request) (T, error) {
-	return cached(ctx, c, in, key, func(ctx context.Context) (T, error) {
-		items, err := listCatalog[T](ctx, c, r)
+func lookup[T row](ctx context.Context, c *Client, in *lookupCache, command string, key lookupKey, pick chooser[T]) (T, error) {
+	return cached(ctx, c, in, key, func(ctx context.Context) (found T, _ error) {
+		items, err := listInZone[T](ctx, c, command, key.zoneID)
 		if err != nil {
-			var zero T
-			return zero, err
+			return found, err
 		}
 		return pick(key.kind, key.ref, items)
 	})
+}
+
+type chooser[T row] func(kind string, ref Ref, items []T) (T, error)
+
+func listInZone[T row](ctx context.Context, c *Client, command, zoneID string) ([]T, error) {
+	return listCatalog[T](ctx, c, request(command, args{"zoneid": omitEmpty(zoneID)}))
 }
 
 // Zone is an availability zone.
@@ -60,9 +63,7 @@ func (z Zone) identity() Ref { return Ref{z.ID, z.Name} }
 
 // LookupZone finds a zone by name, or failing that by ID.
 func (c *Client) LookupZone(ctx context.Context, ref Ref) (Zone, error) {
-	return lookup(ctx, c, &c.lookups, lookupKey{kind: "zone", ref: ref}, chooseZone, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Zone.ListZones(cs.Zone.NewListZonesParams())
-	})
+	return lookup(ctx, c, &c.lookups, "listZones", lookupKey{kind: "zone", ref: ref}, chooseZone)
 }
 
 func chooseZone(kind string, ref Ref, zones []Zone) (Zone, error) {
@@ -92,20 +93,12 @@ func (o ServiceOffering) identity() Ref { return Ref{o.ID, o.Name} }
 
 // LookupServiceOffering finds a service offering that is available in the zone.
 func (c *Client) LookupServiceOffering(ctx context.Context, zoneID string, ref Ref) (ServiceOffering, error) {
-	return lookup(ctx, c, &c.names, lookupKey{"service offering", zoneID, ref}, choose[ServiceOffering], listServiceOfferings(zoneID))
+	return lookup(ctx, c, &c.names, "listServiceOfferings", lookupKey{"service offering", zoneID, ref}, choose[ServiceOffering])
 }
 
 // ServiceOfferings lists those that are available in the zone. It is never cached.
 func (c *Client) ServiceOfferings(ctx context.Context, zoneID string) ([]ServiceOffering, error) {
-	return listCatalog[ServiceOffering](ctx, c, listServiceOfferings(zoneID))
-}
-
-func listServiceOfferings(zoneID string) request {
-	return func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.ServiceOffering.NewListServiceOfferingsParams()
-		set(p.SetZoneid, zoneID)
-		return cs.ServiceOffering.ListServiceOfferings(p)
-	}
+	return listInZone[ServiceOffering](ctx, c, "listServiceOfferings", zoneID)
 }
 
 // DiskOffering is a kind of data disk. A custom one needs a size at deployment.
@@ -120,20 +113,12 @@ func (o DiskOffering) identity() Ref { return Ref{o.ID, o.Name} }
 
 // LookupDiskOffering finds a disk offering that is available in the zone.
 func (c *Client) LookupDiskOffering(ctx context.Context, zoneID string, ref Ref) (DiskOffering, error) {
-	return lookup(ctx, c, &c.names, lookupKey{"disk offering", zoneID, ref}, choose[DiskOffering], listDiskOfferings(zoneID))
+	return lookup(ctx, c, &c.names, "listDiskOfferings", lookupKey{"disk offering", zoneID, ref}, choose[DiskOffering])
 }
 
 // DiskOfferings lists those that are available in the zone. It is never cached.
 func (c *Client) DiskOfferings(ctx context.Context, zoneID string) ([]DiskOffering, error) {
-	return listCatalog[DiskOffering](ctx, c, listDiskOfferings(zoneID))
-}
-
-func listDiskOfferings(zoneID string) request {
-	return func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.DiskOffering.NewListDiskOfferingsParams()
-		set(p.SetZoneid, zoneID)
-		return cs.DiskOffering.ListDiskOfferings(p)
-	}
+	return listInZone[DiskOffering](ctx, c, "listDiskOfferings", zoneID)
 }
 
 // NetworkOffering is a kind of network.
@@ -160,11 +145,7 @@ func (o NetworkOffering) identity() Ref { return Ref{o.ID, o.Name} }
 
 // LookupNetworkOffering finds a network offering that is available in the zone.
 func (c *Client) LookupNetworkOffering(ctx context.Context, zoneID string, ref Ref) (NetworkOffering, error) {
-	return lookup(ctx, c, &c.lookups, lookupKey{"network offering", zoneID, ref}, choose[NetworkOffering], func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.NetworkOffering.NewListNetworkOfferingsParams()
-		set(p.SetZoneid, zoneID)
-		return cs.NetworkOffering.ListNetworkOfferings(p)
-	})
+	return lookup(ctx, c, &c.lookups, "listNetworkOfferings", lookupKey{"network offering", zoneID, ref}, choose[NetworkOffering])
 }
 
 // VPCOffering is a kind of VPC. It decides the VPC's routing mode.
@@ -181,11 +162,7 @@ func (o VPCOffering) identity() Ref { return Ref{o.ID, o.Name} }
 
 // LookupVPCOffering finds a VPC offering that is available in the zone.
 func (c *Client) LookupVPCOffering(ctx context.Context, zoneID string, ref Ref) (VPCOffering, error) {
-	return lookup(ctx, c, &c.lookups, lookupKey{"VPC offering", zoneID, ref}, choose[VPCOffering], func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.VPC.NewListVPCOfferingsParams()
-		set(p.SetZoneid, zoneID)
-		return cs.VPC.ListVPCOfferings(p)
-	})
+	return lookup(ctx, c, &c.lookups, "listVPCOfferings", lookupKey{"VPC offering", zoneID, ref}, choose[VPCOffering])
 }
 
 // KeyPair is a registered SSH key.
@@ -199,7 +176,5 @@ func (k KeyPair) identity() Ref { return Ref{k.ID, k.Name} }
 
 // LookupKeyPair finds an SSH key pair of the scope's account or project.
 func (c *Client) LookupKeyPair(ctx context.Context, ref Ref) (KeyPair, error) {
-	return lookup(ctx, c, &c.lookups, lookupKey{kind: "SSH key pair", ref: ref}, choose[KeyPair], func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.SSH.ListSSHKeyPairs(cs.SSH.NewListSSHKeyPairsParams())
-	})
+	return lookup(ctx, c, &c.lookups, "listSSHKeyPairs", lookupKey{kind: "SSH key pair", ref: ref}, choose[KeyPair])
 }

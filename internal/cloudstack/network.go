@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // The types of network. A VPC tier and a routed network are both Isolated.
@@ -65,11 +63,7 @@ func (c *Client) listNetworks(ctx context.Context) ([]Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	networks, err := listAll[Network](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Network.NewListNetworksParams()
-		owner.narrow(p)
-		return cs.Network.ListNetworks(p)
-	})
+	networks, err := listAll[Network](ctx, c, request("listNetworks", owner))
 	for i, n := range networks {
 		networks[i].Foreign = strings.EqualFold(n.ACLType, "Account") && !n.is(owner)
 	}
@@ -109,70 +103,47 @@ func lookupIn[T any](ctx context.Context, c *Collection[T], f Freshness, pick fu
 
 // NetworkSpec describes a network to create. The offering decides its type.
 type NetworkSpec struct {
-	Name        string
-	DisplayText string
-	ZoneID      string
-	OfferingID  string
+	Name        string `param:"name"`
+	DisplayText string `param:"displaytext,omitempty"`
+	ZoneID      string `param:"zoneid"`
+	OfferingID  string `param:"networkofferingid"`
 	// Gateway and Netmask come together. A VPC tier needs them.
-	Gateway       string
-	Netmask       string
-	NetworkDomain string
+	Gateway       string `param:"gateway,omitempty"`
+	Netmask       string `param:"netmask,omitempty"`
+	NetworkDomain string `param:"networkdomain,omitempty"`
 	// VPCID makes the network a tier, and ACLID gives that tier its ACL list.
-	VPCID string
-	ACLID string
+	VPCID string `param:"vpcid,omitempty"`
+	ACLID string `param:"aclid,omitempty"`
 	// CIDRSize is the prefix length of a routed network.
-	CIDRSize int
+	CIDRSize int `param:"cidrsize,omitempty"`
 }
 
 // CreateNetwork creates a network. There is no job.
 func (c *Client) CreateNetwork(ctx context.Context, s NetworkSpec) (Started, error) {
-	return c.change(ctx, "", c.networks.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Network.NewCreateNetworkParams(s.Name, s.OfferingID, s.ZoneID)
-		set(p.SetDisplaytext, s.DisplayText)
-		set(p.SetGateway, s.Gateway)
-		set(p.SetNetmask, s.Netmask)
-		set(p.SetNetworkdomain, s.NetworkDomain)
-		set(p.SetVpcid, s.VPCID)
-		set(p.SetAclid, s.ACLID)
-		set(p.SetCidrsize, s.CIDRSize)
-		return cs.Network.CreateNetwork(p)
-	})
+	return c.change(ctx, "", c.networks.touch, request("createNetwork", s))
 }
 
 // NetworkUpdate lists changes to a network. An empty field is left as it is.
 type NetworkUpdate struct {
-	Name        string
-	DisplayText string
+	Name        string `param:"name,omitempty"`
+	DisplayText string `param:"displaytext,omitempty"`
 	// Changing NetworkDomain or OfferingID restarts the network.
-	NetworkDomain string
-	OfferingID    string
+	NetworkDomain string `param:"networkdomain,omitempty"`
+	OfferingID    string `param:"networkofferingid,omitempty"`
 }
 
 // UpdateNetwork changes a network.
 func (c *Client) UpdateNetwork(ctx context.Context, id string, u NetworkUpdate) (Started, error) {
-	return c.change(ctx, id, c.networks.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Network.NewUpdateNetworkParams(id)
-		set(p.SetName, u.Name)
-		set(p.SetDisplaytext, u.DisplayText)
-		set(p.SetNetworkdomain, u.NetworkDomain)
-		set(p.SetNetworkofferingid, u.OfferingID)
-		return cs.Network.UpdateNetwork(p)
-	})
+	return c.changeByID(ctx, "updateNetwork", id, c.networks.touch, u)
 }
 
 // ReplaceNetworkACLList gives a VPC tier another ACL list.
 func (c *Client) ReplaceNetworkACLList(ctx context.Context, networkID, aclID string) (Started, error) {
-	return c.change(ctx, networkID, c.networks.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.NetworkACL.NewReplaceNetworkACLListParams(aclID)
-		p.SetNetworkid(networkID)
-		return cs.NetworkACL.ReplaceNetworkACLList(p)
-	})
+	return c.change(ctx, networkID, c.networks.touch, request("replaceNetworkACLList", args{"aclid": aclID, "networkid": networkID}))
 }
 
 // DeleteNetwork deletes a network with its addresses and rules. The job fails
 // while the network has a VM that is not expunged.
 func (c *Client) DeleteNetwork(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.networks.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Network.DeleteNetwork(cs.Network.NewDeleteNetworkParams(id))
-	})
+	return c.changeByID(ctx, "deleteNetwork", id, c.networks.touch)
 }

@@ -25,11 +25,7 @@ type row interface {
 
 // listAll returns a complete list, or an error. With IncompleteList it also
 // returns the rows of its last attempt.
-func listAll[T row](ctx context.Context, c *Client, r request) (items []T, err error) {
-	params, err := encode(r)
-	if err != nil {
-		return nil, err
-	}
+func listAll[T row](ctx context.Context, c *Client, params url.Values) (items []T, err error) {
 	for attempt := range listAttempts {
 		// A server that always falls short of its count may be one that ignores the wish for a whole list.
 		if items, err = listOnce[T](ctx, c, params, attempt < listAttempts-1); KindOf(err) != IncompleteList {
@@ -59,7 +55,7 @@ func listOnce[T row](ctx context.Context, c *Client, params url.Values, mayBeWho
 	// What the server chose to send is the page size that it allows.
 	size := len(items)
 	for page := 2; size > 0 && len(items) < count; page++ {
-		more, newCount, err := listPage[T](ctx, c, params, url.Values{"page": {strconv.Itoa(page)}, "pagesize": {strconv.Itoa(size)}})
+		more, newCount, err := listPage[T](ctx, c, params, pageOf(page, size))
 		if err != nil {
 			return nil, err
 		}
@@ -96,10 +92,14 @@ func firstPage[T row](ctx context.Context, c *Client, params url.Values, mayBeWh
 	return items, count, false, err
 }
 
+func pageOf(page, size int) url.Values {
+	return url.Values{"page": {strconv.Itoa(page)}, "pagesize": {strconv.Itoa(size)}}
+}
+
 func listPage[T row](ctx context.Context, c *Client, params, paging url.Values) ([]T, int, error) {
 	params = maps.Clone(params)
 	maps.Copy(params, paging)
-	r, err := c.sendInScope(ctx, params)
+	r, err := c.call(ctx, params)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -108,12 +108,8 @@ func listPage[T row](ctx context.Context, c *Client, params, paging url.Values) 
 
 // onePage returns a part of a list that may grow with the cloud, and the length of the whole. Pages count from 1.
 // The first is shorter than asked for if the server allows no more.
-func onePage[T row](ctx context.Context, c *Client, r request, page, size int) (items []T, count int, err error) {
-	params, err := encode(r)
-	if err != nil {
-		return nil, 0, err
-	}
-	items, count, err = listPage[T](ctx, c, params, url.Values{"page": {strconv.Itoa(page)}, "pagesize": {strconv.Itoa(size)}})
+func onePage[T row](ctx context.Context, c *Client, params url.Values, page, size int) (items []T, count int, err error) {
+	items, count, err = listPage[T](ctx, c, params, pageOf(page, size))
 	if page == 1 && refusesPageSize(err) {
 		return listPage[T](ctx, c, params, nil)
 	}
@@ -123,8 +119,8 @@ func onePage[T row](ctx context.Context, c *Client, r request, page, size int) (
 // listCatalog lists things to look a name up in. It settles for an incomplete
 // list: some of these commands count rows that they then hide, and a miss here
 // only delays a create.
-func listCatalog[T row](ctx context.Context, c *Client, r request) ([]T, error) {
-	items, err := listAll[T](ctx, c, r)
+func listCatalog[T row](ctx context.Context, c *Client, params url.Values) ([]T, error) {
+	items, err := listAll[T](ctx, c, params)
 	if KindOf(err) == IncompleteList && len(items) > 0 {
 		return items, nil
 	}

@@ -3,8 +3,6 @@ package cloudstack
 import (
 	"context"
 	"encoding/json"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // PortForwardRule leads ports of a public address to one VM.
@@ -48,45 +46,30 @@ func (r *PortForwardRule) UnmarshalJSON(data []byte) error {
 // PortForwardRules are all the scope's port forwarding rules.
 func (c *Client) PortForwardRules() *Collection[PortForwardRule] { return c.portForwardRules }
 
-func listPortForwardRules(cs *sdk.CloudStackClient) (any, error) {
-	return cs.Firewall.ListPortForwardingRules(cs.Firewall.NewListPortForwardingRulesParams())
-}
-
 // PortForwardRuleSpec describes a port forwarding rule to create.
 type PortForwardRuleSpec struct {
-	PublicIPID string
+	PublicIPID string `param:"ipaddressid"`
 	// NetworkID is the tier, for an address of a VPC.
-	NetworkID string
-	VMID      string
+	NetworkID string `param:"networkid,omitempty"`
+	VMID      string `param:"virtualmachineid"`
 	// VMGuestIP chooses a secondary address of the VM.
-	VMGuestIP string
-	Protocol  string
+	VMGuestIP string `param:"vmguestip,omitempty"`
+	Protocol  string `param:"protocol"`
 	// The end ports default to the start ports.
-	PublicPort     int
-	PublicEndPort  int
-	PrivatePort    int
-	PrivateEndPort int
+	PublicPort     int `param:"publicport"`
+	PublicEndPort  int `param:"publicendport,omitempty"`
+	PrivatePort    int `param:"privateport"`
+	PrivateEndPort int `param:"privateendport,omitempty"`
 	// CIDRs are the sources, which CloudStack accepts only in a VPC.
-	CIDRs []string
+	CIDRs []string `param:"cidrlist,omitempty"`
 }
 
 // CreatePortForwardRule creates a rule. It never opens the firewall.
 func (c *Client) CreatePortForwardRule(ctx context.Context, s PortForwardRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.portForwardRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Firewall.NewCreatePortForwardingRuleParams(s.PublicIPID, s.PrivatePort, s.Protocol, s.PublicPort, s.VMID)
-		p.SetOpenfirewall(false)
-		set(p.SetNetworkid, s.NetworkID)
-		set(p.SetVmguestip, s.VMGuestIP)
-		set(p.SetPublicendport, s.PublicEndPort)
-		set(p.SetPrivateendport, s.PrivateEndPort)
-		setList(p.SetCidrlist, s.CIDRs)
-		return cs.Firewall.CreatePortForwardingRule(p)
-	})
+	return c.change(ctx, "", c.portForwardRules.touch, request("createPortForwardingRule", s, args{"openfirewall": false}))
 }
 
 // DeletePortForwardRule deletes a rule.
 func (c *Client) DeletePortForwardRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.portForwardRules.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Firewall.DeletePortForwardingRule(cs.Firewall.NewDeletePortForwardingRuleParams(id))
-	})
+	return c.changeByID(ctx, "deletePortForwardingRule", id, c.portForwardRules.touch)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"time"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // The states of a public address.
@@ -53,12 +51,6 @@ func (ip *PublicIP) UnmarshalJSON(data []byte) error {
 // PublicIPs are the addresses allocated to the scope. Their name is the address.
 func (c *Client) PublicIPs() *Collection[PublicIP] { return c.publicIPs }
 
-func listPublicIPs(cs *sdk.CloudStackClient) (any, error) {
-	p := cs.Address.NewListPublicIpAddressesParams()
-	p.SetAllocatedonly(true)
-	return cs.Address.ListPublicIpAddresses(p)
-}
-
 // UnallocatedPublicIPs lists the scope's addresses that are IPReserved or IPAllocating, which PublicIPs lacks.
 // It is never cached.
 func (c *Client) UnallocatedPublicIPs(ctx context.Context, state string) ([]PublicIP, error) {
@@ -66,47 +58,30 @@ func (c *Client) UnallocatedPublicIPs(ctx context.Context, state string) ([]Publ
 	if err != nil {
 		return nil, err
 	}
-	return listAll[PublicIP](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Address.NewListPublicIpAddressesParams()
-		owner.narrow(p)
-		p.SetAllocatedonly(false)
-		p.SetState(state)
-		return cs.Address.ListPublicIpAddresses(p)
-	})
+	return listAll[PublicIP](ctx, c, request("listPublicIpAddresses", owner, args{"allocatedonly": false, "state": state}))
 }
 
 // PublicIPSpec describes an address to associate with a network or with a VPC.
 type PublicIPSpec struct {
 	// Without an Address every call takes another, from the scope's dedicated range if it has one.
-	Address   string
-	ZoneID    string
-	NetworkID string
-	VPCID     string
+	Address   string `param:"ipaddress,omitempty"`
+	ZoneID    string `param:"zoneid,omitempty"`
+	NetworkID string `param:"networkid,omitempty"`
+	VPCID     string `param:"vpcid,omitempty"`
 }
 
 // AssociatePublicIP allocates an address. One that is taken gives InsufficientCapacity.
 func (c *Client) AssociatePublicIP(ctx context.Context, s PublicIPSpec) (Started, error) {
-	return c.change(ctx, "", c.publicIPs.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Address.NewAssociateIpAddressParams()
-		set(p.SetIpaddress, s.Address)
-		set(p.SetZoneid, s.ZoneID)
-		set(p.SetNetworkid, s.NetworkID)
-		set(p.SetVpcid, s.VPCID)
-		return cs.Address.AssociateIpAddress(p)
-	})
+	return c.change(ctx, "", c.publicIPs.touch, request("associateIpAddress", s))
 }
 
 // DisassociatePublicIP releases an address with its rules. A source NAT address
 // normally goes only with its network.
 func (c *Client) DisassociatePublicIP(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.publicIPs.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Address.DisassociateIpAddress(cs.Address.NewDisassociateIpAddressParams(id))
-	})
+	return c.changeByID(ctx, "disassociateIpAddress", id, c.publicIPs.touch)
 }
 
 // ReservePublicIP keeps a free address for the scope. There is no job.
 func (c *Client) ReservePublicIP(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.publicIPs.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Address.ReserveIpAddress(cs.Address.NewReserveIpAddressParams(id))
-	})
+	return c.changeByID(ctx, "reserveIpAddress", id, c.publicIPs.touch)
 }

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // A Resource is something that a quota counts. Its value starts the names of CloudStack's fields.
@@ -96,15 +94,11 @@ func (c *Client) quota(ctx context.Context) (_ Headroom, used Amounts, _ error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	owners, err := listCatalog[quotaRow](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		if project == "" {
-			return cs.Account.ListAccounts(cs.Account.NewListAccountsParams())
-		}
-		p := cs.Project.NewListProjectsParams()
-		p.SetId(project)
-		p.SetListall(true)
-		return cs.Project.ListProjects(p)
-	})
+	list, whose := request("listAccounts"), "the account"
+	if project != "" {
+		list, whose = request("listProjects", args{"id": project, "listall": true}), "the project"
+	}
+	owners, err := listCatalog[quotaRow](ctx, c, list)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -120,11 +114,7 @@ func (c *Client) quota(ctx context.Context) (_ Headroom, used Amounts, _ error) 
 			}
 		}
 	}
-	if project == "" {
-		tighten(owners[0], "the account")
-	} else {
-		tighten(owners[0], "the project")
-	}
+	tighten(owners[0], whose)
 	for _, domain := range c.domainQuotas(ctx, owners[0].DomainID) {
 		tighten(domain, "domain "+domain.Name)
 	}
@@ -138,11 +128,7 @@ func (c *Client) domainQuotas(ctx context.Context, id string) (domains []quotaRo
 	}
 	for seen := map[string]bool{"": true}; !seen[id]; id = domains[len(domains)-1].ParentID {
 		seen[id] = true
-		found, _ := listCatalog[quotaRow](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-			p := cs.Domain.NewListDomainsParams()
-			p.SetId(id)
-			return cs.Domain.ListDomains(p)
-		})
+		found, _ := listCatalog[quotaRow](ctx, c, request("listDomains", args{"id": id}))
 		if found = matching(Ref{ID: id}, found); len(found) == 0 || found[0].ParentID == "" {
 			break
 		}

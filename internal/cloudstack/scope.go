@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 const rootDomain = "ROOT"
@@ -49,12 +47,7 @@ func (p Project) identity() Ref { return Ref{p.ID, p.Name} }
 // findProject prefers the projects that the caller belongs to over the others that an administrator can see.
 func (c *Client) findProject(ctx context.Context) (project Project, err error) {
 	for _, all := range []bool{false, true} {
-		projects, listErr := listCatalog[Project](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-			p := cs.Project.NewListProjectsParams()
-			p.SetDetails([]string{"min"})
-			set(p.SetListall, all)
-			return cs.Project.ListProjects(p)
-		})
+		projects, listErr := listCatalog[Project](ctx, c, request("listProjects", args{"details": "min", "listall": omitEmpty(all)}))
 		if listErr != nil {
 			return Project{}, listErr
 		}

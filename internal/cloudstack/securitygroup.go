@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // SecurityGroup is a set of rules that the hosts apply to its VMs. It admits nothing by itself, not even its members.
@@ -42,17 +40,9 @@ func (r *SecurityRule) UnmarshalJSON(data []byte) error {
 // SecurityGroups are the scope's security groups, which span all zones.
 func (c *Client) SecurityGroups() *Collection[SecurityGroup] { return c.securityGroups }
 
-func listSecurityGroups(cs *sdk.CloudStackClient) (any, error) {
-	return cs.SecurityGroup.ListSecurityGroups(cs.SecurityGroup.NewListSecurityGroupsParams())
-}
-
 // CreateSecurityGroup creates a group without rules. Its name must be new to the scope. There is no job.
 func (c *Client) CreateSecurityGroup(ctx context.Context, name, description string) (Started, error) {
-	return c.change(ctx, "", c.securityGroups.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.SecurityGroup.NewCreateSecurityGroupParams(name)
-		set(p.SetDescription, description)
-		return cs.SecurityGroup.CreateSecurityGroup(p)
-	})
+	return c.change(ctx, "", c.securityGroups.touch, request("createSecurityGroup", args{"name": name, "description": omitEmpty(description)}))
 }
 
 // AuthorizeIngress adds a rule to a group. A peer must be another of the scope's groups, or the same one.
@@ -62,31 +52,20 @@ func (c *Client) AuthorizeIngress(ctx context.Context, groupID string, rule Secu
 	if err := cmp.Or(ownerErr, projectErr); err != nil {
 		return Started{}, err
 	}
-	return c.change(ctx, groupID, c.securityGroups.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.SecurityGroup.NewAuthorizeSecurityGroupIngressParams()
-		p.SetSecuritygroupid(groupID)
-		rule.apply(p)
-		if rule.Peer == "" {
-			p.SetCidrlist([]string{rule.CIDR})
-		} else {
-			p.SetUsersecuritygrouplist(map[string]string{cmp.Or(project.Account, owner.Account): rule.Peer})
-		}
-		return cs.SecurityGroup.AuthorizeSecurityGroupIngress(p)
-	})
+	source := args{"cidrlist": rule.CIDR}
+	if rule.Peer != "" {
+		source = args{"usersecuritygrouplist[0].account": cmp.Or(project.Account, owner.Account), "usersecuritygrouplist[0].group": rule.Peer}
+	}
+	params := request("authorizeSecurityGroupIngress", args{"securitygroupid": groupID}, rule.Traffic, source)
+	return c.change(ctx, groupID, c.securityGroups.touch, params)
 }
 
 // RevokeIngress removes a rule from a group.
 func (c *Client) RevokeIngress(ctx context.Context, groupID, ruleID string) (Started, error) {
-	return c.change(ctx, groupID, c.securityGroups.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.SecurityGroup.RevokeSecurityGroupIngress(cs.SecurityGroup.NewRevokeSecurityGroupIngressParams(ruleID))
-	})
+	return c.change(ctx, groupID, c.securityGroups.touch, request("revokeSecurityGroupIngress", args{"id": ruleID}))
 }
 
 // DeleteSecurityGroup deletes a group that no rule names as a peer, and no VM that is not expunged has. There is no job.
 func (c *Client) DeleteSecurityGroup(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.securityGroups.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.SecurityGroup.NewDeleteSecurityGroupParams()
-		p.SetId(id)
-		return cs.SecurityGroup.DeleteSecurityGroup(p)
-	})
+	return c.changeByID(ctx, "deleteSecurityGroup", id, c.securityGroups.touch)
 }

@@ -3,8 +3,6 @@ package cloudstack
 import (
 	"context"
 	"encoding/json"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // Tags are a resource's tags. It is nil if there are none.
@@ -47,28 +45,20 @@ const (
 // CreateTags adds tags to a resource. The job fails as a whole if a key is there
 // already or a value is empty. With no tags, nothing is called.
 func (c *Client) CreateTags(ctx context.Context, t ResourceType, id string, tags map[string]string) (Started, error) {
-	if len(tags) == 0 {
-		return Started{ID: id}, nil
-	}
-	return c.change(ctx, id, c.touchTagged(t), func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Resourcetags.CreateTags(cs.Resourcetags.NewCreateTagsParams([]string{id}, string(t), tags))
-	})
+	return c.changeTags(ctx, "createTags", t, id, indexed("tags", tags, func(k, v string) args { return args{"key": k, "value": v} }))
 }
 
 // DeleteTags removes the tags that have these keys and values; an empty value
 // matches any. With no tags nothing is called, as CloudStack would remove them all.
 func (c *Client) DeleteTags(ctx context.Context, t ResourceType, id string, tags map[string]string) (Started, error) {
+	entries := indexed("tags", tags, func(k, v string) args { return args{"key": k, "value": omitEmpty(v)} })
+	return c.changeTags(ctx, "deleteTags", t, id, entries)
+}
+
+func (c *Client) changeTags(ctx context.Context, command string, t ResourceType, id string, tags args) (Started, error) {
 	if len(tags) == 0 {
 		return Started{ID: id}, nil
 	}
-	return c.change(ctx, id, c.touchTagged(t), func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Resourcetags.NewDeleteTagsParams([]string{id}, string(t))
-		p.SetTags(tags)
-		return cs.Resourcetags.DeleteTags(p)
-	})
-}
-
-func (c *Client) touchTagged(t ResourceType) func(id string) {
 	touches := map[ResourceType][]func(string){
 		ResourceVM:               {c.vms.touch},
 		ResourceNetwork:          {c.networks.touch},
@@ -80,9 +70,9 @@ func (c *Client) touchTagged(t ResourceType) func(id string) {
 		ResourceLoadBalancerRule: {c.loadBalancerRules.touch},
 		ResourcePortForwardRule:  {c.portForwardRules.touch},
 	}[t]
-	return func(id string) {
+	return c.change(ctx, id, func(id string) {
 		for _, touch := range touches {
 			touch(id)
 		}
-	}
+	}, request(command, args{"resourceids": id, "resourcetype": t}, tags))
 }

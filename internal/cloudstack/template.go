@@ -3,8 +3,6 @@ package cloudstack
 import (
 	"context"
 	"slices"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // Template is a VM image, as it is in one zone.
@@ -81,10 +79,6 @@ func (c *Client) FeaturedTemplates(ctx context.Context, zoneID string) ([]Templa
 }
 
 func (c *Client) templates(ctx context.Context, zoneID, filter string) ([]Template, error) {
-	templates, err := listCatalog[Template](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Template.NewListTemplatesParams(filter)
-		set(p.SetZoneid, zoneID)
-		return cs.Template.ListTemplates(p)
-	})
+	templates, err := listCatalog[Template](ctx, c, request("listTemplates", args{"templatefilter": filter, "zoneid": omitEmpty(zoneID)}))
 	return slices.DeleteFunc(templates, func(t Template) bool { return zoneID != "" && t.ZoneID != "" && t.ZoneID != zoneID }), err
 }

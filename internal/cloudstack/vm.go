@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // The states of a VM. A new one is Stopped for a moment before it is Starting.
@@ -117,14 +115,6 @@ func (v *VM) UnmarshalJSON(data []byte) error {
 // through one. Get, Named and Find still see a new VM at once.
 func (c *Client) VMs() *Collection[VM] { return c.vms }
 
-func listVMs(cs *sdk.CloudStackClient) (any, error) {
-	p := cs.VirtualMachine.NewListVirtualMachinesParams()
-	// The default, all, has the server gather statistics for every VM.
-	p.SetDetails([]string{"nics", "tmpl", "servoff", "affgrp", "secgrp"})
-	p.SetIsvnf(false)
-	return cs.VirtualMachine.ListVirtualMachines(p)
-}
-
 // VMNetwork is a network to give a VM a NIC in.
 type VMNetwork struct {
 	NetworkID string
@@ -148,31 +138,31 @@ func (u UserData) MarshalJSON() ([]byte, error) { return json.Marshal(u.String()
 // VMSpec describes a VM to deploy.
 type VMSpec struct {
 	// Name is the host name.
-	Name              string
-	DisplayName       string
-	ZoneID            string
-	TemplateID        string
-	ServiceOfferingID string
+	Name              string `param:"name,omitempty"`
+	DisplayName       string `param:"displayname,omitempty"`
+	ZoneID            string `param:"zoneid"`
+	TemplateID        string `param:"templateid"`
+	ServiceOfferingID string `param:"serviceofferingid"`
 	// Networks are in NIC order; the first is the default.
 	Networks []VMNetwork
 	Details  map[string]string
 	// KeyPair is the name of an SSH key pair.
-	KeyPair  string
+	KeyPair  string `param:"keypair,omitempty"`
 	UserData UserData
 	// DiskOfferingID adds a data disk. DiskSizeGiB is for a custom offering.
-	DiskOfferingID   string
-	DiskSizeGiB      int64
-	RootDiskSizeGiB  int64
-	AffinityGroupIDs []string
+	DiskOfferingID   string   `param:"diskofferingid,omitempty"`
+	DiskSizeGiB      int64    `param:"size,omitempty"`
+	RootDiskSizeGiB  int64    `param:"rootdisksize,omitempty"`
+	AffinityGroupIDs []string `param:"affinitygroupids,omitempty"`
 	// SecurityGroupIDs take the place of the owner's default group.
-	SecurityGroupIDs []string
+	SecurityGroupIDs []string `param:"securitygroupids,omitempty"`
 	// Stopped leaves the first start to StartVM.
 	Stopped bool
 }
 
 // DeployVM creates and starts a VM. If the job fails, the VM stays, in Error.
 func (c *Client) DeployVM(ctx context.Context, s VMSpec) (Started, error) {
-	// Unlike values, names of parameters are not escaped, by the SDK or in a signature.
+	// Unlike values, names of parameters are not escaped in a signature.
 	for _, key := range slices.Sorted(maps.Keys(s.Details)) {
 		if key == "" || strings.ContainsAny(key, "&=[]") {
 			return Started{}, errorf(InvalidParameter, "the name of VM detail %q must not be empty or contain any of & = [ ]", key)
@@ -188,102 +178,71 @@ func (c *Client) DeployVM(ctx context.Context, s VMSpec) (Started, error) {
 		}
 		accepted = true
 	}
-	return c.change(ctx, "", touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.VirtualMachine.NewDeployVirtualMachineParams(s.ServiceOfferingID, s.TemplateID, s.ZoneID)
-		set(p.SetName, s.Name)
-		set(p.SetDisplayname, s.DisplayName)
-		setNetworks(p, s.Networks)
-		p.SetDetails(s.Details)
-		set(p.SetKeypair, s.KeyPair)
-		set(p.SetUserdata, base64.StdEncoding.EncodeToString(s.UserData))
-		set(p.SetDiskofferingid, s.DiskOfferingID)
-		set(p.SetSize, s.DiskSizeGiB)
-		set(p.SetRootdisksize, s.RootDiskSizeGiB)
-		setList(p.SetAffinitygroupids, s.AffinityGroupIDs)
-		setList(p.SetSecuritygroupids, s.SecurityGroupIDs)
-		if s.Stopped {
-			p.SetStartvm(false)
-		}
-		return cs.VirtualMachine.DeployVirtualMachine(p)
-	})
+	details := indexed("details", s.Details, func(key, value string) args { return args{key: value} })
+	boot := args{"userdata": omitEmpty(base64.StdEncoding.EncodeToString(s.UserData))}
+	if s.Stopped {
+		boot["startvm"] = false
+	}
+	return c.change(ctx, "", touch, request("deployVirtualMachine", s, networkArgs(s.Networks), details, boot))
 }
 
-// setNetworks uses one of two parameters, which exclude each other.
-func setNetworks(p *sdk.DeployVirtualMachineParams, networks []VMNetwork) {
-	ids, nics, fixed := make([]string, len(networks)), make([]map[string]string, len(networks)), false
+// networkArgs uses one of two parameters, which exclude each other.
+func networkArgs(networks []VMNetwork) args {
+	var ids []string
+	nics := args{}
 	for i, n := range networks {
-		ids[i], nics[i] = n.NetworkID, map[string]string{"networkid": n.NetworkID}
-		if n.IPAddress != "" {
-			nics[i]["ip"], fixed = n.IPAddress, true
-		}
+		ids = append(ids, n.NetworkID)
+		nics[fmt.Sprintf("iptonetworklist[%d].networkid", i)] = n.NetworkID
+		nics[fmt.Sprintf("iptonetworklist[%d].ip", i)] = omitEmpty(n.IPAddress)
 	}
-	if fixed {
-		p.SetIptonetworklist(nics)
-	} else {
-		setList(p.SetNetworkids, ids)
+	if slices.ContainsFunc(networks, func(n VMNetwork) bool { return n.IPAddress != "" }) {
+		return nics
 	}
+	return args{"networkids": omitEmpty(ids)}
 }
 
 // VMUpdate lists changes to a VM. An empty field is left as it is.
 type VMUpdate struct {
 	// Name is the host name.
-	Name        string
-	DisplayName string
+	Name        string `param:"name,omitempty"`
+	DisplayName string `param:"displayname,omitempty"`
 }
 
 // UpdateVM changes a VM. There is no job. If the VM's template has user data, CloudStack also puts that in place of the VM's.
 func (c *Client) UpdateVM(ctx context.Context, id string, u VMUpdate) (Started, error) {
-	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.VirtualMachine.NewUpdateVirtualMachineParams(id)
-		set(p.SetName, u.Name)
-		set(p.SetDisplayname, u.DisplayName)
-		return cs.VirtualMachine.UpdateVirtualMachine(p)
-	})
+	return c.changeByID(ctx, "updateVirtualMachine", id, c.vms.touch, u)
 }
 
 // StartVM starts a stopped VM.
 func (c *Client) StartVM(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.VirtualMachine.StartVirtualMachine(cs.VirtualMachine.NewStartVirtualMachineParams(id))
-	})
+	return c.changeByID(ctx, "startVirtualMachine", id, c.vms.touch)
 }
 
 // StopVM shuts a VM down. Its disks and addresses stay.
 func (c *Client) StopVM(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.VirtualMachine.StopVirtualMachine(cs.VirtualMachine.NewStopVirtualMachineParams(id))
-	})
+	return c.changeByID(ctx, "stopVirtualMachine", id, c.vms.touch)
 }
 
 // ReplaceNICAddress has CloudStack pick another address for a NIC of a stopped VM.
 func (c *Client) ReplaceNICAddress(ctx context.Context, vmID, nicID string) (Started, error) {
-	return c.change(ctx, vmID, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Nic.UpdateVmNicIp(cs.Nic.NewUpdateVmNicIpParams(nicID))
-	})
+	return c.change(ctx, vmID, c.vms.touch, request("updateVmNicIp", args{"nicid": nicID}))
 }
 
 // DestroyOptions say what goes with a VM besides its root disk.
 type DestroyOptions struct {
 	// Expunge removes the VM for good. Where that is not allowed, the job
 	// fails and destroys nothing.
-	Expunge bool
+	Expunge bool `param:"expunge,omitempty"`
 	// VolumeIDs are data disks to destroy, as the job's last step. All others are detached and kept.
-	VolumeIDs []string
+	VolumeIDs []string `param:"volumeids,omitempty"`
 }
 
 // DestroyVM destroys a VM, with the credentials' own keys whatever the scope.
 func (c *Client) DestroyVM(ctx context.Context, id string, o DestroyOptions) (Started, error) {
-	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.VirtualMachine.NewDestroyVirtualMachineParams(id)
-		set(p.SetExpunge, o.Expunge)
-		setList(p.SetVolumeids, o.VolumeIDs)
-		return cs.VirtualMachine.DestroyVirtualMachine(p)
-	})
+	return c.changeByID(ctx, "destroyVirtualMachine", id, c.vms.touch, o)
 }
 
 // ExpungeVM removes a destroyed VM for good, with the credentials' own keys.
 func (c *Client) ExpungeVM(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.vms.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.VirtualMachine.ExpungeVirtualMachine(cs.VirtualMachine.NewExpungeVirtualMachineParams(id))
-	})
+	return c.changeByID(ctx, "expungeVirtualMachine", id, c.vms.touch)
 }

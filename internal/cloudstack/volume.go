@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // The types of volume.
@@ -53,11 +51,7 @@ func (v *Volume) UnmarshalJSON(data []byte) error {
 
 // VolumesOf lists the disks attached to a VM. It is never cached.
 func (c *Client) VolumesOf(ctx context.Context, vmID string) ([]Volume, error) {
-	volumes, err := listAll[Volume](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Volume.NewListVolumesParams()
-		p.SetVirtualmachineid(vmID)
-		return cs.Volume.ListVolumes(p)
-	})
+	volumes, err := listAll[Volume](ctx, c, request("listVolumes", args{"virtualmachineid": vmID}))
 	if err != nil {
 		return nil, err
 	}
@@ -67,21 +61,13 @@ func (c *Client) VolumesOf(ctx context.Context, vmID string) ([]Volume, error) {
 
 // DataVolumes lists the scope's data disks, less those that have been destroyed. It is never cached.
 func (c *Client) DataVolumes(ctx context.Context) ([]Volume, error) {
-	volumes, err := listAll[Volume](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Volume.NewListVolumesParams()
-		p.SetType(VolumeData)
-		return cs.Volume.ListVolumes(p)
-	})
+	volumes, err := listAll[Volume](ctx, c, request("listVolumes", args{"type": VolumeData}))
 	return slices.DeleteFunc(volumes, func(v Volume) bool { return v.Type != VolumeData || !v.Live() }), err
 }
 
 // Volume returns a disk, unless it has been destroyed. It is never cached.
 func (c *Client) Volume(ctx context.Context, id string) (volume Volume, found bool, err error) {
-	volumes, err := listAll[Volume](ctx, c, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.Volume.NewListVolumesParams()
-		p.SetId(id)
-		return cs.Volume.ListVolumes(p)
-	})
+	volumes, err := listAll[Volume](ctx, c, request("listVolumes", args{"id": id}))
 	i := slices.IndexFunc(volumes, func(v Volume) bool { return v.ID == id && v.Live() })
 	switch {
 	case IsNotFound(err):
@@ -99,7 +85,5 @@ func (v Volume) Live() bool {
 
 // DeleteVolume deletes a disk that is not attached. There is no job.
 func (c *Client) DeleteVolume(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, func(string) {}, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.Volume.DeleteVolume(cs.Volume.NewDeleteVolumeParams(id))
-	})
+	return c.changeByID(ctx, "deleteVolume", id, func(string) {})
 }

@@ -1,10 +1,6 @@
 package cloudstack
 
-import (
-	"context"
-
-	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
-)
+import "context"
 
 // VPC is a virtual private cloud.
 type VPC struct {
@@ -30,57 +26,35 @@ func (v VPC) identity() Ref { return Ref{v.ID, v.Name} }
 // VPCs are the scope's VPCs, in every zone.
 func (c *Client) VPCs() *Collection[VPC] { return c.vpcs }
 
-func listVPCs(cs *sdk.CloudStackClient) (any, error) {
-	return cs.VPC.ListVPCs(cs.VPC.NewListVPCsParams())
-}
-
 // VPCSpec describes a VPC to create. The offering decides its routing mode.
 type VPCSpec struct {
-	Name        string
-	DisplayText string
-	ZoneID      string
-	OfferingID  string
-	CIDR        string
+	Name        string `param:"name"`
+	DisplayText string `param:"displaytext,omitempty"`
+	ZoneID      string `param:"zoneid"`
+	OfferingID  string `param:"vpcofferingid"`
+	CIDR        string `param:"cidr,omitempty"`
 	// CIDRSize is the prefix length of a routed VPC, in place of CIDR.
-	CIDRSize      int
-	NetworkDomain string
+	CIDRSize      int    `param:"cidrsize,omitempty"`
+	NetworkDomain string `param:"networkdomain,omitempty"`
 }
 
 // CreateVPC creates and starts a VPC.
 func (c *Client) CreateVPC(ctx context.Context, s VPCSpec) (Started, error) {
-	return c.change(ctx, "", c.vpcs.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		// The SDK's constructor would send an empty CIDR for a routed VPC.
-		p := &sdk.CreateVPCParams{}
-		p.SetName(s.Name)
-		p.SetZoneid(s.ZoneID)
-		p.SetVpcofferingid(s.OfferingID)
-		set(p.SetDisplaytext, s.DisplayText)
-		set(p.SetCidr, s.CIDR)
-		set(p.SetCidrsize, s.CIDRSize)
-		set(p.SetNetworkdomain, s.NetworkDomain)
-		return cs.VPC.CreateVPC(p)
-	})
+	return c.change(ctx, "", c.vpcs.touch, request("createVPC", s))
 }
 
 // VPCUpdate lists changes to a VPC. An empty field is left as it is.
 type VPCUpdate struct {
-	Name        string
-	DisplayText string
+	Name        string `param:"name,omitempty"`
+	DisplayText string `param:"displaytext,omitempty"`
 }
 
 // UpdateVPC changes a VPC.
 func (c *Client) UpdateVPC(ctx context.Context, id string, u VPCUpdate) (Started, error) {
-	return c.change(ctx, id, c.vpcs.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		p := cs.VPC.NewUpdateVPCParams(id)
-		set(p.SetName, u.Name)
-		set(p.SetDisplaytext, u.DisplayText)
-		return cs.VPC.UpdateVPC(p)
-	})
+	return c.changeByID(ctx, "updateVPC", id, c.vpcs.touch, u)
 }
 
 // DeleteVPC deletes a VPC that has no tiers, with its addresses and ACL lists.
 func (c *Client) DeleteVPC(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.vpcs.touch, func(cs *sdk.CloudStackClient) (any, error) {
-		return cs.VPC.DeleteVPC(cs.VPC.NewDeleteVPCParams(id))
-	})
+	return c.changeByID(ctx, "deleteVPC", id, c.vpcs.touch)
 }

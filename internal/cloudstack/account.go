@@ -131,8 +131,8 @@ func (c *Client) explainDenial(err error) error {
 		return err
 	}
 	explained := *e
-	explained.Text = fmt.Sprintf("CloudStack gives out the keys of account %q only to a caller whose role allows every command that the account's role does; "+
-		"narrow that role, widen the caller's, or use the account's own keys", c.scope.Account)
+	explained.Text = fmt.Sprintf("CloudStack gives out the keys of account %q only to a caller whose role allows every command "+
+		"that the account's role does; narrow that role, widen the caller's, or use the account's own keys", c.scope.Account)
 	return &explained
 }
 

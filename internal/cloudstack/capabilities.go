@@ -76,30 +76,31 @@ func (c *Client) checkRelease(ctx context.Context, command string) error {
 	}
 	capabilities, err := c.Capabilities(ctx)
 	if err == nil && capabilities.Before(first) {
-		return &Error{Kind: Unsupported, Command: command, Text: fmt.Sprintf("this needs CloudStack 4.%d, and the server is %s", first, redact(capabilities.Version))}
+		text := fmt.Sprintf("this needs CloudStack 4.%d, and the server is %s", first, redact(capabilities.Version))
+		return &Error{Kind: Unsupported, Command: command, Text: text}
 	}
 	return err
 }
 
-// refusal is CloudStack's answer to a call that will be refused again for a while.
-type refusal struct {
+// denial is CloudStack's answer to a call that it will deny again for a while.
+type denial struct {
 	text string
 	at   time.Time
 }
 
 var expungeText = regexp.MustCompile(`(?i)expunge\.recover\.vm|expungeVirtualMachine|permission for expunging`)
 
-func (c *Client) noteExpungeRefusal(err error) {
+func (c *Client) noteExpungeDenial(err error) {
 	if e, ok := errors.AsType[*Error](err); ok && e.Kind == PermissionDenied && expungeText.MatchString(e.Text) {
-		c.expungeRefusal.Store(&refusal{text: e.Text, at: time.Now()})
+		c.expungeDenial.Store(&denial{text: e.Text, at: time.Now()})
 	}
 }
 
 // WhyNotExpunge returns why VMs cannot be expunged, or "" if they can. The capability leaves out the
 // caller's role and the owner's own setting, so a job's refusal counts too.
 func (c *Client) WhyNotExpunge(ctx context.Context) (string, error) {
-	if refused := c.expungeRefusal.Load(); refused != nil && time.Since(refused.at) < c.endpoint.options.LookupTTL {
-		return refused.text, nil
+	if denied := c.expungeDenial.Load(); denied != nil && time.Since(denied.at) < c.endpoint.options.LookupTTL {
+		return denied.text, nil
 	}
 	capabilities, err := c.Capabilities(ctx)
 	if err != nil || capabilities.CanExpunge {

@@ -25,9 +25,9 @@ type Client struct {
 	identity lookupCache
 	lookups  lookupCache
 	// names holds the lookups that decide what a VM is made of.
-	names          lookupCache
-	jobs           jobLog
-	expungeRefusal atomic.Pointer[refusal]
+	names         lookupCache
+	jobs          jobLog
+	expungeDenial atomic.Pointer[denial]
 
 	vms                *Collection[VM]
 	rootVolumes        *Collection[Volume]

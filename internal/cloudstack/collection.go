@@ -223,7 +223,8 @@ func (c *Collection[T]) run(ctx context.Context, call, previous *listCall[T]) {
 	c.mu.Unlock()
 
 	items, err := c.fetch(ctx)
-	if call.err = err; err == nil {
+	call.err = err
+	if err == nil {
 		call.snapshot = c.index(items, call.started)
 	}
 

@@ -56,8 +56,9 @@ func ParseCredentials(data map[string][]byte) (Credentials, error) {
 	value := func(key string) string { return strings.TrimSpace(string(data[key])) }
 	for _, key := range []string{KeyAPIURL, KeyAPIKey, KeySecretKey} {
 		if value(key) == "" && slices.ContainsFunc(slices.Collect(maps.Values(data)), iniFile.Match) {
-			return Credentials{}, errorf(InvalidCredentials, "the Secret holds a configuration file, as CloudMonkey or the cloud controller reads it; "+
-				"put its URL, API key and secret key under the separate keys %q, %q and %q", KeyAPIURL, KeyAPIKey, KeySecretKey)
+			return Credentials{}, errorf(InvalidCredentials,
+				"the Secret holds a configuration file, as CloudMonkey or the cloud controller reads it; "+
+					"put its URL, API key and secret key under the separate keys %q, %q and %q", KeyAPIURL, KeyAPIKey, KeySecretKey)
 		}
 		if value(key) == "" {
 			return Credentials{}, badKey(key, "is missing or empty")

@@ -21,11 +21,12 @@ func wantDecoded[T any](t *testing.T, body string, want T) {
 
 const awkwardVM = `{"id":"v","jobid":"j","jobstatus":0,"created":"2026-01-02T04:04:05+0100","details":{"cpuNumber":"2"},
 	"tags":[{"key":"k","value":"x"}],"affinitygroup":[{"id":"g","name":"apart"}],"vnfnics":[{"deviceid":0}],"nic":[
-	{"id":"third","deviceid":"10","extradhcpoption":[{"code":1}]},{"id":"second","deviceid":"2"},{"id":"first","deviceid":"3","isdefault":true}]}`
+	{"id":"third","deviceid":"10","extradhcpoption":[{"code":1}]},{"id":"second","deviceid":"2"},
+	{"id":"first","deviceid":"3","isdefault":true}]}`
 
 func TestDecoding(t *testing.T) {
 	wantDecoded(t, awkwardVM, VM{
-		ID: "v", PendingJobID: "j", Created: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC),
+		ID: "v", PendingJobID: "j", Created: Timestamp{time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)},
 		Details: map[string]string{"cpuNumber": "2"}, Tags: Tags{"k": "x"}, AffinityGroups: []Ref{{"g", "apart"}},
 		NICs: []NIC{{ID: "first", Default: true}, {ID: "second"}, {ID: "third"}},
 	})

@@ -2,7 +2,6 @@ package cloudstack
 
 import (
 	"context"
-	"errors"
 	"regexp"
 )
 
@@ -29,19 +28,13 @@ func (c *Client) HasDestroyedRootDisk(ctx context.Context, f Freshness, zoneID s
 }
 
 var (
-	heldByVMsText     = regexp.MustCompile(`(?i)failed to delete network\b|in use by virtual machines`)
+	inUseByVMsText    = regexp.MustCompile(`(?i)failed to delete network\b|in use by virtual machines`)
 	hostNameTakenText = regexp.MustCompile(`(?i)vm with hostname .* already exists|already exists a vm by the name`)
 )
 
 // IsHostNameTaken reports whether a deploy was refused because another VM, which may be a destroyed one, has its name.
-func IsHostNameTaken(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && hostNameTakenText.MatchString(e.Text)
-}
+func IsHostNameTaken(err error) bool { return says(err, hostNameTakenText) }
 
-// MayBeHeldByVMs reports whether a delete was refused in the words that CloudStack has for a network or a security
+// MayBeInUseByVMs reports whether a delete was refused in the words that CloudStack has for a network or a security
 // group with VMs. It has the same for a network whose router cannot be removed.
-func MayBeHeldByVMs(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && heldByVMsText.MatchString(e.Text)
-}
+func MayBeInUseByVMs(err error) bool { return says(err, inUseByVMsText) }

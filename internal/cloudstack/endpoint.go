@@ -14,8 +14,8 @@ import (
 const (
 	// probeWait is how long anyone waits on a shared call to an endpoint that is down.
 	probeWait = time.Second
-	// turnPatience multiplies MaxWait for a change to a VM, whose queue is several times as long as there are turns.
-	turnPatience = 4
+	// vmTurnWaitFactor multiplies MaxWait for a change to a VM, whose queue is several times as long as there are turns.
+	vmTurnWaitFactor = 4
 )
 
 // endpoint guards one API URL: it protects the server from us, and our callers'
@@ -57,12 +57,12 @@ func newEndpoint(url string, o Options, m *metrics) *endpoint {
 	return e
 }
 
-// awaitTurn holds a change to a VM back until few are under way.
-func (e *endpoint) awaitTurn(ctx context.Context, command string) (release func(), refusal *Error) {
+// awaitTurn delays a change to a VM until few are under way.
+func (e *endpoint) awaitTurn(ctx context.Context, command string) (release func(), unsent *Error) {
 	if !changesVM(command) {
 		return func() {}, nil
 	}
-	wait, cancel := context.WithTimeout(ctx, turnPatience*e.options.MaxWait)
+	wait, cancel := context.WithTimeout(ctx, vmTurnWaitFactor*e.options.MaxWait)
 	defer cancel()
 	turn, err := await(wait, e, e.vmTurns)
 	if err == nil {
@@ -71,13 +71,13 @@ func (e *endpoint) awaitTurn(ctx context.Context, command string) (release func(
 	if wait.Err() != nil && ctx.Err() == nil {
 		return nil, e.crowded()
 	}
-	refusal, _ = errors.AsType[*Error](err)
-	return nil, refusal
+	unsent, _ = errors.AsType[*Error](err)
+	return nil, unsent
 }
 
 // admit waits, for at most MaxWait, until a call may be made. The caller must
 // call release when the call is over.
-func (e *endpoint) admit(ctx context.Context, apiKey string) (release func(), refusal *Error) {
+func (e *endpoint) admit(ctx context.Context, apiKey string) (release func(), unsent *Error) {
 	e.mu.Lock()
 	probe := e.failures >= e.options.FailureThreshold
 	if probe && e.probing {
@@ -95,9 +95,9 @@ func (e *endpoint) admit(ctx context.Context, apiKey string) (release func(), re
 			e.probing = false
 		}
 	}
-	if refusal := e.takeSlot(ctx, pause); refusal != nil {
+	if unsent := e.takeSlot(ctx, pause); unsent != nil {
 		endProbe()
-		return nil, refusal
+		return nil, unsent
 	}
 	return func() { <-e.slots; endProbe() }, nil
 }
@@ -125,7 +125,7 @@ func (e *endpoint) crowded() *Error {
 	return errorf(Throttled, "too many calls are waiting for %s", e.url)
 }
 
-// pause holds back the calls of one key after a 429.
+// pause delays the calls of one key after a 429.
 func (e *endpoint) pause(apiKey string, d time.Duration) {
 	e.mu.Lock()
 	defer e.mu.Unlock()

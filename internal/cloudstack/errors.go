@@ -117,6 +117,12 @@ func KindOf(err error) Kind {
 	return ""
 }
 
+// says reports whether CloudStack's words in an error match a pattern.
+func says(err error, pattern *regexp.Regexp) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && pattern.MatchString(e.Text)
+}
+
 // IsNotFound reports whether err is of kind NotFound.
 func IsNotFound(err error) bool { return KindOf(err) == NotFound }
 
@@ -179,8 +185,9 @@ func classify(command string, code int, text string) Kind {
 // is the one place that depends on it.
 var (
 	unknownEntityText = regexp.MustCompile(`(?i)invalid parameter (\w+) value=.*entity does not exist`)
-	goneText          = regexp.MustCompile(`(?i)(unable to|can't|cannot|couldn't|could not) find|does not exist|doesn't exist|invalid cluster id`)
-	kindsByText       = []struct {
+	goneText          = regexp.MustCompile(
+		`(?i)(unable to|can't|cannot|couldn't|could not) find|does not exist|doesn't exist|invalid cluster id`)
+	kindsByText = []struct {
 		kind Kind
 		text *regexp.Regexp
 	}{
@@ -231,7 +238,8 @@ func classifyText(command, text string) Kind {
 		return InvalidParameter
 	}
 	// A destroy also names volumes, whose absence says nothing about the VM.
-	if (isRemoval(command) || command == "queryAsyncJobResult") && goneText.MatchString(text) && !strings.Contains(strings.ToLower(text), "volume") {
+	gone := goneText.MatchString(text) && !strings.Contains(strings.ToLower(text), "volume")
+	if gone && (isRemoval(command) || command == "queryAsyncJobResult") {
 		return NotFound
 	}
 	for _, k := range kindsByText {
@@ -273,8 +281,7 @@ var userDataTooLongText = regexp.MustCompile(`(?i)user ?data.*(too long|exceed)`
 
 // IsUserDataTooLong reports whether a deploy was refused for the size of its user data.
 func IsUserDataTooLong(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && e.Kind == InvalidParameter && userDataTooLongText.MatchString(e.Text)
+	return KindOf(err) == InvalidParameter && says(err, userDataTooLongText)
 }
 
 // refusesPageSize reports whether the server objected to how a list was paged.

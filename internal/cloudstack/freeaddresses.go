@@ -31,7 +31,7 @@ func (c *Client) CountFreePublicIPs(ctx context.Context, zoneID string) (int, er
 	return count, err
 }
 
-// FreePublicIPs returns the lowest few of them. Without a zone, it looks in all.
+// FreePublicIPs returns the lowest few of a zone's free addresses. Without a zone, it looks in all.
 func (c *Client) FreePublicIPs(ctx context.Context, zoneID string) ([]PublicIP, error) {
 	ips, _, err := c.freePage(ctx, zoneID, nil, 1, publicPageSize)
 	return ips, err
@@ -80,7 +80,8 @@ func (c *Client) freeAround(ctx context.Context, zoneID, keyword string, target 
 		if err != nil {
 			return nil, err
 		}
-		if seen = append(seen, ips...); page == 1 && len(ips) > 0 {
+		seen = append(seen, ips...)
+		if page == 1 && len(ips) > 0 {
 			size = len(ips)
 			high = (count + size - 1) / size
 		}
@@ -102,9 +103,9 @@ func addressNumber(address string) uint32 {
 	return binary.BigEndian.Uint32(bytes[12:])
 }
 
-// Holds reports whether an address is in one of a network's ranges, of which a shared network may have several.
+// Contains reports whether an address is in one of a network's ranges, of which a shared network may have several.
 // If they cannot be read, it may be.
-func (n Network) Holds(address netip.Addr) bool {
+func (n Network) Contains(address netip.Addr) bool {
 	for cidr := range strings.SplitSeq(n.CIDR, ",") {
 		if prefix, err := netip.ParsePrefix(strings.TrimSpace(cidr)); err != nil || prefix.Contains(address) {
 			return true

@@ -95,7 +95,7 @@ func (c *Client) jobFailure(command string, r reply) error {
 	failure := apiError(command, cmp.Or(int(result.Code), codeInternal), text)
 	// The job got part of the way: a failed deploy, for one, leaves its VM.
 	failure.unclear = true
-	c.noteExpungeRefusal(failure)
+	c.noteExpungeDenial(failure)
 	return failure
 }
 
@@ -117,7 +117,7 @@ func (c *Client) change(ctx context.Context, id string, touch func(id string), p
 	answer, err := c.call(ctx, params)
 	if err != nil {
 		touch(id)
-		c.noteExpungeRefusal(err)
+		c.noteExpungeDenial(err)
 		return Started{}, err
 	}
 	started, err := readStarted(command, id, answer)

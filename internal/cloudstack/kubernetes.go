@@ -70,5 +70,6 @@ func (c *Client) AddVMToKubernetesCluster(ctx context.Context, clusterID, vmID s
 // RemoveVMFromKubernetesCluster drops a VM from the record. It has no job, and
 // succeeds for a VM that is not a node.
 func (c *Client) RemoveVMFromKubernetesCluster(ctx context.Context, clusterID, vmID string) (Started, error) {
-	return c.changeByID(ctx, "removeVirtualMachinesFromKubernetesCluster", clusterID, c.kubernetesClusters.touch, args{"virtualmachineids": vmID})
+	node := args{"virtualmachineids": vmID}
+	return c.changeByID(ctx, "removeVirtualMachinesFromKubernetesCluster", clusterID, c.kubernetesClusters.touch, node)
 }

@@ -167,9 +167,8 @@ func (c *Client) LookupVPCOffering(ctx context.Context, zoneID string, ref Ref) 
 
 // KeyPair is a registered SSH key.
 type KeyPair struct {
-	ID          string `json:"id"`
-	Name        string `json:"name"`
-	Fingerprint string `json:"fingerprint"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
 }
 
 func (k KeyPair) identity() Ref { return Ref{k.ID, k.Name} }

@@ -7,20 +7,18 @@ import (
 
 // PortForwardRule leads ports of a public address to one VM.
 type PortForwardRule struct {
-	ID             string   `json:"id"`
-	State          string   `json:"state"`
-	Protocol       string   `json:"protocol"`
-	PublicIPID     string   `json:"ipaddressid"`
-	PublicIP       string   `json:"ipaddress"`
-	NetworkID      string   `json:"networkid"`
-	VMID           string   `json:"virtualmachineid"`
-	VMGuestIP      string   `json:"vmguestip"`
-	PublicPort     int      `json:"-"`
-	PublicEndPort  int      `json:"-"`
-	PrivatePort    int      `json:"-"`
-	PrivateEndPort int      `json:"-"`
-	CIDRs          []string `json:"-"`
-	Tags           Tags     `json:"tags"`
+	ID            string   `json:"id"`
+	State         string   `json:"state"`
+	Protocol      string   `json:"protocol"`
+	PublicIPID    string   `json:"ipaddressid"`
+	PublicIP      string   `json:"ipaddress"`
+	NetworkID     string   `json:"networkid"`
+	VMID          string   `json:"virtualmachineid"`
+	PublicPort    int      `json:"-"`
+	PublicEndPort int      `json:"-"`
+	PrivatePort   int      `json:"-"`
+	CIDRs         []string `json:"-"`
+	Tags          Tags     `json:"tags"`
 }
 
 func (r PortForwardRule) identity() Ref { return Ref{ID: r.ID} }
@@ -30,16 +28,14 @@ func (r *PortForwardRule) UnmarshalJSON(data []byte) error {
 	type plain PortForwardRule
 	wire := struct {
 		*plain
-		PublicPort     number   `json:"publicport"`
-		PublicEndPort  number   `json:"publicendport"`
-		PrivatePort    number   `json:"privateport"`
-		PrivateEndPort number   `json:"privateendport"`
-		CIDRs          cidrList `json:"cidrlist"`
+		PublicPort    number   `json:"publicport"`
+		PublicEndPort number   `json:"publicendport"`
+		PrivatePort   number   `json:"privateport"`
+		CIDRs         cidrList `json:"cidrlist"`
 	}{plain: (*plain)(r)}
 	err := json.Unmarshal(data, &wire)
 	r.PublicPort, r.PublicEndPort = int(wire.PublicPort), int(wire.PublicEndPort)
-	r.PrivatePort, r.PrivateEndPort = int(wire.PrivatePort), int(wire.PrivateEndPort)
-	r.CIDRs = wire.CIDRs
+	r.PrivatePort, r.CIDRs = int(wire.PrivatePort), wire.CIDRs
 	return err
 }
 

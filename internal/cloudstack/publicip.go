@@ -1,10 +1,6 @@
 package cloudstack
 
-import (
-	"context"
-	"encoding/json"
-	"time"
-)
+import "context"
 
 // The states of a public address.
 const (
@@ -28,25 +24,13 @@ type PublicIP struct {
 	SourceNAT    bool      `json:"issourcenat"`
 	StaticNAT    bool      `json:"isstaticnat"`
 	ForSystemVMs bool      `json:"forsystemvms"`
-	Allocated    time.Time `json:"-"`
+	Allocated    Timestamp `json:"allocated"`
 	Tags         Tags      `json:"tags"`
 	// System is true of the address of a shared network's router.
 	System bool `json:"issystem"`
 }
 
 func (ip PublicIP) identity() Ref { return Ref{ip.ID, ip.Address} }
-
-// UnmarshalJSON reads CloudStack's form of a public address.
-func (ip *PublicIP) UnmarshalJSON(data []byte) error {
-	type plain PublicIP
-	wire := struct {
-		*plain
-		Allocated string `json:"allocated"`
-	}{plain: (*plain)(ip)}
-	err := json.Unmarshal(data, &wire)
-	ip.Allocated = parseTime(wire.Allocated)
-	return err
-}
 
 // PublicIPs are the addresses allocated to the scope. Their name is the address.
 func (c *Client) PublicIPs() *Collection[PublicIP] { return c.publicIPs }

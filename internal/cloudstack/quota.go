@@ -107,8 +107,8 @@ func (c *Client) quota(ctx context.Context) (_ Headroom, used Amounts, _ error) 
 	}
 
 	headroom := Headroom{}
-	tighten := func(holder quotaRow, of string) {
-		for resource, left := range holder.left {
+	tighten := func(row quotaRow, of string) {
+		for resource, left := range row.left {
 			if room, limited := headroom[resource]; !limited || left < room.Left {
 				headroom[resource] = Room{Left: left, Of: of}
 			}
@@ -192,7 +192,7 @@ type Footprint struct {
 func (c *Client) Footprint(ctx context.Context, zoneID string, s Shape) (Footprint, error) {
 	offering, offeringErr := c.LookupServiceOffering(ctx, zoneID, s.Offering)
 	template, templateErr := c.LookupTemplate(ctx, zoneID, s.Template)
-	refusal, expungeErr := c.WhyNotExpunge(ctx)
+	whyNotExpunge, expungeErr := c.WhyNotExpunge(ctx)
 	cpus, memory := offering.Size(s.Details)
 	root := cmp.Or(offering.RootDiskSizeGiB, s.RootDiskGiB, int64(positive(s.Details["rootdisksize"])), template.sizeGiB())
 
@@ -207,7 +207,7 @@ func (c *Client) Footprint(ctx context.Context, zoneID string, s Shape) (Footpri
 		return Amounts{QuotaVMs: 1, QuotaCPUs: int64(cpus), QuotaMemory: int64(memory), QuotaVolumes: volumes, QuotaStorage: storage}
 	}
 	f := Footprint{Taken: with(disks+1, diskGiB+root), Freed: with(disks, diskGiB)}
-	if refusal == "" {
+	if whyNotExpunge == "" {
 		f.Freed = f.Taken
 	}
 	return f, cmp.Or(offeringErr, templateErr, expungeErr, diskErr)

@@ -122,16 +122,10 @@ type Timestamp struct{ time.Time }
 
 // UnmarshalJSON leaves the zero time for anything that it cannot read.
 func (t *Timestamp) UnmarshalJSON(data []byte) error {
-	t.Time = parseTime(string(bytes.Trim(data, `"`)))
-	return nil
-}
-
-// parseTime returns the zero time for anything that it cannot read.
-func parseTime(s string) time.Time {
 	for _, layout := range []string{"2006-01-02T15:04:05Z0700", time.RFC3339} {
-		if t, err := time.Parse(layout, s); err == nil {
-			return t.UTC()
+		if parsed, err := time.Parse(layout, string(bytes.Trim(data, `"`))); err == nil {
+			t.Time = parsed.UTC()
 		}
 	}
-	return time.Time{}
+	return nil
 }

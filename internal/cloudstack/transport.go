@@ -51,19 +51,19 @@ func newTransport(creds Credentials, o Options) (*http.Transport, error) {
 func (c *Client) send(ctx context.Context, keys keyPair, params url.Values) (reply, error) {
 	c.markUsed()
 	e, command := c.endpoint, params.Get("command")
-	heldOff := func(refusal *Error) (reply, error) {
-		e.metrics.heldOff.WithLabelValues(e.url, refusal.Reason()).Inc()
-		return reply{}, refusal
+	giveUp := func(unsent *Error) (reply, error) {
+		e.metrics.heldOff.WithLabelValues(e.url, unsent.Reason()).Inc()
+		return reply{}, unsent
 	}
-	endTurn, refusal := e.awaitTurn(ctx, command)
-	if refusal != nil {
-		return heldOff(refusal)
+	endTurn, unsent := e.awaitTurn(ctx, command)
+	if unsent != nil {
+		return giveUp(unsent)
 	}
 	defer endTurn()
 	for attempt := 1; ; attempt++ {
-		release, refusal := e.admit(ctx, keys.api)
-		if refusal != nil {
-			return heldOff(refusal)
+		release, unsent := e.admit(ctx, keys.api)
+		if unsent != nil {
+			return giveUp(unsent)
 		}
 		started := time.Now()
 		r, failure := c.exchange(ctx, keys, params)

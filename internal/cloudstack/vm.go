@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 )
 
 // The states of a VM. A new one is Stopped for a moment before it is Starting.
@@ -31,7 +30,7 @@ type VM struct {
 	State       string `json:"state"`
 	// PendingJobID is the job that is at work on the VM, if any.
 	PendingJobID      string    `json:"-"`
-	Created           time.Time `json:"-"`
+	Created           Timestamp `json:"created"`
 	ZoneID            string    `json:"zoneid"`
 	ZoneName          string    `json:"zonename"`
 	TemplateID        string    `json:"templateid"`
@@ -85,7 +84,6 @@ func (v *VM) UnmarshalJSON(data []byte) error {
 		*plain
 		JobID     string    `json:"jobid"`
 		JobStatus number    `json:"jobstatus"`
-		Created   string    `json:"created"`
 		NICs      []wireNIC `json:"nic"`
 	}{plain: (*plain)(v)}
 	if err := json.Unmarshal(data, &wire); err != nil {
@@ -94,7 +92,6 @@ func (v *VM) UnmarshalJSON(data []byte) error {
 	if wire.JobStatus == 0 {
 		v.PendingJobID = wire.JobID
 	}
-	v.Created = parseTime(wire.Created)
 	rank := func(n wireNIC) int {
 		if n.Default {
 			return -1

@@ -2,9 +2,7 @@ package cloudstack
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
-	"time"
 )
 
 // The types of volume.
@@ -25,29 +23,15 @@ type Volume struct {
 	VMID           string    `json:"virtualmachineid"`
 	VMState        string    `json:"vmstate"`
 	ZoneID         string    `json:"zoneid"`
-	DeviceID       int       `json:"deviceid"`
 	DiskOfferingID string    `json:"diskofferingid"`
 	SizeBytes      int64     `json:"size"`
-	Created        time.Time `json:"-"`
+	Created        Timestamp `json:"created"`
 	// Attached is when the disk was attached to its VM, if CloudStack says.
-	Attached time.Time `json:"-"`
+	Attached Timestamp `json:"attached"`
 	Tags     Tags      `json:"tags"`
 }
 
 func (v Volume) identity() Ref { return Ref{v.ID, v.Name} }
-
-// UnmarshalJSON reads CloudStack's form of a volume.
-func (v *Volume) UnmarshalJSON(data []byte) error {
-	type plain Volume
-	wire := struct {
-		*plain
-		Created  string `json:"created"`
-		Attached string `json:"attached"`
-	}{plain: (*plain)(v)}
-	err := json.Unmarshal(data, &wire)
-	v.Created, v.Attached = parseTime(wire.Created), parseTime(wire.Attached)
-	return err
-}
 
 // VolumesOf lists the disks attached to a VM. It is never cached.
 func (c *Client) VolumesOf(ctx context.Context, vmID string) ([]Volume, error) {

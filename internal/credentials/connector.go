@@ -76,14 +76,14 @@ func EmptyConfig(key types.NamespacedName) (config resource.ProviderConfig, kind
 	return &configv1.ProviderConfig{}, configv1.ProviderConfigKind
 }
 
-// Connect connects a managed resource. It first holds the config and its Secret, so that nothing
+// Connect connects a managed resource. It first gives the config and its Secret a finalizer, so that nothing
 // is ever made with keys that could vanish before it does.
 func (c *Connector) Connect(ctx context.Context, mg resource.ModernManaged) (*Connection, error) {
 	object, secret, connection, err := c.open(ctx, mg.GetNamespace(), mg.GetProviderConfigReference())
 	if err != nil {
 		return nil, err
 	}
-	if err := c.holdConfig(ctx, object); err != nil {
+	if err := c.protectConfig(ctx, object); err != nil {
 		return nil, err
 	}
 	if isNewUser(mg) {
@@ -91,13 +91,13 @@ func (c *Connector) Connect(ctx context.Context, mg resource.ModernManaged) (*Co
 			return nil, err
 		}
 	}
-	if err := c.holdSecret(ctx, secret); err != nil {
+	if err := c.protectSecret(ctx, secret); err != nil {
 		return nil, err
 	}
 	return connection, nil
 }
 
-// ConnectToRead connects on behalf of a namespace for lookups alone, and holds nothing.
+// ConnectToRead connects on behalf of a namespace for lookups alone, and adds no finalizer.
 func (c *Connector) ConnectToRead(ctx context.Context, namespace string, ref *xpv2.ProviderConfigReference) (*Connection, error) {
 	_, _, connection, err := c.open(ctx, namespace, ref)
 	return connection, err

@@ -23,7 +23,8 @@ func SecretMetadata() *metav1.PartialObjectMetadata {
 // repeats its data. Labels stay only on what has no namespace, since Namespaces are selected by theirs.
 func TrimMetadata(object any) (any, error) {
 	if o, ok := object.(*metav1.PartialObjectMetadata); ok {
-		if o.OwnerReferences, o.ManagedFields = nil, nil; o.Namespace != "" {
+		o.OwnerReferences, o.ManagedFields = nil, nil
+		if o.Namespace != "" {
 			o.Labels = nil
 		}
 		maps.DeleteFunc(o.Annotations, func(key, _ string) bool {

@@ -10,7 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Each change returns at once, with the error of the one before: upjet's has lost its reason.
+// Each change runs in the background, and returns the error of the change before it. upjet's own copy of that error has
+// lost its reason, and is dropped.
 
 func (g *guard) Create(ctx context.Context, mg resource.Managed) (managed.ExternalCreation, error) {
 	previous := g.begin()
@@ -35,7 +36,8 @@ func (g *guard) Delete(ctx context.Context, mg resource.Managed) (managed.Extern
 		return managed.ExternalDelete{}, nil
 	}
 	previous := g.begin()
-	_, _ = g.ExternalClient.Delete(ctx, mg.DeepCopyObject().(resource.Managed)) // upjet reads it in the background, and copies it only for the other changes.
+	// upjet reads the object in the background, and copies it only for the other changes.
+	_, _ = g.ExternalClient.Delete(ctx, mg.DeepCopyObject().(resource.Managed))
 	return managed.ExternalDelete{}, previous
 }
 

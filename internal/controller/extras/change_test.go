@@ -34,7 +34,7 @@ func TestChanges(t *testing.T) {
 	}{
 		"a settled object only reads, also after a restart": {func(w *world) { w.restart(time.Hour) }, quiet},
 		"an edit is applied once":                           {describe, updated},
-		"drift is mended":                                   {drift, updated},
+		"drift is repaired":                                 {drift, updated},
 		"but not without the policy": {
 			func(w *world) {
 				w.edit(func() { w.mg.SetManagementPolicies(xpv2.ManagementPolicies{mayObserve, mayCreate, mayDelete}) })

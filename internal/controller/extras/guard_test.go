@@ -127,8 +127,8 @@ func TestOwnershipLasts(t *testing.T) {
 			state{Blocked: groupExists, Changes: "createSecurityGroup"},
 		},
 
-		"what vanishes is made again":         {func(w *world) { made(w); vanish(w) }, groupMade},
-		"a namesake in its place is not ours": {func(w *world) { made(w); vanish(w); w.makeTheirGroup("nodes") }, state{Blocked: groupExists}},
+		"what vanishes is made again":                       {func(w *world) { made(w); vanish(w) }, groupMade},
+		"a group of the same name in its place is not ours": {func(w *world) { made(w); vanish(w); w.makeTheirGroup("nodes") }, state{Blocked: groupExists}},
 		"a removed external name is restored": {
 			func(w *world) {
 				made(w)

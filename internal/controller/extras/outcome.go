@@ -60,7 +60,8 @@ func (c callbacks) end(name types.NamespacedName) terraform.CallbackFn {
 		c.last.update(func(r *result) {
 			*r = result{err: err, unreported: err != nil, refused: err != nil && !c.session.Changed()}
 		})
-		c.ended <- event.GenericEvent{Object: &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}}
+		ended := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}
+		c.ended <- event.GenericEvent{Object: ended}
 		return nil
 	}
 }

@@ -28,8 +28,8 @@ const (
 	eventInvalidPolicy event.Reason = "CannotUseInvalidManagementPolicy"
 )
 
-// patientAttempts is how many steps of a delete are tried before a kind may give up those that it can do without.
-const patientAttempts = 5
+// fullDeleteAttempts is how many calls a delete may take before a kind skips its optional steps.
+const fullDeleteAttempts = 5
 
 // remember keeps what a decision has shown, for the report and for the next reconcile.
 func (s *scope[M, R]) remember(d decision) {
@@ -125,7 +125,7 @@ func (s *scope[M, R]) create(ctx, cloudCtx context.Context) error {
 	return s.saveAnnotations(ctx)
 }
 
-// recordRoutine records a create or a delete, but not a composed object's first try, which its composite's own story implies.
+// recordRoutine records a create or a delete. A composed object's first try is left out, since its composite's events imply it.
 func (s *scope[M, R]) recordRoutine(e event.Event) {
 	if metav1.GetControllerOfNoCopy(s.mg) == nil || s.state.attempts[s.state.lastStep] > 1 || s.stored.Observed().ID != "" && !s.deleting() {
 		s.record.Event(s.mg, e)
@@ -194,7 +194,7 @@ func (s *scope[M, R]) delete(ctx, cloudCtx context.Context, next step) error {
 			return s.setAside(ctx, cloudCtx, lingerer)
 		}
 	}
-	s.env.DeleteKeepsFailing = s.state.failedTo(next) && s.state.attempts[next] >= patientAttempts
+	s.env.DeleteKeepsFailing = s.state.failedTo(next) && s.state.attempts[next] >= fullDeleteAttempts
 	err := s.start(next, func() (cloudstack.Started, error) { return s.external.Delete(cloudCtx, s.found.Resource) })
 	switch {
 	case next == stepDiscard:

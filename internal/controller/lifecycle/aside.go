@@ -14,9 +14,6 @@ import (
 
 const eventSetAside event.Reason = "SetAside"
 
-// A Change makes one call that changes CloudStack.
-type Change func(ctx context.Context) (cloudstack.Started, error)
-
 // A Postponer takes over the deletion of a resource that has been set aside, so that its object can go.
 type Postponer func(ctx context.Context, mg v1alpha1.Managed, kind, id string) error
 
@@ -60,7 +57,7 @@ func Removals[T any](
 	changes := make([]Change, len(items))
 	for i, item := range items {
 		id, _ := match(item)
-		changes[i] = func(ctx context.Context) (cloudstack.Started, error) { return remove(ctx, id) }
+		changes[i] = Call(remove, id)
 	}
 	return changes, err
 }
@@ -73,9 +70,9 @@ func (e *Env) AddressReleases(ctx context.Context, parentID string) ([]Change, e
 	}, e.Cloud.DisassociatePublicIP)
 }
 
-// refusedForVMs wants a second refusal, because a passing fault of a router reads the same.
+// refusedForVMs is true only after a second failed delete, because a passing fault of a router gives the same message.
 func (s *scope[M, R]) refusedForVMs() bool {
-	return s.state.failedTo(stepDelete) && s.state.attempts[stepDelete] > 1 && cloudstack.MayBeHeldByVMs(s.state.failure.err)
+	return s.state.failedTo(stepDelete) && s.state.attempts[stepDelete] > 1 && cloudstack.MayBeInUseByVMs(s.state.failure.err)
 }
 
 // setAside takes one step towards letting a deleted object go before its resource. Each step is read from CloudStack,

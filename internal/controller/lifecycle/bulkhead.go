@@ -8,12 +8,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// parkedRetry brings back a parked object whose call to work got lost, because the one before it
-// in the line was deleted or has moved to another API URL.
+// parkedRetry brings back a parked object that nobody has woken. That happens if the object before it
+// in the line was deleted, or has moved to another API URL.
 const parkedRetry = 5 * time.Second
 
 // bulkhead shares one kind's workers between API URLs. A worker waits for CloudStack's answers, so a
-// slow CloudStack would otherwise come to hold them all. Each URL may have only as many as are
+// slow CloudStack would otherwise come to occupy them all. Each URL may have only as many as are
 // still free: half for the first, a quarter for the second, and so on.
 type bulkhead struct {
 	size int
@@ -60,7 +60,8 @@ func (b *bulkhead) release(apiURL string) (next client.ObjectKey, found bool) {
 	q := b.apis[apiURL]
 	q.busy--
 	b.total--
-	if found = len(q.parked) > 0; found {
+	found = len(q.parked) > 0
+	if found {
 		next, q.parked = q.parked[0], q.parked[1:]
 	}
 	if q.busy == 0 && len(q.parked) == 0 {

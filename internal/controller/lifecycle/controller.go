@@ -101,6 +101,17 @@ func (k Kind[M, R]) newController(rt *Runtime) *controller[M, R] {
 	}
 }
 
+// A Runner reconciles objects when it is told to, without a manager.
+type Runner func(context.Context, reconcile.Request) (reconcile.Result, error)
+
+// Runner returns the kind's reconciler, on objects that may exist only in memory.
+func (k Kind[M, R]) Runner(kube client.Client, record xpevent.Recorder, o Options) Runner {
+	rt := &Runtime{kube: kube, live: kube, options: o.WithDefaults(), references: reference.NewResolver(kube), timings: newTimings(nil)}
+	c := k.newController(rt)
+	c.record = record
+	return c.Reconcile
+}
+
 func (c *controller[M, R]) watch() error {
 	name := managed.ControllerName(c.kind.gvk().GroupKind().String())
 	//nolint:staticcheck // Crossplane's recorder, and the role that it grants, are for core events.
@@ -140,7 +151,8 @@ func (c *controller[M, R]) wake(key client.ObjectKey) {
 	c.queue.Add(reconcile.Request{NamespacedName: key})
 }
 
-// needsReconcile ignores our own writes, which would otherwise cut every back-off short, and the annotations that only forbid.
+// needsReconcile ignores our own writes, which would otherwise cut every back-off short. It also ignores the annotations
+// that only forbid something, since they give an object nothing to do.
 func needsReconcile(before, after v1alpha1.Managed) bool {
 	usersAnnotations := func(mg v1alpha1.Managed) map[string]string {
 		annotations := maps.Clone(mg.GetAnnotations())
@@ -165,10 +177,10 @@ func mattersToReferrers(before, after v1alpha1.Managed) bool {
 func (c *controller[M, R]) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	cached := newObject[M]()
 	if err := c.kube.Get(ctx, req.NamespacedName, cached); err != nil {
-		if err = client.IgnoreNotFound(err); err == nil {
+		if client.IgnoreNotFound(err) == nil {
 			c.forget(req.NamespacedName)
 		}
-		return reconcile.Result{}, err
+		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	apiURL := c.options.Connector.APIURL(ctx, cached)
 	if !c.bulkhead.take(apiURL, req.NamespacedName) {
@@ -206,7 +218,8 @@ func (c *controller[M, R]) newScope(cached M) *scope[M, R] {
 
 	if state == nil || state.uid != cached.GetUID() {
 		c.forget(key)
-		if state = restoreState(cached, c.options); state.neverReady {
+		state = restoreState(cached, c.options)
+		if state.neverReady {
 			c.observeSince(c.timings.firstReconcile, cached.GetCreationTimestamp().Time)
 		}
 		c.mu.Lock()
@@ -240,7 +253,10 @@ func (c *controller[M, R]) forget(key client.ObjectKey) {
 
 func (c *controller[M, R]) subscribe(mg M) {
 	var kinds []string
-	if c.kind.Watches != nil {
+	switch {
+	case meta.WasDeleted(mg) && c.kind.UsedBy != "":
+		kinds = []string{c.kind.UsedBy}
+	case c.kind.Watches != nil:
 		kinds = c.kind.Watches(mg)
 	}
 	key := client.ObjectKeyFromObject(mg)

@@ -30,14 +30,14 @@ func (s step) removes() bool { return s == stepDiscard || s == stepDelete }
 
 // observation is all that a decision depends on.
 type observation struct {
-	// deleted objects are held while another finalizer defers their deletion.
+	// held is true of a deleted object while another finalizer defers its deletion.
 	deleted, held bool
 	// These come from the management policies and from what the kind's resources can carry.
 	mayCreate, mayUpdate, mayMark, mayJoin bool
 
 	// jobRunning is true while a job of the object's is at work, and settling while a create may yet show up.
 	jobRunning, settling bool
-	// backingOff is true until a change may be tried again, and createJustFailed until the remains have been tried.
+	// backingOff is true until a change may be tried again, and createJustFailed until a discard has been tried.
 	backingOff, createJustFailed bool
 
 	// resource is nil if there is none.
@@ -60,7 +60,7 @@ type resourceObservation struct {
 // decision is a step, with what the observation has shown.
 type decision struct {
 	step step
-	// waiting asks for another look soon, and postponed says that a job or a back-off holds a change back.
+	// waiting asks for another look soon, and postponed says that a job or a back-off delays a change.
 	waiting, postponed bool
 	// ready is the reason of the Ready condition, or empty if nothing was learned about it.
 	ready xpv2.ConditionReason

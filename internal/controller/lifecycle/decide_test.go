@@ -41,7 +41,7 @@ func TestDecide(t *testing.T) {
 		"a sibling's is joined":    {seen{mayJoin: true, resource: &resource{relation: MayShare}}, decision{step: stepJoin, confirmed: true}},
 		"unless the policies deny": {seen{resource: &resource{relation: MayShare}}, settled},
 
-		"drift is mended": {
+		"drift is repaired": {
 			seen{mayUpdate: true, resource: &resource{firstKeeper: true, Health: drifted}},
 			decision{step: stepUpdate, confirmed: true, ready: available, endsCreate: true},
 		},

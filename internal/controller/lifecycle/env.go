@@ -60,6 +60,19 @@ func (e *Env) ForCluster(mg metav1.Object) bool {
 	return e.Previewing || metav1.GetControllerOfNoCopy(mg) != nil
 }
 
+// ObjectNames lists the managed resources of one kind.
+func (e *Env) ObjectNames(ctx context.Context, kind string, opts ...client.ListOption) (names []string, _ error) {
+	objects := &metav1.PartialObjectMetadataList{}
+	objects.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
+	if err := e.Kube.List(ctx, objects, opts...); err != nil {
+		return nil, Blocked(v1alpha1.ReasonKubernetesError, "cannot list each %s: %w", kind, err)
+	}
+	for _, object := range objects.Items {
+		names = append(names, object.Name)
+	}
+	return names, nil
+}
+
 // MarksOf reads the marks in a resource's description and tags.
 func MarksOf(text string, tags cloudstack.Tags) marker.Marks {
 	return marker.Read(text, slices.Collect(maps.Keys(tags)), "")
@@ -165,10 +178,11 @@ func (e *Env) ACLList(ctx context.Context, id string) (cloudstack.ACLList, error
 	return list, err
 }
 
-func parent[T any](ctx context.Context, e *Env, noun string, all *cloudstack.Collection[T], id string, marks func(T) marker.Marks) (T, error) {
+func parent[T any](
+	ctx context.Context, e *Env, noun string, all *cloudstack.Collection[T], id string, marks func(T) marker.Marks,
+) (none T, _ error) {
 	if id == "" {
-		var zero T
-		return zero, Awaiting("the " + noun)
+		return none, Awaiting("the " + noun)
 	}
 	item, found, err := all.Get(ctx, e.Fresh, id)
 	switch {

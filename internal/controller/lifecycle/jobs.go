@@ -49,7 +49,7 @@ func (s *scope[M, R]) start(do step, change func() (cloudstack.Started, error)) 
 	if state.failure != nil && !state.failure.inJob {
 		state.failure = nil
 	}
-	// A change that has to be made again and again is not working either. A create is held up by the discard before it.
+	// A change that has to be made again and again is not working either. A create is delayed by the discard before it.
 	if state.attempts[do] > 2 && do != stepCreate {
 		if next := now.Add(s.options.backoff(state.attempts[do] - 2)); next.After(state.retryAt) {
 			state.retryAt = next
@@ -60,7 +60,8 @@ func (s *scope[M, R]) start(do step, change func() (cloudstack.Started, error)) 
 	} else {
 		state.job = newJob(started, do)
 		state.job.clock = s.jobTimes.start(jobClass{s.env.Cloud.URL(), do}, now)
-		state.waitingSince, s.waiting = now, true
+		state.waitingSince = now
+		s.waiting = true
 	}
 	return nil
 }
@@ -106,7 +107,8 @@ func (s *scope[M, R]) pollJob(ctx context.Context) error {
 	if result.State == cloudstack.JobDone {
 		s.jobTimes.succeeded(state.job.clock, now)
 		if (do == stepCreate || do == stepUpdate) && !state.job.restored {
-			s.mg.Observed().Applying, state.unappliedSince = false, time.Time{}
+			s.mg.Observed().Applying = false
+			state.unappliedSince = time.Time{}
 		}
 	}
 	state.job = nil

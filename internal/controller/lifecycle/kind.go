@@ -24,10 +24,11 @@ import (
 type Kind[M v1alpha1.Managed, R any] struct {
 	// External returns the kind's view of one object, for one reconcile.
 	External func(*Env, M) External[R]
-	// Links returns the object's references. It may be nil.
+	// Links returns the object's references. By default they are the link types that its parameters embed.
 	Links func(M) []reference.Link
-	// Watches names the kinds whose changes in the object's namespace call for
-	// another look. It may be nil.
+	// UsedBy is the kind whose objects may keep the resource in use. A deleted object is woken when one of them changes.
+	UsedBy string
+	// Watches names the kinds whose changes in its namespace wake an object that is not deleted. It may be nil.
 	Watches func(M) []string
 	// Pinned reports whether the resource must never be created again. It may be nil.
 	Pinned func(M) bool
@@ -57,7 +58,7 @@ func (k Kind[M, R]) gvk() schema.GroupVersionKind { return v1alpha1.GroupVersion
 
 func (k Kind[M, R]) links(mg M) []reference.Link {
 	if k.Links == nil {
-		return nil
+		return reference.Embedded(specOf(mg).FieldByName("ForProvider"))
 	}
 	return k.Links(mg)
 }
@@ -69,18 +70,23 @@ type External[R any] interface {
 	Find(ctx context.Context) ([]Candidate[R], error)
 	// Observe fills in status.atProvider, but for the ID and the ownership.
 	Observe(ctx context.Context, resource R) (Health, error)
-	// Plan makes every lookup and check that a create needs, and changes nothing.
-	Plan(ctx context.Context) (Create, error)
+	// Plan makes every lookup and check that a create needs, and changes nothing. It returns the call that creates.
+	Plan(ctx context.Context) (Change, error)
 	// Delete starts to remove the resource.
 	Delete(ctx context.Context, resource R) (cloudstack.Started, error)
 }
 
-// Create makes the one call that creates a resource.
-type Create func(ctx context.Context) (cloudstack.Started, error)
+// A Change makes one call that changes CloudStack.
+type Change func(ctx context.Context) (cloudstack.Started, error)
+
+// Call returns the Change that makes one call with an argument, such as an ID or a spec.
+func Call[A any](call func(context.Context, A) (cloudstack.Started, error), argument A) Change {
+	return func(ctx context.Context) (cloudstack.Started, error) { return call(ctx, argument) }
+}
 
 // Updater is an External whose resource can be changed.
 type Updater[R any] interface {
-	// Update starts to mend one difference that Observe called drift.
+	// Update starts to repair one difference that Observe called drift.
 	Update(ctx context.Context, resource R) (cloudstack.Started, error)
 }
 
@@ -133,12 +139,12 @@ type Health struct {
 	// Discard asks for it to be deleted and created again. That is done to a resource that others keep too
 	// only if it is Broken, and so serves none of them.
 	Discard, Broken bool
-	// Drifted is true if Update has something to mend, and Unfinished if it is not ready before that.
+	// Drifted is true if Update has something to repair, and Unfinished if it is not ready before that.
 	Drifted, Unfinished bool
 	// Unapplied is true if CloudStack has stored a change that is not in force. Somebody else's job may be
 	// at work on it, so it counts as Unfinished only once it has lasted for the settle period.
 	Unapplied bool
-	// Progress is for a kind that needs many updates. While it keeps changing, they are not taken for one that fails.
+	// Progress is for a kind that needs many updates in a row. While it keeps changing, those updates cause no back-off.
 	Progress int
 }
 
@@ -150,10 +156,7 @@ func Announce(ctx context.Context, env *Env, mg v1alpha1.Managed) error {
 		return nil
 	}
 	mg.Observed().Applying = true
-	if err := env.SaveStatus(ctx); err != nil {
-		return Blocked(v1alpha1.ReasonKubernetesError, "%w", err)
-	}
-	return nil
+	return env.SaveStatus(ctx)
 }
 
 // ErrUnapplied is the Problem of a resource whose last change has not reached the router.

@@ -26,7 +26,7 @@ type Named struct {
 	Tags                  cloudstack.Tags
 	// InPlace is true if it is in the zone, or the VPC, that the spec asks for.
 	InPlace bool
-	// Foreign is true if it is another owner's, which any namesake of the scope's own comes before.
+	// Foreign is true if it is another owner's, and so ranks below the scope's own resource of that name.
 	Foreign bool
 }
 

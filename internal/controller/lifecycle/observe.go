@@ -17,7 +17,7 @@ import (
 func (s *scope[M, R]) observe(ctx context.Context) (observation, error) {
 	state := s.state
 	// Another object may mark its new resource, and let go of the lock, while our list is on its way.
-	contested := func() bool { return s.locks.heldByAnother(state.uid, s.lockKey(s.key())) }
+	contested := func() bool { return s.locks.ownedByAnother(state.uid, s.lockKey(s.key())) }
 	wasContested := contested()
 	if err := s.findAfterJob(ctx); err != nil {
 		return observation{}, err
@@ -65,7 +65,8 @@ func (s *scope[M, R]) observe(ctx context.Context) (observation, error) {
 func (s *scope[M, R]) followHealth(health *Health) {
 	state := s.state
 	if health.Progress != state.progress {
-		state.progress, state.attempts[stepUpdate] = health.Progress, 0
+		state.progress = health.Progress
+		state.attempts[stepUpdate] = 0
 	}
 	if !health.Unapplied {
 		state.unappliedSince = time.Time{}
@@ -93,7 +94,8 @@ func (s *scope[M, R]) fillStatus(ctx context.Context) (Health, error) {
 func (s *scope[M, R]) find(ctx context.Context) error {
 	state := s.state
 	state.requireListsSince(time.Now().Add(-min(s.options.PollInterval/6, 10*time.Second)))
-	s.env.Fresh, s.env.Removed = cloudstack.Since(state.listsSince), state.removed
+	s.env.Fresh = cloudstack.Since(state.listsSince)
+	s.env.Removed = state.removed
 	candidates, err := s.external.Find(ctx)
 	if err != nil {
 		return err
@@ -108,7 +110,7 @@ func (s *scope[M, R]) find(ctx context.Context) error {
 		return err
 	}
 
-	// That something has vanished needs a new list, unless we are removing it.
+	// Only a list from this reconcile may show that the resource has vanished, unless we are removing it.
 	if s.found == nil && s.mg.Observed().ID != "" && state.job == nil && state.listsSince.Before(s.started) {
 		state.requireListsSince(s.started)
 		return s.find(ctx)
@@ -127,7 +129,8 @@ func (s *scope[M, R]) find(ctx context.Context) error {
 
 func (s *scope[M, R]) choose(ctx context.Context, candidates []Candidate[R]) (err error) {
 	status, object := s.mg.Observed(), ObjectOf(s.mg, s.env.Marker, s.mayImport)
-	object.Deleting, object.RecyclesIDs, object.CountsUsers = s.deleting(), s.kind.RecyclesIDs, s.kind.Tags != ""
+	object.Deleting = s.deleting()
+	object.RecyclesIDs, object.CountsUsers = s.kind.RecyclesIDs, s.kind.Tags != ""
 	object.LastID, object.OwnedLast = status.ID, status.Ownership == v1alpha1.Owned
 	object.CreatingAtKey = status.Claiming != "" && status.Claiming == s.key()
 	s.found, err = Choose(object, candidates)

@@ -158,5 +158,6 @@ func where[R any](candidates []Candidate[R], keep func(Candidate[R]) bool) []Can
 }
 
 func ambiguous[R any](how string, candidates []Candidate[R]) error {
-	return Blocked(v1alpha1.ReasonAmbiguous, "%d resources in CloudStack %s: %s", len(candidates), how, listedBy(candidates, func(c Candidate[R]) string { return c.ID }))
+	ids := listedBy(candidates, func(c Candidate[R]) string { return c.ID })
+	return Blocked(v1alpha1.ReasonAmbiguous, "%d resources in CloudStack %s: %s", len(candidates), how, ids)
 }

@@ -54,10 +54,12 @@ func (Kind[M, R]) Handles(mg v1alpha1.Managed) bool {
 func (k Kind[M, R]) Preview(ctx context.Context, p Previewer, mg v1alpha1.Managed) (PreviewResult, error) {
 	s := &scope[M, R]{controller: &controller[M, R]{Runtime: &Runtime{live: p.Kube}, kind: k}, mg: mg.(M), policy: PolicyOf(mg)}
 	s.connect(p.Connection)
-	s.env.Fresh, s.env.Previewing, s.env.Reserve = p.Fresh, true, func(string) bool { return true }
+	s.env.Fresh, s.env.Previewing = p.Fresh, true
+	s.env.Reserve = func(string) bool { return true }
 	result := PreviewResult{Marker: s.env.Marker, Tags: k.Tags}
 	awaited, err := reference.NewResolver(p.Kube).Resolve(ctx, mg, k.links(s.mg))
-	if result.Awaits = strings.Join(awaited, " and "); err != nil || len(awaited) > 0 && s.policy.ShouldCreate() {
+	result.Awaits = strings.Join(awaited, " and ")
+	if err != nil || len(awaited) > 0 && s.policy.ShouldCreate() {
 		return result, err
 	}
 
@@ -68,7 +70,8 @@ func (k Kind[M, R]) Preview(ctx context.Context, p Previewer, mg v1alpha1.Manage
 	imported := map[string]bool{}
 	for i, c := range candidates {
 		if p.Import != nil && !c.Marks.Marked() && !c.Differs && p.Import(c.Resource) {
-			candidates[i].Marks.Owner, imported[c.ID] = s.env.Marker, true
+			candidates[i].Marks.Owner = s.env.Marker
+			imported[c.ID] = true
 		}
 	}
 	err = s.choose(ctx, candidates)

@@ -78,7 +78,8 @@ func isFailedCheck(err error) bool { return problem.In(err) != nil && cloudstack
 // isPermanent reports whether a look will keep failing until somebody changes something.
 func isPermanent(err error) bool {
 	return !slices.Contains([]Reason{
-		v1alpha1.ReasonUnreachable, v1alpha1.ReasonResourceDown, v1alpha1.ReasonThrottled, v1alpha1.ReasonCloudStackError, v1alpha1.ReasonKubernetesError,
+		v1alpha1.ReasonUnreachable, v1alpha1.ReasonResourceDown, v1alpha1.ReasonThrottled,
+		v1alpha1.ReasonCloudStackError, v1alpha1.ReasonKubernetesError,
 	}, ReasonOf(err))
 }
 

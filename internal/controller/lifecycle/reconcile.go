@@ -55,7 +55,8 @@ type scope[M v1alpha1.Managed, R any] struct {
 // reconcile applies the pause and the management policies, and then brings the resource one step nearer to the spec.
 func (s *scope[M, R]) reconcile(ctx context.Context) (reconcile.Result, error) {
 	if meta.IsPaused(s.mg) || s.policy.IsPaused() {
-		return s.reportIdle(ctx, xpv2.ReconcilePaused(), event.Normal(eventPaused, "Reconciliation is paused by an annotation or by the management policies"))
+		why := event.Normal(eventPaused, "Reconciliation is paused by an annotation or by the management policies")
+		return s.reportIdle(ctx, xpv2.ReconcilePaused(), why)
 	}
 	if err := s.policy.Validate(); err != nil {
 		return s.reportIdle(ctx, xpv2.ReconcileError(err), event.Warning(eventInvalidPolicy, err))
@@ -109,14 +110,15 @@ func (s *scope[M, R]) converge(ctx context.Context) error {
 		}
 		switch s.locks.take(s.state.uid, s.lockKeys(next.step)...) {
 		case lockedByAnother:
-			if s.waiting = true; next.step == stepCreate {
+			s.waiting = true
+			if next.step == stepCreate {
 				s.ready = new(xpv2.Creating().WithMessage("waiting for another object, which is changing a " + s.kind.name() + " like this one"))
 			}
 			return s.act(ctx, cloudCtx, stepNone)
 		case lockKept:
 			return s.act(ctx, cloudCtx, next.step)
 		case lockTaken:
-			// Its last holder may have changed things since we observed.
+			// The lock's last owner may have changed things since we observed.
 			s.state.requireListsSince(time.Now())
 		}
 	}
@@ -158,8 +160,13 @@ func (s *scope[M, R]) connect(connection *credentials.Connection) {
 		reserveForAllKinds: func(key string) bool {
 			return s.locks.take(s.state.uid, connection.Client.URL()+" "+key) != lockedByAnother
 		},
-		SaveStatus: s.saveStatus,
-		Needed:     func(ctx context.Context) bool { return s.deletionAwaits(ctx) != "" },
+		SaveStatus: func(ctx context.Context) error {
+			if err := s.saveStatus(ctx); err != nil {
+				return Blocked(v1alpha1.ReasonKubernetesError, "%w", err)
+			}
+			return nil
+		},
+		Needed: func(ctx context.Context) bool { return s.deletionAwaits(ctx) != "" },
 		Warn: func(reason, message string) {
 			s.record.Event(s.mg, event.Warning(event.Reason(reason), errors.New(message)))
 		},
@@ -167,9 +174,11 @@ func (s *scope[M, R]) connect(connection *credentials.Connection) {
 	s.external = s.kind.External(s.env, s.mg)
 }
 
-// releaseIfUntouched lets a deleted object go if it can have left nothing behind, and can never check.
+// releaseIfUntouched lets a deleted object go although it cannot look at CloudStack. That is safe only if it never tried to
+// create anything, and needed only if the error will not pass by itself.
 func (s *scope[M, R]) releaseIfUntouched(ctx context.Context, err error) error {
-	untouched := meta.GetExternalCreatePending(s.mg).IsZero() && meta.GetExternalName(s.mg) == "" && s.mg.Observed().ID == "" && !v1alpha1.MayExist(s.mg)
+	untouched := meta.GetExternalCreatePending(s.mg).IsZero() && meta.GetExternalName(s.mg) == "" &&
+		s.mg.Observed().ID == "" && !v1alpha1.MayExist(s.mg)
 	if s.deleting() && untouched && isPermanent(err) && ReasonOf(err) != v1alpha1.ReasonAmbiguous {
 		return s.release(ctx)
 	}
@@ -186,7 +195,8 @@ func PolicyOf(mg resource.Managed) managed.ManagementPoliciesChecker {
 		policies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve, xpv2.ManagementActionDelete}
 	}
 	if len(policies) == neverCreate.Len() && neverCreate.HasAll(policies...) {
-		return managed.NewManagementPoliciesResolver(true, policies, managed.WithSupportedManagementPolicies([]sets.Set[xpv2.ManagementAction]{neverCreate}))
+		supported := managed.WithSupportedManagementPolicies([]sets.Set[xpv2.ManagementAction]{neverCreate})
+		return managed.NewManagementPoliciesResolver(true, policies, supported)
 	}
 	return managed.NewManagementPoliciesResolver(true, policies)
 }

@@ -95,7 +95,8 @@ func (s *scope[M, R]) statusCanWait() bool {
 	}
 	if job.step == stepDelete {
 		// Only VMs go by the hundred. A stale Ready on another kind would let its composite count on it.
-		return s.kind.Numerous && s.stored.GetCondition(v1alpha1.TypeBlocked).Reason == "" && time.Since(s.stored.GetDeletionTimestamp().Time) < quickJob
+		return s.kind.Numerous && s.stored.GetCondition(v1alpha1.TypeBlocked).Reason == "" &&
+			time.Since(s.stored.GetDeletionTimestamp().Time) < quickJob
 	}
 	return job.step == stepCreate && len(*conditionsOf(s.stored)) == 0 && time.Since(meta.GetExternalCreatePending(s.stored)) < quickJob
 }

@@ -48,8 +48,8 @@ type fixture struct {
 	foreign func() (id string)
 	remove  func(id string)
 	// tamper changes a setting from outside, if the kind has one to change.
-	tamper func(id string)
-	mended func(id string) bool
+	tamper   func(id string)
+	repaired func(id string) bool
 }
 
 var (
@@ -71,10 +71,10 @@ var kinds = []kindCase{
 					p.Zone, p.Name, p.UseExisting = zone1, "prod", true
 					return mg
 				},
-				foreign: func() string { return w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{Name: "prod"}) },
-				remove:  func(id string) { w.done(w.outside.DeleteNetwork(w.ctx, id)) },
-				tamper:  func(id string) { w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.NetworkUpdate{Name: "other"})) },
-				mended:  func(id string) bool { return current(w, w.outside.Networks(), id).Name == "prod" },
+				foreign:  func() string { return w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{Name: "prod"}) },
+				remove:   func(id string) { w.done(w.outside.DeleteNetwork(w.ctx, id)) },
+				tamper:   func(id string) { w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.NetworkUpdate{Name: "other"})) },
+				repaired: func(id string) bool { return current(w, w.outside.Networks(), id).Name == "prod" },
 			}
 		},
 	},
@@ -90,10 +90,10 @@ var kinds = []kindCase{
 					p.Zone, p.Name, p.UseExisting, p.CIDR = zone1, "prod", true, "10.0.0.0/16"
 					return mg
 				},
-				foreign: func() string { return w.foreignVPC("prod") },
-				remove:  func(id string) { w.done(w.outside.DeleteVPC(w.ctx, id)) },
-				tamper:  func(id string) { w.done(w.outside.UpdateVPC(w.ctx, id, cloudstack.VPCUpdate{Name: "other"})) },
-				mended:  func(id string) bool { return current(w, w.outside.VPCs(), id).Name == "prod" },
+				foreign:  func() string { return w.foreignVPC("prod") },
+				remove:   func(id string) { w.done(w.outside.DeleteVPC(w.ctx, id)) },
+				tamper:   func(id string) { w.done(w.outside.UpdateVPC(w.ctx, id, cloudstack.VPCUpdate{Name: "other"})) },
+				repaired: func(id string) bool { return current(w, w.outside.VPCs(), id).Name == "prod" },
 			}
 		},
 	},
@@ -110,10 +110,10 @@ var kinds = []kindCase{
 					p.VPCID, p.Name, p.UseExisting = vpcID, "acl", true
 					return mg
 				},
-				foreign: func() string { return w.foreignACL(vpcID, "acl") },
-				remove:  func(id string) { w.done(w.outside.DeleteACLList(w.ctx, id)) },
-				tamper:  func(id string) { w.done(w.outside.UpdateACLList(w.ctx, id, cloudstack.ACLListUpdate{Name: "other"})) },
-				mended:  func(id string) bool { return current(w, w.outside.ACLLists(), id).Name == "acl" },
+				foreign:  func() string { return w.foreignACL(vpcID, "acl") },
+				remove:   func(id string) { w.done(w.outside.DeleteACLList(w.ctx, id)) },
+				tamper:   func(id string) { w.done(w.outside.UpdateACLList(w.ctx, id, cloudstack.ACLListUpdate{Name: "other"})) },
+				repaired: func(id string) bool { return current(w, w.outside.ACLLists(), id).Name == "acl" },
 			}
 		},
 	},
@@ -137,7 +137,7 @@ var kinds = []kindCase{
 						Number: 1, Action: "Deny", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS, CIDRs: []string{"0.0.0.0/0"},
 					}))
 				},
-				mended: func(id string) bool { return current(w, w.outside.ACLItems(), id).Action == "Allow" },
+				repaired: func(id string) bool { return current(w, w.outside.ACLItems(), id).Action == "Allow" },
 			}
 		},
 	},
@@ -242,7 +242,7 @@ var kinds = []kindCase{
 				tamper: func(id string) {
 					w.done(w.outside.UpdateLoadBalancerRule(w.ctx, id, cloudstack.LoadBalancerRuleUpdate{Name: "other", Algorithm: "source"}))
 				},
-				mended: func(id string) bool { return current(w, w.outside.LoadBalancerRules(), id).Algorithm == "roundrobin" },
+				repaired: func(id string) bool { return current(w, w.outside.LoadBalancerRules(), id).Algorithm == "roundrobin" },
 			}
 		},
 	},
@@ -324,7 +324,7 @@ var kinds = []kindCase{
 					ssh := cloudstack.SecurityRule{Traffic: cloudstack.Traffic{Protocol: "tcp", StartPort: 22, EndPort: 22}, CIDR: "0.0.0.0/0"}
 					w.done(w.outside.AuthorizeIngress(w.ctx, id, ssh))
 				},
-				mended: func(id string) bool { return slices.Equal(w.openPorts(id), []int{0, 443}) },
+				repaired: func(id string) bool { return slices.Equal(w.openPorts(id), []int{0, 443}) },
 			}
 		},
 	},
@@ -341,10 +341,10 @@ var kinds = []kindCase{
 					p.DataDisk = &v1alpha1.DataDisk{Offering: v1alpha1.Lookup{Name: "disk-10g"}}
 					return mg
 				},
-				foreign: func() string { return w.foreignVM(w.sharedNetwork().ID, "theirs") },
-				remove:  func(id string) { w.expunge(id) },
-				tamper:  func(id string) { w.done(w.outside.UpdateVM(w.ctx, id, cloudstack.VMUpdate{DisplayName: "other"})) },
-				mended:  func(id string) bool { return current(w, w.outside.VMs(), id).DisplayName == subject },
+				foreign:  func() string { return w.foreignVM(w.sharedNetwork().ID, "theirs") },
+				remove:   func(id string) { w.expunge(id) },
+				tamper:   func(id string) { w.done(w.outside.UpdateVM(w.ctx, id, cloudstack.VMUpdate{DisplayName: "other"})) },
+				repaired: func(id string) bool { return current(w, w.outside.VMs(), id).DisplayName == subject },
 			}
 		},
 	},

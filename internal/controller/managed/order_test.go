@@ -22,7 +22,7 @@ func TestWhatIsDeletedTogetherGoesInOrder(t *testing.T) {
 	own := map[string]string{ownProviderLabel: w.namespace}
 	objects := cache.Options{DefaultLabelSelector: labels.SelectorFromSet(own)}
 	stop, err := startProvider(objects, 0, func(mgr ctrl.Manager, o lifecycle.Options) error {
-		o.SettlePeriod = 3 * patience
+		o.SettlePeriod = 3 * awaitTimeout
 		return managed.Setup(mgr, o)
 	})
 	w.must(err)

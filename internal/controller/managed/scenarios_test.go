@@ -176,7 +176,7 @@ func TestDriftIsMended(t *testing.T) {
 		if f.tamper != nil {
 			f.tamper(id)
 			w.eventually(func() string {
-				if !f.mended(id) {
+				if !f.repaired(id) {
 					return "the change was not undone"
 				}
 				return ""

@@ -33,7 +33,7 @@ func script(k kindCase) []scene {
 		scenes[0].calls = append(scenes[0].calls, "createTags")
 	}
 	if k.update != "" {
-		scenes = append(scenes, scene{"mend drift", []string{k.update}, (*trial).mendDrift})
+		scenes = append(scenes, scene{"repair drift", []string{k.update}, (*trial).repairDrift})
 	}
 	if k.shared {
 		scenes = append(scenes,
@@ -83,9 +83,9 @@ func (t *trial) createOnce() {
 	}
 }
 
-func (t *trial) mendDrift() {
+func (t *trial) repairDrift() {
 	t.tamper(t.id)
-	t.await(t.owner, "mended", func() bool { return t.mended(t.id) })
+	t.await(t.owner, "repaired", func() bool { return t.repaired(t.id) })
 	t.equal("ID", t.id, t.ready(t.owner, v1alpha1.Owned))
 }
 

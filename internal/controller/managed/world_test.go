@@ -26,8 +26,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
-// patience allows for a machine that is busy with other work.
-const patience = 45 * time.Second
+// awaitTimeout allows for a machine that is busy with other work.
+const awaitTimeout = 45 * time.Second
 
 var (
 	allPolicies   = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
@@ -118,7 +118,7 @@ func (w *world) equal(what string, want, got any) {
 // eventually waits until check has no complaint.
 func (w *world) eventually(check func() (complaint string)) {
 	w.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(awaitTimeout)
 	for complaint := check(); complaint != ""; complaint = check() {
 		if time.Now().After(deadline) {
 			w.Fatal(complaint)
@@ -147,9 +147,9 @@ func (w *world) create(name string, mg v1alpha1.Managed) {
 func (w *world) edit(obj client.Object, change func()) {
 	w.Helper()
 	// A controller that keeps failing writes many times a second here, and can win several races in a row.
-	patient := retry.DefaultRetry
-	patient.Steps = 200
-	w.must(client.IgnoreNotFound(retry.RetryOnConflict(patient, func() error {
+	manyTries := retry.DefaultRetry
+	manyTries.Steps = 200
+	w.must(client.IgnoreNotFound(retry.RetryOnConflict(manyTries, func() error {
 		if err := kube.Get(w.ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
 			return err
 		}

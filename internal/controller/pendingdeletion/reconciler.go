@@ -86,7 +86,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	switch err := r.withKeys(ctx, pending, func(c *credentials.Connection) error { return r.advance(ctx, c, pending, a) }); {
 	case errors.Is(err, errGone):
 		return reconcile.Result{}, r.remove(ctx, pending)
-	case err != nil && !cloudstack.MayBeHeldByVMs(err):
+	case err != nil && !cloudstack.MayBeInUseByVMs(err):
 		reason, message = string(lifecycle.ReasonOf(err)), err.Error()
 	}
 	// CloudStack does not tell keys that have been withdrawn from those of an account that has gone.
@@ -101,10 +101,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 // advance follows the last try, looks at the resource, and tries again if that is due. It returns what stands in the way.
-func (r *reconciler) advance(ctx context.Context, connection *credentials.Connection, pending *configv1.PendingDeletion, a *attempts) error {
+func (r *reconciler) advance(ctx context.Context, keys *credentials.Connection, pending *configv1.PendingDeletion, a *attempts) error {
 	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
-	cloud := connection.Client
+	cloud := keys.Client
 	if a.job.Busy() {
 		job, err := a.job.Poll(ctx, cloud)
 		if err != nil || a.job.Busy() {
@@ -114,7 +114,7 @@ func (r *reconciler) advance(ctx context.Context, connection *credentials.Connec
 	}
 
 	// A recent list, which the idle objects share, can only put a try off. Whatever else is done rests on a new one.
-	env := &lifecycle.Env{Cloud: cloud, Marker: marker.For(connection.Installation, "", "", "")}
+	env := &lifecycle.Env{Cloud: cloud, Marker: marker.For(keys.Installation, "", "", "")}
 	var (
 		found resource
 		err   error

@@ -52,7 +52,8 @@ func (r *reconciler) emptyCopy(pending *configv1.PendingDeletion) *corev1.Secret
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.options.Namespace, Name: pending.Name}}
 }
 
-// copyKeys keeps a copy of the keys in the provider's namespace. To hold the Secret itself would hold up its namespace's deletion.
+// copyKeys keeps a copy of the keys in the provider's namespace. A finalizer on the Secret itself would block its namespace's
+// deletion.
 func (r *reconciler) copyKeys(ctx context.Context, pending *configv1.PendingDeletion, original *corev1.Secret) error {
 	keys := map[string][]byte{}
 	for _, key := range []string{
@@ -103,7 +104,7 @@ func (r *reconciler) withKeys(ctx context.Context, pending *configv1.PendingDele
 	}
 
 	switch err := try(); {
-	case err == nil || cloudstack.MayBeHeldByVMs(err):
+	case err == nil || cloudstack.MayBeInUseByVMs(err):
 		return cmp.Or(r.copyKeys(ctx, pending, original), err)
 	case !errors.Is(err, errUnseen):
 		return err
@@ -111,7 +112,7 @@ func (r *reconciler) withKeys(ctx context.Context, pending *configv1.PendingDele
 	config.Spec.SecretRef = pending.Spec.SecretCopyRef
 	err := try()
 	if lifecycle.ReasonOf(err) == cloudv1.ReasonCredentialsInvalid {
-		return errGone // The keys were rotated, and the new ones have spoken.
+		return errGone // The keys were rotated, and the new ones do not see the resource.
 	}
 	return err
 }

@@ -53,7 +53,7 @@ func (c Checker) Check(ctx context.Context, profile *platformv1.CloudProfile) pl
 		if size.DataDisk != nil {
 			offered.DataDiskPath = size.DataDisk.MountPath
 		}
-		// What CloudStack once told outlasts an outage.
+		// The figures from an earlier look are kept while CloudStack cannot be reached.
 		if i := slices.IndexFunc(profile.Status.Sizes, func(s platformv1.OfferedSize) bool { return s.Name == size.Name }); i >= 0 {
 			offered.CPUs, offered.MemoryMiB = profile.Status.Sizes[i].CPUs, profile.Status.Sizes[i].MemoryMiB
 		}
@@ -84,7 +84,8 @@ func (c Checker) Check(ctx context.Context, profile *platformv1.CloudProfile) pl
 }
 
 func (k *check) add(field string, reason xpv2.ConditionReason, message string) {
-	if problem := (platformv1.ProfileProblem{Field: "spec." + field, Reason: reason, Message: message}); !slices.Contains(k.status.Problems, problem) {
+	problem := platformv1.ProfileProblem{Field: "spec." + field, Reason: reason, Message: message}
+	if !slices.Contains(k.status.Problems, problem) {
 		k.status.Problems = append(k.status.Problems, problem)
 	}
 }
@@ -141,64 +142,91 @@ func (k *check) checkZone(ctx context.Context, field string, zone platformv1.Zon
 	if !k.passes(field, err) {
 		return true
 	}
-	inZone := func(field string, err error) bool {
-		if err != nil && len(k.spec.Zones) > 1 {
-			err = fmt.Errorf("in zone %s: %w", zone.Name, err)
-		}
-		return k.passes(field, err)
+	z := zoneCheck{check: k, zone: zone, id: found.ID}
+	z.checkNetwork(ctx, field+".network")
+	templates := z.checkTemplates(ctx)
+	for i := range k.spec.Sizes {
+		z.checkSize(ctx, i, templates)
 	}
-	named := func(name string) cloudstack.Ref { return cloudstack.Ref{Name: name} }
-	checkNetwork := func(field, name string) (shared bool) {
-		network, err := k.cloud.LookupNetwork(ctx, cloudstack.Cached(networkAge), found.ID, named(name))
-		return inZone(field, err) && network.Type == cloudstack.NetworkShared
-	}
-	// A network that is missing is made, which for a virtual IP takes an offering.
-	if network := zone.Network; network.Offering != "" {
-		_, err := k.cloud.LookupNetworkOffering(ctx, found.ID, named(network.Offering))
-		inZone(field+".network.offering", err)
-	} else if network.Name != "" && k.spec.VirtualIP != nil {
-		if policy := k.spec.AllowedCIDRs; checkNetwork(field+".network.name", network.Name) && len(policy.Default)+len(policy.Within) > 0 {
-			k.add("allowedCIDRs", infrav1.ReasonUnsupportedOnNetwork, fmt.Sprintf("network %q is shared, so nothing could enforce an allow-list", network.Name))
-		}
-	}
+	return true
+}
 
-	if k.spec.VirtualIP != nil && zone.Network.Name != "" {
-		inZone(field+".network.name", k.findUnusableVirtualIPs(ctx, found.ID, zone.Network.Name))
-	}
+// zoneCheck is the part of a check that is repeated for each zone.
+type zoneCheck struct {
+	*check
+	zone platformv1.Zone
+	id   string
+}
 
-	var templates []cloudstack.Template
-	for i, image := range k.spec.Versions {
-		template, err := k.cloud.LookupTemplate(ctx, found.ID, named(image.Template))
+// passesHere is passes, and names the zone if there are several.
+func (z zoneCheck) passesHere(field string, err error) bool {
+	if err != nil && len(z.spec.Zones) > 1 {
+		err = fmt.Errorf("in zone %s: %w", z.zone.Name, err)
+	}
+	return z.passes(field, err)
+}
+
+func (z zoneCheck) network(ctx context.Context, name string) (cloudstack.Network, error) {
+	return z.cloud.LookupNetwork(ctx, cloudstack.Cached(networkAge), z.id, cloudstack.Ref{Name: name})
+}
+
+func (z zoneCheck) checkNetwork(ctx context.Context, field string) {
+	wanted := z.zone.Network
+	hasVirtualIP := wanted.Name != "" && z.spec.VirtualIP != nil
+	// A missing network is created. With a virtual IP, that needs an offering, so without one the network must exist.
+	if wanted.Offering != "" {
+		_, err := z.cloud.LookupNetworkOffering(ctx, z.id, cloudstack.Ref{Name: wanted.Offering})
+		z.passesHere(field+".offering", err)
+	} else if hasVirtualIP {
+		network, err := z.network(ctx, wanted.Name)
+		restricted := len(z.spec.AllowedCIDRs.Default)+len(z.spec.AllowedCIDRs.Within) > 0
+		if z.passesHere(field+".name", err) && network.Type == cloudstack.NetworkShared && restricted {
+			z.add("allowedCIDRs", infrav1.ReasonUnsupportedOnNetwork,
+				fmt.Sprintf("network %q is shared, so nothing could enforce an allow-list", wanted.Name))
+		}
+	}
+	if hasVirtualIP {
+		z.passesHere(field+".name", z.findUnusableVirtualIPs(ctx))
+	}
+}
+
+// checkTemplates returns those that can be used.
+func (z zoneCheck) checkTemplates(ctx context.Context) (templates []cloudstack.Template) {
+	for i, image := range z.spec.Versions {
+		template, err := z.cloud.LookupTemplate(ctx, z.id, cloudstack.Ref{Name: image.Template})
 		if err == nil && !template.Ready {
-			k.cloud.ForgetLookups()
+			z.cloud.ForgetLookups()
 			err = lifecycle.Blocked(cloudv1.ReasonNotFound, "template %q is not ready yet", template.Name)
 		}
-		if inZone(fmt.Sprintf("versions[%d].template", i), err) {
+		if z.passesHere(fmt.Sprintf("versions[%d].template", i), err) {
 			templates = append(templates, template)
 		}
 	}
-	for i, size := range k.spec.Sizes {
-		field := fmt.Sprintf("sizes[%d]", i)
-		if offering, err := k.cloud.LookupServiceOffering(ctx, found.ID, named(cmp.Or(size.Offering, string(size.Name)))); inZone(field+".offering", err) {
-			if details := cloudstack.Details(size.Details); inZone(field+".details", offering.CheckSize(details)) {
-				cpus, memory := offering.Size(details)
-				k.status.Sizes[i].CPUs, k.status.Sizes[i].MemoryMiB = int32(cpus), int32(memory)
-				if err := platform.CheckRoom(k.spec.Nodes.Kubelet, k.status.Sizes[i]); err != nil {
-					k.add(field, platformv1.ReasonProfileInvalid, err.Error())
-				}
-			}
-			for _, template := range templates {
-				inZone(field+".rootDiskSizeInGB", cloudstack.CheckRootDisk(offering, template, size.RootDiskSizeInGB))
+	return templates
+}
+
+func (z zoneCheck) checkSize(ctx context.Context, i int, templates []cloudstack.Template) {
+	size, field := z.spec.Sizes[i], fmt.Sprintf("sizes[%d]", i)
+	offering, err := z.cloud.LookupServiceOffering(ctx, z.id, cloudstack.Ref{Name: cmp.Or(size.Offering, string(size.Name))})
+	if z.passesHere(field+".offering", err) {
+		if details := cloudstack.Details(size.Details); z.passesHere(field+".details", offering.CheckSize(details)) {
+			cpus, memory := offering.Size(details)
+			z.status.Sizes[i].CPUs, z.status.Sizes[i].MemoryMiB = int32(cpus), int32(memory)
+			if err := platform.CheckRoom(z.spec.Nodes.Kubelet, z.status.Sizes[i]); err != nil {
+				z.add(field, platformv1.ReasonProfileInvalid, err.Error())
 			}
 		}
-		if size.DataDisk != nil {
-			inZone(field+".dataDisk", k.checkDataDisk(ctx, found.ID, *size.DataDisk))
-		}
-		for _, name := range size.Networks {
-			checkNetwork(field+".networks", name)
+		for _, template := range templates {
+			z.passesHere(field+".rootDiskSizeInGB", cloudstack.CheckRootDisk(offering, template, size.RootDiskSizeInGB))
 		}
 	}
-	return true
+	if size.DataDisk != nil {
+		z.passesHere(field+".dataDisk", z.checkDataDisk(ctx, z.id, *size.DataDisk))
+	}
+	for _, name := range size.Networks {
+		_, err := z.network(ctx, name)
+		z.passesHere(field+".networks", err)
+	}
 }
 
 func (k *check) checkDataDisk(ctx context.Context, zoneID string, disk platformv1.DataDisk) error {
@@ -210,18 +238,18 @@ func (k *check) checkDataDisk(ctx context.Context, zoneID string, disk platformv
 }
 
 // findUnusableVirtualIPs notes which of the profile's addresses a network uses itself. One that is missing has none yet.
-func (k *check) findUnusableVirtualIPs(ctx context.Context, zoneID, name string) error {
-	network, err := k.cloud.LookupNetwork(ctx, cloudstack.Cached(networkAge), zoneID, cloudstack.Ref{Name: name})
+func (z zoneCheck) findUnusableVirtualIPs(ctx context.Context) error {
+	network, err := z.network(ctx, z.zone.Network.Name)
 	if cloudstack.IsNotFound(err) {
 		return nil
 	}
 	var routers []string
 	if err == nil && network.Type == cloudstack.NetworkShared {
-		routers, err = k.cloud.SharedRouterAddresses(ctx, network.ID)
+		routers, err = z.cloud.SharedRouterAddresses(ctx, network.ID)
 	}
 	for _, address := range slices.AppendSeq(routers, maps.Keys(compose.OwnAddresses(network.CIDR, network.Gateway))) {
-		if platform.OffersAddress(k.spec.VirtualIP, address) {
-			k.status.UnusableVirtualIPs = append(k.status.UnusableVirtualIPs, address)
+		if platform.OffersAddress(z.spec.VirtualIP, address) {
+			z.status.UnusableVirtualIPs = append(z.status.UnusableVirtualIPs, address)
 		}
 	}
 	return err

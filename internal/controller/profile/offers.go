@@ -57,7 +57,8 @@ func (r offerReconciler) offer(ctx context.Context, profile *platformv1.CloudPro
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	exists, checked := err == nil, profile.GetCondition(xpv2.TypeReady).ObservedGeneration == profile.Generation
+	exists := err == nil
+	checked := profile.GetCondition(xpv2.TypeReady).ObservedGeneration == profile.Generation
 	if !profile.Admits(namespace) && exists {
 		return client.IgnoreNotFound(r.kube.Delete(ctx, offer))
 	}

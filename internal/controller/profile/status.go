@@ -34,7 +34,8 @@ const (
 
 // Kinds returns the kinds whose CRDs must exist before Setup is called.
 func Kinds() []schema.GroupVersionKind {
-	return []schema.GroupVersionKind{platformv1.GroupVersion.WithKind(platformv1.ProfileKind), platformv1.GroupVersion.WithKind(platformv1.OfferKind)}
+	version := platformv1.GroupVersion
+	return []schema.GroupVersionKind{version.WithKind(platformv1.ProfileKind), version.WithKind(platformv1.OfferKind)}
 }
 
 // Rights are those for the watches that Setup adds.
@@ -95,8 +96,10 @@ func (r *statusReconciler) Reconcile(ctx context.Context, profile *platformv1.Cl
 
 	ready := xpv2.Available()
 	if problems := next.Status.Problems; len(problems) > 0 {
-		ready, result.RequeueAfter = xpv2.Unavailable().WithMessage(problems[0].Field+": "+problems[0].Message), retryAfter
-		if ready.Reason = problems[0].Reason; len(problems) > 1 {
+		result.RequeueAfter = retryAfter
+		ready = xpv2.Unavailable().WithMessage(problems[0].Field + ": " + problems[0].Message)
+		ready.Reason = problems[0].Reason
+		if len(problems) > 1 {
 			ready.Message += fmt.Sprintf("; status.problems has %d more", len(problems)-1)
 		}
 	}

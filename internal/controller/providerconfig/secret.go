@@ -14,7 +14,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
 
-// secretReconciler releases a Secret once no managed resource needs it. Connecting holds it.
+// secretReconciler releases a Secret once no managed resource needs it. Connecting adds its finalizer.
 type secretReconciler struct {
 	kube  client.Client
 	cache client.Reader

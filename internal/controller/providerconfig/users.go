@@ -118,11 +118,11 @@ func (u *users) of(ctx context.Context, config credentials.Config, sure bool) ([
 	return list(ctx, u.live, userKinds(), config, client.InNamespace(config.Namespace))
 }
 
-func list(ctx context.Context, reader client.Reader, kinds []userKind, config credentials.Config, opts ...client.ListOption) ([]string, error) {
+func list(ctx context.Context, r client.Reader, kinds []userKind, config credentials.Config, opts ...client.ListOption) ([]string, error) {
 	var found []string
 	for _, kind := range kinds {
 		all := kind.list()
-		if err := reader.List(ctx, all, opts...); apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+		if err := r.List(ctx, all, opts...); apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 			continue // The kind is not activated.
 		} else if err != nil {
 			return nil, fmt.Errorf("cannot list %s objects: %w", kind.Kind, err)

@@ -95,7 +95,7 @@ var All = []Kind{{
 	Name:     "VirtualMachine",
 	Commands: []string{"deployVirtualMachine", "destroyVirtualMachine", "listCapabilities", "listVolumes", "queryAsyncJobResult"},
 	Source: from((*cloudstack.Client).VMs, func(vm cloudstack.VM) Resource {
-		return Resource{ID: vm.ID, Name: vm.Name, Created: vm.Created, Marks: lifecycle.VMMarks(vm)}
+		return Resource{ID: vm.ID, Name: vm.Name, Created: vm.Created.Time, Marks: lifecycle.VMMarks(vm)}
 	}),
 }, {
 	Name:     "Network",
@@ -118,7 +118,7 @@ var All = []Kind{{
 	Commands: []string{"associateIpAddress", "disassociateIpAddress", "createTags", "deleteTags"},
 	Summary:  summary(func(ip *cloudv1.PublicIP) string { return ip.Status.AtProvider.Address }),
 	Source: from((*cloudstack.Client).PublicIPs, func(ip cloudstack.PublicIP) Resource {
-		return Resource{ID: ip.ID, Name: ip.Address, Created: ip.Allocated, Marks: lifecycle.AddressMarks(ip), Tags: ip.Tags}
+		return Resource{ID: ip.ID, Name: ip.Address, Created: ip.Allocated.Time, Marks: lifecycle.AddressMarks(ip), Tags: ip.Tags}
 	}),
 }, {
 	Name:     "LoadBalancerRule",

@@ -26,7 +26,7 @@ func (inv *inventory) addVolumes(ctx context.Context, cloud *cloudstack.Client) 
 	}
 	anyVM := slices.ContainsFunc(inv.items, func(it item) bool { return it.kind == "VirtualMachine" })
 	for _, v := range volumes {
-		it := item{Resource: kinds.Resource{ID: v.ID, Name: v.Name, Created: v.Created, Tags: v.Tags}, kind: "Volume", maybeInUse: true}
+		it := item{Resource: kinds.Resource{ID: v.ID, Name: v.Name, Created: v.Created.Time, Tags: v.Tags}, kind: "Volume", maybeInUse: true}
 		switch {
 		case v.VMID != "":
 			continue

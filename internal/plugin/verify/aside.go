@@ -47,7 +47,7 @@ func (r *run) removeOrLeave(ctx context.Context, kind, id string, remove func(co
 		err = r.cloud.Await(ctx, started, jobPoll)
 	}
 	switch {
-	case cloudstack.MayBeHeldByVMs(err):
+	case cloudstack.MayBeInUseByVMs(err):
 		return r.leave(ctx, nil, kind, id)
 	case err != nil:
 		return fmt.Errorf("%s %s: %w", kind, id, err)

@@ -15,9 +15,10 @@ var disk = Kind{
 		"disk_offering":      "The name or ID of its disk offering.",
 		"size":               "Its size in GiB, for a custom offering. It can only grow.",
 		"virtual_machine_id": "The ID of the VM to attach it to.",
-		"attach":             "Set it to false to detach the disk. It defaults to true if a VM is given. With neither, any attachment is left alone.",
-		"device_id":          "The device number that it has in the VM.",
-		"tags":               "Its tags.",
+		"attach": "Set it to false to detach the disk. It defaults to true if a VM is given. " +
+			"With neither, any attachment is left alone.",
+		"device_id": "The device number that it has in the VM.",
+		"tags":      "Its tags.",
 	},
 	Lengths: map[string]int{"name": maxText},
 	Links:   map[string]string{"virtual_machine_id": "cloudstack/v1alpha1.VirtualMachine"},

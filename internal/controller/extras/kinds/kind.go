@@ -1,5 +1,5 @@
 // Package kinds is the allow-list of Terraform resources that become Kubernetes kinds. Each file
-// picks one resource's fields, describes them, and mends what its Terraform code gets wrong.
+// picks one resource's fields, describes them, and corrects what its Terraform code gets wrong.
 //
 // cmd/generate reads this package, so it must not import the generated types.
 package kinds
@@ -52,11 +52,13 @@ type Kind struct {
 	HasParts bool
 
 	// Each of these runs in place of Terraform's own operation, unless it is nil.
-	Create, Read, Update, Delete Mend
+	Create, Read, Update, Delete Override
 }
 
-// A Mend carries out an operation. upstream is Terraform's version of it.
-type Mend func(s *Session, d *schema.ResourceData, upstream func() error) error
+// An Override carries out an operation. upstream is Terraform's version of it.
+type Override func(s *Session, d *schema.ResourceData, upstream func() error) error
+
+type terraformFunc = func(*schema.ResourceData, any) error
 
 // Resource returns upjet's configuration of the kind. Its operations take a *Session as their meta.
 func (k Kind) Resource() *config.Resource {
@@ -112,7 +114,7 @@ func (k Kind) describe(prefix string, resource *schema.Resource) (hidden []strin
 	return hidden
 }
 
-func operation(upstream func(*schema.ResourceData, any) error, mend Mend, hidden []string) func(*schema.ResourceData, any) error {
+func operation(upstream terraformFunc, override Override, hidden []string) terraformFunc {
 	if upstream == nil {
 		return nil
 	}
@@ -125,10 +127,10 @@ func operation(upstream func(*schema.ResourceData, any) error, mend Mend, hidden
 			}
 		}
 		run := func() error { return upstream(d, s.sdk()) }
-		if mend == nil {
+		if override == nil {
 			return s.record(run())
 		}
-		return s.record(mend(s, d, run))
+		return s.record(override(s, d, run))
 	}
 }
 
@@ -136,7 +138,7 @@ func operation(upstream func(*schema.ResourceData, any) error, mend Mend, hidden
 const maxText = 255
 
 // checkingTags refuses the tags that CloudStack would cut, or would refuse only once their resource is made.
-func checkingTags(mend Mend) Mend {
+func checkingTags(override Override) Override {
 	return func(s *Session, d *schema.ResourceData, upstream func() error) error {
 		tags, _ := d.Get("tags").(map[string]any)
 		for _, key := range slices.Sorted(maps.Keys(tags)) {
@@ -146,10 +148,10 @@ func checkingTags(mend Mend) Mend {
 				}
 			}
 		}
-		if mend == nil {
+		if override == nil {
 			return upstream()
 		}
-		return mend(s, d, upstream)
+		return override(s, d, upstream)
 	}
 }
 

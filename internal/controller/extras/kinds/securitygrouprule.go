@@ -190,7 +190,8 @@ func readRules(s *Session, d *schema.ResourceData, _ func() error) error {
 		present = append(present, wanted...)
 	}
 	own := ruleIDs(present)
-	if foreign := slices.DeleteFunc(ruleIDs(wanted), func(id string) bool { return slices.Contains(own, id) }); len(foreign) > 0 && !s.Deleting {
+	foreign := slices.DeleteFunc(ruleIDs(wanted), func(id string) bool { return slices.Contains(own, id) })
+	if len(foreign) > 0 && !s.Deleting {
 		return lifecycle.Blocked(cloudv1.ReasonConflict,
 			"the group already has some of these rules, which this object did not make: %s", lifecycle.Listed(foreign))
 	}

@@ -12,8 +12,9 @@ var sshKeyPair = Kind{
 	Name: "SSHKeyPair", Terraform: "cloudstack_ssh_keypair",
 	Description: "It is a key that VMs can be deployed with. Its external name is its name.",
 	Fields: map[string]string{
-		"name":        "The name by which machines ask for it.",
-		"public_key":  "A public key in OpenSSH's format. Without one, CloudStack makes a pair, and the private key goes to the connection Secret.",
+		"name": "The name by which machines ask for it.",
+		"public_key": "A public key in OpenSSH's format. Without one, CloudStack makes a pair, " +
+			"and the private key goes to the connection Secret.",
 		"private_key": "The private key, if CloudStack made the pair.",
 		"fingerprint": "The public key's fingerprint.",
 	},

@@ -4,6 +4,8 @@
 package reference
 
 import (
+	"reflect"
+
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -25,44 +27,37 @@ type Link struct {
 	movable bool
 }
 
-// Network links to a Network.
-func Network(l *v1alpha1.NetworkLink) Link {
-	return Link{kind: "Network", id: &l.NetworkID, ref: &l.NetworkRef, selector: l.NetworkSelector}
+// To returns the link in a pointer to one of the API's link types. For anything else it returns the zero Link.
+func To(fields any) Link {
+	switch l := fields.(type) {
+	case *v1alpha1.NetworkLink:
+		return Link{kind: "Network", id: &l.NetworkID, ref: &l.NetworkRef, selector: l.NetworkSelector}
+	case *v1alpha1.VirtualMachineNetwork:
+		return Link{kind: "Network", id: &l.NetworkID, ref: &l.NetworkRef, selector: l.NetworkSelector}
+	case *v1alpha1.VPCLink:
+		return Link{kind: "VPC", id: &l.VPCID, ref: &l.VPCRef, selector: l.VPCSelector}
+	case *v1alpha1.ACLLink:
+		return Link{kind: "NetworkACL", id: &l.ACLID, ref: &l.ACLRef, selector: l.ACLSelector}
+	case *v1alpha1.PublicIPLink:
+		return Link{kind: "PublicIP", id: &l.PublicIPID, ref: &l.PublicIPRef, selector: l.PublicIPSelector}
+	case *v1alpha1.LoadBalancerRuleLink:
+		return Link{kind: "LoadBalancerRule", id: &l.LoadBalancerRuleID, ref: &l.LoadBalancerRuleRef, selector: l.LoadBalancerRuleSelector}
+	case *v1alpha1.VirtualMachineLink:
+		return Link{kind: "VirtualMachine", id: &l.VirtualMachineID, ref: &l.VirtualMachineRef, selector: l.VirtualMachineSelector}
+	case *v1alpha1.CKSClusterLink:
+		return Link{kind: "CKSCluster", id: &l.CKSClusterID, ref: &l.CKSClusterRef, selector: l.CKSClusterSelector}
+	}
+	return Link{}
 }
 
-// NIC links one NIC of a VM to a Network.
-func NIC(l *v1alpha1.VirtualMachineNetwork) Link {
-	return Link{kind: "Network", id: &l.NetworkID, ref: &l.NetworkRef, selector: l.NetworkSelector}
-}
-
-// VPC links to a VPC.
-func VPC(l *v1alpha1.VPCLink) Link {
-	return Link{kind: "VPC", id: &l.VPCID, ref: &l.VPCRef, selector: l.VPCSelector}
-}
-
-// ACL links to a NetworkACL.
-func ACL(l *v1alpha1.ACLLink) Link {
-	return Link{kind: "NetworkACL", id: &l.ACLID, ref: &l.ACLRef, selector: l.ACLSelector}
-}
-
-// PublicIP links to a PublicIP.
-func PublicIP(l *v1alpha1.PublicIPLink) Link {
-	return Link{kind: "PublicIP", id: &l.PublicIPID, ref: &l.PublicIPRef, selector: l.PublicIPSelector}
-}
-
-// LoadBalancerRule links to a LoadBalancerRule.
-func LoadBalancerRule(l *v1alpha1.LoadBalancerRuleLink) Link {
-	return Link{kind: "LoadBalancerRule", id: &l.LoadBalancerRuleID, ref: &l.LoadBalancerRuleRef, selector: l.LoadBalancerRuleSelector}
-}
-
-// VirtualMachine links to a VirtualMachine.
-func VirtualMachine(l *v1alpha1.VirtualMachineLink) Link {
-	return Link{kind: "VirtualMachine", id: &l.VirtualMachineID, ref: &l.VirtualMachineRef, selector: l.VirtualMachineSelector}
-}
-
-// CKSCluster links to a CKSCluster.
-func CKSCluster(l *v1alpha1.CKSClusterLink) Link {
-	return Link{kind: "CKSCluster", id: &l.CKSClusterID, ref: &l.CKSClusterRef, selector: l.CKSClusterSelector}
+// Embedded returns the links among the fields of an addressable struct, in their order.
+func Embedded(parameters reflect.Value) (links []Link) {
+	for i := range parameters.NumField() {
+		if link := To(parameters.Field(i).Addr().Interface()); link.kind != "" {
+			links = append(links, link)
+		}
+	}
+	return links
 }
 
 // AffinityGroups links a VM to its AffinityGroups.

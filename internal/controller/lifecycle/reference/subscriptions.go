@@ -31,34 +31,34 @@ func topicsOf(namespace string, links []Link) []topic {
 // that refer to it. A controller that watched its targets itself could not
 // start until all of their kinds were activated.
 type subscriptions struct {
-	mu       sync.Mutex
-	byTopic  map[topic]map[types.UID]func()
-	byHolder map[types.UID][]topic
+	mu           sync.Mutex
+	byTopic      map[topic]map[types.UID]func()
+	bySubscriber map[types.UID][]topic
 }
 
-func (s *subscriptions) subscribe(holder types.UID, topics []topic, wake func()) {
+func (s *subscriptions) subscribe(subscriber types.UID, topics []topic, wake func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, t := range s.byHolder[holder] {
-		delete(s.byTopic[t], holder)
+	for _, t := range s.bySubscriber[subscriber] {
+		delete(s.byTopic[t], subscriber)
 		if len(s.byTopic[t]) == 0 {
 			delete(s.byTopic, t)
 		}
 	}
-	delete(s.byHolder, holder)
+	delete(s.bySubscriber, subscriber)
 	if len(topics) == 0 {
 		return
 	}
 
 	if s.byTopic == nil {
-		s.byTopic, s.byHolder = map[topic]map[types.UID]func(){}, map[types.UID][]topic{}
+		s.byTopic, s.bySubscriber = map[topic]map[types.UID]func(){}, map[types.UID][]topic{}
 	}
-	s.byHolder[holder] = topics
+	s.bySubscriber[subscriber] = topics
 	for _, t := range topics {
 		if s.byTopic[t] == nil {
 			s.byTopic[t] = map[types.UID]func(){}
 		}
-		s.byTopic[t][holder] = wake
+		s.byTopic[t][subscriber] = wake
 	}
 }
 
@@ -73,7 +73,7 @@ func (s *subscriptions) Subscribe(from metav1.Object, links []Link, kinds []stri
 }
 
 // Forget stops waking an object.
-func (s *subscriptions) Forget(holder types.UID) { s.subscribe(holder, nil, nil) }
+func (s *subscriptions) Forget(subscriber types.UID) { s.subscribe(subscriber, nil, nil) }
 
 // Changed wakes the objects that refer to a target, or might select it.
 func (s *subscriptions) Changed(kind, namespace, name string) {

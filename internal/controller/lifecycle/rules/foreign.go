@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -91,19 +90,18 @@ type Foreign struct {
 // NewForeign starts a collection of rules of one kind, for the cluster that an object is a part of.
 func NewForeign(ctx context.Context, env *lifecycle.Env, part client.Object, kind string) (*Foreign, error) {
 	const clusterLabel = "cluster.x-k8s.io/cluster-name"
-	objects := &metav1.PartialObjectMetadataList{}
-	objects.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
+	var names []string
 	others, err := labels.Parse(clusterLabel + "!=" + part.GetLabels()[clusterLabel])
 	if err == nil {
-		err = env.Kube.List(ctx, objects, client.InNamespace(part.GetNamespace()), client.MatchingLabelsSelector{Selector: others})
+		names, err = env.ObjectNames(ctx, kind, client.InNamespace(part.GetNamespace()), client.MatchingLabelsSelector{Selector: others})
 	}
 	// Whoever asks for a preview may not be allowed to list them.
 	if err != nil && !env.Previewing {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonKubernetesError, "cannot list each %s: %w", kind, err)
+		return nil, err
 	}
 	f := &Foreign{own: env.Marker}
-	for _, object := range objects.Items {
-		f.neighbours = append(f.neighbours, marker.For(env.Installation, object.Namespace, kind, object.Name))
+	for _, name := range names {
+		f.neighbours = append(f.neighbours, marker.For(env.Installation, part.GetNamespace(), kind, name))
 	}
 	return f, nil
 }
@@ -111,12 +109,14 @@ func NewForeign(ctx context.Context, env *lifecycle.Env, part client.Object, kin
 // Add considers one rule, of which it fills in the traffic.
 func (f *Foreign) Add(marks marker.Marks, rule v1alpha1.ForeignRule, t cloudstack.Traffic, farSide []string) {
 	first, last := ports(t)
-	rule.Protocol, rule.StartPort, rule.EndPort, rule.CIDRs = strings.ToLower(t.Protocol), int32(first), int32(last), orAnywhere(farSide)
+	rule.Protocol, rule.StartPort, rule.EndPort = strings.ToLower(t.Protocol), int32(first), int32(last)
+	rule.CIDRs = orAnywhere(farSide)
 	rule.Managed = marks.Marked()
 	if rule.Protocol == "6" { // An ACL item may give the number.
 		rule.Protocol = "tcp"
 	}
-	if (rule.Protocol == "tcp" || rule.Protocol == "all") && (!marks.KeptInNamespace(f.own) || slices.ContainsFunc(f.neighbours, marks.KeptBy)) {
+	foreign := !marks.KeptInNamespace(f.own) || slices.ContainsFunc(f.neighbours, marks.KeptBy)
+	if foreign && (rule.Protocol == "tcp" || rule.Protocol == "all") {
 		f.Rules = append(f.Rules, rule)
 		slices.SortFunc(f.Rules, func(a, b v1alpha1.ForeignRule) int {
 			return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.ID, b.ID))

@@ -100,7 +100,7 @@ func Tier(ctx context.Context, env *lifecycle.Env, publicIPID string, link *v1al
 	switch {
 	case err != nil:
 		return "", err
-	case link.NetworkID != "" || (ip.VPCID != "" && reference.Network(link).Unresolved()):
+	case link.NetworkID != "" || (ip.VPCID != "" && reference.To(link).Unresolved()):
 		_, err = env.OwnNetwork(ctx, link.NetworkID)
 	case ip.VPCID != "" && ip.NetworkID == "":
 		err = lifecycle.Invalid("address %s belongs to a VPC; name the tier as the network", ip.Address)
@@ -131,7 +131,7 @@ func OthersRevoked(env *lifecycle.Env, mg v1alpha1.Managed, state string, marks 
 
 // CheckMember refuses a VM that cannot be behind a rule. CloudStack's job would fail without saying why.
 func CheckMember(rule cloudstack.LoadBalancerRule, vm cloudstack.VM) error {
-	if rule.NetworkID == "" || slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool { return nic.NetworkID == rule.NetworkID }) {
+	if rule.NetworkID == "" || vm.IsOn(rule.NetworkID) {
 		return nil
 	}
 	return lifecycle.Invalid("VM %s is not on the network of load balancer rule %q", vm.Name, rule.Name)

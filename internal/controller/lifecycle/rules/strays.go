@@ -36,13 +36,13 @@ func Strays[R any](ctx context.Context, env *lifecycle.Env, namespace, kind stri
 	if len(made) == 0 {
 		return nil, err
 	}
-	objects, living := &metav1.PartialObjectMetadataList{}, sets.New[marker.Marker]()
-	objects.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-	if err := env.Kube.List(ctx, objects, client.InNamespace(namespace)); err != nil {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonKubernetesError, "cannot list each %s: %w", kind, err)
+	names, err := env.ObjectNames(ctx, kind, client.InNamespace(namespace))
+	if err != nil {
+		return nil, err
 	}
-	for _, object := range objects.Items {
-		living.Insert(marker.For(env.Installation, namespace, kind, object.Name))
+	living := sets.New[marker.Marker]()
+	for _, name := range names {
+		living.Insert(marker.For(env.Installation, namespace, kind, name))
 	}
 	for _, rule := range made {
 		if stray, marks := describe(rule); !living.HasAny(marks.Keepers()...) {

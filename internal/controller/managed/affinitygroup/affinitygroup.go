@@ -7,8 +7,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
@@ -22,12 +20,7 @@ var Kind = lifecycle.Kind[*v1alpha1.AffinityGroup, cloudstack.AffinityGroup]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.AffinityGroup) lifecycle.External[cloudstack.AffinityGroup] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
 	},
-	Watches: func(mg *v1alpha1.AffinityGroup) []string {
-		if meta.WasDeleted(mg) {
-			return []string{"VirtualMachine"}
-		}
-		return nil
-	},
+	UsedBy: "VirtualMachine",
 }
 
 type external struct {
@@ -55,7 +48,7 @@ func (e *external) Observe(_ context.Context, g cloudstack.AffinityGroup) (lifec
 	return lifecycle.Health{}, nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if err := e.env.Cloud.CheckAffinityAccess(ctx); err != nil {
 		return nil, err
 	}
@@ -72,9 +65,8 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if len(taken) > 0 {
 		return nil, lifecycle.Blocked(v1alpha1.ReasonConflict, "the name %q is taken by affinity group %s", name, taken[0].ID)
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateAffinityGroup(ctx, cloudstack.AffinityGroupSpec{Name: name, Description: e.env.Marker.String(), Type: string(e.spec.Type)})
-	}, nil
+	spec := cloudstack.AffinityGroupSpec{Name: name, Description: e.env.Marker.String(), Type: string(e.spec.Type)}
+	return lifecycle.Call(e.env.Cloud.CreateAffinityGroup, spec), nil
 }
 
 // Delete checks for VMs itself: CloudStack would drop them from the group without a word.
@@ -82,7 +74,7 @@ func (e *external) Delete(ctx context.Context, g cloudstack.AffinityGroup) (clou
 	err := e.env.RefuseWhileUsed(ctx, "affinity group", func(vm cloudstack.VM) bool {
 		return slices.ContainsFunc(vm.AffinityGroups, func(group cloudstack.Ref) bool { return group.ID == g.ID })
 	})
-	if e.spec.UseExisting && err != nil && lifecycle.ReasonOf(err) == v1alpha1.ReasonInUse {
+	if e.spec.UseExisting && lifecycle.ReasonOf(err) == v1alpha1.ReasonInUse {
 		return cloudstack.Started{}, lifecycle.ErrKeep
 	}
 	if err != nil {

@@ -8,17 +8,12 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 )
 
 // Kind is the CKSCluster kind.
 var Kind = lifecycle.Kind[*v1alpha1.CKSCluster, cloudstack.KubernetesCluster]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.CKSCluster) lifecycle.External[cloudstack.KubernetesCluster] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
-	},
-	Links: func(mg *v1alpha1.CKSCluster) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.Network(&p.NetworkLink)}
 	},
 }
 
@@ -43,7 +38,7 @@ func (e *external) Observe(_ context.Context, k cloudstack.KubernetesCluster) (l
 	return lifecycle.Health{}, nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	zone, err := e.env.Cloud.LookupZone(ctx, lifecycle.Ref(e.spec.Zone))
 	if err != nil {
 		return nil, err
@@ -53,11 +48,9 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 			return nil, err
 		}
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateKubernetesCluster(ctx, cloudstack.KubernetesClusterSpec{
-			Name: cmp.Or(e.spec.Name, e.mg.Name), Description: e.env.Marker.String(), ZoneID: zone.ID, NetworkID: e.spec.NetworkID,
-		})
-	}, nil
+	return lifecycle.Call(e.env.Cloud.CreateKubernetesCluster, cloudstack.KubernetesClusterSpec{
+		Name: cmp.Or(e.spec.Name, e.mg.Name), Description: e.env.Marker.String(), ZoneID: zone.ID, NetworkID: e.spec.NetworkID,
+	}), nil
 }
 
 func (e *external) Delete(ctx context.Context, k cloudstack.KubernetesCluster) (cloudstack.Started, error) {

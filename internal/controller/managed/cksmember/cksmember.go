@@ -8,17 +8,12 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 )
 
 // Kind is the CKSMember kind.
 var Kind = lifecycle.Kind[*v1alpha1.CKSMember, cloudstack.KubernetesCluster]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.CKSMember) lifecycle.External[cloudstack.KubernetesCluster] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
-	},
-	Links: func(mg *v1alpha1.CKSMember) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.CKSCluster(&p.CKSClusterLink), reference.VirtualMachine(&p.VirtualMachineLink)}
 	},
 	UnmarkedAtFirst: true,
 }
@@ -47,7 +42,7 @@ func (*external) Observe(context.Context, cloudstack.KubernetesCluster) (lifecyc
 	return lifecycle.Health{}, nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	cluster, err := e.env.CKSCluster(ctx, e.spec.CKSClusterID)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
 )
 
@@ -15,10 +14,6 @@ import (
 var Kind = lifecycle.Kind[*v1alpha1.EgressRule, cloudstack.FirewallRule]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.EgressRule) lifecycle.External[cloudstack.FirewallRule] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
-	},
-	Links: func(mg *v1alpha1.EgressRule) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.Network(&p.NetworkLink)}
 	},
 	Tags:            cloudstack.ResourceFirewallRule,
 	UnmarkedAtFirst: true,
@@ -42,9 +37,11 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 		return nil, err
 	}
 	e.network = network
-	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.EgressRules(), v1alpha1.Egress, e.spec.Traffic, func(r cloudstack.FirewallRule) ([]string, bool) {
-		return r.DestinationCIDRs, r.NetworkID == network.ID && rules.Covers(r.CIDRs, network)
-	})
+	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.EgressRules(), v1alpha1.Egress, e.spec.Traffic, e.farSide)
+}
+
+func (e *external) farSide(r cloudstack.FirewallRule) (cidrs []string, inPlace bool) {
+	return r.DestinationCIDRs, r.NetworkID == e.network.ID && rules.Covers(r.CIDRs, e.network)
 }
 
 func (e *external) Vet(ctx context.Context, _ candidate) error {
@@ -57,7 +54,7 @@ func (e *external) Observe(_ context.Context, r cloudstack.FirewallRule) (lifecy
 	return rules.EgressHealth(e.env, r.State, e.network), nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	network, err := e.env.OwnNetwork(ctx, e.spec.NetworkID)
 	if err != nil {
 		return nil, err
@@ -69,9 +66,8 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		return nil, err
 	}
 	traffic, err := rules.InZone(ctx, e.env, network.ZoneID, e.spec.Traffic)
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateEgressRule(ctx, cloudstack.EgressRuleSpec{NetworkID: network.ID, Traffic: traffic, DestinationCIDRs: rules.CIDRs(e.spec.CIDRs)})
-	}, err
+	spec := cloudstack.EgressRuleSpec{NetworkID: network.ID, Traffic: traffic, DestinationCIDRs: rules.CIDRs(e.spec.CIDRs)}
+	return lifecycle.Call(e.env.Cloud.CreateEgressRule, spec), err
 }
 
 func (e *external) Delete(ctx context.Context, r cloudstack.FirewallRule) (cloudstack.Started, error) {

@@ -7,7 +7,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
 )
 
@@ -15,10 +14,6 @@ import (
 var Kind = lifecycle.Kind[*v1alpha1.FirewallRule, cloudstack.FirewallRule]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.FirewallRule) lifecycle.External[cloudstack.FirewallRule] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
-	},
-	Links: func(mg *v1alpha1.FirewallRule) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.PublicIP(&p.PublicIPLink)}
 	},
 	Tags:            cloudstack.ResourceFirewallRule,
 	UnmarkedAtFirst: true,
@@ -35,9 +30,11 @@ type candidate = lifecycle.Candidate[cloudstack.FirewallRule]
 func (e *external) Key() string { return e.spec.PublicIPID + " " + rules.Wanted(e.spec.Traffic) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.FirewallRules(), v1alpha1.Ingress, e.spec.Traffic, func(r cloudstack.FirewallRule) ([]string, bool) {
-		return r.CIDRs, r.PublicIPID != "" && r.PublicIPID == e.spec.PublicIPID
-	})
+	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.FirewallRules(), v1alpha1.Ingress, e.spec.Traffic, e.farSide)
+}
+
+func (e *external) farSide(r cloudstack.FirewallRule) (cidrs []string, inPlace bool) {
+	return r.CIDRs, r.PublicIPID != "" && r.PublicIPID == e.spec.PublicIPID
 }
 
 func (e *external) Vet(ctx context.Context, _ candidate) error {
@@ -51,7 +48,7 @@ func (e *external) Observe(_ context.Context, r cloudstack.FirewallRule) (lifecy
 	return rules.Health(e.env, r.State), nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	ip, err := e.env.PublicIP(ctx, e.spec.PublicIPID)
 	if err != nil {
 		return nil, err
@@ -60,9 +57,8 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 		return nil, lifecycle.Invalid("address %s belongs to a VPC, which has no firewall; use a NetworkACLRule", ip.Address)
 	}
 	traffic, err := rules.InZone(ctx, e.env, ip.ZoneID, e.spec.Traffic)
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateFirewallRule(ctx, cloudstack.FirewallRuleSpec{PublicIPID: ip.ID, Traffic: traffic, CIDRs: rules.FarSide(e.spec.CIDRs)})
-	}, err
+	spec := cloudstack.FirewallRuleSpec{PublicIPID: ip.ID, Traffic: traffic, CIDRs: rules.FarSide(e.spec.CIDRs)}
+	return lifecycle.Call(e.env.Cloud.CreateFirewallRule, spec), err
 }
 
 func (e *external) Delete(ctx context.Context, r cloudstack.FirewallRule) (cloudstack.Started, error) {

@@ -16,10 +16,6 @@ var Kind = lifecycle.Kind[*v1alpha1.LoadBalancerMember, cloudstack.LoadBalancerM
 	External: func(env *lifecycle.Env, mg *v1alpha1.LoadBalancerMember) lifecycle.External[cloudstack.LoadBalancerMember] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
 	},
-	Links: func(mg *v1alpha1.LoadBalancerMember) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.LoadBalancerRule(&p.LoadBalancerRuleLink), reference.VirtualMachine(&p.VirtualMachineLink)}
-	},
 	UnmarkedAtFirst: true,
 }
 
@@ -70,7 +66,7 @@ func (e *external) Update(ctx context.Context, _ cloudstack.LoadBalancerMember) 
 	return e.env.Cloud.ApplyLoadBalancerRule(ctx, e.spec.LoadBalancerRuleID)
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	rule, err := e.env.LoadBalancerRule(ctx, e.spec.LoadBalancerRuleID)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
 )
 
@@ -22,10 +21,6 @@ import (
 var Kind = lifecycle.Kind[*v1alpha1.LoadBalancerRule, cloudstack.LoadBalancerRule]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.LoadBalancerRule) lifecycle.External[cloudstack.LoadBalancerRule] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
-	},
-	Links: func(mg *v1alpha1.LoadBalancerRule) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.PublicIP(&p.PublicIPLink), reference.Network(&p.NetworkLink)}
 	},
 	Tags: cloudstack.ResourceLoadBalancerRule,
 }
@@ -131,7 +126,7 @@ func (e *external) Observe(ctx context.Context, r cloudstack.LoadBalancerRule) (
 		return health, err
 	}
 	// Sources that cannot be changed hold up no member: the rule goes on serving those that it has.
-	refusal := health.Problem
+	sourcesErr := health.Problem
 	e.changesSources = health.Drifted
 	health = lifecycle.Health{Drifted: e.changesSources || e.settingsDiffer(r) || e.reloader != nil}
 	if health, err = e.observeMembers(ctx, r, health); err != nil {
@@ -140,8 +135,8 @@ func (e *external) Observe(ctx context.Context, r cloudstack.LoadBalancerRule) (
 	if !health.Unapplied && e.reloader == nil {
 		at.Algorithm = r.Algorithm
 	}
-	health.Unfinished = at.Applying || health.Unapplied && e.reloader != nil || refusal != nil && health.Drifted
-	health.Problem = cmp.Or(refusal, health.Problem)
+	health.Unfinished = at.Applying || health.Unapplied && e.reloader != nil || sourcesErr != nil && health.Drifted
+	health.Problem = cmp.Or(sourcesErr, health.Problem)
 	return health, nil
 }
 
@@ -156,14 +151,14 @@ func (e *external) checkSources() error {
 func (e *external) judgeSources(ctx context.Context, r cloudstack.LoadBalancerRule) (lifecycle.Health, error) {
 	// An imported rule's members may be somebody's own work, which a new rule would lack.
 	replaceable := e.env.MayCreate && strings.Contains(r.Description, e.env.Marker.String())
-	if refusal := e.checkSources(); refusal != nil {
+	if sourcesErr := e.checkSources(); sourcesErr != nil {
 		// A list that was cut may end in half a range, which keeps the router from loading any rule.
 		stored := strings.Join(r.CIDRs, " ")
 		cut := len(stored) >= v1alpha1.MaxSourcesLength-1 && slices.ContainsFunc(r.CIDRs, func(cidr string) bool {
 			_, err := netip.ParsePrefix(cidr)
 			return err != nil
 		})
-		return lifecycle.Health{Discard: replaceable && cut, Problem: refusal}, nil
+		return lifecycle.Health{Discard: replaceable && cut, Problem: sourcesErr}, nil
 	}
 	capabilities, err := e.env.Cloud.Capabilities(ctx)
 	if capabilities.AtLeast(cloudstack.Release422) && len(rules.FarSide(e.spec.CIDRs)) == 1 {
@@ -193,7 +188,7 @@ func (e *external) checkDNSPort(ctx context.Context) error {
 		"publicPort: %s; use another address than %s", v1alpha1.DNSPortReason, ip.Address))
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if err := e.checkSources(); err != nil {
 		return nil, err
 	}
@@ -264,4 +259,12 @@ func (e *external) Delete(ctx context.Context, r cloudstack.LoadBalancerRule) (c
 		return cloudstack.Started{}, err
 	}
 	return e.env.Cloud.DeleteLoadBalancerRule(ctx, r.ID)
+}
+
+// Preflight reports that no rule has the port, so that one could be made.
+func (e *external) Preflight(context.Context) error {
+	if e.spec.PublicIPID != "" {
+		e.mg.Status.AtProvider.State = v1alpha1.LoadBalancerRuleFree
+	}
+	return nil
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // trustMembersFor is the longest that members which were right are not listed again. Each rule needs a call of its
-// own, and hundreds at every poll would hold up the calls that somebody waits for.
+// own, and hundreds at every poll would delay the calls that somebody waits for.
 const trustMembersFor = 10 * time.Minute
 
 func (e *external) members(ctx context.Context, r cloudstack.LoadBalancerRule, fresh cloudstack.Freshness) (sets.Set[string], error) {
@@ -36,7 +36,8 @@ func (e *external) observeMembers(ctx context.Context, r cloudstack.LoadBalancer
 	at, applied := &e.mg.Status.AtProvider, r.State == cloudstack.RuleActive
 	if e.spec.Members == nil {
 		at.Members = nil
-		if e.hasMembers = applied; applied {
+		e.hasMembers = applied
+		if applied {
 			return health, nil
 		}
 	}
@@ -74,7 +75,8 @@ func (e *external) observeMembers(ctx context.Context, r cloudstack.LoadBalancer
 			return health, err
 		}
 	}
-	if health.Drifted = health.Drifted || len(e.joining)+len(e.leaving) > 0; !health.Drifted {
+	health.Drifted = health.Drifted || len(e.joining)+len(e.leaving) > 0
+	if !health.Drifted {
 		health.Problem = problem
 	}
 	return health, nil

@@ -27,7 +27,7 @@ func (e *external) AwaitsExpunge(ctx context.Context, n cloudstack.Network, refu
 	if destroyed, err := e.env.Cloud.DestroyedVMs(ctx, e.env.Fresh, n.ZoneID); err != nil || len(destroyed) > 0 {
 		return true, err
 	}
-	if refusal, err := e.env.Cloud.WhyNotExpunge(ctx); refusal == "" {
+	if whyNotExpunge, err := e.env.Cloud.WhyNotExpunge(ctx); whyNotExpunge == "" {
 		return false, err
 	}
 	// A VM that no host had room for leaves no disk to see. Nor has it started a router, which could be at fault instead.
@@ -38,8 +38,8 @@ func (e *external) AwaitsExpunge(ctx context.Context, n cloudstack.Network, refu
 	return e.env.Cloud.HasDestroyedRootDisk(ctx, e.env.Fresh, n.ZoneID)
 }
 
-// SetAside takes from the network what this installation left on it. The rest waits for its deletion, because a network
-// that is shared with another account is refused in the same words for living VMs that cannot be seen.
+// SetAside removes only what this installation left on the network. Other people's rules stay until it is deleted: if it is
+// shared with another account, CloudStack's refusal may have been about living VMs that these keys cannot see.
 func (e *external) SetAside(ctx context.Context, n cloudstack.Network) ([]lifecycle.Change, error) {
 	cloud := e.env.Cloud
 	if !lifecycle.IsSetAside(n.Name, n.ID) {
@@ -88,7 +88,7 @@ func (e *external) closeTier(ctx context.Context, n cloudstack.Network) ([]lifec
 	})
 }
 
-// findIrreplaceable returns a network that an earlier object of this name has set aside, if it holds what a new one
+// findIrreplaceable returns a network that an earlier object of this name has set aside, if it has what a new one
 // would need. The object then takes it back, by giving it its name again.
 func (e *external) findIrreplaceable(ctx context.Context) ([]candidate, error) {
 	if e.env.Deleted || e.spec.ExistingID != "" {
@@ -107,12 +107,7 @@ func (e *external) findIrreplaceable(ctx context.Context) ([]candidate, error) {
 
 // wouldMake reports whether a network is as a new one of this spec would be.
 func (e *external) wouldMake(n cloudstack.Network) bool {
-	offering := v1alpha1.Lookup{Name: defaultOffering}
-	if e.spec.Offering != nil {
-		offering = *e.spec.Offering
-	} else if e.isTier() {
-		offering.Name = defaultTierOffering
-	}
+	offering := e.offering()
 	unsetOr := func(wanted, got string) bool { return wanted == "" || strings.EqualFold(wanted, got) }
 	return lifecycle.InZone(e.spec.Zone, n.ZoneID, n.ZoneName) && e.isTier() == (n.VPCID != "") && n.VPCID == e.spec.VPCID &&
 		unsetOr(offering.ID, n.OfferingID) && unsetOr(offering.Name, n.OfferingName) &&

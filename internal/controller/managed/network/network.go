@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
@@ -20,8 +18,9 @@ var Kind = lifecycle.Kind[*v1alpha1.Network, cloudstack.Network]{
 	},
 	Links: func(mg *v1alpha1.Network) []reference.Link {
 		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.VPC(&p.VPCLink), reference.ACL(&p.ACLLink).Movable()}
+		return []reference.Link{reference.To(&p.VPCLink), reference.To(&p.ACLLink).Movable()}
 	},
+	UsedBy:  "VirtualMachine",
 	Watches: watches,
 	Tags:    cloudstack.ResourceNetwork,
 
@@ -36,14 +35,9 @@ type external struct {
 
 type candidate = lifecycle.Candidate[cloudstack.Network]
 
-// watches wakes a network when its last VM goes, and when it may have gained a
-// source NAT address, which comes with its first address or VM.
+// watches wakes a network when it may have gained a source NAT address, which comes with its first address or VM.
 func watches(mg *v1alpha1.Network) []string {
-	at := mg.Status.AtProvider
-	switch {
-	case meta.WasDeleted(mg):
-		return []string{"VirtualMachine"}
-	case at.ID != "" && at.Type.BehindNAT() && at.SourceNATAddress == "":
+	if at := mg.Status.AtProvider; at.ID != "" && at.Type.BehindNAT() && at.SourceNATAddress == "" {
 		return []string{"PublicIP", "VirtualMachine"}
 	}
 	return nil
@@ -57,7 +51,7 @@ func (e *external) name() lifecycle.Name {
 }
 
 func (e *external) isTier() bool {
-	return e.spec.VPCID != "" || reference.VPC(&e.spec.VPCLink).Unresolved()
+	return e.spec.VPCID != "" || reference.To(&e.spec.VPCLink).Unresolved()
 }
 
 func (e *external) Key() string { return e.name().Key() }
@@ -124,39 +118,19 @@ func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle
 		at.ACLName, at.ACLGlobal = list.Name, list.ID != "" && list.VPCID == ""
 	}
 	if at.Type.BehindNAT() {
-		ips, err := e.env.Cloud.PublicIPs().Find(ctx, e.env.Fresh, func(ip cloudstack.PublicIP) bool {
-			return ip.SourceNAT && lifecycle.AddressParent(ip) == cmp.Or(n.VPCID, n.ID)
-		})
-		if err != nil {
+		if at.SourceNATAddress, err = e.env.SourceNAT(ctx, e.env.Fresh, cmp.Or(n.VPCID, n.ID)); err != nil {
 			return lifecycle.Health{}, err
 		}
-		if len(ips) > 0 {
-			at.SourceNATAddress = ips[0].Address
-		}
 	}
-	untracked, err := e.untrackedVMs(ctx, n)
-	if err != nil {
+	if err := e.observeSurroundings(ctx, at, n); err != nil {
 		return lifecycle.Health{}, err
 	}
-	foreign, err := e.foreignRules(ctx, at, n.ID)
-	if err != nil {
-		return lifecycle.Health{}, err
-	}
-	strays, straysErr := e.strayRules(ctx, at, n.ID)
-	shielded, shieldedErr := e.shieldedVMs(ctx, at, n)
-	if err := cmp.Or(straysErr, shieldedErr); err != nil {
-		return lifecycle.Health{}, err
-	}
-	e.mg.Status.StrayRules, e.mg.Status.ShieldedVMs = strays, shielded
 	takenBack := lifecycle.IsSetAside(n.Name, n.ID)
 	if takenBack {
 		// A cluster names its ACL list after this.
 		at.Name = e.name().New()
 	}
-	if e.mg.Status.VirtualIPHolder, err = e.virtualIPHolder(ctx, n); err != nil {
-		return lifecycle.Health{}, err
-	}
-	e.mg.Status.AtProvider, e.mg.Status.UntrackedVMs, e.mg.Status.ForeignRules = at, untracked, foreign
+	e.mg.Status.AtProvider = at
 	drifted := e.aclDrifted(n) || e.name().Drifted(n.Name, n.DisplayText)
 	return lifecycle.Health{Unfinished: takenBack || e.aclUnconfirmed(), Drifted: drifted}, nil
 }

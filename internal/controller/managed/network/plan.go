@@ -18,6 +18,16 @@ const (
 
 const defaultPrefixLength = 24
 
+func (e *external) offering() cloudstack.Ref {
+	switch {
+	case e.spec.Offering != nil:
+		return lifecycle.Ref(*e.spec.Offering)
+	case e.isTier():
+		return cloudstack.Ref{Name: defaultTierOffering}
+	}
+	return cloudstack.Ref{Name: defaultOffering}
+}
+
 func (e *external) Preflight(ctx context.Context) error {
 	_, err := e.lookUp(ctx)
 	return err
@@ -35,13 +45,7 @@ func (e *external) lookUp(ctx context.Context) (offering cloudstack.NetworkOffer
 		return offering, err
 	}
 
-	ref := cloudstack.Ref{Name: defaultOffering}
-	if e.spec.Offering != nil {
-		ref = lifecycle.Ref(*e.spec.Offering)
-	} else if e.isTier() {
-		ref.Name = defaultTierOffering
-	}
-	if offering, err = e.env.Cloud.LookupNetworkOffering(ctx, zone.ID, ref); err != nil {
+	if offering, err = e.env.Cloud.LookupNetworkOffering(ctx, zone.ID, e.offering()); err != nil {
 		return offering, lifecycle.About("offering", err)
 	}
 	at.Type = typeOf(offering.GuestIPType, strings.EqualFold(offering.NetworkMode, "ROUTED"), offering.ForVPC)
@@ -54,7 +58,7 @@ func (e *external) lookUp(ctx context.Context) (offering cloudstack.NetworkOffer
 	return offering, nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	offering, err := e.lookUp(ctx)
 	if err != nil {
 		return nil, err
@@ -84,18 +88,18 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) { return e.env.Cloud.CreateNetwork(ctx, spec) }, nil
+	return lifecycle.Call(e.env.Cloud.CreateNetwork, spec), nil
 }
 
 // checkRights refuses what CloudStack leaves to root administrators.
 func (e *external) checkRights(ctx context.Context, offering cloudstack.NetworkOffering) error {
-	var refusal error
+	var needsRoot error
 	switch {
 	case offering.SpecifyVLAN:
-		refusal = lifecycle.About("offering", lifecycle.Invalid(
+		needsRoot = lifecycle.About("offering", lifecycle.Invalid(
 			"network offering %q needs a VLAN, which only root administrators may give; have one make the network", offering.Name))
 	case e.mg.Status.AtProvider.Type == v1alpha1.NetworkRouted && e.spec.Gateway != "":
-		refusal = lifecycle.Invalid(
+		needsRoot = lifecycle.Invalid(
 			"only root administrators may give a routed network its gateway and netmask; remove them, and CloudStack picks a range")
 	default:
 		return nil
@@ -103,5 +107,5 @@ func (e *external) checkRights(ctx context.Context, offering cloudstack.NetworkO
 	if root, err := e.env.Cloud.IsRootAdmin(ctx); err != nil || root {
 		return err
 	}
-	return refusal
+	return needsRoot
 }

@@ -17,7 +17,7 @@ import (
 // UsualTierLimit is the default of vpc.max.networks, which only root admins can read.
 const UsualTierLimit = 3
 
-func (e *external) planTier(ctx context.Context, spec cloudstack.NetworkSpec, offering cloudstack.NetworkOffering) (lifecycle.Create, error) {
+func (e *external) planTier(ctx context.Context, spec cloudstack.NetworkSpec, offering cloudstack.NetworkOffering) (lifecycle.Change, error) {
 	vpc, err := e.env.VPC(ctx, e.spec.VPCID)
 	if err != nil {
 		return nil, err

@@ -5,12 +5,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 )
 
 // Kind is the NetworkACL kind.
@@ -18,16 +15,7 @@ var Kind = lifecycle.Kind[*v1alpha1.NetworkACL, cloudstack.ACLList]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.NetworkACL) lifecycle.External[cloudstack.ACLList] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
 	},
-	Links: func(mg *v1alpha1.NetworkACL) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.VPC(&p.VPCLink)}
-	},
-	Watches: func(mg *v1alpha1.NetworkACL) []string {
-		if meta.WasDeleted(mg) {
-			return []string{"Network"}
-		}
-		return nil
-	},
+	UsedBy: "Network",
 }
 
 type external struct {
@@ -68,14 +56,13 @@ func (e *external) Observe(_ context.Context, l cloudstack.ACLList) (lifecycle.H
 	return lifecycle.Health{Drifted: named && l.Name != e.name()}, nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	vpc, err := e.env.VPC(ctx, e.spec.VPCID)
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateACLList(ctx, cloudstack.ACLListSpec{Name: e.name(), Description: e.env.Marker.String(), VPCID: vpc.ID})
-	}, nil
+	spec := cloudstack.ACLListSpec{Name: e.name(), Description: e.env.Marker.String(), VPCID: vpc.ID}
+	return lifecycle.Call(e.env.Cloud.CreateACLList, spec), nil
 }
 
 func (e *external) Describe(ctx context.Context, l cloudstack.ACLList) (cloudstack.Started, error) {
@@ -89,7 +76,7 @@ func (e *external) Update(ctx context.Context, l cloudstack.ACLList) (cloudstack
 	return e.env.Cloud.UpdateACLList(ctx, l.ID, cloudstack.ACLListUpdate{Name: e.name()})
 }
 
-// Delete takes the tiers for the record of a list's users, as it cannot be tagged.
+// Delete goes by the tiers that use the list, because a list cannot be tagged with its users.
 func (e *external) Delete(ctx context.Context, l cloudstack.ACLList) (cloudstack.Started, error) {
 	err := e.env.RefuseWhileTiers(ctx, "ACL list", func(n cloudstack.Network) bool { return n.ACLID == l.ID })
 	if e.spec.UseExisting && lifecycle.ReasonOf(err) == v1alpha1.ReasonInUse {

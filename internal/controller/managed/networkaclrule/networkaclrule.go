@@ -10,7 +10,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
 )
 
@@ -18,10 +17,6 @@ import (
 var Kind = lifecycle.Kind[*v1alpha1.NetworkACLRule, cloudstack.ACLItem]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.NetworkACLRule) lifecycle.External[cloudstack.ACLItem] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
-	},
-	Links: func(mg *v1alpha1.NetworkACLRule) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.ACL(&p.ACLLink)}
 	},
 	Tags: cloudstack.ResourceACLItem,
 }
@@ -73,16 +68,16 @@ func (e *external) Observe(ctx context.Context, i cloudstack.ACLItem) (lifecycle
 }
 
 // checkRanges refuses several ranges in a routed VPC. CloudStack takes such an item, and its router skips it.
-func (e *external) checkRanges(ctx context.Context, list cloudstack.ACLList) (refusal, err error) {
+func (e *external) checkRanges(ctx context.Context, list cloudstack.ACLList) (invalid, err error) {
 	if list.VPCID == "" || len(rules.CIDRs(e.spec.CIDRs)) < 2 {
 		return nil, nil
 	}
 	vpc, _, err := e.env.Cloud.VPCs().Get(ctx, e.env.Fresh, list.VPCID)
 	if vpc.RoutingMode != "" {
-		refusal = lifecycle.About("cidrs", lifecycle.Invalid(
+		invalid = lifecycle.About("cidrs", lifecycle.Invalid(
 			"VPC %q is routed, so its router ignores a rule with several cidrs; use a rule for each range", vpc.Name))
 	}
-	return refusal, err
+	return invalid, err
 }
 
 // item always has ports: the router of a VPC makes nothing of an item for tcp without them.
@@ -93,7 +88,7 @@ func (e *external) item(defaultNumber int, reason string) cloudstack.ACLItemSpec
 	}
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	list, err := e.env.ACLList(ctx, e.spec.ACLID)
 	if err != nil {
 		return nil, err
@@ -101,8 +96,8 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if list.VPCID == "" {
 		return nil, lifecycle.Invalid("ACL list %q is global, so other people's tiers may use it; give the tier a list of its own", list.Name)
 	}
-	if refusal, err := e.checkRanges(ctx, list); refusal != nil || err != nil {
-		return nil, cmp.Or(err, refusal)
+	if invalid, err := e.checkRanges(ctx, list); invalid != nil || err != nil {
+		return nil, cmp.Or(err, invalid)
 	}
 	items, err := e.env.Cloud.ACLItems().Find(ctx, e.env.Fresh, func(i cloudstack.ACLItem) bool { return i.ACLID == list.ID })
 	if err != nil {

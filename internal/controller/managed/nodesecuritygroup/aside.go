@@ -15,7 +15,7 @@ func (e *external) refuseWhileUsed(ctx context.Context, g cloudstack.SecurityGro
 	return e.env.RefuseWhileUsed(ctx, "security group", func(vm cloudstack.VM) bool { return vm.IsIn(g.ID) })
 }
 
-// AwaitsExpunge takes CloudStack's word that the group has members, if none of them lives.
+// AwaitsExpunge is true if CloudStack says that the group has members, and no living VM is among them.
 func (e *external) AwaitsExpunge(ctx context.Context, g cloudstack.SecurityGroup, refused bool) (bool, error) {
 	if !refused && !lifecycle.HasAsideTag(g.Tags) {
 		return false, nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -20,13 +19,8 @@ var Kind = lifecycle.Kind[*v1alpha1.NodeSecurityGroup, cloudstack.SecurityGroup]
 	External: func(env *lifecycle.Env, mg *v1alpha1.NodeSecurityGroup) lifecycle.External[cloudstack.SecurityGroup] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
 	},
-	Watches: func(mg *v1alpha1.NodeSecurityGroup) []string {
-		if meta.WasDeleted(mg) {
-			return []string{"VirtualMachine"}
-		}
-		return nil
-	},
-	Tags: cloudstack.ResourceSecurityGroup,
+	UsedBy: "VirtualMachine",
+	Tags:   cloudstack.ResourceSecurityGroup,
 }
 
 type external struct {
@@ -52,8 +46,9 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 func (e *external) wanted(g cloudstack.SecurityGroup) []cloudstack.SecurityRule {
 	wanted := []cloudstack.SecurityRule{{Traffic: cloudstack.Traffic{Protocol: "all"}, Peer: g.Name}}
 	for _, o := range e.spec.Ingress {
+		traffic := rules.Traffic(v1alpha1.Traffic{Protocol: o.Protocol, StartPort: o.Port})
 		for _, cidr := range rules.FarSide(o.CIDRs) {
-			wanted = append(wanted, cloudstack.SecurityRule{Traffic: rules.Traffic(v1alpha1.Traffic{Protocol: o.Protocol, StartPort: o.Port}), CIDR: cidr})
+			wanted = append(wanted, cloudstack.SecurityRule{Traffic: traffic, CIDR: cidr})
 		}
 	}
 	return wanted
@@ -76,7 +71,7 @@ func (e *external) Observe(_ context.Context, g cloudstack.SecurityGroup) (lifec
 	return lifecycle.Health{Unfinished: missing, Drifted: missing || len(without(g.Ingress, wanted)) > 0, Progress: len(g.Ingress)}, nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	name, err := e.freeName(ctx)
 	return func(ctx context.Context) (cloudstack.Started, error) {
 		return e.env.Cloud.CreateSecurityGroup(ctx, name, e.env.Marker.String())
@@ -91,7 +86,8 @@ func (e *external) Update(ctx context.Context, g cloudstack.SecurityGroup) (clou
 	return e.env.Cloud.RevokeIngress(ctx, g.ID, without(g.Ingress, wanted)[0].ID)
 }
 
-// Delete first takes the members' rule, for whose sake CloudStack would refuse, but not from members that need it.
+// Delete first revokes the rule that lets the members reach each other, since CloudStack refuses to delete a group that
+// a rule names. It does so only when no VM is left that needs the rule.
 func (e *external) Delete(ctx context.Context, g cloudstack.SecurityGroup) (cloudstack.Started, error) {
 	if err := e.refuseWhileUsed(ctx, g); err != nil {
 		return cloudstack.Started{}, err

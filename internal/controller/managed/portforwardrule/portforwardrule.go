@@ -9,7 +9,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
 )
 
@@ -17,10 +16,6 @@ import (
 var Kind = lifecycle.Kind[*v1alpha1.PortForwardRule, cloudstack.PortForwardRule]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.PortForwardRule) lifecycle.External[cloudstack.PortForwardRule] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
-	},
-	Links: func(mg *v1alpha1.PortForwardRule) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.PublicIP(&p.PublicIPLink), reference.VirtualMachine(&p.VirtualMachineLink), reference.Network(&p.NetworkLink)}
 	},
 	Tags:            cloudstack.ResourcePortForwardRule,
 	UnmarkedAtFirst: true,
@@ -52,8 +47,8 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.PortForwardRules(), func(r cloudstack.PortForwardRule) candidate {
 		marks := lifecycle.MarksOf("", r.Tags)
 		atKey := e.onPort(r) && e.onTarget(r) && !rules.OthersRevoked(e.env, e.mg, r.State, marks)
-		mendable := e.onPort(r) && marks.KeptBy(e.env.Marker)
-		return candidate{ID: r.ID, Marks: marks, AtKey: atKey, Differs: !atKey && !mendable}
+		replaceable := e.onPort(r) && marks.KeptBy(e.env.Marker)
+		return candidate{ID: r.ID, Marks: marks, AtKey: atKey, Differs: !atKey && !replaceable}
 	})
 }
 
@@ -79,7 +74,7 @@ func conflict(r cloudstack.PortForwardRule) error {
 	return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d is already forwarded to port %d of VM %s", r.PublicIP, r.PublicPort, r.PrivatePort, r.VMID)
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	networkID, err := rules.Tier(ctx, e.env, e.spec.PublicIPID, &e.spec.NetworkLink)
 	if err != nil {
 		return nil, err
@@ -97,12 +92,10 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if len(taken) > 0 {
 		return nil, conflict(taken[0])
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreatePortForwardRule(ctx, cloudstack.PortForwardRuleSpec{
-			PublicIPID: e.spec.PublicIPID, NetworkID: networkID, VMID: vm.ID, Protocol: e.spec.Protocol,
-			PublicPort: int(e.spec.PublicPort), PrivatePort: int(e.spec.PrivatePort),
-		})
-	}, nil
+	return lifecycle.Call(e.env.Cloud.CreatePortForwardRule, cloudstack.PortForwardRuleSpec{
+		PublicIPID: e.spec.PublicIPID, NetworkID: networkID, VMID: vm.ID, Protocol: e.spec.Protocol,
+		PublicPort: int(e.spec.PublicPort), PrivatePort: int(e.spec.PrivatePort),
+	}), nil
 }
 
 func (e *external) Delete(ctx context.Context, r cloudstack.PortForwardRule) (cloudstack.Started, error) {

@@ -67,7 +67,7 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 	return nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	zoneID, err := e.zoneID(ctx)
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	if e.Key() != e.firstKey() {
 		spec.Address = e.Key()
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) { return e.env.Cloud.AssociatePublicIP(ctx, spec) }, nil
+	return lifecycle.Call(e.env.Cloud.AssociatePublicIP, spec), nil
 }
 
 func (e *external) reserveSourceNAT(ctx context.Context) error {
@@ -133,9 +133,9 @@ func (e *external) promised(ctx context.Context) (addresses []string, _ error) {
 // firstKey stands for a network's first address, which can be found again as its source NAT address.
 func (e *external) firstKey() string { return "the first address of " + e.parent() }
 
-// choose picks the address that the object had, if that is free. Otherwise it prefers the account's dedicated
-// range, as CloudStack does, but users are not told which that is. So CloudStack picks a network's first address.
-// Any further one must be named, to be found again after a crash, and is the nearest to the first.
+// choose picks the address that the object had, if that is free. Otherwise the account's dedicated range should come
+// first, but users cannot see which range that is. So CloudStack picks a network's first address. A further address must
+// be named in the call, to be found again after a crash, so we take the free one that is nearest to the first.
 func (e *external) choose(ctx context.Context, zoneID string) error {
 	if e.env.Hint != "" {
 		former, free, err := e.free(ctx, zoneID, cloudstack.Ref{ID: e.env.Hint})
@@ -171,17 +171,7 @@ func (e *external) neighbour(ctx context.Context) (string, error) {
 	if e.spec.Beside != "" {
 		return e.spec.Beside, nil
 	}
-	return e.sourceNAT(ctx)
-}
-
-func (e *external) sourceNAT(ctx context.Context) (string, error) {
-	first, err := e.env.Cloud.PublicIPs().Find(ctx, e.env.Fresh, func(ip cloudstack.PublicIP) bool {
-		return ip.SourceNAT && lifecycle.AddressParent(ip) == e.parent()
-	})
-	if len(first) == 0 {
-		return "", err
-	}
-	return first[0].Address, nil
+	return e.env.SourceNAT(ctx, e.env.Fresh, e.parent())
 }
 
 // take chooses an address, unless another object has.
@@ -203,7 +193,7 @@ func (e *external) chooseFirst(ctx context.Context) error {
 	}
 	// An earlier call whose reply was lost may have a job that is still at work.
 	allocating, err := e.env.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPAllocating)
-	if slices.ContainsFunc(allocating, func(ip cloudstack.PublicIP) bool { return time.Since(ip.Allocated) < cloudstack.JobLifetime }) {
+	if slices.ContainsFunc(allocating, func(ip cloudstack.PublicIP) bool { return time.Since(ip.Allocated.Time) < cloudstack.JobLifetime }) {
 		return lifecycle.ErrLocked
 	}
 	return err

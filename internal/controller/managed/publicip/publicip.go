@@ -8,6 +8,7 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
@@ -17,10 +18,6 @@ import (
 var Kind = lifecycle.Kind[*v1alpha1.PublicIP, cloudstack.PublicIP]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.PublicIP) lifecycle.External[cloudstack.PublicIP] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
-	},
-	Links: func(mg *v1alpha1.PublicIP) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.Network(&p.NetworkLink), reference.VPC(&p.VPCLink)}
 	},
 	Tags:            cloudstack.ResourcePublicIP,
 	UnmarkedAtFirst: true,
@@ -140,11 +137,11 @@ func (e *external) Vet(ctx context.Context, c candidate) error {
 
 // zoneID returns the zone of the parent, which must be open to the object.
 func (e *external) zoneID(ctx context.Context) (string, error) {
-	if e.spec.VPCID != "" || reference.VPC(&e.spec.VPCLink).Unresolved() {
+	if e.spec.VPCID != "" || reference.To(&e.spec.VPCLink).Unresolved() {
 		vpc, err := e.env.VPC(ctx, e.spec.VPCID)
 		return vpc.ZoneID, err
 	}
-	if e.spec.NetworkID == "" && !reference.Network(&e.spec.NetworkLink).Unresolved() {
+	if e.spec.NetworkID == "" && !reference.To(&e.spec.NetworkLink).Unresolved() {
 		return "", lifecycle.Invalid("acquiring an address needs a network or a VPC")
 	}
 	network, err := e.env.OwnNetwork(ctx, e.spec.NetworkID)
@@ -173,4 +170,38 @@ func (e *external) Delete(ctx context.Context, ip cloudstack.PublicIP) (cloudsta
 		return cloudstack.Started{}, lifecycle.ErrKeep
 	}
 	return e.env.Cloud.DeleteTags(ctx, cloudstack.ResourcePublicIP, ip.ID, tags)
+}
+
+func (e *external) reportStrays(ctx context.Context, ip cloudstack.PublicIP) error {
+	if !rules.MayHaveStrays(e.mg, e.mg.Status.StrayRules) {
+		return nil
+	}
+	marksOn := func(addressID, text string, tags cloudstack.Tags) marker.Marks {
+		if addressID != ip.ID {
+			return marker.Marks{}
+		}
+		return lifecycle.MarksOf(text, tags)
+	}
+	cloud, namespace := e.env.Cloud, e.mg.Namespace
+	openings, openingsErr := rules.Strays(ctx, e.env, namespace, "FirewallRule", cloud.FirewallRules(),
+		func(r cloudstack.FirewallRule) (v1alpha1.StrayRule, marker.Marks) {
+			return rules.Stray(r.ID, r.Traffic, r.CIDRs), marksOn(r.PublicIPID, "", r.Tags)
+		})
+	balancers, balancersErr := rules.Strays(ctx, e.env, namespace, "LoadBalancerRule", cloud.LoadBalancerRules(),
+		func(r cloudstack.LoadBalancerRule) (v1alpha1.StrayRule, marker.Marks) {
+			stray := rules.Stray(r.ID, cloudstack.Traffic{Protocol: "tcp", StartPort: r.PublicPort}, r.CIDRs)
+			stray.PrivatePort = int32(r.PrivatePort)
+			return stray, marksOn(r.PublicIPID, r.Description, r.Tags)
+		})
+	forwards, forwardsErr := rules.Strays(ctx, e.env, namespace, "PortForwardRule", cloud.PortForwardRules(),
+		func(r cloudstack.PortForwardRule) (v1alpha1.StrayRule, marker.Marks) {
+			stray := rules.Stray(r.ID, cloudstack.Traffic{Protocol: r.Protocol, StartPort: r.PublicPort}, nil)
+			stray.PrivatePort, stray.VirtualMachineID = int32(r.PrivatePort), r.VMID
+			return stray, marksOn(r.PublicIPID, "", r.Tags)
+		})
+	if err := cmp.Or(openingsErr, balancersErr, forwardsErr); err != nil {
+		return err
+	}
+	e.mg.Status.StrayRules = slices.Concat(openings, balancers, forwards)
+	return nil
 }

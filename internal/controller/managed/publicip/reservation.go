@@ -28,16 +28,14 @@ func (e *external) Update(ctx context.Context, ip cloudstack.PublicIP) (cloudsta
 	return e.env.Cloud.CreateTags(ctx, cloudstack.ResourcePublicIP, ip.ID, map[string]string{e.reservedTag(ip): marker.TagValue})
 }
 
-// rememberReservation comes before the release, which takes the tags.
+// rememberReservation saves the reservation in the status, because the release removes the address's tags.
 func (e *external) rememberReservation(ctx context.Context, ip cloudstack.PublicIP) error {
-	if e.observeReservation(ip); !e.mg.Status.Reserved {
+	e.observeReservation(ip)
+	if !e.mg.Status.Reserved {
 		return nil
 	}
 	e.mg.Status.AtProvider.ID = ip.ID
-	if err := e.env.SaveStatus(ctx); err != nil {
-		return lifecycle.Blocked(v1alpha1.ReasonKubernetesError, "%w", err)
-	}
-	return nil
+	return e.env.SaveStatus(ctx)
 }
 
 // findReleased stands in for the address from its release until it is reserved again, or somebody has taken it.
@@ -49,15 +47,17 @@ func (e *external) findReleased(ctx context.Context) ([]candidate, error) {
 	return []candidate{{Resource: ip, ID: ip.ID, Marks: marker.Marks{Owner: e.env.Marker}}}, nil
 }
 
-// checkReservable refuses a reserved address as a network's first. That goes only with its network, when no object is left to reserve it.
+// checkReservable refuses a reserved address as a network's first. A first address is released only with its network,
+// and by then no object is left to reserve it again.
 func (e *external) checkReservable(ctx context.Context) error {
 	if !e.mg.Status.Reserved || e.spec.VPCID != "" {
 		return nil
 	}
-	first, err := e.sourceNAT(ctx)
+	first, err := e.env.SourceNAT(ctx, e.env.Fresh, e.parent())
 	if err == nil && first == "" {
 		err = lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable,
-			"address %s is reserved, and as the network's first it would lose that with the network; give the network another address first", e.spec.Address)
+			"address %s is reserved, and as the network's first it would lose that with the network; "+
+				"give the network another address first", e.spec.Address)
 	}
 	return err
 }

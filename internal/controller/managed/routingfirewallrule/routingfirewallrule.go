@@ -8,7 +8,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/rules"
 )
 
@@ -16,10 +15,6 @@ import (
 var Kind = lifecycle.Kind[*v1alpha1.RoutingFirewallRule, cloudstack.FirewallRule]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.RoutingFirewallRule) lifecycle.External[cloudstack.FirewallRule] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
-	},
-	Links: func(mg *v1alpha1.RoutingFirewallRule) []reference.Link {
-		p := &mg.Spec.ForProvider
-		return []reference.Link{reference.Network(&p.NetworkLink)}
 	},
 	Tags:            cloudstack.ResourceFirewallRule,
 	UnmarkedAtFirst: true,
@@ -45,13 +40,15 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 		return nil, err
 	}
 	e.network = network
-	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.RoutingFirewallRules(), e.spec.Direction, e.spec.Traffic, func(r cloudstack.FirewallRule) ([]string, bool) {
-		near, far := r.DestinationCIDRs, r.CIDRs
-		if e.spec.Direction == v1alpha1.Egress {
-			near, far = far, near
-		}
-		return far, r.NetworkID == network.ID && strings.EqualFold(r.TrafficType, string(e.spec.Direction)) && rules.Covers(near, network)
-	})
+	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.RoutingFirewallRules(), e.spec.Direction, e.spec.Traffic, e.farSide)
+}
+
+func (e *external) farSide(r cloudstack.FirewallRule) (cidrs []string, inPlace bool) {
+	near, far := r.DestinationCIDRs, r.CIDRs
+	if e.spec.Direction == v1alpha1.Egress {
+		near, far = far, near
+	}
+	return far, r.NetworkID == e.network.ID && strings.EqualFold(r.TrafficType, string(e.spec.Direction)) && rules.Covers(near, e.network)
 }
 
 func (e *external) Vet(ctx context.Context, _ candidate) error {
@@ -67,7 +64,7 @@ func (e *external) Observe(_ context.Context, r cloudstack.FirewallRule) (lifecy
 	return rules.Health(e.env, r.State), nil
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if e.spec.Direction == v1alpha1.Ingress && e.spec.Protocol == "all" {
 		return nil, lifecycle.Invalid("CloudStack takes protocol all only for Egress; use a rule each for tcp, udp and icmp")
 	}
@@ -89,9 +86,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	} else {
 		spec.CIDRs = rules.CIDRs(e.spec.CIDRs)
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateRoutingFirewallRule(ctx, spec)
-	}, nil
+	return lifecycle.Call(e.env.Cloud.CreateRoutingFirewallRule, spec), nil
 }
 
 func (e *external) Delete(ctx context.Context, r cloudstack.FirewallRule) (cloudstack.Started, error) {

@@ -167,23 +167,23 @@ func (e *external) reserveAddresses(ctx context.Context, network cloudstack.Netw
 
 // explainAddress names the cause of a deploy that was refused for want of an address, which CloudStack tells
 // only to root admins. Such a deploy leaves a VM that lacks the NIC.
-func (e *external) explainAddress(ctx context.Context, spec cloudstack.VMSpec, refusal error) error {
-	if !cloudstack.IsMasked(refusal) {
-		return refusal
+func (e *external) explainAddress(ctx context.Context, spec cloudstack.VMSpec, deployErr error) error {
+	if !cloudstack.IsMasked(deployErr) {
+		return deployErr
 	}
 	// If this look fails, the refusal stands as it is.
 	left, _ := e.env.Cloud.VMs().Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
 		return vm.Name == spec.Name && e.deployed(vm) && vm.State == cloudstack.VMError && len(vm.NICs) < len(spec.Networks)
 	})
 	if len(left) == 0 {
-		return refusal
+		return deployErr
 	}
 	i := len(left[0].NICs)
 	network := cmp.Or(e.spec.Networks[i].Name, spec.Networks[i].NetworkID)
 	if fixed := e.spec.Networks[i].IP; fixed != "" {
-		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is taken on network %s: %w", fixed, network, refusal)
+		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is taken on network %s: %w", fixed, network, deployErr)
 	}
-	return lifecycle.Blocked(v1alpha1.ReasonInsufficientCapacity, "network %s has no free address: %w", network, refusal)
+	return lifecycle.Blocked(v1alpha1.ReasonInsufficientCapacity, "network %s has no free address: %w", network, deployErr)
 }
 
 // FreeAddresses works out those of a network, and their number. Of a shared one it asks CloudStack for the lowest few,

@@ -32,13 +32,13 @@ func (e *external) isFixed(address string) bool {
 
 // planDeploy takes more care with keys that may not expunge. A deploy that fails leaves a VM in Error, which cannot
 // be changed, and keeps its name and addresses for a day or two. A start that fails leaves a VM that can be started again.
-func (e *external) planDeploy(ctx context.Context, spec cloudstack.VMSpec) (lifecycle.Create, error) {
-	refusal, err := e.env.Cloud.WhyNotExpunge(ctx)
+func (e *external) planDeploy(ctx context.Context, spec cloudstack.VMSpec) (lifecycle.Change, error) {
+	whyNotExpunge, err := e.env.Cloud.WhyNotExpunge(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if refusal == "" || e.env.Previewing {
-		return func(ctx context.Context) (cloudstack.Started, error) { return e.deploy(ctx, spec) }, nil
+	if whyNotExpunge == "" || e.env.Previewing {
+		return lifecycle.Call(e.deploy, spec), nil
 	}
 	for _, nic := range spec.Networks {
 		if e.isFixed(nic.IPAddress) {
@@ -48,17 +48,17 @@ func (e *external) planDeploy(ctx context.Context, spec cloudstack.VMSpec) (life
 			e.startLater(&spec)
 		}
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) { return e.deployUnderAFreeName(ctx, spec) }, nil
+	return lifecycle.Call(e.deployUnderAFreeName, spec), nil
 }
 
 func (e *external) checkAddressFree(ctx context.Context, wanted cloudstack.VMNetwork) error {
-	holders, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
+	vms, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
 		return slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool {
 			return nic.NetworkID == wanted.NetworkID && nic.IPAddress == wanted.IPAddress
 		})
 	})
-	if len(holders) > 0 {
-		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is taken by VM %s", wanted.IPAddress, holders[0].Name)
+	if len(vms) > 0 {
+		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is taken by VM %s", wanted.IPAddress, vms[0].Name)
 	}
 	return err
 }
@@ -74,23 +74,23 @@ func (e *external) deploy(ctx context.Context, spec cloudstack.VMSpec) (cloudsta
 	return started, e.explainAddress(ctx, spec, explainUserData(err, spec.UserData))
 }
 
-// deployUnderAFreeName passes over the names that destroyed VMs hold. Only a refusal tells of those.
+// deployUnderAFreeName passes over the names that destroyed VMs still have. Those show only in a refused deploy.
 func (e *external) deployUnderAFreeName(ctx context.Context, spec cloudstack.VMSpec) (cloudstack.Started, error) {
 	for n := 1; ; n++ {
-		started, refusal := e.deploy(ctx, spec)
-		if refusal == nil && n > 1 {
+		started, deployErr := e.deploy(ctx, spec)
+		if deployErr == nil && n > 1 {
 			e.env.Warn(reasonNameTaken,
 				fmt.Sprintf("the VM is named %s, because a destroyed VM, or another account's, has the name %s", spec.Name, e.name()))
 		}
-		if !cloudstack.IsHostNameTaken(refusal) || n > otherNames {
-			return started, refusal
+		if !cloudstack.IsHostNameTaken(deployErr) || n > otherNames {
+			return started, deployErr
 		}
 		living, err := e.env.Cloud.VMs().Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
 			onOne := slices.ContainsFunc(spec.Networks, func(nic cloudstack.VMNetwork) bool { return vm.IsOn(nic.NetworkID) })
 			return onOne && lifecycle.IsLive(vm) && strings.EqualFold(vm.Name, spec.Name)
 		})
 		if err != nil || len(living) > 0 {
-			return started, refusal
+			return started, deployErr
 		}
 		spec.Name = fmt.Sprint(e.otherNamePrefix(), n)
 		e.startLater(&spec)

@@ -24,8 +24,8 @@ func (e *external) isGone(ctx context.Context, vm cloudstack.VM) (bool, error) {
 	if vm.PendingJobID != "" || lifecycle.IsLive(vm) {
 		return false, nil
 	}
-	refusal, err := e.env.Cloud.WhyNotExpunge(ctx)
-	return refusal != "", err
+	whyNotExpunge, err := e.env.Cloud.WhyNotExpunge(ctx)
+	return whyNotExpunge != "", err
 }
 
 // findRemains stands in for a VM that has left the list until its destroy is known to have ended well. Users
@@ -49,7 +49,7 @@ func (e *external) findRemains(ctx context.Context) ([]candidate, error) {
 
 func (e *external) workLeft(ctx context.Context) (expunge, disk bool, err error) {
 	if !e.env.Removed {
-		if refusal, err := e.env.Cloud.WhyNotExpunge(ctx); refusal == "" {
+		if whyNotExpunge, err := e.env.Cloud.WhyNotExpunge(ctx); whyNotExpunge == "" {
 			return true, false, err
 		}
 	}
@@ -74,32 +74,32 @@ func (e *external) Delete(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 	if vm.State == stateUnseen || !lifecycle.IsLive(vm) {
 		return e.env.Cloud.ExpungeVM(ctx, vm.ID)
 	}
-	refusal, err := e.env.Cloud.WhyNotExpunge(ctx)
+	whyNotExpunge, err := e.env.Cloud.WhyNotExpunge(ctx)
 	if err != nil {
 		return cloudstack.Started{}, err
 	}
-	if refusal != "" {
+	if whyNotExpunge != "" {
 		if change := e.nextRelease(ctx, vm); change != nil {
 			return change(ctx)
 		}
 	}
-	options := cloudstack.DestroyOptions{Expunge: refusal == ""}
+	options := cloudstack.DestroyOptions{Expunge: whyNotExpunge == ""}
 	if e.spec.DataDisk != nil || !e.deployed(vm) {
 		if options.VolumeIDs, err = e.recordDataDisk(ctx, vm); err != nil {
 			return cloudstack.Started{}, err
 		}
 	}
 	started, err := e.env.Cloud.DestroyVM(ctx, vm.ID, options)
-	if err == nil && refusal != "" {
+	if err == nil && whyNotExpunge != "" {
 		e.env.Warn(reasonNotExpunged, fmt.Sprintf(
 			"VM %s is destroyed but not expunged, so it keeps its root disk and an address until CloudStack's expunge.delay has passed: %s",
-			vm.Name, refusal))
+			vm.Name, whyNotExpunge))
 	}
 	return started, err
 }
 
-// nextRelease returns a change that takes from a VM what its successor will ask for, and what it would otherwise keep
-// until it is expunged: a fixed address or, unless it is a machine's, which is never used again, its name.
+// nextRelease returns a change that frees something that a successor will ask for, because a destroyed VM keeps its
+// fixed address and its name until it is expunged. A machine's name is never used again, and so stays.
 func (e *external) nextRelease(ctx context.Context, vm cloudstack.VM) lifecycle.Change {
 	if vm.Protected || e.env.DeleteKeepsFailing || vm.State != cloudstack.VMRunning && vm.State != cloudstack.VMStopped {
 		return nil
@@ -107,7 +107,7 @@ func (e *external) nextRelease(ctx context.Context, vm cloudstack.VM) lifecycle.
 	cloud := e.env.Cloud
 	if i := slices.IndexFunc(vm.NICs, func(nic cloudstack.NIC) bool { return e.isFixed(nic.IPAddress) }); i >= 0 {
 		if vm.State == cloudstack.VMRunning {
-			return func(ctx context.Context) (cloudstack.Started, error) { return cloud.StopVM(ctx, vm.ID) }
+			return lifecycle.Call(cloud.StopVM, vm.ID)
 		}
 		return func(ctx context.Context) (cloudstack.Started, error) {
 			return cloud.ReplaceNICAddress(ctx, vm.ID, vm.NICs[i].ID)
@@ -135,10 +135,7 @@ func (e *external) recordDataDisk(ctx context.Context, vm cloudstack.VM) (attach
 	if attached = OwnDataDisk(volumes); len(attached) > 0 {
 		status.Destroying.DataDiskID = attached[0]
 	}
-	if err := e.env.SaveStatus(ctx); err != nil {
-		return nil, lifecycle.Blocked(v1alpha1.ReasonKubernetesError, "%w", err)
-	}
-	return attached, nil
+	return attached, e.env.SaveStatus(ctx)
 }
 
 // OwnDataDisk returns the ID of the disk that was made with a VM, if it is still
@@ -157,6 +154,6 @@ func OwnDataDisk(volumes []cloudstack.Volume) []string {
 		return nil
 	}
 	return []string{slices.MinFunc(disks, func(a, b cloudstack.Volume) int {
-		return cmp.Or(a.Created.Compare(b.Created), a.Attached.Compare(b.Attached))
+		return cmp.Or(a.Created.Compare(b.Created.Time), a.Attached.Compare(b.Attached.Time))
 	}).ID}
 }

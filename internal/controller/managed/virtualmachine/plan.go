@@ -18,7 +18,7 @@ import (
 // networkAge is how old a list may be that finds a NIC's network. A miss is confirmed afresh.
 const networkAge = time.Minute
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	zone, err := e.env.Cloud.LookupZone(ctx, lifecycle.Ref(e.spec.Zone))
 	if err != nil && !e.env.Previewing {
 		return nil, err
@@ -30,7 +30,8 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 	problems := []error{lifecycle.About("zone", err)}
 	spec := cloudstack.VMSpec{
 		Name: e.name(), DisplayName: e.displayName(), ZoneID: zone.ID, Details: map[string]string{},
-		KeyPair: e.spec.SSHKeyPair, RootDiskSizeGiB: e.spec.RootDiskSizeGiB, AffinityGroupIDs: e.spec.AffinityGroupIDs, SecurityGroupIDs: e.spec.SecurityGroupIDs,
+		KeyPair: e.spec.SSHKeyPair, RootDiskSizeGiB: e.spec.RootDiskSizeGiB, AffinityGroupIDs: e.spec.AffinityGroupIDs,
+		SecurityGroupIDs: e.spec.SecurityGroupIDs,
 	}
 	for key, value := range e.spec.Details {
 		if strings.EqualFold(key, marker.DetailKey) || strings.EqualFold(key, detailStopped) {
@@ -156,10 +157,7 @@ func (e *external) checkRouterAddress(ctx context.Context, network cloudstack.Ne
 	if !network.AwaitsRouter() || !network.RouterIsPublic() || network.Foreign {
 		return nil
 	}
-	first, err := e.env.Cloud.PublicIPs().Find(ctx, cloudstack.Cached(networkAge), func(ip cloudstack.PublicIP) bool {
-		return ip.SourceNAT && ip.NetworkID == network.ID
-	})
-	if err != nil || len(first) > 0 {
+	if address, err := e.env.SourceNAT(ctx, cloudstack.Cached(networkAge), network.ID); err != nil || address != "" {
 		return err
 	}
 	if err := e.env.ReserveSourceNAT(ctx, network); err != nil {
@@ -170,5 +168,5 @@ func (e *external) checkRouterAddress(ctx context.Context, network cloudstack.Ne
 
 func outside(address string, network cloudstack.Network) bool {
 	ip, err := netip.ParseAddr(address)
-	return err != nil || !network.Holds(ip)
+	return err != nil || !network.Contains(ip)
 }

@@ -105,7 +105,7 @@ func (e *external) encode(ctx context.Context, data []byte) (cloudstack.UserData
 	return data, nil
 }
 
-// asJinjaPart keeps a template one. Merging two plain texts, CloudStack would drop its first line.
+// asJinjaPart wraps a Jinja template in a MIME part. If CloudStack merged it as plain text, it would lose the header line.
 func asJinjaPart(data []byte) ([]byte, error) {
 	var message bytes.Buffer
 	parts := multipart.NewWriter(&message)
@@ -154,13 +154,13 @@ func explainUserData(err error, data cloudstack.UserData) error {
 func (e *external) checkUpdateKeepsUserData(ctx context.Context, vm cloudstack.VM) error {
 	e.env.Cloud.ForgetNamesBefore(time.Now())
 	template, err := e.env.Cloud.LookupTemplate(ctx, vm.ZoneID, cloudstack.Ref{ID: vm.TemplateID})
-	const refusal = "displayName cannot be changed, because CloudStack would then give the VM any user data that its template has, and "
+	const cause = "displayName cannot be changed, because CloudStack would then give the VM any user data that its template has, and "
 	switch {
 	case cloudstack.IsNotFound(err):
 		return lifecycle.Blocked(v1alpha1.ReasonUnsupported,
-			refusal+"these keys no longer see template %q; set it to %q", vm.TemplateName, vm.DisplayName)
+			cause+"these keys no longer see template %q; set it to %q", vm.TemplateName, vm.DisplayName)
 	case err == nil && template.UserDataID != "":
-		return lifecycle.Blocked(v1alpha1.ReasonUnsupported, refusal+"template %q has some; set it to %q", template.Name, vm.DisplayName)
+		return lifecycle.Blocked(v1alpha1.ReasonUnsupported, cause+"template %q has some; set it to %q", template.Name, vm.DisplayName)
 	}
 	return err
 }

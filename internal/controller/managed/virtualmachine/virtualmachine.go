@@ -46,7 +46,7 @@ func links(mg *v1alpha1.VirtualMachine) []reference.Link {
 	p := &mg.Spec.ForProvider
 	all := []reference.Link{reference.AffinityGroups(p)}
 	for i := range p.Networks {
-		all = append(all, reference.NIC(&p.Networks[i]))
+		all = append(all, reference.To(&p.Networks[i]))
 	}
 	return all
 }
@@ -104,7 +104,8 @@ func (e *external) Observe(ctx context.Context, vm cloudstack.VM) (lifecycle.Hea
 	}
 	status.AtProvider.State = vm.State
 	for _, nic := range vm.NICs {
-		status.AtProvider.NICs = append(status.AtProvider.NICs, v1alpha1.NIC{NetworkID: nic.NetworkID, Address: nic.IPAddress, MAC: nic.MACAddress})
+		shown := v1alpha1.NIC{NetworkID: nic.NetworkID, Address: nic.IPAddress, MAC: nic.MACAddress}
+		status.AtProvider.NICs = append(status.AtProvider.NICs, shown)
 	}
 
 	if _, reserved := e.reservedNIC(vm); reserved && isRunning(vm) && !status.HasRun && e.deployed(vm) && e.env.MayCreate {
@@ -160,4 +161,27 @@ func (e *external) Update(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 		return cloudstack.Started{}, err
 	}
 	return e.env.Cloud.UpdateVM(ctx, vm.ID, cloudstack.VMUpdate{DisplayName: e.displayName()})
+}
+
+// followsPower is false while the VM's own deploy may still be at work. A restored object has never seen its VM run.
+func (e *external) followsPower(vm cloudstack.VM) bool {
+	return e.spec.PowerState != "" && (e.mg.Status.HasRun || !e.env.MayCreate || !e.deployed(vm))
+}
+
+// powerHealth compares a VM with its powerState, if that has anything to say.
+func (e *external) powerHealth(ctx context.Context, vm cloudstack.VM) (health lifecycle.Health, decided bool) {
+	switch stop := e.spec.PowerState == v1alpha1.PowerStopped; {
+	case !e.followsPower(vm):
+		return health, false
+	case vm.State == cloudstack.VMStarting, vm.State == cloudstack.VMStopping:
+		return lifecycle.Health{Waiting: true}, true
+	case vm.State == cloudstack.VMStopped && stop:
+		return health, true
+	case vm.State == cloudstack.VMStopped:
+		return lifecycle.Health{Unfinished: true, Problem: notRunning(vm)}, true
+	case isRunning(vm) && stop:
+		// A cluster that is deleted while it hibernates is started once more, so that it can list what it has made.
+		return lifecycle.Health{Drifted: !e.env.Needed(ctx)}, true
+	}
+	return health, false
 }

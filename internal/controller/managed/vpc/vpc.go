@@ -4,6 +4,7 @@ package vpc
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,13 +28,8 @@ var Kind = lifecycle.Kind[*v1alpha1.VPC, cloudstack.VPC]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.VPC) lifecycle.External[cloudstack.VPC] {
 		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
 	},
-	Watches: func(mg *v1alpha1.VPC) []string {
-		if meta.WasDeleted(mg) {
-			return []string{"Network"}
-		}
-		return nil
-	},
-	Tags: cloudstack.ResourceVPC,
+	UsedBy: "Network",
+	Tags:   cloudstack.ResourceVPC,
 }
 
 type external struct {
@@ -110,7 +106,7 @@ func nextAttempt(mg *v1alpha1.VPC) time.Time {
 	return last.Add(min(last.Sub(blocked.LastTransitionTime.Time), longestRetryWait))
 }
 
-func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
+func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if time.Now().Before(nextAttempt(e.mg)) {
 		return nil, lifecycle.ErrLocked
 	}
@@ -137,7 +133,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Create, error) {
 			return nil, err
 		}
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) { return e.env.Cloud.CreateVPC(ctx, spec) }, nil
+	return lifecycle.Call(e.env.Cloud.CreateVPC, spec), nil
 }
 
 func (e *external) Update(ctx context.Context, v cloudstack.VPC) (cloudstack.Started, error) {
@@ -150,4 +146,20 @@ func (e *external) Delete(ctx context.Context, v cloudstack.VPC) (cloudstack.Sta
 		return cloudstack.Started{}, err
 	}
 	return e.env.Cloud.DeleteVPC(ctx, v.ID)
+}
+
+// AwaitsExpunge is true of a VPC that has tiers, all of which are set aside.
+func (e *external) AwaitsExpunge(ctx context.Context, v cloudstack.VPC, _ bool) (bool, error) {
+	tiers, err := e.env.Cloud.Networks().Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool { return n.VPCID == v.ID })
+	inUse := slices.ContainsFunc(tiers, func(n cloudstack.Network) bool { return !lifecycle.IsSetAside(n.Name, n.ID) })
+	return len(tiers) > 0 && !inUse, err
+}
+
+func (e *external) SetAside(ctx context.Context, v cloudstack.VPC) ([]lifecycle.Change, error) {
+	if lifecycle.IsSetAside(v.Name, v.ID) {
+		return e.env.AddressReleases(ctx, v.ID)
+	}
+	return []lifecycle.Change{func(ctx context.Context) (cloudstack.Started, error) {
+		return e.env.Cloud.UpdateVPC(ctx, v.ID, cloudstack.VPCUpdate{Name: lifecycle.AsideName(v.Name, v.ID)})
+	}}, nil
 }

@@ -30,7 +30,7 @@ func isNewUser(mg resource.ModernManaged) bool {
 }
 
 // admit keeps a new user off credentials that could be released at any moment. A deleted Secret that
-// we still hold will do, or one mistake would stop the repairs of every cluster that shares it. Writing
+// still has our finalizer will do, or one mistake would stop the repairs of every cluster that shares it. Writing
 // to it fails a release that was decided before this user was counted.
 func (c *Connector) admit(ctx context.Context, mg resource.ModernManaged, config client.Object, secret *corev1.Secret) error {
 	if meta.WasDeleted(config) {
@@ -52,18 +52,18 @@ func (c *Connector) admit(ctx context.Context, mg resource.ModernManaged, config
 	return nil
 }
 
-func needsHold(o client.Object) bool {
+func needsFinalizer(o client.Object) bool {
 	return o.GetDeletionTimestamp() == nil && !controllerutil.ContainsFinalizer(o, FinalizerInUse)
 }
 
-func (c *Connector) holdConfig(ctx context.Context, config client.Object) error {
+func (c *Connector) protectConfig(ctx context.Context, config client.Object) error {
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		if !needsHold(config) {
+		if !needsFinalizer(config) {
 			return nil
 		}
-		held := config.DeepCopyObject().(client.Object)
-		controllerutil.AddFinalizer(held, FinalizerInUse)
-		err := c.kube.Patch(ctx, held, client.MergeFromWithOptions(config, client.MergeFromWithOptimisticLock{}))
+		protected := config.DeepCopyObject().(client.Object)
+		controllerutil.AddFinalizer(protected, FinalizerInUse)
+		err := c.kube.Patch(ctx, protected, client.MergeFromWithOptions(config, client.MergeFromWithOptimisticLock{}))
 		if apierrors.IsConflict(err) {
 			if err := c.secrets.Get(ctx, client.ObjectKeyFromObject(config), config); err != nil {
 				return err
@@ -77,9 +77,9 @@ func (c *Connector) holdConfig(ctx context.Context, config client.Object) error 
 	return nil
 }
 
-// holdSecret needs no lock, because a strategic merge adds to the list of finalizers.
-func (c *Connector) holdSecret(ctx context.Context, secret *corev1.Secret) error {
-	if !needsHold(secret) {
+// protectSecret needs no lock, because a strategic merge adds to the list of finalizers.
+func (c *Connector) protectSecret(ctx context.Context, secret *corev1.Secret) error {
+	if !needsFinalizer(secret) {
 		return nil
 	}
 	patch := client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, FinalizerInUse))

@@ -47,7 +47,8 @@ func TestParseCredentialsAcceptsWhatPeopleWrite(t *testing.T) {
 
 func TestParseCredentialsNamesTheKeyAndNotItsValue(t *testing.T) {
 	for _, tc := range [][2]string{
-		{KeyAPIURL, ""}, {KeyAPIURL, "hunter2"}, {KeyAPIURL, "ftp://hunter2"}, {KeyAPIURL, "http://hunter2"}, {KeyAPIURL, "HTTP://127.0.0.1.hunter2"},
+		{KeyAPIURL, ""}, {KeyAPIURL, "hunter2"}, {KeyAPIURL, "ftp://hunter2"}, {KeyAPIURL, "http://hunter2"},
+		{KeyAPIURL, "HTTP://127.0.0.1.hunter2"},
 		{KeyAPIURL, "https://me:hunter2@cloud.example.com"}, {KeyAPIURL, "https://cloud.example.com?apiKey=hunter2"},
 		{KeyAPIKey, " \n"}, {KeySecretKey, "hunter2\nhunter2"}, {KeyVerifySSL, "hunter2"}, {KeyCACert, "hunter2"},
 	} {

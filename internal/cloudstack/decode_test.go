@@ -37,7 +37,8 @@ func TestDecoding(t *testing.T) {
 		FirewallRule{Traffic: Traffic{Protocol: "icmp", ICMPType: new(0), ICMPCode: new(-1)}, CIDRs: []string{"10.0.0.0/8", "10.1.0.0/16"}})
 	wantDecoded(t, `{"number":3,"startport":"22","endport":"23"}`,
 		ACLItem{ACLItemSpec: ACLItemSpec{Number: 3, Traffic: Traffic{StartPort: 22, EndPort: 23}}})
-	wantDecoded(t, `{"service":[{"name":"Lb","capability":[{}]},{"name":"UserData","provider":[{"name":"ConfigDrive"}]}],"ip4routing":"Static"}`,
+	wantDecoded(t, `{"service":[{"name":"Lb","capability":[{}]},{"name":"UserData","provider":[{"name":"ConfigDrive"}]}],
+		"ip4routing":"Static"}`,
 		Network{Services: Services{{Name: "Lb"}, {Name: "UserData", Providers: []Ref{{Name: "ConfigDrive"}}}}, RoutingMode: "Static"})
 	wantDecoded(t, `{"virtualmachines":[{"id":"v","nic":[]}]}`, KubernetesCluster{VMIDs: []string{"v"}})
 }

@@ -10,7 +10,8 @@ import (
 )
 
 func unknownID(parameter string) string {
-	return "Invalid parameter " + parameter + " value=1 due to incorrect long value format, or entity does not exist or due to incorrect parameter annotation"
+	return "Invalid parameter " + parameter +
+		" value=1 due to incorrect long value format, or entity does not exist or due to incorrect parameter annotation"
 }
 
 func TestClassification(t *testing.T) {
@@ -54,7 +55,8 @@ func TestEchoedParametersAreRedacted(t *testing.T) {
 	for name, handler := range map[string]http.HandlerFunc{
 		"query": func(w http.ResponseWriter, r *http.Request) { refuse(w, r, 431, "bad: "+r.Form.Encode()) },
 		"bare values": func(w http.ResponseWriter, r *http.Request) {
-			refuse(w, r, 431, strings.Join([]string{r.FormValue("apiKey"), testSecretKey, r.FormValue("signature"), r.FormValue("userdata")}, " and "))
+			refuse(w, r, 431, strings.Join([]string{r.FormValue("apiKey"), testSecretKey, r.FormValue("signature"), r.FormValue("userdata")},
+				" and "))
 		},
 		"proxy page": func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.Form.Encode(), http.StatusBadGateway) },
 	} {
@@ -94,7 +96,9 @@ func TestJobResults(t *testing.T) {
 	}{
 		`{"jobstatus":0}`: {JobPending, ""},
 		`{"jobstatus":1}`: {JobDone, ""},
-		`{"jobstatus":2,"jobresult":{"errorcode":533,"errortext":"full"}}`:                                       {JobFailed, InsufficientCapacity},
+		`{"jobstatus":2,"jobresult":{"errorcode":533,"errortext":"full"}}`: {
+			JobFailed, InsufficientCapacity,
+		},
 		`{"jobstatus":2,"jobresult":"job cancelled because of management server restart"}`:                       {JobFailed, Internal},
 		`{"jobstatus":2,"cmd":"a.b.DestroyVMCmd","jobresult":{"errorcode":530,"errortext":"unable to find it"}}`: {JobFailed, NotFound},
 	} {

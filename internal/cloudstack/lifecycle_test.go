@@ -43,9 +43,14 @@ func TestVMLifecycle(t *testing.T) {
 
 	vm := get(t, c.VMs(), id)
 	wantEqual(t,
-		[]any{vm.State, vm.PendingJobID, vm.CPUs, vm.MemoryMiB, vm.TemplateName, vm.KeyPairs, vm.AffinityGroups, vm.NICs[0].NetworkName, vm.NICs[1].IPAddress},
+		[]any{
+			vm.State, vm.PendingJobID, vm.CPUs, vm.MemoryMiB, vm.TemplateName, vm.KeyPairs, vm.AffinityGroups, vm.NICs[0].NetworkName,
+			vm.NICs[1].IPAddress,
+		},
 		[]any{VMRunning, "", 3, 3072, "kube", "ops", []Ref{{group, "apart"}}, "shared1", "10.9.0.77"})
-	wantEqual(t, get(t, c.AffinityGroups(), group), AffinityGroup{ID: group, Name: "apart", Description: "ours", Type: HostAntiAffinity, VMIDs: []string{id}})
+	wantEqual(t, get(t, c.AffinityGroups(), group), AffinityGroup{
+		ID: group, Name: "apart", Description: "ours", Type: HostAntiAffinity, VMIDs: []string{id},
+	})
 
 	c.done(c.UpdateVM(ctx, id, VMUpdate{DisplayName: "renamed"}))
 	wantEqual(t, get(t, c.VMs(), id).DisplayName, "renamed")
@@ -94,7 +99,9 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 	c.done(c.RemoveFromLoadBalancer(ctx, balancer, vm))
 	wantEqual(t, len(must(c.LoadBalancerMembers(balancer).List(ctx, Cached(time.Hour))).Items), 0)
 
-	forward := c.done(c.CreatePortForwardRule(ctx, PortForwardRuleSpec{PublicIPID: ip.ID, VMID: vm, Protocol: "tcp", PublicPort: 2222, PrivatePort: 22}))
+	forward := c.done(c.CreatePortForwardRule(ctx, PortForwardRuleSpec{
+		PublicIPID: ip.ID, VMID: vm, Protocol: "tcp", PublicPort: 2222, PrivatePort: 22,
+	}))
 	pf := get(t, c.PortForwardRules(), forward)
 	wantEqual(t, []any{pf.PublicPort, pf.PrivatePort, pf.VMID}, []any{2222, 22, vm})
 	wantEqual(t, len(must(c.FirewallRules().List(ctx, Fresh())).Items), 0)

@@ -97,7 +97,9 @@ func TestEveryOperationMatchesTheCatalog(t *testing.T) {
 		}
 	}
 	// The one option that the filled spec excludes.
-	must(newClient().DeployVM(t.Context(), VMSpec{ZoneID: "x", TemplateID: "x", ServiceOfferingID: "x", Networks: []VMNetwork{{NetworkID: "x"}}}))
+	must(newClient().DeployVM(t.Context(), VMSpec{
+		ZoneID: "x", TemplateID: "x", ServiceOfferingID: "x", Networks: []VMNetwork{{NetworkID: "x"}},
+	}))
 	// The one command that a project excludes.
 	must(must(newTestPool(t, Options{}).Client(testCredentials(s.URL), Scope{Account: "x", Domain: "x"})).Headroom(t.Context()))
 
@@ -125,13 +127,16 @@ func checkCall(t *testing.T, catalog *apicatalog.Catalog, call sentCall) {
 	}
 	command, _ := catalog.Command(name)
 	// A security group's ID says whose it is.
-	if _, takes := command.Param("projectid"); takes && !isRemoval(name) && !call.params.Has("securitygroupid") && call.params.Get("projectid") != "x" {
+	if _, takes := command.Param("projectid"); takes && !isRemoval(name) && !call.params.Has("securitygroupid") &&
+		call.params.Get("projectid") != "x" {
 		t.Errorf("%s lacks the project", name)
 	}
 	if _, takes := command.Param("openfirewall"); takes && call.params.Get("openfirewall") != "false" {
 		t.Errorf("%s opens the firewall", name)
 	}
-	asOwner := []string{"destroyVirtualMachine", "expungeVirtualMachine", "getUserKeys", "listCapabilities", "listDomains", "listUsers", "queryAsyncJobResult"}
+	asOwner := []string{
+		"destroyVirtualMachine", "expungeVirtualMachine", "getUserKeys", "listCapabilities", "listDomains", "listUsers", "queryAsyncJobResult",
+	}
 	if key := call.params.Get("apiKey"); (key == testAPIKey) != slices.Contains(asOwner, name) {
 		t.Errorf("%s was signed with %s", name, key)
 	}

@@ -3,7 +3,9 @@ package cloudstack
 import "testing"
 
 func TestChoose(t *testing.T) {
-	zones := []Zone{{ID: "1", Name: "prod-old"}, {ID: "2", Name: "twin"}, {ID: "3", Name: "twin"}, {ID: "4", Name: "test"}, {ID: "4", Name: "test"}}
+	zones := []Zone{
+		{ID: "1", Name: "prod-old"}, {ID: "2", Name: "twin"}, {ID: "3", Name: "twin"}, {ID: "4", Name: "test"}, {ID: "4", Name: "test"},
+	}
 	for name, tc := range map[string]struct {
 		pick    func(string, Ref, []Zone) (Zone, error)
 		ref     Ref

@@ -121,7 +121,9 @@ func TestLookupsAreSharedAndFailuresAreNotKept(t *testing.T) {
 		deploys.Go(func() { c.vmSpec("vm", "shared1") })
 	}
 	deploys.Wait()
-	wantEqual(t, c.calls(), map[string]int{"listZones": 1, "listTemplates": 1, "listServiceOfferings": 1, "listAccounts": 1, "listNetworks": 1})
+	wantEqual(t, c.calls(), map[string]int{
+		"listZones": 1, "listTemplates": 1, "listServiceOfferings": 1, "listAccounts": 1, "listNetworks": 1,
+	})
 
 	c.ForgetLookups()
 	zone := c.zone("zone1")
@@ -204,7 +206,8 @@ func TestProjectScope(t *testing.T) {
 	wantEqual(t, get(t, project.VMs(), vm).NICs[0].NetworkID, network)
 	wantEqual(t, len(must(plain.VMs().List(ctx, Fresh())).Items), 0)
 	calls := plain.calls()
-	wantEqual(t, []int{calls["listProjects"], calls["listDomains"] + calls["listAccounts"] + calls["listUsers"] + calls["getUserKeys"]}, []int{1, 0})
+	wantEqual(t, []int{calls["listProjects"], calls["listDomains"] + calls["listAccounts"] + calls["listUsers"] + calls["getUserKeys"]},
+		[]int{1, 0})
 
 	// A missing project must not read as a missing VM.
 	_, _, err := plain.as(plain.sim.User(), Scope{Project: "team"}).VMs().Get(ctx, Fresh(), vm)
@@ -230,7 +233,8 @@ func TestActingAsAnAccount(t *testing.T) {
 	wantEqual(t, must(acting.Capabilities(ctx)).CanExpunge, true)
 	acting.done(acting.DestroyVM(ctx, vm, DestroyOptions{Expunge: true}))
 
-	for _, scope := range []Scope{{Account: tenant.Account}, {Account: "nobody", Domain: tenant.Domain}, {Account: tenant.Account, Domain: "su"}} {
+	for _, scope := range []Scope{{Account: tenant.Account}, {Account: "nobody", Domain: tenant.Domain},
+		{Account: tenant.Account, Domain: "su"}} {
 		wantKind(t, errOf(c.as(c.sim.Admin(), scope).VMs().List(ctx, Fresh())), InvalidScope)
 	}
 }
@@ -246,7 +250,8 @@ func TestAnAdministratorWithANarrowerRoleIsToldSo(t *testing.T) {
 	keys := must(c.control.AddAccount(ctx, simulator.Account{Name: "boss", Domain: simulator.TenantDomain, Role: simulator.RoleDomainAdmin}))
 	check(c.control.SetRole(ctx, simulator.Owner{Account: "boss", Domain: simulator.TenantDomain}, Commands()))
 	acting := c.as(keys, Scope{Account: simulator.TenantAccount, Domain: simulator.TenantDomain})
-	if _, err := acting.VMs().List(ctx, Fresh()); err == nil || !strings.Contains(err.Error(), "role allows every command that the account's role does") {
+	if _, err := acting.VMs().List(ctx, Fresh()); err == nil ||
+		!strings.Contains(err.Error(), "role allows every command that the account's role does") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -289,8 +294,12 @@ func TestFleetCostsFewCalls(t *testing.T) {
 func TestFailedDeploy(t *testing.T) {
 	c, ctx := startCloud(t, Options{}), t.Context()
 	spec := c.vmSpec("vm", "shared1")
-	check(c.control.AddFault(ctx, simulator.Fault{Command: "deployVirtualMachine", Effect: simulator.EffectThrottle, Times: 1, Text: "please retry after [5] ms"}))
-	check(c.control.AddFault(ctx, simulator.Fault{Command: "deployVirtualMachine", Effect: simulator.EffectFailJob, Times: 1, Code: 533, Text: "no host"}))
+	check(c.control.AddFault(ctx, simulator.Fault{
+		Command: "deployVirtualMachine", Effect: simulator.EffectThrottle, Times: 1, Text: "please retry after [5] ms",
+	}))
+	check(c.control.AddFault(ctx, simulator.Fault{
+		Command: "deployVirtualMachine", Effect: simulator.EffectFailJob, Times: 1, Code: 533, Text: "no host",
+	}))
 	started := must(c.DeployVM(ctx, spec))
 	for range 2 {
 		wantKind(t, c.outcome(started, nil), InsufficientCapacity, "deployVirtualMachine: no host")

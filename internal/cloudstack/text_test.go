@@ -34,8 +34,12 @@ func TestUserTextArrivesIntact(t *testing.T) {
 		Name: awkward, Description: awkward, Algorithm: "roundrobin", PublicPort: 443, PrivatePort: 6443,
 		PublicIPID: c.done(c.AssociatePublicIP(ctx, PublicIPSpec{NetworkID: networkID})),
 	})))
-	group := get(t, c.AffinityGroups(), c.done(c.CreateAffinityGroup(ctx, AffinityGroupSpec{Name: awkward, Description: awkward, Type: HostAntiAffinity})))
-	cluster := get(t, c.KubernetesClusters(), c.done(c.CreateKubernetesCluster(ctx, KubernetesClusterSpec{Name: awkward, Description: awkward, ZoneID: zone})))
+	group := get(t, c.AffinityGroups(), c.done(c.CreateAffinityGroup(ctx, AffinityGroupSpec{
+		Name: awkward, Description: awkward, Type: HostAntiAffinity,
+	})))
+	cluster := get(t, c.KubernetesClusters(), c.done(c.CreateKubernetesCluster(ctx, KubernetesClusterSpec{
+		Name: awkward, Description: awkward, ZoneID: zone,
+	})))
 	intact(awkward, rule.Name, rule.Description, group.Name, group.Description, cluster.Name, cluster.Description)
 
 	// The deploy fails unless the key pair's name arrives whole. The name of a detail cannot hold & or =.

@@ -130,9 +130,12 @@ func (c *Connector) Check(ctx context.Context, config Config) error {
 	return err
 }
 
-func (c *Connector) open(ctx context.Context, namespace string, ref *xpv2.ProviderConfigReference) (client.Object, *corev1.Secret, *Connection, error) {
+func (c *Connector) open(
+	ctx context.Context, namespace string, ref *xpv2.ProviderConfigReference,
+) (client.Object, *corev1.Secret, *Connection, error) {
 	if ref != nil && ref.Kind != configv1.ProviderConfigKind && ref.Kind != configv1.ClusterProviderConfigKind {
-		return nil, nil, nil, problem.New(ReasonInvalid, "providerConfigRef.kind must be ProviderConfig or ClusterProviderConfig, not %q", ref.Kind)
+		return nil, nil, nil, problem.New(ReasonInvalid,
+			"providerConfigRef.kind must be ProviderConfig or ClusterProviderConfig, not %q", ref.Kind)
 	}
 	key := ConfigKey(namespace, ref)
 	object, kind := EmptyConfig(key)
@@ -143,7 +146,8 @@ func (c *Connector) open(ctx context.Context, namespace string, ref *xpv2.Provid
 	}
 	config := ConfigOf(object)
 	if !config.Admits(namespace) {
-		return nil, nil, nil, problem.New(ReasonNotGranted, "%s %s does not list namespace %s in spec.allowedNamespaces", kind, key.Name, namespace)
+		return nil, nil, nil, problem.New(ReasonNotGranted,
+			"%s %s does not list namespace %s in spec.allowedNamespaces", kind, key.Name, namespace)
 	}
 	secret, connection, err := c.connect(ctx, config, namespace)
 	return object, secret, connection, err
@@ -197,7 +201,8 @@ func (c *Connector) keys(ctx context.Context, config Config) (*corev1.Secret, cl
 		return nil, none, problem.New(ReasonInvalid, "the credentials Secret %s cannot be used: %v", config.Secret(), err)
 	}
 	if !c.allowsEndpoint(keys.URL) {
-		return nil, none, problem.New(ReasonNotGranted, "the api-url of the credentials Secret %s is not one of the provider's --allowed-hosts", config.Secret())
+		return nil, none, problem.New(ReasonNotGranted,
+			"the api-url of the credentials Secret %s is not one of the provider's --allowed-hosts", config.Secret())
 	}
 	return secret, keys, nil
 }

@@ -46,7 +46,9 @@ var (
 func newSecret(namespace string, annotations grants) *corev1.Secret {
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "keys", Annotations: annotations},
-		Data:       map[string][]byte{"api-url": []byte("https://localhost:8443/client/api"), "api-key": []byte("first"), "secret-key": []byte("hush")},
+		Data: map[string][]byte{
+			"api-url": []byte("https://localhost:8443/client/api"), "api-key": []byte("first"), "secret-key": []byte("hush"),
+		},
 	}
 }
 
@@ -111,7 +113,8 @@ func wantOutcome(t *testing.T, want string, ref *xpv2.ProviderConfigReference, o
 	}
 }
 
-const closed = "NotGranted: the credentials Secret vault/keys was not found, or does not list namespace team in its annotation " + namespaces
+const closed = "NotGranted: the credentials Secret vault/keys was not found, or does not list namespace team in its annotation " +
+	namespaces
 
 func TestGrants(t *testing.T) {
 	unlisted := func(namespace, what, annotation string) string {
@@ -136,15 +139,17 @@ func TestGrants(t *testing.T) {
 		"account spelled anew":      {"team", grants{accounts: "eng/ci"}, spec{Domain: "/Root/eng/", Account: "ci"}, "connected"},
 		"any account":               {"team", grants{accounts: "*"}, ci, "connected"},
 		"same name in other domain": {"team", grants{accounts: "ROOT/ci"}, ci, unlisted("team", "account ROOT/eng/ci", accounts)},
-		"path as an account":        {"team", grants{accounts: "ROOT/eng/ci"}, spec{Account: "eng/ci"}, unlisted("team", "account ROOT/eng/ci", accounts)},
-		"slash as an account":       {"team", nil, spec{Account: "/"}, unlisted("team", "account ROOT/", accounts)},
-		"project, own Secret":       {"team", nil, spec{Project: "web"}, "connected"},
-		"project, own, restricted":  {"team", grants{projects: "db"}, spec{Project: "web"}, unlisted("team", `project "web"`, projects)},
-		"project, foreign Secret":   {"vault", grants{namespaces: "*"}, spec{Project: "web"}, unlisted("vault", `project "web"`, projects)},
-		"listed project":            {"vault", grants{namespaces: "*", projects: "db,web"}, spec{Project: "web"}, "connected"},
-		"import, own Secret":        {"team", nil, spec{AllowImport: true}, "may import"},
-		"import, foreign Secret":    {"vault", grants{namespaces: "*", imports: "other"}, spec{AllowImport: true}, "connected"},
-		"import, granted":           {"vault", grants{namespaces: "*", imports: "team"}, spec{}, "may import"},
+		"path as an account": {
+			"team", grants{accounts: "ROOT/eng/ci"}, spec{Account: "eng/ci"}, unlisted("team", "account ROOT/eng/ci", accounts),
+		},
+		"slash as an account":      {"team", nil, spec{Account: "/"}, unlisted("team", "account ROOT/", accounts)},
+		"project, own Secret":      {"team", nil, spec{Project: "web"}, "connected"},
+		"project, own, restricted": {"team", grants{projects: "db"}, spec{Project: "web"}, unlisted("team", `project "web"`, projects)},
+		"project, foreign Secret":  {"vault", grants{namespaces: "*"}, spec{Project: "web"}, unlisted("vault", `project "web"`, projects)},
+		"listed project":           {"vault", grants{namespaces: "*", projects: "db,web"}, spec{Project: "web"}, "connected"},
+		"import, own Secret":       {"team", nil, spec{AllowImport: true}, "may import"},
+		"import, foreign Secret":   {"vault", grants{namespaces: "*", imports: "other"}, spec{AllowImport: true}, "connected"},
+		"import, granted":          {"vault", grants{namespaces: "*", imports: "team"}, spec{}, "may import"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantOutcome(t, tc.want, local, newConfig(tc.namespace, tc.spec), newSecret(tc.namespace, tc.grants))

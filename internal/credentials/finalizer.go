@@ -47,7 +47,8 @@ func (c *Connector) admit(ctx context.Context, mg resource.ModernManaged, config
 		}
 	}
 	if !controllerutil.ContainsFinalizer(touched, FinalizerInUse) {
-		return problem.New(ReasonNotFound, "the credentials Secret %s is being deleted; create it again once it has gone", client.ObjectKeyFromObject(secret))
+		return problem.New(ReasonNotFound,
+			"the credentials Secret %s is being deleted; create it again once it has gone", client.ObjectKeyFromObject(secret))
 	}
 	return nil
 }

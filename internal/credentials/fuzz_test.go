@@ -16,7 +16,8 @@ func FuzzGrants(f *testing.F) {
 	f.Add("*", ",/", " * ", "ROOT//", "root", "web")
 	f.Fuzz(func(t *testing.T, namespaces, accounts, projects, domain, account, project string) {
 		secret := &metav1.ObjectMeta{Annotations: map[string]string{
-			configv1.AnnotationAllowedNamespaces: namespaces, configv1.AnnotationAllowedAccounts: accounts, configv1.AnnotationAllowedProjects: projects,
+			configv1.AnnotationAllowedNamespaces: namespaces, configv1.AnnotationAllowedAccounts: accounts,
+			configv1.AnnotationAllowedProjects: projects,
 		}}
 		config := Config{Spec: configv1.ProviderConfigSpec{Domain: domain, Account: account, Project: project}}
 		config.Namespace, config.Spec.SecretRef.Namespace = "team", "owner"
@@ -37,7 +38,8 @@ func FuzzGrants(f *testing.F) {
 		if !lists(namespaces, func(entry string) bool { return entry == "team" }) {
 			t.Errorf("%q grants the namespace team", namespaces)
 		}
-		if account != "" && !lists(accounts, func(entry string) bool { return strings.HasSuffix("/"+strings.TrimRight(entry, "/"), "/"+account) }) {
+		if account != "" && !lists(accounts,
+			func(entry string) bool { return strings.HasSuffix("/"+strings.TrimRight(entry, "/"), "/"+account) }) {
 			t.Errorf("%q grants the account %q", accounts, account)
 		}
 		if project != "" && !lists(projects, func(entry string) bool { return entry == project }) {

@@ -67,7 +67,10 @@ func TestSecretCacheFindsWhatTheWatchHasNotSeen(t *testing.T) {
 
 func TestTrimMetadata(t *testing.T) {
 	want := credentials.SecretMetadata()
-	want.ObjectMeta = metav1.ObjectMeta{Namespace: "team", Name: "keys", ResourceVersion: "7", Finalizers: []string{credentials.FinalizerInUse}, Annotations: grants{namespaces: "team"}}
+	want.ObjectMeta = metav1.ObjectMeta{
+		Namespace: "team", Name: "keys", ResourceVersion: "7", Finalizers: []string{credentials.FinalizerInUse},
+		Annotations: grants{namespaces: "team"},
+	}
 	full := want.DeepCopy()
 	full.Annotations[corev1.LastAppliedConfigAnnotation] = `{"stringData":{"secret-key":"hush"}}`
 	full.Labels, full.ManagedFields = map[string]string{"a": "b"}, []metav1.ManagedFieldsEntry{{Manager: "kubectl"}}

@@ -60,7 +60,8 @@ func TestRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := Read(tc.text, tc.tags, tc.scope)
-			if diff := cmp.Diff([]any{tc.keepers, tc.owned, tc.closed}, []any{c.Keepers(), c.OwnedBy(me), c.ClosedTo(me)}, cmpopts.EquateEmpty()); diff != "" {
+			if diff := cmp.Diff([]any{tc.keepers, tc.owned, tc.closed}, []any{c.Keepers(), c.OwnedBy(me), c.ClosedTo(me)},
+				cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("keepers, owned, closed: %s", diff)
 			}
 		})

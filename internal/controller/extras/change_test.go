@@ -47,7 +47,9 @@ func TestChanges(t *testing.T) {
 				w.fault(refusal("updateProject"))
 				describe(w)
 				w.reconcile(2)
-				w.expect(state{Ready: true, Owns: "THEIRS", Blocked: "InvalidParameter: updateProject: not today (error 431)", Changes: "updateProject"})
+				w.expect(state{
+					Ready: true, Owns: "THEIRS", Blocked: "InvalidParameter: updateProject: not today (error 431)", Changes: "updateProject",
+				})
 			},
 			updated,
 		},
@@ -67,7 +69,9 @@ func TestChanges(t *testing.T) {
 			w := newWorld(t, project, allowImport)
 			// Imported, since the SDK would wait a second for a create's job.
 			var err error
-			w.theirs, err = w.control.AddProject(t.Context(), simulator.Project{Name: "web", Members: []simulator.Owner{{Account: simulator.UserAccount}}})
+			w.theirs, err = w.control.AddProject(t.Context(), simulator.Project{
+				Name: "web", Members: []simulator.Owner{{Account: simulator.UserAccount}},
+			})
 			w.must(err)
 			w.edit(func() { meta.SetExternalName(project, w.theirs) })
 			w.settle()
@@ -99,8 +103,9 @@ func TestWhatCannotBeChangedIsNotReplaced(t *testing.T) {
 			w.expect(groupMade)
 			w.edit(func() { group.Spec.ForProvider.Name = new("renamed") })
 			w.settle()
-			w.expect(state{Ready: true, Owns: "nodes", Blocked: "InvalidParameter: async update failed: refuse to update the external resource because " +
-				`the following update requires replacing it: cannot change the value of the argument "name" from "nodes" to "renamed"`})
+			w.expect(state{Ready: true, Owns: "nodes",
+				Blocked: "InvalidParameter: async update failed: refuse to update the external resource because " +
+					`the following update requires replacing it: cannot change the value of the argument "name" from "nodes" to "renamed"`})
 			tc.then(w, group)
 			w.settle()
 			w.expect(tc.want)

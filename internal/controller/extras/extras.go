@@ -39,7 +39,8 @@ var role = manager.Role{Rights: manager.Rights{{Verb: "watch", Group: configv1.G
 
 // Run runs the provider until the context ends.
 func Run(ctx context.Context, kube *rest.Config, o manager.Options) error {
-	mgr, err := manager.New(kube, manager.Program{Name: "provider-cloudstack-extras", Scheme: apis.NewScheme(extrasv1.AddToScheme), Role: role}, o)
+	program := manager.Program{Name: "provider-cloudstack-extras", Scheme: apis.NewScheme(extrasv1.AddToScheme), Role: role}
+	mgr, err := manager.New(kube, program, o)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,8 @@ import (
 const (
 	mayObserve, mayCreate, mayDelete = xpv2.ManagementActionObserve, xpv2.ManagementActionCreate, xpv2.ManagementActionDelete
 
-	groupExists = "Conflict: CloudStack already has such a SecurityGroup; to import it, set the annotation crossplane.io/external-name to THEIRS"
+	groupExists = "Conflict: CloudStack already has such a SecurityGroup; to import it, set the annotation " +
+		"crossplane.io/external-name to THEIRS"
 )
 
 var (
@@ -41,7 +42,8 @@ func sharedKeys(grants ...string) access {
 func TestOwnership(t *testing.T) {
 	const mayUse, mayImport = configv1.AnnotationAllowedNamespaces, configv1.AnnotationAllowImport
 	left := state{Gone: true}
-	needsGrant := state{Blocked: "NotGranted: a SecurityGroup has no marker in CloudStack, so with keys from another namespace it needs the right to import: " +
+	needsGrant := state{Blocked: "NotGranted: a SecurityGroup has no marker in CloudStack, so with keys from another namespace " +
+		"it needs the right to import: " +
 		"allowImport on a ClusterProviderConfig, or the Secret's annotation " + mayImport}
 
 	for name, tc := range map[string]struct {
@@ -54,14 +56,17 @@ func TestOwnership(t *testing.T) {
 		"what is absent is made, and goes with the object": {want: groupMade, onceDeleted: groupDeleted},
 		"names match exactly":                              {existing: "nodes-old", want: groupMade, onceDeleted: groupDeleted},
 		"what exists already is a conflict, and stays":     {existing: "nodes", want: state{Blocked: groupExists}, onceDeleted: left},
-		"the right to import takes nothing unasked":        {access: allowImport, existing: "nodes", want: state{Blocked: groupExists}, onceDeleted: left},
+		"the right to import takes nothing unasked": {
+			access: allowImport, existing: "nodes", want: state{Blocked: groupExists}, onceDeleted: left,
+		},
 
 		"an import is owned": {
 			access: allowImport, existing: "nodes", externalName: "THEIRS", want: state{Ready: true, Owns: "THEIRS"}, onceDeleted: groupDeleted,
 		},
 		"but needs the grant": {
 			existing: "nodes", externalName: "THEIRS", onceDeleted: left,
-			want: state{Blocked: "NotGranted: THEIRS was not made by this object; importing it needs allowImport on the provider config, or managementPolicies: [Observe]"},
+			want: state{Blocked: "NotGranted: THEIRS was not made by this object; importing it needs allowImport on the provider " +
+				"config, or managementPolicies: [Observe]"},
 		},
 		"and nothing is made in place of a missing one": {
 			access: allowImport, externalName: "00000000-0000-4000-8000-000000000000", onceDeleted: left,
@@ -72,7 +77,9 @@ func TestOwnership(t *testing.T) {
 			policies: xpv2.ManagementPolicies{mayObserve}, existing: "nodes", externalName: "THEIRS", want: state{Ready: true}, onceDeleted: left,
 		},
 		"without the policy Create, nothing is made": {policies: xpv2.ManagementPolicies{mayObserve, mayDelete}, onceDeleted: left},
-		"without Delete, what was made stays":        {policies: xpv2.ManagementPolicies{mayObserve, mayCreate}, want: groupMade, onceDeleted: left},
+		"without Delete, what was made stays": {
+			policies: xpv2.ManagementPolicies{mayObserve, mayCreate}, want: groupMade, onceDeleted: left,
+		},
 
 		"another namespace's keys do nothing without the import grant": {access: sharedKeys(mayUse), want: needsGrant, onceDeleted: needsGrant},
 		"and work with it": {access: sharedKeys(mayUse, mayImport), want: groupMade, onceDeleted: groupDeleted},
@@ -127,8 +134,10 @@ func TestOwnershipLasts(t *testing.T) {
 			state{Blocked: groupExists, Changes: "createSecurityGroup"},
 		},
 
-		"what vanishes is made again":                       {func(w *world) { made(w); vanish(w) }, groupMade},
-		"a group of the same name in its place is not ours": {func(w *world) { made(w); vanish(w); w.makeTheirGroup("nodes") }, state{Blocked: groupExists}},
+		"what vanishes is made again": {func(w *world) { made(w); vanish(w) }, groupMade},
+		"a group of the same name in its place is not ours": {
+			func(w *world) { made(w); vanish(w); w.makeTheirGroup("nodes") }, state{Blocked: groupExists},
+		},
 		"a removed external name is restored": {
 			func(w *world) {
 				made(w)
@@ -197,7 +206,9 @@ func TestAVanishedDiskIsOnlyReported(t *testing.T) {
 	_, err := w.somebody.SDK.Volume.DeleteVolume(w.somebody.SDK.Volume.NewDeleteVolumeParams(w.foundID()))
 	w.must(err)
 	w.settle()
-	w.expect(state{Blocked: "NotFound: Disk ID no longer exists in CloudStack; to get an empty one, remove the annotation crossplane.io/external-name"})
+	w.expect(state{
+		Blocked: "NotFound: Disk ID no longer exists in CloudStack; to get an empty one, remove the annotation crossplane.io/external-name",
+	})
 }
 
 func TestAKeyPairWhosePrivateKeyWasLostIsMadeAgain(t *testing.T) {

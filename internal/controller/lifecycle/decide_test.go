@@ -21,12 +21,16 @@ func TestDecide(t *testing.T) {
 		seen observation
 		want decision
 	}{
-		"what is absent is created":                   {seen{mayCreate: true}, decision{step: stepCreate, ready: creating, endsCreate: true}},
-		"what may not be created is only checked":     {seen{}, decision{step: stepPreflight, ready: unavailable, endsCreate: true}},
-		"a running job rules out a second create":     {seen{mayCreate: true, jobRunning: true}, decision{waiting: true, ready: creating}},
-		"so does a create whose outcome is unclear":   {seen{mayCreate: true, settling: true}, decision{waiting: true, ready: creating}},
-		"a back-off postpones the create":             {seen{mayCreate: true, backingOff: true}, decision{postponed: true, ready: creating, endsCreate: true}},
-		"what is on its way is awaited":               {seen{resource: &resource{Health: Health{Waiting: true}}}, decision{waiting: true, ready: creating}},
+		"what is absent is created":                 {seen{mayCreate: true}, decision{step: stepCreate, ready: creating, endsCreate: true}},
+		"what may not be created is only checked":   {seen{}, decision{step: stepPreflight, ready: unavailable, endsCreate: true}},
+		"a running job rules out a second create":   {seen{mayCreate: true, jobRunning: true}, decision{waiting: true, ready: creating}},
+		"so does a create whose outcome is unclear": {seen{mayCreate: true, settling: true}, decision{waiting: true, ready: creating}},
+		"a back-off postpones the create": {
+			seen{mayCreate: true, backingOff: true}, decision{postponed: true, ready: creating, endsCreate: true},
+		},
+		"what is on its way is awaited": {
+			seen{resource: &resource{Health: Health{Waiting: true}}}, decision{waiting: true, ready: creating},
+		},
 		"what another object has yet to mark as well": {seen{resource: &resource{relation: Borrows, unsettled: true}}, decision{waiting: true}},
 		"what matches the spec is left alone":         {seen{mayUpdate: true, resource: &resource{firstKeeper: true}}, settled},
 		"a problem is reported, and stops updates": {
@@ -34,8 +38,12 @@ func TestDecide(t *testing.T) {
 			decision{confirmed: true, ready: unavailable, problem: broken, endsCreate: true},
 		},
 
-		"what we made is marked":   {seen{mayMark: true, resource: &resource{relation: Made, markable: true}}, decision{step: stepMark, confirmed: true}},
-		"an import is marked":      {seen{mayMark: true, resource: &resource{relation: Imports, markable: true}}, decision{step: stepMark, confirmed: true}},
+		"what we made is marked": {
+			seen{mayMark: true, resource: &resource{relation: Made, markable: true}}, decision{step: stepMark, confirmed: true},
+		},
+		"an import is marked": {
+			seen{mayMark: true, resource: &resource{relation: Imports, markable: true}}, decision{step: stepMark, confirmed: true},
+		},
 		"what is borrowed is not":  {seen{mayMark: true, resource: &resource{relation: Borrows, markable: true}}, settled},
 		"unmarked, its key stays":  {seen{resource: &resource{relation: Made, markable: true}}, decision{confirmed: true, ready: available}},
 		"a sibling's is joined":    {seen{mayJoin: true, resource: &resource{relation: MayShare}}, decision{step: stepJoin, confirmed: true}},
@@ -62,14 +70,18 @@ func TestDecide(t *testing.T) {
 			decision{confirmed: true, ready: unavailable, problem: broken, endsCreate: true},
 		},
 
-		"the last keeper deletes":                    {seen{deleted: true, resource: &resource{}}, decision{step: stepDelete, confirmed: true}},
-		"any other leaves":                           {seen{deleted: true, resource: &resource{otherKeepers: true}}, decision{step: stepLeave, confirmed: true}},
+		"the last keeper deletes": {seen{deleted: true, resource: &resource{}}, decision{step: stepDelete, confirmed: true}},
+		"any other leaves": {
+			seen{deleted: true, resource: &resource{otherKeepers: true}}, decision{step: stepLeave, confirmed: true},
+		},
 		"a deleted object goes after its resource":   {seen{deleted: true}, decision{step: stepRelease}},
 		"but not while a create may yet show up":     {seen{deleted: true, settling: true}, decision{waiting: true}},
 		"nor while its job runs":                     {seen{deleted: true, jobRunning: true}, decision{waiting: true}},
 		"a resource that is busy is deleted later":   {seen{deleted: true, resource: &resource{busy: true}}, decision{waiting: true}},
 		"a hold keeps the resource of a deleted one": {seen{deleted: true, held: true, resource: &resource{}}, settled},
-		"and a held object creates nothing":          {seen{deleted: true, held: true, mayCreate: true}, decision{ready: unavailable, endsCreate: true}},
+		"and a held object creates nothing": {
+			seen{deleted: true, held: true, mayCreate: true}, decision{ready: unavailable, endsCreate: true},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := decide(tc.seen); got != tc.want {

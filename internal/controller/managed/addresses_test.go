@@ -76,7 +76,9 @@ func TestAVMWithAReservedAddressIsDiscardedIfTheRoleCannotMoveIt(t *testing.T) {
 	w.create(subject, mg)
 	w.blocked(mg, v1alpha1.ReasonAddressUnavailable, mg.Spec.ForProvider.ReservedAddresses[0], "updateVmNicIp")
 	w.awaitCalls("listApis", 3)
-	w.equal("VMs and deploys, one of them the scout's", []int{0, 2}, []int{len(w.namesOf(simulator.KindVirtualMachine)), w.calls()["deployVirtualMachine"]})
+	w.equal("VMs and deploys, one of them the scout's", []int{0, 2}, []int{
+		len(w.namesOf(simulator.KindVirtualMachine)), w.calls()["deployVirtualMachine"],
+	})
 
 	w.deny("")
 	w.ready(mg, v1alpha1.Owned)

@@ -16,7 +16,8 @@ var embedded = regexp.MustCompile(`\.(` +
 	`forProvider(\.networks\[\])?\.\w+(Ref|Refs\[\]|Selector)|template\.metadata|cloudstackAffinityRef)$`)
 
 // scalars have no type, and so no length in the schema. The profile's check bounds them.
-var scalars = regexp.MustCompile(`^CloudProfile\.spec\.(apiServer\.extraArgs\{\}|nodes\.kubelet\.(\w+Reserved\{\}|evictionHard\{\}|containerLogMaxSize))$`)
+var scalars = regexp.MustCompile(
+	`^CloudProfile\.spec\.(apiServer\.extraArgs\{\}|nodes\.kubelet\.(\w+Reserved\{\}|evictionHard\{\}|containerLogMaxSize))$`)
 
 func TestSpecsAreBounded(t *testing.T) {
 	for _, pattern := range []string{"package/provider/crds/*.yaml", "package/configuration/apis/*.yaml", "cluster/prerequisites/crd-*.yaml"} {

@@ -104,7 +104,9 @@ func TestVMIsDestroyedWhereOnlyAJobTellsThatExpungingIsForbidden(t *testing.T) {
 		"by the role": {stage: func(w *world) { w.deny("expungeVirtualMachine") }},
 		"by the project's setting": {project: "careful", stage: func(w *world) {
 			w.onRelease(simulator.Release419)
-			_, err := w.control.AddProject(w.ctx, simulator.Project{Name: "careful", Members: []simulator.Owner{{Account: simulator.UserAccount}}, NeverExpunges: true})
+			_, err := w.control.AddProject(w.ctx, simulator.Project{
+				Name: "careful", Members: []simulator.Owner{{Account: simulator.UserAccount}}, NeverExpunges: true,
+			})
 			w.must(err)
 		}},
 	} {

@@ -45,9 +45,17 @@ func proven() string { return "" }
 var faults = []fault{
 	{name: "refused", strike: answerWith(simulator.Fault{Effect: simulator.EffectError, Code: 431, Text: injected, Times: 1})},
 	{name: "server error", strike: answerWith(simulator.Fault{Effect: simulator.EffectError, Code: 530, Text: injected, Times: 1})},
-	{name: "applied with an error", applied: true, strike: answerWith(simulator.Fault{Effect: simulator.EffectErrorAfter, Code: 530, Text: injected, Times: 1})},
+	{
+		name: "applied with an error", applied: true, strike: answerWith(simulator.Fault{
+			Effect: simulator.EffectErrorAfter, Code: 530, Text: injected, Times: 1,
+		}),
+	},
 	// Three in a row are more than the client waits out by itself.
-	{name: "throttled", strike: answerWith(simulator.Fault{Effect: simulator.EffectThrottle, Code: 429, Text: injected + ", please retry after 20 ms", Times: 3})},
+	{
+		name: "throttled", strike: answerWith(simulator.Fault{
+			Effect: simulator.EffectThrottle, Code: 429, Text: injected + ", please retry after 20 ms", Times: 3,
+		}),
+	},
 	{name: "job failed", needsJob: true, strike: endJob(simulator.Fault{Effect: simulator.EffectFailJob, Text: injected}, injected)},
 	failedAfter(1), failedAfter(2), failedAfter(3), failedAfter(4),
 	{name: "job cancelled", needsJob: true, strike: endJob(simulator.Fault{Effect: simulator.EffectCancelJob}, "cancelled")},

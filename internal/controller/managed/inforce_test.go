@@ -292,7 +292,9 @@ func TestAClusterIsNotToldOfAnOpeningThatIsNotInForce(t *testing.T) {
 	w.failed(allow(6443))
 
 	tier.Spec.ForProvider.ACLID = listID
-	tier.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "cluster", UID: "cluster", Controller: new(true)}}
+	tier.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: "v1", Kind: "ConfigMap", Name: "cluster", UID: "cluster", Controller: new(true)},
+	}
 	w.create("tier", tier)
 	w.await(tier, "told of a rule", func() bool { return len(tier.Status.ForeignRules) > 0 })
 	w.equal("the number of rules", 1, len(tier.Status.ForeignRules))

@@ -98,7 +98,8 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "NetworkACL", setup: networkacl.Kind.Setup, list: "listNetworkACLLists", create: "createNetworkACLList", delete: "deleteNetworkACLList",
+		name: "NetworkACL", setup: networkacl.Kind.Setup, list: "listNetworkACLLists", create: "createNetworkACLList",
+		delete: "deleteNetworkACLList",
 		update: "updateNetworkACLList", mark: "updateNetworkACLList",
 		atKey: true,
 		prepare: func(w *world) fixture {
@@ -142,9 +143,10 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "PublicIP", setup: publicip.Kind.Setup, list: "listPublicIpAddresses", create: "associateIpAddress", delete: "disassociateIpAddress",
-		mark:  "createTags",
-		atKey: true, shared: true, tagged: true,
+		name: "PublicIP", setup: publicip.Kind.Setup, list: "listPublicIpAddresses", create: "associateIpAddress",
+		delete: "disassociateIpAddress",
+		mark:   "createTags",
+		atKey:  true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
 			address := w.freeAddress()
@@ -161,9 +163,10 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "FirewallRule", setup: firewallrule.Kind.Setup, list: "listFirewallRules", create: "createFirewallRule", delete: "deleteFirewallRule",
-		mark:  "createTags",
-		atKey: true, shared: true, tagged: true,
+		name: "FirewallRule", setup: firewallrule.Kind.Setup, list: "listFirewallRules", create: "createFirewallRule",
+		delete: "deleteFirewallRule",
+		mark:   "createTags",
+		atKey:  true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
 			ipID := w.foreignIP(networkID, "")
@@ -182,9 +185,10 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "EgressRule", setup: egressrule.Kind.Setup, list: "listEgressFirewallRules", create: "createEgressFirewallRule", delete: "deleteEgressFirewallRule",
-		mark:  "createTags",
-		atKey: true, shared: true, tagged: true,
+		name: "EgressRule", setup: egressrule.Kind.Setup, list: "listEgressFirewallRules", create: "createEgressFirewallRule",
+		delete: "deleteEgressFirewallRule",
+		mark:   "createTags",
+		atKey:  true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
 			return fixture{
@@ -195,16 +199,19 @@ var kinds = []kindCase{
 					return mg
 				},
 				foreign: func() string {
-					return w.done(w.outside.CreateEgressRule(w.ctx, cloudstack.EgressRuleSpec{NetworkID: networkID, Traffic: cloudstack.Traffic{Protocol: "icmp"}}))
+					return w.done(w.outside.CreateEgressRule(w.ctx, cloudstack.EgressRuleSpec{
+						NetworkID: networkID, Traffic: cloudstack.Traffic{Protocol: "icmp"},
+					}))
 				},
 				remove: func(id string) { w.done(w.outside.DeleteEgressRule(w.ctx, id)) },
 			}
 		},
 	},
 	{
-		name: "RoutingFirewallRule", setup: routingfirewallrule.Kind.Setup, list: "listRoutingFirewallRules", create: "createRoutingFirewallRule", delete: "deleteRoutingFirewallRule",
-		mark:  "createTags",
-		atKey: true, shared: true, tagged: true,
+		name: "RoutingFirewallRule", setup: routingfirewallrule.Kind.Setup, list: "listRoutingFirewallRules", create: "createRoutingFirewallRule",
+		delete: "deleteRoutingFirewallRule",
+		mark:   "createTags",
+		atKey:  true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignNetwork(simulator.RoutedClosedOffering, cloudstack.NetworkSpec{Name: "net", CIDRSize: 24})
 			return fixture{
@@ -224,7 +231,8 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "LoadBalancerRule", setup: loadbalancerrule.Kind.Setup, list: "listLoadBalancerRules", create: "createLoadBalancerRule", delete: "deleteLoadBalancerRule",
+		name: "LoadBalancerRule", setup: loadbalancerrule.Kind.Setup, list: "listLoadBalancerRules", create: "createLoadBalancerRule",
+		delete: "deleteLoadBalancerRule",
 		update: "updateLoadBalancerRule", mark: "createTags",
 		atKey: true,
 		prepare: func(w *world) fixture {
@@ -247,7 +255,8 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "LoadBalancerMember", setup: loadbalancermember.Kind.Setup, list: "listLoadBalancerRuleInstances", create: "assignToLoadBalancerRule", delete: "removeFromLoadBalancerRule",
+		name: "LoadBalancerMember", setup: loadbalancermember.Kind.Setup, list: "listLoadBalancerRuleInstances",
+		create: "assignToLoadBalancerRule", delete: "removeFromLoadBalancerRule",
 		atKey: true, markless: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
@@ -268,9 +277,10 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "PortForwardRule", setup: portforwardrule.Kind.Setup, list: "listPortForwardingRules", create: "createPortForwardingRule", delete: "deletePortForwardingRule",
-		mark:  "createTags",
-		atKey: true, shared: true, tagged: true,
+		name: "PortForwardRule", setup: portforwardrule.Kind.Setup, list: "listPortForwardingRules", create: "createPortForwardingRule",
+		delete: "deletePortForwardingRule",
+		mark:   "createTags",
+		atKey:  true, shared: true, tagged: true,
 		prepare: func(w *world) fixture {
 			networkID := w.foreignIsolated("net")
 			ipID := w.foreignIP(networkID, "")
@@ -292,7 +302,8 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "AffinityGroup", setup: affinitygroup.Kind.Setup, list: "listAffinityGroups", create: "createAffinityGroup", delete: "deleteAffinityGroup",
+		name: "AffinityGroup", setup: affinitygroup.Kind.Setup, list: "listAffinityGroups", create: "createAffinityGroup",
+		delete: "deleteAffinityGroup",
 		prepare: func(w *world) fixture {
 			return fixture{
 				object: func() v1alpha1.Managed {
@@ -309,7 +320,8 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "NodeSecurityGroup", setup: nodesecuritygroup.Kind.Setup, list: "listSecurityGroups", create: "createSecurityGroup", delete: "deleteSecurityGroup",
+		name: "NodeSecurityGroup", setup: nodesecuritygroup.Kind.Setup, list: "listSecurityGroups", create: "createSecurityGroup",
+		delete: "deleteSecurityGroup",
 		update: "revokeSecurityGroupIngress", mark: "createTags",
 		prepare: func(w *world) fixture {
 			return fixture{
@@ -329,7 +341,8 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "VirtualMachine", setup: virtualmachine.Kind.Setup, list: "listVirtualMachines", create: "deployVirtualMachine", delete: "destroyVirtualMachine",
+		name: "VirtualMachine", setup: virtualmachine.Kind.Setup, list: "listVirtualMachines", create: "deployVirtualMachine",
+		delete: "destroyVirtualMachine",
 		update: "updateVirtualMachine", mark: "createTags",
 		neverRebuilt: true,
 		prepare: func(w *world) fixture {
@@ -349,7 +362,8 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "CKSCluster", setup: ckscluster.Kind.Setup, list: "listKubernetesClusters", create: "createKubernetesCluster", delete: "deleteKubernetesCluster",
+		name: "CKSCluster", setup: ckscluster.Kind.Setup, list: "listKubernetesClusters", create: "createKubernetesCluster",
+		delete: "deleteKubernetesCluster",
 		prepare: func(w *world) fixture {
 			return fixture{
 				object: func() v1alpha1.Managed {
@@ -364,8 +378,9 @@ var kinds = []kindCase{
 		},
 	},
 	{
-		name: "CKSMember", setup: cksmember.Kind.Setup, list: "listKubernetesClusters", create: "addVirtualMachinesToKubernetesCluster", delete: "removeVirtualMachinesFromKubernetesCluster",
-		atKey: true, markless: true,
+		name: "CKSMember", setup: cksmember.Kind.Setup, list: "listKubernetesClusters", create: "addVirtualMachinesToKubernetesCluster",
+		delete: "removeVirtualMachinesFromKubernetesCluster",
+		atKey:  true, markless: true,
 		prepare: func(w *world) fixture {
 			clusterID, vmID := w.foreignCKS(), w.foreignVM(w.sharedNetwork().ID, "vm")
 			return fixture{

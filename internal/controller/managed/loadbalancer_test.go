@@ -81,7 +81,8 @@ func (w *world) awaitSources(mg *v1alpha1.LoadBalancerRule) {
 	w.await(mg, "in force", func() bool {
 		all, err := w.outside.LoadBalancerRules().List(w.ctx, cloudstack.Fresh())
 		w.must(err)
-		return len(all.Items) == 1 && fmt.Sprint(all.Items[0].CIDRs) == fmt.Sprint(mg.Spec.ForProvider.CIDRs) && all.Items[0].ID == mg.Observed().ID
+		return len(all.Items) == 1 && fmt.Sprint(all.Items[0].CIDRs) == fmt.Sprint(mg.Spec.ForProvider.CIDRs) &&
+			all.Items[0].ID == mg.Observed().ID
 	})
 }
 
@@ -113,7 +114,8 @@ func TestAnExclusiveAddressIsNeitherBorrowedNorShared(t *testing.T) {
 	free, err := w.outside.FreePublicIPs(t.Context(), "")
 	w.must(err)
 	endpoint, early := newIP("", free[0].Address), newIP(networkID, free[0].Address)
-	endpoint.Labels, endpoint.Spec.ManagementPolicies = map[string]string{v1alpha1.LabelPart: v1alpha1.PartEndpoint}, xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
+	endpoint.Labels = map[string]string{v1alpha1.LabelPart: v1alpha1.PartEndpoint}
+	endpoint.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
 	early.Spec.ForProvider.Exclusive = true
 	w.create("endpoint", endpoint)
 	w.create("early", early)

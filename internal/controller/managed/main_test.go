@@ -110,7 +110,9 @@ func run(m *testing.M) (err error) {
 
 // startProvider runs controllers as the provider does, but at a test's pace.
 // Stopping them abandons whatever they were doing, as a crash would.
-func startProvider(objects cache.Options, timeout time.Duration, setup func(ctrl.Manager, lifecycle.Options) error) (stop func(), err error) {
+func startProvider(
+	objects cache.Options, timeout time.Duration, setup func(ctrl.Manager, lifecycle.Options) error,
+) (stop func(), err error) {
 	var dead atomic.Bool
 	counted := rest.CopyConfig(apiServer)
 	counted.Wrap(writes.wrap)

@@ -122,7 +122,10 @@ func TestACrashDuringARebuildMakesNoDuplicate(t *testing.T) {
 
 func newTrial(parent *testing.T, k kindCase, f fault) *trial {
 	w := newWorldWith(parent, configv1.ProviderConfigSpec{AllowImport: true})
-	t := &trial{world: w, fixture: k.prepare(w), kind: k, fault: f, upstream: &http.Transport{}, made: map[string]int{}, lastLists: map[string]*reply{}, kill: func() {}}
+	t := &trial{
+		world: w, fixture: k.prepare(w), kind: k, fault: f, upstream: &http.Transport{}, made: map[string]int{}, lastLists: map[string]*reply{},
+		kill: func() {},
+	}
 	w.bystanders()
 	if f.pages {
 		w.must(w.control.UpdateSettings(w.ctx, simulator.Settings{PageSize: new(1)}))

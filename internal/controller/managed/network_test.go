@@ -52,7 +52,8 @@ func TestPreflight(t *testing.T) {
 		mg, provider := []*v1alpha1.Network{isolated, routed, tier}[i], []string{"VirtualRouter", "VirtualRouter", "VpcVirtualRouter"}[i]
 		w.preflighted(fmt.Sprint("net-", i), mg)
 		found := mg.Status.AtProvider
-		w.equal("network", v1alpha1.NetworkObservation{ZoneID: w.zoneID(), Type: want, UserDataProvider: provider, Services: found.Services}, found)
+		w.equal("network", v1alpha1.NetworkObservation{ZoneID: w.zoneID(), Type: want, UserDataProvider: provider, Services: found.Services},
+			found)
 		w.equal("has a load balancer", want.BehindNAT(), found.Offers(v1alpha1.ServiceLoadBalancer))
 	}
 	lost.Spec.ForProvider.Zone.Name = "mars"
@@ -159,7 +160,9 @@ func TestTwoWithOneMarker(t *testing.T) {
 	w := newWorld(t)
 	mg := newNetwork()
 	id := w.owned(subject, mg)
-	twin := w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{Name: "twin", DisplayText: current(w, w.outside.Networks(), id).DisplayText})
+	twin := w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{
+		Name: "twin", DisplayText: current(w, w.outside.Networks(), id).DisplayText,
+	})
 	w.blocked(mg, v1alpha1.ReasonAmbiguous, id, twin)
 	w.done(w.outside.DeleteNetwork(w.ctx, twin))
 	w.ready(mg, v1alpha1.Owned)
@@ -225,7 +228,9 @@ func TestPortsThatAreTaken(t *testing.T) {
 	networkID := w.foreignIsolated("net")
 	ours, theirs, vmID := w.foreignIP(networkID, ""), w.foreignIP(networkID, ""), w.foreignVM(networkID, "their-vm")
 	w.done(w.outside.AssignToLoadBalancer(w.ctx, w.foreignBalancer(theirs), vmID))
-	w.done(w.outside.CreatePortForwardRule(w.ctx, cloudstack.PortForwardRuleSpec{PublicIPID: ours, VMID: vmID, Protocol: "tcp", PublicPort: 22, PrivatePort: 22}))
+	w.done(w.outside.CreatePortForwardRule(w.ctx, cloudstack.PortForwardRuleSpec{
+		PublicIPID: ours, VMID: vmID, Protocol: "tcp", PublicPort: 22, PrivatePort: 22,
+	}))
 	forward := &v1alpha1.PortForwardRule{}
 	p := &forward.Spec.ForProvider
 	p.PublicIPID, p.VirtualMachineID, p.PublicPort, p.PrivatePort = ours, w.foreignVM(networkID, "our-vm"), 22, 22

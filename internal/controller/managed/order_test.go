@@ -85,7 +85,8 @@ func TestANetworksFirstVMAndFirstAddressTakeTurns(t *testing.T) {
 			w.create("first", objects[first])
 			w.await(objects[first], "started", func() bool { return w.calls()[first] == 1 })
 			w.create("second", objects[second])
-			w.await(objects[second], "looked at", func() bool { return objects[second].GetCondition(xpv2.TypeReady).Reason != "" || w.calls()[second] > 0 })
+			w.await(objects[second], "looked at",
+				func() bool { return objects[second].GetCondition(xpv2.TypeReady).Reason != "" || w.calls()[second] > 0 })
 			w.equal("calls of "+second+" meanwhile", 0, w.calls()[second])
 
 			w.must(w.control.SetPace(w.ctx, simulator.Pace{}))

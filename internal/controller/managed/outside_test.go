@@ -75,7 +75,9 @@ func (w *world) freeAddress() string {
 func (w *world) foreignVPC(name string) string {
 	offering, err := w.outside.LookupVPCOffering(w.ctx, w.zoneID(), cloudstack.Ref{Name: "Default VPC offering"})
 	w.must(err)
-	return w.done(w.outside.CreateVPC(w.ctx, cloudstack.VPCSpec{Name: name, DisplayText: name, ZoneID: w.zoneID(), OfferingID: offering.ID, CIDR: "10.0.0.0/16"}))
+	return w.done(w.outside.CreateVPC(w.ctx, cloudstack.VPCSpec{
+		Name: name, DisplayText: name, ZoneID: w.zoneID(), OfferingID: offering.ID, CIDR: "10.0.0.0/16",
+	}))
 }
 
 func (w *world) foreignACL(vpcID, name string) string {
@@ -100,7 +102,9 @@ func (w *world) foreignBalancer(ipID string) string {
 }
 
 func (w *world) foreignCKS() string {
-	return w.done(w.outside.CreateKubernetesCluster(w.ctx, cloudstack.KubernetesClusterSpec{Name: "theirs", Description: "theirs", ZoneID: w.zoneID()}))
+	return w.done(w.outside.CreateKubernetesCluster(w.ctx, cloudstack.KubernetesClusterSpec{
+		Name: "theirs", Description: "theirs", ZoneID: w.zoneID(),
+	}))
 }
 
 func (w *world) expunge(vmID string) {
@@ -150,11 +154,17 @@ func (w *world) bystanders() {
 	ipID, vmID := w.foreignIP(networkID, ""), w.foreignVM(networkID, name)
 	routedID := w.foreignNetwork(routedOffering, cloudstack.NetworkSpec{Name: name + "-routed", CIDRSize: 24})
 	w.foreignBalancer(ipID)
-	w.done(cloud.CreateACLItem(ctx, w.foreignACL(w.foreignVPC(name), name), cloudstack.ACLItemSpec{Number: 1, Action: "Allow", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS}))
+	w.done(cloud.CreateACLItem(ctx, w.foreignACL(w.foreignVPC(name), name), cloudstack.ACLItemSpec{
+		Number: 1, Action: "Allow", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS,
+	}))
 	w.done(cloud.CreateFirewallRule(ctx, cloudstack.FirewallRuleSpec{PublicIPID: ipID, Traffic: cloudHTTPS}))
 	w.done(cloud.CreateEgressRule(ctx, cloudstack.EgressRuleSpec{NetworkID: networkID, Traffic: cloudHTTPS}))
-	w.done(cloud.CreateRoutingFirewallRule(ctx, cloudstack.RoutingFirewallRuleSpec{NetworkID: routedID, TrafficType: cloudstack.Egress, Traffic: cloudHTTPS}))
-	w.done(cloud.CreatePortForwardRule(ctx, cloudstack.PortForwardRuleSpec{PublicIPID: ipID, VMID: vmID, Protocol: "tcp", PublicPort: 22, PrivatePort: 22}))
+	w.done(cloud.CreateRoutingFirewallRule(ctx, cloudstack.RoutingFirewallRuleSpec{
+		NetworkID: routedID, TrafficType: cloudstack.Egress, Traffic: cloudHTTPS,
+	}))
+	w.done(cloud.CreatePortForwardRule(ctx, cloudstack.PortForwardRuleSpec{
+		PublicIPID: ipID, VMID: vmID, Protocol: "tcp", PublicPort: 22, PrivatePort: 22,
+	}))
 	w.done(cloud.CreateSecurityGroup(ctx, name, name))
 	w.done(cloud.CreateAffinityGroup(ctx, cloudstack.AffinityGroupSpec{Name: name, Type: cloudstack.HostAntiAffinity}))
 	w.done(cloud.CreateKubernetesCluster(ctx, cloudstack.KubernetesClusterSpec{Name: name, Description: name, ZoneID: w.zoneID()}))

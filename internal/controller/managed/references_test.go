@@ -69,7 +69,9 @@ func TestSelectors(t *testing.T) {
 	group, selecting, optional := &v1alpha1.AffinityGroup{}, newVM(), newVM()
 	group.Spec.ForProvider.Type = v1alpha1.HostAffinity
 	selecting.Spec.ForProvider.AffinityGroupSelector = &xpv2.Selector{MatchLabels: labels}
-	optional.Spec.ForProvider.AffinityGroupRefs = []xpv2.Reference{{Name: "none", Policy: &xpv2.Policy{Resolution: new(xpv2.ResolutionPolicyOptional)}}}
+	optional.Spec.ForProvider.AffinityGroupRefs = []xpv2.Reference{
+		{Name: "none", Policy: &xpv2.Policy{Resolution: new(xpv2.ResolutionPolicyOptional)}},
+	}
 	w.create("selecting", selecting)
 	w.owned("optional", optional)
 	groupID := w.owned("group", controlled(group, "us"))

@@ -12,7 +12,8 @@ func TestARoutedNetworkRefusesIngressOfAllProtocols(t *testing.T) {
 	w := newWorld(t)
 	mg := &v1alpha1.RoutingFirewallRule{}
 	p := &mg.Spec.ForProvider
-	p.NetworkID, p.Protocol, p.Direction = w.foreignNetwork(routedOffering, cloudstack.NetworkSpec{Name: "net", CIDRSize: 24}), "all", v1alpha1.Ingress
+	p.NetworkID = w.foreignNetwork(routedOffering, cloudstack.NetworkSpec{Name: "net", CIDRSize: 24})
+	p.Protocol, p.Direction = "all", v1alpha1.Ingress
 	w.create(subject, mg)
 	w.blocked(mg, v1alpha1.ReasonInvalidParameter, "a rule each for tcp, udp and icmp")
 }

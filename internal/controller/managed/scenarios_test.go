@@ -101,7 +101,8 @@ func TestImportWithoutAGrant(t *testing.T) {
 }
 
 func TestAnotherObjectsResourceIsNeverImported(t *testing.T) {
-	forKinds(t, configv1.ProviderConfigSpec{AllowImport: true}, func(k kindCase) bool { return !k.atKey }, func(w *world, _ kindCase, f fixture) {
+	importing := configv1.ProviderConfigSpec{AllowImport: true}
+	forKinds(t, importing, func(k kindCase) bool { return !k.atKey }, func(w *world, _ kindCase, f fixture) {
 		owner, other := f.object(), f.object()
 		id := w.owned(subject, owner)
 		changes := w.changes()
@@ -116,7 +117,8 @@ func TestAnotherObjectsResourceIsNeverImported(t *testing.T) {
 
 // The grant must not turn the external name that the provider wrote into an import.
 func TestBorrow(t *testing.T) {
-	forKinds(t, configv1.ProviderConfigSpec{AllowImport: true}, func(k kindCase) bool { return k.atKey }, func(w *world, k kindCase, f fixture) {
+	importing := configv1.ProviderConfigSpec{AllowImport: true}
+	forKinds(t, importing, func(k kindCase) bool { return k.atKey }, func(w *world, k kindCase, f fixture) {
 		id, mg := f.foreign(), f.object()
 		w.create(subject, mg)
 		w.equal("ID", id, w.ready(mg, v1alpha1.Borrowed))

@@ -44,7 +44,10 @@ func TestVMUserData(t *testing.T) {
 		data, want  string
 		gzipped     bool
 	}{
-		"substituted":            {"", jinja + "{{ds.meta_data.hostname  }} ds.meta_data.failuredomain {{ ds.meta_data.instance_id }}", jinja + "node-1 east {{ ds.meta_data.instance_id }}", true},
+		"substituted": {
+			"", jinja + "{{ds.meta_data.hostname  }} ds.meta_data.failuredomain {{ ds.meta_data.instance_id }}",
+			jinja + "node-1 east {{ ds.meta_data.instance_id }}", true,
+		},
 		"long":                   {"", long, long, true},
 		"ignition":               {"", ignition, ignition, false},
 		"talos":                  {"", talos, talos, false},
@@ -75,7 +78,9 @@ func TestVMUserData(t *testing.T) {
 func TestVMUserDataThatIsTooLarge(t *testing.T) {
 	w := newWorld(t)
 	secret := rand.Text()
-	w.must(kube.Create(w.ctx, &corev1.Secret{ObjectMeta: w.named("bootstrap"), StringData: map[string]string{"value": strings.Repeat(secret[:20], 1500)}}))
+	w.must(kube.Create(w.ctx, &corev1.Secret{
+		ObjectMeta: w.named("bootstrap"), StringData: map[string]string{"value": strings.Repeat(secret[:20], 1500)},
+	}))
 	mg := newVM()
 	mg.Spec.ForProvider.UserData = userData(v1alpha1.CompressionNone)
 	w.create(subject, mg)
@@ -85,9 +90,13 @@ func TestVMUserDataThatIsTooLarge(t *testing.T) {
 
 // onTemplateWithUserData creates a VM with Cluster API's kind of user data, from a template that has its own.
 func (w *world) onTemplateWithUserData(policy string) *v1alpha1.VirtualMachine {
-	_, err := w.control.AddTemplate(w.ctx, simulator.Template{Name: "linked", UserData: "#cloud-config\nntp: {enabled: true}\n", UserDataPolicy: policy})
+	_, err := w.control.AddTemplate(w.ctx, simulator.Template{
+		Name: "linked", UserData: "#cloud-config\nntp: {enabled: true}\n", UserDataPolicy: policy,
+	})
 	w.must(err)
-	w.must(kube.Create(w.ctx, &corev1.Secret{ObjectMeta: w.named("bootstrap"), StringData: map[string]string{"value": "## template: jinja\n#cloud-config\nruncmd: [kubeadm]\n"}}))
+	w.must(kube.Create(w.ctx, &corev1.Secret{
+		ObjectMeta: w.named("bootstrap"), StringData: map[string]string{"value": "## template: jinja\n#cloud-config\nruncmd: [kubeadm]\n"},
+	}))
 	mg := newVM()
 	mg.Spec.ForProvider.Template.Name, mg.Spec.ForProvider.UserData = "linked", userData("")
 	w.create(subject, mg)
@@ -99,7 +108,8 @@ func TestVMUserDataIsAppendedToTheTemplatesOwn(t *testing.T) {
 	w := newWorldOn(t, simulator.Options{Guests: boots, Settings: simulator.Generous}, plain)
 	w.ready(w.onTemplateWithUserData("APPEND"), v1alpha1.Owned)
 	got := string(<-boots)
-	if !strings.Contains(got, "ntp: {enabled: true}") || !strings.Contains(got, "text/jinja2\r\n\r\n## template: jinja\n#cloud-config\nruncmd: [kubeadm]") {
+	if !strings.Contains(got, "ntp: {enabled: true}") ||
+		!strings.Contains(got, "text/jinja2\r\n\r\n## template: jinja\n#cloud-config\nruncmd: [kubeadm]") {
 		t.Errorf("the guest reads:\n%s", got)
 	}
 }

@@ -68,7 +68,8 @@ func TestValidation(t *testing.T) {
 		{"CKSMember", "cksClusterID: a, virtualMachineID: b", "controlPlane: true", "controlPlane cannot be changed"},
 	} {
 		document := func(settings string) []byte {
-			text, err := yaml.YAMLToJSON([]byte("{apiVersion: " + v1alpha1.GroupVersion.String() + ", kind: " + tc.kind + ", spec: {forProvider: {" + settings + "}}}"))
+			text, err := yaml.YAMLToJSON([]byte("{apiVersion: " + v1alpha1.GroupVersion.String() + ", kind: " + tc.kind + ", spec: {forProvider: {" +
+				settings + "}}}"))
 			w.must(err)
 			return text
 		}

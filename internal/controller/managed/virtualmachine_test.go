@@ -54,13 +54,24 @@ func TestVMChecksBeforeDeploying(t *testing.T) {
 			p.Offering.Name, p.Minimum = "custom", &v1alpha1.Size{MemoryMiB: 2048}
 			p.Details = map[string]v1alpha1.DetailValue{"cpuNumber": "2", "cpuSpeed": "1000", "memory": "512"}
 		}, v1alpha1.ReasonOfferingTooSmall, "512"},
-		"unsized disk":              {func(p *parameters) { p.DataDisk = disk("disk-custom", 0) }, v1alpha1.ReasonInvalidParameter, "needs a size"},
-		"sized fixed disk":          {func(p *parameters) { p.DataDisk = disk("disk-10g", 20) }, v1alpha1.ReasonInvalidParameter, "fixed size"},
-		"basic zone":                {func(p *parameters) { p.Zone.Name, p.Networks[0].Name = simulator.BasicZone, simulator.BasicZone }, v1alpha1.ReasonUnsupported, "basic networking"},
-		"root disk of an appliance": {func(p *parameters) { p.Template.Name, p.RootDiskSizeGiB = "appliance", 20 }, v1alpha1.ReasonInvalidParameter, "deployed as it is"},
-		"fixed root disk too small": {func(p *parameters) { p.Offering.Name = "cramped" }, v1alpha1.ReasonInvalidParameter, "smaller than template"},
-		"root disk that is fixed":   {func(p *parameters) { p.Offering.Name, p.RootDiskSizeGiB = "cramped", 20 }, v1alpha1.ReasonInvalidParameter, "fixes the root disk"},
-		"no user data":              {func(p *parameters) { p.UserData = userData("") }, v1alpha1.ReasonUserDataUnavailable, "bootstrap"},
+		"unsized disk": {
+			func(p *parameters) { p.DataDisk = disk("disk-custom", 0) }, v1alpha1.ReasonInvalidParameter, "needs a size",
+		},
+		"sized fixed disk": {func(p *parameters) { p.DataDisk = disk("disk-10g", 20) }, v1alpha1.ReasonInvalidParameter, "fixed size"},
+		"basic zone": {
+			func(p *parameters) { p.Zone.Name, p.Networks[0].Name = simulator.BasicZone, simulator.BasicZone }, v1alpha1.ReasonUnsupported,
+			"basic networking",
+		},
+		"root disk of an appliance": {
+			func(p *parameters) { p.Template.Name, p.RootDiskSizeGiB = "appliance", 20 }, v1alpha1.ReasonInvalidParameter, "deployed as it is",
+		},
+		"fixed root disk too small": {
+			func(p *parameters) { p.Offering.Name = "cramped" }, v1alpha1.ReasonInvalidParameter, "smaller than template",
+		},
+		"root disk that is fixed": {
+			func(p *parameters) { p.Offering.Name, p.RootDiskSizeGiB = "cramped", 20 }, v1alpha1.ReasonInvalidParameter, "fixes the root disk",
+		},
+		"no user data": {func(p *parameters) { p.UserData = userData("") }, v1alpha1.ReasonUserDataUnavailable, "bootstrap"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -164,7 +175,9 @@ func TestVMWithASecondNIC(t *testing.T) {
 	}
 	w.owned("first", first)
 	nics := first.Status.AtProvider.NICs
-	w.equal("NICs", []any{2, w.sharedNetwork().ID, storageID, address}, []any{len(nics), nics[0].NetworkID, nics[1].NetworkID, nics[1].Address})
+	w.equal("NICs", []any{2, w.sharedNetwork().ID, storageID, address}, []any{
+		len(nics), nics[0].NetworkID, nics[1].NetworkID, nics[1].Address,
+	})
 
 	w.create("second", second)
 	w.blocked(second, v1alpha1.ReasonAddressUnavailable, address, "storage", "deployVirtualMachine")
@@ -189,7 +202,9 @@ func TestVMOnAFullNetworkKeepsItsCauseAndBacksOff(t *testing.T) {
 
 func TestVMOnAHostThatIsDownSaysSo(t *testing.T) {
 	w := newWorld(t)
-	w.fault(simulator.Fault{Command: "deployVirtualMachine", Effect: simulator.EffectFailJob, Code: 534, Text: "Resource [Host:4] is unreachable"})
+	w.fault(simulator.Fault{
+		Command: "deployVirtualMachine", Effect: simulator.EffectFailJob, Code: 534, Text: "Resource [Host:4] is unreachable",
+	})
 	mg := newVM()
 	w.create(subject, mg)
 	w.blocked(mg, v1alpha1.ReasonResourceDown, "Host:4")

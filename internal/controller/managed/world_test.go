@@ -68,7 +68,8 @@ func newWorldOn(t *testing.T, cloud simulator.Options, config configv1.ProviderC
 	w.must(err)
 	t.Cleanup(pool.Close)
 	keys := w.server.User()
-	w.outside, err = pool.Client(cloudstack.Credentials{URL: w.server.URL(), APIKey: keys.APIKey, SecretKey: keys.SecretKey}, cloudstack.Scope{Project: config.Project})
+	w.outside, err = pool.Client(cloudstack.Credentials{URL: w.server.URL(), APIKey: keys.APIKey, SecretKey: keys.SecretKey},
+		cloudstack.Scope{Project: config.Project})
 	w.must(err)
 	return w.neighbour(config)
 }

@@ -25,7 +25,8 @@ var project = Kind{
 	Key:       []string{"name"}, Find: findProject,
 	Create: func(_ *Session, d *schema.ResourceData, upstream func() error) error {
 		if utf8.RuneCountInString(text(d, "name")) > maxNewProjectName {
-			return lifecycle.Invalid("name may have at most %d characters, because CloudStack names the project's account after it", maxNewProjectName)
+			return lifecycle.Invalid(
+				"name may have at most %d characters, because CloudStack names the project's account after it", maxNewProjectName)
 		}
 		return upstream()
 	},

@@ -86,7 +86,8 @@ func osTypeID(s *Session, d *schema.ResourceData) (string, error) {
 		}
 		near = append(near, osType.Description)
 	}
-	return "", lifecycle.Blocked(cloudv1.ReasonNotFound, "OS type %q not found; like it: %s", want.Name, cmp.Or(lifecycle.Listed(near), "none"))
+	return "", lifecycle.Blocked(cloudv1.ReasonNotFound,
+		"OS type %q not found; like it: %s", want.Name, cmp.Or(lifecycle.Listed(near), "none"))
 }
 
 func createTemplate(s *Session, d *schema.ResourceData, upstream func() error) error {

@@ -62,9 +62,11 @@ func (e *external) Vet(ctx context.Context, c candidate) error {
 	r := c.Resource
 	switch {
 	case c.Marks.KeptBy(e.env.Marker), c.Differs && !c.Marks.Marked():
-		return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d already has rule %q, to port %d", r.PublicIP, r.PublicPort, r.Name, r.PrivatePort)
+		return lifecycle.Blocked(v1alpha1.ReasonConflict,
+			"%s:%d already has rule %q, to port %d", r.PublicIP, r.PublicPort, r.Name, r.PrivatePort)
 	case c.Marks.Marked():
-		return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d is taken by rule %q, which belongs to another object", r.PublicIP, r.PublicPort, r.Name)
+		return lifecycle.Blocked(v1alpha1.ReasonConflict,
+			"%s:%d is taken by rule %q, which belongs to another object", r.PublicIP, r.PublicPort, r.Name)
 	}
 	if e.sourcesDiffer(r) {
 		return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d is taken by rule %q, which accepts other sources than %s",

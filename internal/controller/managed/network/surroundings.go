@@ -96,7 +96,9 @@ func (e *external) foreignItems(ctx context.Context, n v1alpha1.NetworkObservati
 }
 
 // foreignFirewall counts an egress rule as denying on a network that lets all traffic out by default.
-func (e *external) foreignFirewall(ctx context.Context, all *cloudstack.Collection[cloudstack.FirewallRule], kind, id string, egressDenies bool) ([]v1alpha1.ForeignRule, error) {
+func (e *external) foreignFirewall(
+	ctx context.Context, all *cloudstack.Collection[cloudstack.FirewallRule], kind, id string, egressDenies bool,
+) ([]v1alpha1.ForeignRule, error) {
 	foreign, err := rules.NewForeign(ctx, e.env, e.mg, kind)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,9 @@ import (
 // UsualTierLimit is the default of vpc.max.networks, which only root admins can read.
 const UsualTierLimit = 3
 
-func (e *external) planTier(ctx context.Context, spec cloudstack.NetworkSpec, offering cloudstack.NetworkOffering) (lifecycle.Change, error) {
+func (e *external) planTier(
+	ctx context.Context, spec cloudstack.NetworkSpec, offering cloudstack.NetworkOffering,
+) (lifecycle.Change, error) {
 	vpc, err := e.env.VPC(ctx, e.spec.VPCID)
 	if err != nil {
 		return nil, err
@@ -43,7 +45,8 @@ func (e *external) planTier(ctx context.Context, spec cloudstack.NetworkSpec, of
 	for _, tier := range tiers {
 		if tier.OfferingID != offering.ID && tier.Services.BalancesInPublic() && offering.Services.BalancesInPublic() {
 			return nil, lifecycle.About("offering", lifecycle.Blocked(v1alpha1.ReasonConflict,
-				"only one offering in a VPC may have public load balancing, and tier %q of VPC %q has %q; use that one", tier.Name, vpc.Name, tier.OfferingName))
+				"only one offering in a VPC may have public load balancing, and tier %q of VPC %q has %q; use that one",
+				tier.Name, vpc.Name, tier.OfferingName))
 		}
 	}
 	if spec.Gateway == "" {
@@ -57,7 +60,8 @@ func (e *external) planTier(ctx context.Context, spec cloudstack.NetworkSpec, of
 	return func(ctx context.Context) (cloudstack.Started, error) {
 		started, err := e.env.Cloud.CreateNetwork(ctx, spec)
 		if cloudstack.IsMasked(err) && len(tiers) >= UsualTierLimit {
-			err = lifecycle.Blocked(v1alpha1.ReasonQuotaExceeded, "VPC %q has %d tiers, which is probably all that vpc.max.networks allows: %w", vpc.Name, len(tiers), err)
+			err = lifecycle.Blocked(v1alpha1.ReasonQuotaExceeded,
+				"VPC %q has %d tiers, which is probably all that vpc.max.networks allows: %w", vpc.Name, len(tiers), err)
 		}
 		return started, err
 	}, nil

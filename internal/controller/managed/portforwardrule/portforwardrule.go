@@ -71,7 +71,8 @@ func (e *external) Observe(_ context.Context, r cloudstack.PortForwardRule) (lif
 }
 
 func conflict(r cloudstack.PortForwardRule) error {
-	return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d is already forwarded to port %d of VM %s", r.PublicIP, r.PublicPort, r.PrivatePort, r.VMID)
+	return lifecycle.Blocked(v1alpha1.ReasonConflict,
+		"%s:%d is already forwarded to port %d of VM %s", r.PublicIP, r.PublicPort, r.PrivatePort, r.VMID)
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {

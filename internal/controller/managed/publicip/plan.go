@@ -41,7 +41,8 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 		if ours[0].VPCID != "" {
 			noun = "VPC"
 		}
-		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is on another %s, %s", address, noun, lifecycle.AddressParent(ours[0]))
+		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable,
+			"address %s is on another %s, %s", address, noun, lifecycle.AddressParent(ours[0]))
 	}
 
 	_, free, err := e.free(ctx, zoneID, cloudstack.Ref{Name: address})
@@ -61,7 +62,8 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 		if e.spec.Exclusive {
 			return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is not a free public address of the zone", address)
 		}
-		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is neither this account's nor a free public address of the zone", address)
+		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable,
+			"address %s is neither this account's nor a free public address of the zone", address)
 	}
 	e.describe(cloudstack.PublicIP{Address: address, State: v1alpha1.PublicIPFree})
 	return nil

@@ -47,7 +47,8 @@ func (e *external) vetBeforeStart(ctx context.Context, spec *cloudstack.VMSpec) 
 }
 
 func (e *external) cannotVet() error {
-	return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "CloudStack gives the VM a reserved address (%s); to let it have another, allow %s in the role",
+	return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable,
+		"CloudStack gives the VM a reserved address (%s); to let it have another, allow %s in the role",
 		lifecycle.Listed(e.spec.ReservedAddresses), lifecycle.Listed(vettingCommands))
 }
 
@@ -188,7 +189,9 @@ func (e *external) explainAddress(ctx context.Context, spec cloudstack.VMSpec, d
 
 // FreeAddresses works out those of a network, and their number. Of a shared one it asks CloudStack for the lowest few,
 // and none means unknown.
-func FreeAddresses(ctx context.Context, cloud *cloudstack.Client, fresh cloudstack.Freshness, network cloudstack.Network) ([]string, int, error) {
+func FreeAddresses(
+	ctx context.Context, cloud *cloudstack.Client, fresh cloudstack.Freshness, network cloudstack.Network,
+) ([]string, int, error) {
 	if network.Type == cloudstack.NetworkShared {
 		return cloud.FreeSharedAddresses(ctx, network.ID)
 	}

@@ -24,7 +24,8 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 		return nil, err
 	}
 	if zone.Basic() {
-		return nil, lifecycle.About("zone", lifecycle.Blocked(v1alpha1.ReasonUnsupported, "zone %s has basic networking, which is not supported", zone.Name))
+		return nil, lifecycle.About("zone", lifecycle.Blocked(v1alpha1.ReasonUnsupported,
+			"zone %s has basic networking, which is not supported", zone.Name))
 	}
 	e.env.Cloud.ForgetNamesBefore(e.mg.CreationTimestamp.Time)
 	problems := []error{lifecycle.About("zone", err)}
@@ -75,7 +76,8 @@ func (e *external) planOffering(ctx context.Context, spec *cloudstack.VMSpec) er
 		return err
 	}
 	if least := cmp.Or(e.spec.Minimum, &v1alpha1.Size{}); cpus < int(least.CPUs) || memory < int(least.MemoryMiB) {
-		return lifecycle.Blocked(v1alpha1.ReasonOfferingTooSmall, "service offering %q gives %d cores and %d MiB; this VM needs at least %d cores and %d MiB",
+		return lifecycle.Blocked(v1alpha1.ReasonOfferingTooSmall,
+			"service offering %q gives %d cores and %d MiB; this VM needs at least %d cores and %d MiB",
 			offering.Name, cpus, memory, least.CPUs, least.MemoryMiB)
 	}
 	return nil

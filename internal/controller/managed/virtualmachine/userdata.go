@@ -61,7 +61,8 @@ func (e *external) planUserData(ctx context.Context, spec *cloudstack.VMSpec) er
 		return err
 	}
 	if size := encodedSize(spec.UserData); size > maxEncodedUserData {
-		return lifecycle.Blocked(v1alpha1.ReasonUserDataTooLarge, "the user data is %d bytes once encoded; CloudStack takes at most %d", size, maxEncodedUserData)
+		return lifecycle.Blocked(v1alpha1.ReasonUserDataTooLarge,
+			"the user data is %d bytes once encoded; CloudStack takes at most %d", size, maxEncodedUserData)
 	}
 	return nil
 }
@@ -96,7 +97,8 @@ func (e *external) encode(ctx context.Context, data []byte) (cloudstack.UserData
 	case err != nil:
 		return nil, err
 	case capabilities.Before(cloudstack.Release419):
-		return nil, lifecycle.Blocked(v1alpha1.ReasonUnsupported, "template %q adds user data of its own, which CloudStack merges properly only from 4.19 on", t.Name)
+		return nil, lifecycle.Blocked(v1alpha1.ReasonUnsupported,
+			"template %q adds user data of its own, which CloudStack merges properly only from 4.19 on", t.Name)
 	case !forCloudInit(data):
 		return nil, lifecycle.Invalid("template %q adds user data of its own, which can be merged only with plain text for cloud-init", t.Name)
 	case jinjaHeader.Match(data):

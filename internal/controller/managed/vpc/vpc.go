@@ -115,7 +115,9 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 		return nil, err
 	}
 	at := e.mg.Status.AtProvider
-	spec := cloudstack.VPCSpec{Name: e.name().New(), DisplayText: e.env.Marker.String(), ZoneID: at.ZoneID, OfferingID: offering.ID, CIDR: e.spec.CIDR}
+	spec := cloudstack.VPCSpec{
+		Name: e.name().New(), DisplayText: e.env.Marker.String(), ZoneID: at.ZoneID, OfferingID: offering.ID, CIDR: e.spec.CIDR,
+	}
 	switch {
 	case spec.CIDR == "" && at.Routed:
 		spec.CIDRSize = cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength)

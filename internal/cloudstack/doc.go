@@ -9,7 +9,7 @@
 //     cached list may say that something is present; only a complete answer to a
 //     call made after the question may say that it is absent.
 //   - Changes, such as [Client.DeployVM], return a [Started] at once.
-//     [Client.Job] polls the job, once per call.
+//     A [Follower] keeps their jobs, and polls one per call.
 //
 // Every failure is an [*Error], whose message holds no secret and does not vary
 // between retries. [OutcomeUnclear] tells whether a failed change may have taken

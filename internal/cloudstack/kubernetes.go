@@ -47,8 +47,6 @@ type KubernetesClusterSpec struct {
 	Description string `param:"description,omitempty"`
 	ZoneID      string `param:"zoneid"`
 	NetworkID   string `param:"networkid,omitempty"`
-	// EndpointAddress is the IP address of the cluster's API.
-	EndpointAddress string `param:"externalloadbalanceripaddress,omitempty"`
 }
 
 // CreateKubernetesCluster registers an externally managed cluster.

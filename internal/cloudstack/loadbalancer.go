@@ -66,9 +66,8 @@ func (c *Client) CreateLoadBalancerRule(ctx context.Context, s LoadBalancerRuleS
 
 // LoadBalancerRuleUpdate lists changes to a rule. An empty field is left as it is.
 type LoadBalancerRuleUpdate struct {
-	Name        string `param:"name,omitempty"`
-	Description string `param:"description,omitempty"`
-	Algorithm   string `param:"algorithm,omitempty"`
+	Name      string `param:"name,omitempty"`
+	Algorithm string `param:"algorithm,omitempty"`
 	// CIDR becomes the only source, from CloudStack 4.22 on. The server would store several with commas,
 	// which its router cannot read.
 	CIDR string `param:"cidrlist,omitempty"`

@@ -127,9 +127,6 @@ func (c *Client) CreateNetwork(ctx context.Context, s NetworkSpec) (Started, err
 type NetworkUpdate struct {
 	Name        string `param:"name,omitempty"`
 	DisplayText string `param:"displaytext,omitempty"`
-	// Changing NetworkDomain or OfferingID restarts the network.
-	NetworkDomain string `param:"networkdomain,omitempty"`
-	OfferingID    string `param:"networkofferingid,omitempty"`
 }
 
 // UpdateNetwork changes a network.

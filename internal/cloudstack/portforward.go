@@ -46,18 +46,11 @@ func (c *Client) PortForwardRules() *Collection[PortForwardRule] { return c.port
 type PortForwardRuleSpec struct {
 	PublicIPID string `param:"ipaddressid"`
 	// NetworkID is the tier, for an address of a VPC.
-	NetworkID string `param:"networkid,omitempty"`
-	VMID      string `param:"virtualmachineid"`
-	// VMGuestIP chooses a secondary address of the VM.
-	VMGuestIP string `param:"vmguestip,omitempty"`
-	Protocol  string `param:"protocol"`
-	// The end ports default to the start ports.
-	PublicPort     int `param:"publicport"`
-	PublicEndPort  int `param:"publicendport,omitempty"`
-	PrivatePort    int `param:"privateport"`
-	PrivateEndPort int `param:"privateendport,omitempty"`
-	// CIDRs are the sources, which CloudStack accepts only in a VPC.
-	CIDRs []string `param:"cidrlist,omitempty"`
+	NetworkID   string `param:"networkid,omitempty"`
+	VMID        string `param:"virtualmachineid"`
+	Protocol    string `param:"protocol"`
+	PublicPort  int    `param:"publicport"`
+	PrivatePort int    `param:"privateport"`
 }
 
 // CreatePortForwardRule creates a rule. It never opens the firewall.

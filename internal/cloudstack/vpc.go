@@ -34,8 +34,7 @@ type VPCSpec struct {
 	OfferingID  string `param:"vpcofferingid"`
 	CIDR        string `param:"cidr,omitempty"`
 	// CIDRSize is the prefix length of a routed VPC, in place of CIDR.
-	CIDRSize      int    `param:"cidrsize,omitempty"`
-	NetworkDomain string `param:"networkdomain,omitempty"`
+	CIDRSize int `param:"cidrsize,omitempty"`
 }
 
 // CreateVPC creates and starts a VPC.

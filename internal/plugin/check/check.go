@@ -52,8 +52,8 @@ type checker struct {
 	addresses sets.Set[string]
 	// unusableVirtualIPs has what the check of each profile in the manifests has found.
 	unusableVirtualIPs map[string][]string
-	// sleepers are the clusters whose claims ask for hibernation.
-	sleepers []client.ObjectKey
+	// hibernating are the clusters whose claims ask for hibernation.
+	hibernating []client.ObjectKey
 }
 
 // Run checks the documents together. Its error means that the check itself could not be made.

@@ -71,7 +71,7 @@ func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
 		return nil
 	}
 	if xr.Spec.SleepsForGood() || xr.Spec.HibernationSchedule != nil {
-		c.sleepers = append(c.sleepers, client.ObjectKeyFromObject(xr))
+		c.hibernating = append(c.hibernating, client.ObjectKeyFromObject(xr))
 	}
 	if err := c.checkAddOnsOf(ctx, claim, inputs.Profile); err != nil {
 		return err
@@ -127,7 +127,9 @@ func (c *checker) keepStored(ctx context.Context, d *Document) error {
 	return nil
 }
 
-func (c *checker) inputsOf(ctx context.Context, xr *platformv1.KubernetesCluster, profile *platformv1.CloudProfile) (inputs platform.Inputs, err error) {
+func (c *checker) inputsOf(
+	ctx context.Context, xr *platformv1.KubernetesCluster, profile *platformv1.CloudProfile,
+) (inputs platform.Inputs, err error) {
 	inputs = platform.Inputs{Profile: profile, Now: time.Now(), AsIfAwake: true}
 	// A running cluster's objects belong to the stored composite, and one of them has its blueprint.
 	key, stored := client.ObjectKeyFromObject(xr), &platformv1.KubernetesCluster{}

@@ -138,7 +138,7 @@ func (k *clusterCheck) checkMachine(
 			k.addProblem(at("affinity"), err)
 		}
 	}
-	if slices.Contains(k.sleepers, client.ObjectKey{Namespace: xr.Namespace, Name: xr.Spec.Binding.VM.Cluster}) {
+	if slices.Contains(k.hibernating, client.ObjectKey{Namespace: xr.Namespace, Name: xr.Spec.Binding.VM.Cluster}) {
 		need.commands.Insert("startVirtualMachine", "stopVirtualMachine")
 	}
 	outcome := k.engine.Machine(ctx, xr)

@@ -23,15 +23,15 @@ type Kind struct {
 	// Summary names an object's resource as CloudStack shows it. If it is nil, the object's name is used.
 	Summary func(cloudv1.Managed) string
 	// Source is nil for a membership, which is no resource of its own in CloudStack.
-	Source Source
+	Source *Source
 }
 
 // A Source reads the resources of one kind from CloudStack.
-type Source interface {
-	Get(ctx context.Context, cloud *cloudstack.Client, fresh cloudstack.Freshness, id string) (raw any, exists bool, err error)
-	List(ctx context.Context, cloud *cloudstack.Client) ([]Resource, error)
+type Source struct {
+	Get  func(ctx context.Context, cloud *cloudstack.Client, fresh cloudstack.Freshness, id string) (raw any, exists bool, err error)
+	List func(ctx context.Context, cloud *cloudstack.Client) ([]Resource, error)
 	// Describe takes a value of another type, or nil, for an empty resource.
-	Describe(raw any) Resource
+	Describe func(raw any) Resource
 }
 
 // A Resource has the facts that resources of all kinds share.
@@ -59,35 +59,28 @@ func summary[T cloudv1.Managed](of func(T) string) func(cloudv1.Managed) string 
 	return func(mg cloudv1.Managed) string { return of(mg.(T)) }
 }
 
-type source[T any] struct {
-	collection func(*cloudstack.Client) *cloudstack.Collection[T]
-	describe   func(T) Resource
-}
-
-func from[T any](collection func(*cloudstack.Client) *cloudstack.Collection[T], describe func(T) Resource) Source {
-	return source[T]{collection, describe}
-}
-
-func (s source[T]) Get(ctx context.Context, cloud *cloudstack.Client, fresh cloudstack.Freshness, id string) (any, bool, error) {
-	return s.collection(cloud).Get(ctx, fresh, id)
-}
-
-func (s source[T]) List(ctx context.Context, cloud *cloudstack.Client) (resources []Resource, err error) {
-	list, err := s.collection(cloud).List(ctx, cloudstack.Fresh())
-	if err != nil {
-		return nil, err
+func from[T any](collection func(*cloudstack.Client) *cloudstack.Collection[T], describe func(T) Resource) *Source {
+	s := &Source{}
+	s.Get = func(ctx context.Context, cloud *cloudstack.Client, fresh cloudstack.Freshness, id string) (any, bool, error) {
+		return collection(cloud).Get(ctx, fresh, id)
 	}
-	for _, raw := range list.Items {
-		resources = append(resources, s.Describe(raw))
+	s.List = func(ctx context.Context, cloud *cloudstack.Client) (resources []Resource, err error) {
+		list, err := collection(cloud).List(ctx, cloudstack.Fresh())
+		if err != nil {
+			return nil, err
+		}
+		for _, raw := range list.Items {
+			resources = append(resources, s.Describe(raw))
+		}
+		return resources, nil
 	}
-	return resources, nil
-}
-
-func (s source[T]) Describe(raw any) Resource {
-	typed, _ := raw.(T)
-	resource := s.describe(typed)
-	resource.Raw = raw
-	return resource
+	s.Describe = func(raw any) Resource {
+		typed, _ := raw.(T)
+		resource := describe(typed)
+		resource.Raw = raw
+		return resource
+	}
+	return s
 }
 
 // All has a row for each managed kind. The command orphans reports in this order, and needs the VMs before what they use.

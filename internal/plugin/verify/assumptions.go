@@ -53,62 +53,50 @@ func (r *run) listedInTime(noun string) assumption {
 	}}
 }
 
-func (r *run) descriptionKeepsMarker() assumption {
-	return assumption{"a description is kept as it was given", func(ctx context.Context, p *part) error {
-		network, err := current(ctx, r.cloud.Networks(), p.object)
-		if want := r.markerOf(p).String(); err == nil && network.DisplayText != want {
-			return fmt.Errorf("the marker %q came back as %q", want, network.DisplayText)
-		}
-		return err
-	}}
+func (r *run) descriptionKeepsMarker(ctx context.Context, p *part) error {
+	network, err := current(ctx, r.cloud.Networks(), p.object)
+	if want := r.markerOf(p).String(); err == nil && network.DisplayText != want {
+		return fmt.Errorf("the marker %q came back as %q", want, network.DisplayText)
+	}
+	return err
 }
 
-func (r *run) tagsKeepMarker() assumption {
-	return assumption{"a tag is kept and listed with its resource", func(ctx context.Context, p *part) error {
-		address, err := current(ctx, r.cloud.PublicIPs(), p.object)
-		if err == nil && !lifecycle.AddressMarks(address).OwnedBy(r.markerOf(p)) {
-			return errors.New("the address has no tag with its marker")
-		}
-		return err
-	}}
+func (r *run) tagsKeepMarker(ctx context.Context, p *part) error {
+	address, err := current(ctx, r.cloud.PublicIPs(), p.object)
+	if err == nil && !lifecycle.AddressMarks(address).OwnedBy(r.markerOf(p)) {
+		return errors.New("the address has no tag with its marker")
+	}
+	return err
 }
 
-func (r *run) detailsKeepMarker() assumption {
-	return assumption{"a VM's details are shown to its owner", func(ctx context.Context, p *part) error {
-		vm, err := current(ctx, r.cloud.VMs(), p.object)
-		if err == nil && vm.Details[marker.DetailKey] != r.markerOf(p).String() {
-			return fmt.Errorf("the detail %s is missing, so the provider cannot recognise its VMs; see the setting user.vm.denied.details",
-				marker.DetailKey)
-		}
-		return err
-	}}
+func (r *run) detailsKeepMarker(ctx context.Context, p *part) error {
+	vm, err := current(ctx, r.cloud.VMs(), p.object)
+	if err == nil && vm.Details[marker.DetailKey] != r.markerOf(p).String() {
+		return fmt.Errorf("the detail %s is missing, so the provider cannot recognise its VMs; see the setting user.vm.denied.details",
+			marker.DetailKey)
+	}
+	return err
 }
 
-func firstAddressIsSourceNAT(address *cloudv1.PublicIP) assumption {
-	return assumption{"a network's first address is its source NAT address", func(context.Context, *part) error {
-		if !address.Status.AtProvider.SourceNAT {
-			return errors.New("it is not, so an address whose reply is lost could leak")
-		}
-		return nil
-	}}
+func firstAddressIsSourceNAT(_ context.Context, p *part) error {
+	if !p.object.(*cloudv1.PublicIP).Status.AtProvider.SourceNAT {
+		return errors.New("it is not, so an address whose reply is lost could leak")
+	}
+	return nil
 }
 
 // duplicateIsRefused may leave a second rule, which goes with the address.
-func (r *run) duplicateIsRefused(rule *cloudv1.FirewallRule) assumption {
-	return assumption{"a second firewall rule like the first is refused as a conflict", func(ctx context.Context, _ *part) error {
-		spec := rule.Spec.ForProvider
-		_, err := r.cloud.CreateFirewallRule(ctx, cloudstack.FirewallRuleSpec{
-			PublicIPID: spec.PublicIPID, Traffic: rules.Traffic(spec.Traffic), CIDRs: rules.FarSide(spec.CIDRs),
-		})
-		return expect(cloudstack.Conflict, err)
-	}}
+func (r *run) duplicateIsRefused(ctx context.Context, p *part) error {
+	spec := p.object.(*cloudv1.FirewallRule).Spec.ForProvider
+	_, err := r.cloud.CreateFirewallRule(ctx, cloudstack.FirewallRuleSpec{
+		PublicIPID: spec.PublicIPID, Traffic: rules.Traffic(spec.Traffic), CIDRs: rules.FarSide(spec.CIDRs),
+	})
+	return expect(cloudstack.Conflict, err)
 }
 
-func (r *run) absenceIsReported() assumption {
-	return assumption{"deleting what is gone is refused as not found", func(ctx context.Context, p *part) error {
-		_, err := r.cloud.DeleteNetwork(ctx, meta.GetExternalName(p.object))
-		return expect(cloudstack.NotFound, err)
-	}}
+func (r *run) absenceIsReported(ctx context.Context, p *part) error {
+	_, err := r.cloud.DeleteNetwork(ctx, meta.GetExternalName(p.object))
+	return expect(cloudstack.NotFound, err)
 }
 
 func expect(want cloudstack.Kind, err error) error {

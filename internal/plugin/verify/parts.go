@@ -111,17 +111,21 @@ func (r *run) networkParts() []*part {
 		change:       func() { network.Spec.ForProvider.Name += renamed },
 		changed:      func(context.Context) bool { return strings.HasSuffix(network.Status.AtProvider.Name, renamed) },
 		onceAccepted: []assumption{r.listedInTime("network")},
-		whileReady:   []assumption{r.descriptionKeepsMarker()}, onceDeleted: []assumption{r.absenceIsReported()},
+		whileReady:   []assumption{{"a description is kept as it was given", r.descriptionKeepsMarker}},
+		onceDeleted:  []assumption{{"deleting what is gone is refused as not found", r.absenceIsReported}},
 	}, {
 		name: "source-nat", object: first, needs: []string{"network"}, summary: "the network's first public address",
-		whileReady: []assumption{firstAddressIsSourceNAT(first), r.tagsKeepMarker()},
+		whileReady: []assumption{
+			{"a network's first address is its source NAT address", firstAddressIsSourceNAT},
+			{"a tag is kept and listed with its resource", r.tagsKeepMarker},
+		},
 	}, {
 		name: "address", object: second, needs: []string{"source-nat"}, summary: "a second public address",
 	}, {
 		name: "egress", object: egress, needs: []string{"network"}, summary: "a rule out to 192.0.2.1",
 	}, {
 		name: "firewall", object: firewall, needs: []string{"address"}, summary: "a rule that admits 192.0.2.1 alone",
-		whileReady: []assumption{r.duplicateIsRefused(firewall)},
+		whileReady: []assumption{{"a second firewall rule like the first is refused as a conflict", r.duplicateIsRefused}},
 	}, {
 		name: "balancer", object: balancer, needs: []string{"address"}, summary: "a load balancer on port 6443",
 		change:  func() { balancer.Spec.ForProvider.Algorithm = "source" },
@@ -168,7 +172,8 @@ func (r *run) virtualMachine() *part {
 			found, _ := current(ctx, r.cloud.VMs(), vm) // A failure shows in the object's own look.
 			return found.DisplayName == spec.DisplayName
 		},
-		onceAccepted: []assumption{r.listedInTime("VM")}, whileReady: []assumption{r.detailsKeepMarker()},
+		onceAccepted: []assumption{r.listedInTime("VM")},
+		whileReady:   []assumption{{"a VM's details are shown to its owner", r.detailsKeepMarker}},
 	}
 	if r.zone.SecurityGroups {
 		p.needs[0] = "nodes"

@@ -5,12 +5,13 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: capc-installed-first.provider-cloudstack
 spec:
-  # Until the API server has listed all CRDs, Fail would refuse every package. The policy below still holds then.
+  # Until the API server has listed the roles, Fail would refuse every package. The policy below still holds then.
   failurePolicy: Ignore
-  # The binding finds a CRD that only CAPC has. Without one, the policy does not apply.
+  # The binding finds CAPC's roles. Without any, the policy does not apply. An API server caches all objects of a
+  # parameter's kind: it has the roles already, but it would keep a second copy of every CRD.
   paramKind:
-    apiVersion: apiextensions.k8s.io/v1
-    kind: CustomResourceDefinition
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
   matchConstraints:
     resourceRules:
       - apiGroups: [pkg.crossplane.io]
@@ -35,7 +36,9 @@ spec:
   policyName: capc-installed-first.provider-cloudstack
   validationActions: [Deny]
   paramRef:
-    name: cloudstackfailuredomains.infrastructure.cluster.x-k8s.io
+    selector:
+      matchLabels:
+        cluster.x-k8s.io/provider: infrastructure-cloudstack
     parameterNotFoundAction: Allow
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -28,7 +28,7 @@ func (w *world) installConfiguration() {
 
 func (r *replica) awaitFailure(words ...string) {
 	r.Helper()
-	defer time.AfterFunc(patience, func() { _ = r.cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(timeout, func() { _ = r.cmd.Process.Kill() }).Stop()
 	if err := r.cmd.Wait(); r.cmd.ProcessState.ExitCode() != 1 {
 		r.Fatalf("the provider ended with %v, want exit status 1", err)
 	}
@@ -60,7 +60,8 @@ func TestEndsWithoutItsRuntimeConfigOnlyWhereClustersAreExpected(t *testing.T) {
 	}
 
 	t.Log("Another ServiceAccount will do if it has the role")
-	w.create(strings.Replace(w.read(root+"cluster/prerequisites/rbac.yaml"), "name: provider-cloudstack\n", "name: provider-cloudstack-0123abcd\n", 1))
+	w.create(strings.Replace(w.read(root+"cluster/prerequisites/rbac.yaml"), "name: provider-cloudstack\n",
+		"name: provider-cloudstack-0123abcd\n", 1))
 	w.launch().awaitProbes()
 }
 
@@ -96,4 +97,23 @@ func TestEveryReplicaIsUnreadyWithoutTheRoleThatClustersNeed(t *testing.T) {
 	for _, r := range replicas {
 		r.awaitProbes()
 	}
+}
+
+func TestOneMissingRightShowsInTheHealthAndStopsNoOtherController(t *testing.T) {
+	w := newWorld(t, crdDir, root+"cluster/prerequisites/crd-uninstallguards.yaml")
+	w.installClusterAPI()
+	w.installConfiguration()
+	w.installCRDs(envtest.CRDInstallOptions{CRDs: []*extv1.CustomResourceDefinition{
+		w.compositeCRD("cloudstackclusters"), w.compositeCRD("cloudstackmachines"),
+	}})
+	w.create(strings.Replace(w.read(root+"cluster/prerequisites/rbac.yaml"), "[uninstallguards]", "[others]", 1))
+	provider := w.launch()
+	provider.awaitLog("Uninstall guards are not being served")
+	provider.awaitLog("Serving clusters")
+	w.eventually("the provider to name the right", func() error {
+		if _, err := get(provider.healthPort, "/readyz/role"); err == nil || !strings.Contains(err.Error(), "watch uninstallguards") {
+			return errors.Join(errors.New("it does not"), err)
+		}
+		return nil
+	})
 }

@@ -1,4 +1,4 @@
-// Command provider runs the controllers of the managed resources and the Cluster API adapter.
+// Command provider runs the controllers of the managed resources and of clusters.
 package main
 
 import (

@@ -47,7 +47,9 @@ func TestStandbyTakesOverFromALeaderWhoseCallHangs(t *testing.T) {
 	})
 	leader.awaitProbes()
 	standby.awaitProbes()
-	for _, metric := range []string{leading, "cloudstack_api_calls_total", "controller_runtime_reconcile_total", "crossplane_managed_resource_exists"} {
+	for _, metric := range []string{
+		leading, "cloudstack_api_calls_total", "controller_runtime_reconcile_total", "crossplane_managed_resource_exists",
+	} {
 		if got := standby.sum(metric); got != 0 {
 			t.Errorf("the standby's %s is %v, want 0", metric, got)
 		}

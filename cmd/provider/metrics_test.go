@@ -66,7 +66,8 @@ func TestMetrics(t *testing.T) {
 	provider.awaitSome(`cloudstack_api_calls_total{outcome="Unavailable"}`)
 	provider.awaitSome(`cloudstack_managed_resource_blocked{reason="Unreachable"}`)
 	w.must(w.cloud.ClearFaults(t.Context()))
-	w.must(w.cloud.AddFault(t.Context(), simulator.Fault{Command: "*", Effect: simulator.EffectThrottle, Text: "please retry after 600000 ms."}))
+	w.must(w.cloud.AddFault(t.Context(),
+		simulator.Fault{Command: "*", Effect: simulator.EffectThrottle, Text: "please retry after 600000 ms."}))
 	provider.awaitSome(`cloudstack_api_calls_held_off_total{reason="Throttled"}`)
 	provider.awaitSome(`cloudstack_managed_resource_blocked{reason="Throttled"}`)
 

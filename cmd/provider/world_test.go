@@ -37,7 +37,7 @@ const (
 	crdDir    = root + "package/provider/crds"
 	crdPrefix = crdDir + "/cloudstack.m.crossplane.io_"
 	namespace = metav1.NamespaceDefault
-	patience  = 2 * time.Minute
+	timeout   = 2 * time.Minute
 )
 
 var user = simulator.Owner{Account: simulator.UserAccount}
@@ -110,7 +110,7 @@ func (w *world) must(err error) {
 
 func (w *world) eventually(what string, check func() error) {
 	w.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(100 * time.Millisecond) {
 		err := check()
 		if err == nil {
 			return
@@ -144,7 +144,7 @@ func (w *world) create(manifests string) {
 
 func (w *world) installCRDs(options envtest.CRDInstallOptions) {
 	w.Helper()
-	options.ErrorIfPathMissing, options.MaxTime = true, patience
+	options.ErrorIfPathMissing, options.MaxTime = true, timeout
 	_, err := envtest.InstallCRDs(w.admin, options)
 	w.must(err)
 }

@@ -172,7 +172,8 @@ data:
 
   # The built-in checks for Cluster API go by phase: Healthy before a control plane exists or in the
   # middle of a rollout, and Degraded during normal provisioning. Argo CD reads an object in the
-  # version that Git has, and v1beta1 keeps today's status under status.v1beta2.
+  # version that Git has, and v1beta1 keeps today's status under status.v1beta2. That version is
+  # deprecated. The checks read no deprecated field, and work unchanged once Git has v1beta2.
   resource.customizations.health.cluster.x-k8s.io_Cluster: |
     local status = obj.status or {}
     local is = {Available = {}, Paused = {}, TopologyReconciled = {}, RollingOut = {}, ScalingUp = {}, ScalingDown = {}}
@@ -217,7 +218,11 @@ data:
     local wanted = obj.spec.replicas or 1
     local total, ready, upToDate = status.replicas or 0, current.readyReplicas or 0, current.upToDateReplicas or 0
     -- A control plane's count of up-to-date machines lags behind a new version.
-    if total ~= wanted or ready ~= wanted or upToDate ~= wanted or status.version ~= obj.spec.version then
+    local atVersion = obj.spec.version == nil
+    for _, v in ipairs(status.versions or {}) do
+      atVersion = atVersion or (v.version == obj.spec.version and v.replicas == total)
+    end
+    if total ~= wanted or ready ~= wanted or upToDate ~= wanted or not atVersion then
       return {
         status = "Progressing",
         message = "of " .. total .. " machines, " .. ready .. " are ready and " .. upToDate .. " up to date; want " .. wanted,

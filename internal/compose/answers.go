@@ -39,7 +39,7 @@ func awaitsVPC(child Object, siblings Children) bool {
 	for _, sibling := range siblings {
 		if vpc, ok := sibling.(*cloudv1.VPC); ok && vpc.Name == tier.Spec.ForProvider.VPCRef.Name {
 			looked := tier.Spec.ForProvider.VPCID != "" && tier.GetCondition(xpv2.TypeSynced).ObservedGeneration == tier.Generation
-			return vpc.Status.AtProvider.ZoneID == "" && Blocked(vpc) == nil || isReady(vpc) && !looked
+			return vpc.Status.AtProvider.ZoneID == "" && Blocked(vpc) == nil || IsReady(vpc) && !looked
 		}
 	}
 	return true

@@ -33,7 +33,7 @@ type clusterPlan struct {
 	networks, removed []*network
 }
 
-// Cluster renders a CloudStackCluster. Until the adapter has bound it to a Cluster, it composes
+// Cluster renders a CloudStackCluster. Until the controller has bound it to a Cluster, it composes
 // nothing.
 func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 	c := &clusterPlan{plan: newPlan(xr, observed, xr.Spec.Paused), xr: xr, external: infrav1.ExternallyManaged(xr)}
@@ -65,7 +65,8 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 		provisioned = provisioned || xr.Status.Ready
 		status.Initialization.Provisioned = xr.Status.Ready
 	} else {
-		provisioned = provisioned || refusal == nil && (xr.Spec.ControlPlaneEndpoint.Host != "" || c.hosted()) && c.complete() && c.ready(required...)
+		hasEndpoint := xr.Spec.ControlPlaneEndpoint.Host != "" || c.hosted()
+		provisioned = provisioned || refusal == nil && hasEndpoint && c.complete() && c.ready(required...)
 		status.Ready, status.Initialization.Provisioned = provisioned, provisioned
 		status.FailureDomains = c.failureDomains()
 	}
@@ -85,15 +86,16 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 	return result
 }
 
-// endpointPending is true while the adapter has not confirmed that no other cluster has the
-// given endpoint. The ResourcesReady condition is the adapter's meanwhile.
+// endpointPending is true while the controller has not confirmed that no other cluster has the
+// given endpoint. The ResourcesReady condition is the controller's meanwhile.
 func (c *clusterPlan) endpointPending() bool {
 	return !c.external && c.xr.Spec.ControlPlaneEndpoint.Host != "" && c.xr.Spec.Binding.Endpoint.Host == ""
 }
 
 // complete reports whether every child that the cluster needs is wanted by now.
 func (c *clusterPlan) complete() bool {
-	return !c.endpointPending() && c.settled.HasAll(parts(c.networks)...) && c.settled.Has(partSecurity) && (c.natNetwork() == nil || c.settled.Has(cloudv1.PartEndpoint))
+	return !c.endpointPending() && c.settled.HasAll(parts(c.networks)...) && c.settled.Has(partSecurity) &&
+		(c.natNetwork() == nil || c.settled.Has(cloudv1.PartEndpoint))
 }
 
 // stillAwaited says why a cluster whose children are all ready is not provisioned.
@@ -196,7 +198,7 @@ func (c *clusterPlan) status(public *infrav1.PublicEndpoint) infrav1.CloudStackC
 			continue
 		}
 		group := observedAs[cloudv1.NodeSecurityGroup](c.plan, securityKey(n))
-		if c.guarded(n) && !isReady(group) {
+		if c.guarded(n) && !IsReady(group) {
 			continue
 		}
 		for _, domain := range n.domains {
@@ -224,7 +226,8 @@ func (c *clusterPlan) status(public *infrav1.PublicEndpoint) infrav1.CloudStackC
 			continue // The endpoint cannot leave it.
 		}
 		// After a restore, what a removed domain left behind must be found before it can go.
-		if c.absentVPC(n) || c.has(n.part) && !slices.ContainsFunc(c.keysOf(n.part), func(key string) bool { return !LookedAt(c.observed[key]) }) {
+		looking := slices.ContainsFunc(c.keysOf(n.part), func(key string) bool { return !LookedAt(c.observed[key]) })
+		if c.absentVPC(n) || c.has(n.part) && !looking {
 			status.RemovedFailureDomains = append(status.RemovedFailureDomains, n.formerDomains...)
 		}
 	}

@@ -21,14 +21,22 @@ func TestRefusedClusterCreatesNothing(t *testing.T) {
 		xr.Spec.LoadBalancer = balancer
 		return xr
 	}
-	const incompatible, invalid, unsupported = infrav1.ReasonNetworksIncompatible, infrav1.ReasonEndpointInvalid, infrav1.ReasonUnsupportedOnNetwork
+	const (
+		incompatible = infrav1.ReasonNetworksIncompatible
+		invalid      = infrav1.ReasonEndpointInvalid
+		unsupported  = infrav1.ReasonUnsupportedOnNetwork
+	)
 	for name, tc := range map[string]struct {
 		xr      *infrav1.CloudStackCluster
 		reason  xpv2.ConditionReason
 		message string
 	}{
-		"two isolated networks":   {newCluster("", "isolated", "isolated-b"), incompatible, `cannot share one endpoint with network "isolated-b"`},
-		"shared and isolated":     {newCluster(virtualIP, "shared", "isolated"), incompatible, `network "isolated" of failure domain isolated is behind NAT`},
+		"two isolated networks": {
+			newCluster("", "isolated", "isolated-b"), incompatible, `cannot share one endpoint with network "isolated-b"`,
+		},
+		"shared and isolated": {
+			newCluster(virtualIP, "shared", "isolated"), incompatible, `network "isolated" of failure domain isolated is behind NAT`,
+		},
 		"tier and routed":         {newCluster("", "tier", "routed"), incompatible, `network "tier" of failure domain tier is behind NAT`},
 		"shared without host":     {newCluster("", "shared"), invalid, "set controlPlaneEndpoint.host"},
 		"routed without host":     {newCluster("", "routed"), invalid, "set controlPlaneEndpoint.host"},
@@ -37,9 +45,16 @@ func TestRefusedClusterCreatesNothing(t *testing.T) {
 		"address in use":          {newCluster(takenAddress, "isolated"), infrav1.ReasonEndpointInUse, takenAddress + " is in use"},
 		"address in use, for VPC": {newCluster(takenAddress, "tier"), infrav1.ReasonEndpointInUse, takenAddress + " is in use"},
 		"SSH on routed":           {restricted(newCluster(virtualIP, "routed")), unsupported, "ssh.enabled cannot"},
-		"allow-list on shared":    {balanced("shared", infrav1.LoadBalancer{AllowedCIDRs: []infrav1.CIDR{"192.0.2.0/24"}}), unsupported, "allowedCIDRs cannot"},
-		"further port on shared":  {balanced("shared", infrav1.LoadBalancer{AdditionalPorts: []infrav1.Port{{Port: 443}}}), unsupported, "additionalPorts cannot"},
-		"target port on routed":   {balanced("routed", infrav1.LoadBalancer{AdditionalPorts: []infrav1.Port{{Port: 443, TargetPort: 8443}}}), unsupported, "targetPort cannot"},
+		"allow-list on shared": {
+			balanced("shared", infrav1.LoadBalancer{AllowedCIDRs: []infrav1.CIDR{"192.0.2.0/24"}}), unsupported, "allowedCIDRs cannot",
+		},
+		"further port on shared": {
+			balanced("shared", infrav1.LoadBalancer{AdditionalPorts: []infrav1.Port{{Port: 443}}}), unsupported, "additionalPorts cannot",
+		},
+		"target port on routed": {
+			balanced("routed", infrav1.LoadBalancer{AdditionalPorts: []infrav1.Port{{Port: 443, TargetPort: 8443}}}), unsupported,
+			"targetPort cannot",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, tc.xr).settle()
@@ -73,7 +88,7 @@ func TestUnconfirmedEndpointCreatesNothing(t *testing.T) {
 		w.cluster().Spec.Binding.Endpoint = infrav1.Endpoint{}
 	}
 	equal(t, "created", nil, keys(w.cloud.made))
-	equal(t, "reason, which is the adapter's to give", "", condition(w.result, infrav1.TypeResourcesReady).Reason)
+	equal(t, "reason, which is the controller's to give", "", condition(w.result, infrav1.TypeResourcesReady).Reason)
 }
 
 func TestProvisionedComesLastAndStays(t *testing.T) {
@@ -246,7 +261,8 @@ func TestAllowListOnATierThatLetsAllIn(t *testing.T) {
 			xr.Spec.SSH.Enabled, xr.Spec.LoadBalancer.AllowedCIDRs = tc.ssh, []infrav1.CIDR{"198.51.100.0/24"}
 			w := newWorld(t, xr)
 			w.cloud.networks["isolated"] = cloudv1.NetworkObservation{
-				Observation: borrowed("id-tier"), Type: tc.tier, CIDR: "10.0.0.0/24", VPCID: "id-vpc", ACLID: "id-list", ACLName: cloudv1.ACLDefaultAllow,
+				Observation: borrowed("id-tier"), Type: tc.tier, CIDR: "10.0.0.0/24", VPCID: "id-vpc", ACLID: "id-list",
+				ACLName: cloudv1.ACLDefaultAllow,
 			}
 			w.settle().wantCondition(tc.reason, tc.words)
 		})

@@ -26,7 +26,8 @@ func (c *clusterPlan) endpointIsForeign() bool {
 		return false
 	}
 	address := observedAs[cloudv1.PublicIP](c.plan, keyAddress)
-	return !isIPv4(host) || address.GetCondition(cloudv1.TypeBlocked).Reason == cloudv1.ReasonAddressUnavailable && address.Status.AtProvider.Address == ""
+	unavailable := address.GetCondition(cloudv1.TypeBlocked).Reason == cloudv1.ReasonAddressUnavailable
+	return !isIPv4(host) || unavailable && address.Status.AtProvider.Address == ""
 }
 
 // RecordForeignEndpoint puts that finding in the binding, where it lasts even if the address becomes free one day.

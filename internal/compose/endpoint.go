@@ -38,7 +38,9 @@ func (c *clusterPlan) natNetwork() *network {
 
 // ports returns the endpoint's ports with their targets, the API's first.
 func (c *clusterPlan) ports() []infrav1.Port {
-	ports := []infrav1.Port{{Port: c.xr.Spec.Endpoint().Port, TargetPort: cmp.Or(c.xr.Spec.Binding.APIServerPort, infrav1.DefaultAPIServerPort)}}
+	ports := []infrav1.Port{
+		{Port: c.xr.Spec.Endpoint().Port, TargetPort: cmp.Or(c.xr.Spec.Binding.APIServerPort, infrav1.DefaultAPIServerPort)},
+	}
 	for _, port := range c.xr.Spec.LoadBalancer.AdditionalPorts {
 		ports = append(ports, infrav1.Port{Port: port.Port, TargetPort: cmp.Or(port.TargetPort, port.Port)})
 	}
@@ -122,7 +124,7 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	case n.found.VPCID != "":
 		address.Spec.ForProvider.VPCID = n.found.VPCID
 	default:
-		address.Spec.ForProvider.NetworkRef = follow(c.name(n.part))
+		address.Spec.ForProvider.NetworkRef = Follow(c.name(n.part))
 	}
 	c.want(cloudv1.PartEndpoint, keyAddress, address)
 
@@ -137,7 +139,8 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	}
 	if c.sshAddress(n) == KeySSHAddress {
 		ssh := address.DeepCopy()
-		ssh.ObjectMeta, ssh.Spec.ForProvider.Address, public.SSHPublicIP = metav1.ObjectMeta{}, "", c.name(KeySSHAddress)
+		ssh.ObjectMeta, ssh.Spec.ForProvider.Address = metav1.ObjectMeta{}, ""
+		public.SSHPublicIP = c.name(KeySSHAddress)
 		c.want(cloudv1.PartEndpoint, KeySSHAddress, ssh)
 	}
 	if !public.InVPC {
@@ -160,7 +163,9 @@ func (c *clusterPlan) wantSourceNAT(n *network) (done bool) {
 	if !c.usable(n) {
 		return false
 	}
-	first := cloudv1.PublicIPParameters{NetworkLink: cloudv1.NetworkLink{NetworkRef: follow(c.name(n.part))}, Address: n.found.SourceNATAddress}
+	first := cloudv1.PublicIPParameters{
+		NetworkLink: cloudv1.NetworkLink{NetworkRef: Follow(c.name(n.part))}, Address: n.found.SourceNATAddress,
+	}
 	if first.Address == "" {
 		first.Beside = c.xr.Spec.Endpoint().Host
 	}

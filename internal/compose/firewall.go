@@ -11,11 +11,15 @@ import (
 const keyPrefixFirewall = "firewall-"
 
 // firewallRule returns the rule that opens some ports of one of the cluster's addresses to one source.
-func (c *clusterPlan) firewallRule(n *network, address string, first, last int32, source cloudv1.CIDR) (key string, _ *cloudv1.FirewallRule) {
+func (c *clusterPlan) firewallRule(
+	n *network, address string, first, last int32, source cloudv1.CIDR,
+) (key string, _ *cloudv1.FirewallRule) {
 	o := opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: "tcp", StartPort: first, EndPort: last, CIDRs: []cloudv1.CIDR{source}}}
 	return fmt.Sprintf("%s%d-%s", keyPrefixFirewall, first, o.digest(address)), &cloudv1.FirewallRule{Spec: cloudv1.FirewallRuleSpec{
 		ManagedResourceSpec: managedSpec(c.name(n.configKey), manage),
-		ForProvider:         cloudv1.FirewallRuleParameters{PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: follow(c.name(address))}, Traffic: o.Traffic},
+		ForProvider: cloudv1.FirewallRuleParameters{
+			PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: Follow(c.name(address))}, Traffic: o.Traffic,
+		},
 	}}
 }
 
@@ -55,7 +59,8 @@ func (c *clusterPlan) triedAddedPorts(n *network, address string, rule *cloudv1.
 	asked, tried := rule.Spec.ForProvider, true
 	for _, key := range c.standing(keyPrefixFirewall) {
 		old := observedAs[cloudv1.FirewallRule](c.plan, key).Spec.ForProvider
-		if c.wanted[key] != nil || old.PublicIPRef == nil || old.PublicIPRef.Name != asked.PublicIPRef.Name || !collide(old.Traffic, asked.Traffic) {
+		if c.wanted[key] != nil || old.PublicIPRef == nil || old.PublicIPRef.Name != asked.PublicIPRef.Name ||
+			!collide(old.Traffic, asked.Traffic) {
 			continue
 		}
 		for _, added := range [][2]int32{{asked.StartPort, old.StartPort - 1}, {old.EndPort + 1, asked.EndPort}} {

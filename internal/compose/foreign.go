@@ -113,7 +113,10 @@ func (c *clusterPlan) networkFilter(n *network) filter {
 	case f.fixed:
 		// A router without NAT filters nothing until it is given a list.
 		f.where, f.passesOut = fmt.Sprintf("tier %q, which has no ACL list,", n.label()), true
-		f.foreign = []cloudv1.ForeignRule{{ID: "none", Direction: cloudv1.Ingress, Protocol: "all", StartPort: 1, EndPort: math.MaxUint16, CIDRs: []string{string(cloudv1.Anywhere)}}}
+		f.foreign = []cloudv1.ForeignRule{{
+			ID: "none", Direction: cloudv1.Ingress, Protocol: "all", StartPort: 1, EndPort: math.MaxUint16,
+			CIDRs: []string{string(cloudv1.Anywhere)},
+		}}
 	}
 	f.position = func(o opening) int32 {
 		if o.direction == cloudv1.Egress {
@@ -168,7 +171,8 @@ func decided(rules []cloudv1.ForeignRule, deny bool, r netip.Prefix) bool {
 // no substitute: it is there to be removed.
 func (o opening) admittedBy(rules []cloudv1.ForeignRule) bool {
 	return slices.ContainsFunc(filter{foreign: rules}.matching(o), func(r cloudv1.ForeignRule) bool {
-		return !r.Deny && !r.Managed && !slices.ContainsFunc(o.CIDRs, func(cidr cloudv1.CIDR) bool { return !slices.Contains(r.CIDRs, string(cidr)) })
+		return !r.Deny && !r.Managed &&
+			!slices.ContainsFunc(o.CIDRs, func(cidr cloudv1.CIDR) bool { return !slices.Contains(r.CIDRs, string(cidr)) })
 	})
 }
 

@@ -66,7 +66,8 @@ func (c *clusterPlan) unfitBalancer() *problem.Problem {
 		return nil
 	}
 	if err := c.checkRuleSources(n); err != nil {
-		return problem.New(infrav1.ReasonUnsupportedOnNetwork, "loadBalancer.allowedCIDRs is too long for a VPC: with the nodes' own two, %v", err)
+		return problem.New(infrav1.ReasonUnsupportedOnNetwork,
+			"loadBalancer.allowedCIDRs is too long for a VPC: with the nodes' own two, %v", err)
 	}
 	dns := slices.IndexFunc(c.ports(), func(p infrav1.Port) bool { return p.Port == cloudv1.DNSPort })
 	if dns >= 0 && n.found.Offers(cloudv1.ServiceDNS) && c.endpointIsSourceNAT(n) {
@@ -109,7 +110,7 @@ func (c *clusterPlan) sparePort(of infrav1.Port) int32 {
 // wantLoadBalancer returns the key of the rule that machines join.
 func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) (serving string) {
 	rule := cloudv1.LoadBalancerRuleParameters{
-		PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: follow(c.name(keyAddress))},
+		PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: Follow(c.name(keyAddress))},
 		Name:         APIRuleName,
 		PublicPort:   port.Port,
 		PrivatePort:  port.TargetPort,
@@ -126,10 +127,12 @@ func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) 
 		c.warn(cloudv1.ReasonReservedPort, portField(api)+": "+cloudv1.StatisticsPortReason)
 	}
 	if serving != key {
-		if c.keep(serving); c.checkRuleSources(n) != nil {
+		c.keep(serving)
+		if c.checkRuleSources(n) != nil {
 			return serving
 		}
-		key, rule.Name, rule.PublicPort = keyPrefixTrial+key, fmt.Sprintf("%s-%d-trial", c.cluster, port.Port), c.sparePort(port)
+		key = keyPrefixTrial + key
+		rule.Name, rule.PublicPort = fmt.Sprintf("%s-%d-trial", c.cluster, port.Port), c.sparePort(port)
 		if trial := observedAs[cloudv1.LoadBalancerRule](c.plan, key); c.has(key) {
 			rule.PublicPort = trial.Spec.ForProvider.PublicPort
 		}
@@ -137,7 +140,7 @@ func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) 
 	rule.NetworkRef = observedAs[cloudv1.LoadBalancerRule](c.plan, key).Spec.ForProvider.NetworkRef
 	// A tier that is still to be made cannot be awaited by the preflight that admits it.
 	if rule.NetworkRef == nil && n.found.VPCID != "" && (n.found.ID != "" || n.admitted) {
-		rule.NetworkRef = follow(c.name(n.part))
+		rule.NetworkRef = Follow(c.name(n.part))
 	}
 	c.want(cloudv1.PartEndpoint, key, &cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{
 		ManagedResourceSpec: managedSpec(c.name(n.configKey), c.policies(n)),

@@ -30,7 +30,7 @@ const (
 // kubeadmMinimum is the smallest machine that kubeadm accepts for a control plane.
 var kubeadmMinimum = cloudv1.Size{CPUs: 2, MemoryMiB: 2048}
 
-// Machine renders a CloudStackMachine. Until the adapter has bound it to a Machine, it composes
+// Machine renders a CloudStackMachine. Until the controller has bound it to a Machine, it composes
 // nothing.
 func Machine(xr *infrav1.CloudStackMachine, observed Children) Result {
 	p := newPlan(xr, observed, xr.Spec.Paused)
@@ -66,7 +66,7 @@ func Machine(xr *infrav1.CloudStackMachine, observed Children) Result {
 	return result
 }
 
-// Misplaced reports whether a VirtualMachine is from a failure domain that its machine has left. The adapter
+// Misplaced reports whether a VirtualMachine is from a failure domain that its machine has left. The controller
 // deletes it, and the next one is rendered from the new binding.
 func Misplaced(xr *infrav1.CloudStackMachine, vm *cloudv1.VirtualMachine) bool {
 	binding, networks := xr.Spec.Binding, vm.Spec.ForProvider.Networks
@@ -108,8 +108,11 @@ func virtualMachine(xr *infrav1.CloudStackMachine, current *cloudv1.VirtualMachi
 
 // withPower sets the one parameter that is not frozen. Only a VM that has run is given a power state.
 func withPower(vm *cloudv1.VirtualMachine, power cloudv1.PowerState) *cloudv1.VirtualMachine {
-	if vm.Spec.ForProvider.PowerState = power; power != "" {
-		vm.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve, xpv2.ManagementActionUpdate, xpv2.ManagementActionDelete}
+	vm.Spec.ForProvider.PowerState = power
+	if power != "" {
+		vm.Spec.ManagementPolicies = xpv2.ManagementPolicies{
+			xpv2.ManagementActionObserve, xpv2.ManagementActionUpdate, xpv2.ManagementActionDelete,
+		}
 	}
 	return vm
 }
@@ -155,7 +158,7 @@ func vmParameters(xr *infrav1.CloudStackMachine) cloudv1.VirtualMachineParameter
 		}
 	}
 	if group := bound.AffinityGroup; group != nil {
-		vm.AffinityGroupRefs = []xpv2.Reference{*follow(childName(bound.CloudStackCluster, affinityKey(*group)))}
+		vm.AffinityGroupRefs = []xpv2.Reference{*Follow(childName(bound.CloudStackCluster, affinityKey(*group)))}
 	}
 	if spec.UncompressedUserData != nil {
 		vm.UserData.Compression = cloudv1.CompressionGzip
@@ -178,14 +181,14 @@ func lookup(id infrav1.Identifier) cloudv1.Lookup { return cloudv1.Lookup{Name: 
 func wantAttachments(p *plan, binding *infrav1.MachineBinding) (required []string) {
 	attached := binding.Attachments
 	spec := managedSpec(binding.VM.ProviderConfig, manage)
-	vm := cloudv1.VirtualMachineLink{VirtualMachineRef: follow(p.owner.GetName())}
+	vm := cloudv1.VirtualMachineLink{VirtualMachineRef: Follow(p.owner.GetName())}
 
 	for i, rule := range attached.LoadBalancerRules {
 		key := "member-" + strings.TrimPrefix(rule, childName(binding.VM.CloudStackCluster, keyPrefixLoadBalancer))
 		p.want(partAttachments, key, &cloudv1.LoadBalancerMember{Spec: cloudv1.LoadBalancerMemberSpec{
 			ManagedResourceSpec: spec,
 			ForProvider: cloudv1.LoadBalancerMemberParameters{
-				LoadBalancerRuleLink: cloudv1.LoadBalancerRuleLink{LoadBalancerRuleRef: follow(rule)},
+				LoadBalancerRuleLink: cloudv1.LoadBalancerRuleLink{LoadBalancerRuleRef: Follow(rule)},
 				VirtualMachineLink:   vm,
 			},
 		}})
@@ -195,7 +198,7 @@ func wantAttachments(p *plan, binding *infrav1.MachineBinding) (required []strin
 	}
 	if ssh := attached.SSH; ssh != nil {
 		forward := cloudv1.PortForwardRuleParameters{
-			PublicIPLink:       cloudv1.PublicIPLink{PublicIPRef: follow(ssh.PublicIP)},
+			PublicIPLink:       cloudv1.PublicIPLink{PublicIPRef: Follow(ssh.PublicIP)},
 			VirtualMachineLink: vm,
 			PublicPort:         ssh.Port,
 			PrivatePort:        sshPort,
@@ -204,13 +207,14 @@ func wantAttachments(p *plan, binding *infrav1.MachineBinding) (required []strin
 		if ssh.InVPC {
 			forward.NetworkID = binding.VM.NetworkID
 		}
-		p.want(partAttachments, sshKey(binding), &cloudv1.PortForwardRule{Spec: cloudv1.PortForwardRuleSpec{ManagedResourceSpec: spec, ForProvider: forward}})
+		p.want(partAttachments, sshKey(binding),
+			&cloudv1.PortForwardRule{Spec: cloudv1.PortForwardRuleSpec{ManagedResourceSpec: spec, ForProvider: forward}})
 	}
 	if attached.CKSCluster != "" {
 		p.want(partAttachments, keyCKS, &cloudv1.CKSMember{Spec: cloudv1.CKSMemberSpec{
 			ManagedResourceSpec: spec,
 			ForProvider: cloudv1.CKSMemberParameters{
-				CKSClusterLink:     cloudv1.CKSClusterLink{CKSClusterRef: follow(attached.CKSCluster)},
+				CKSClusterLink:     cloudv1.CKSClusterLink{CKSClusterRef: Follow(attached.CKSCluster)},
 				VirtualMachineLink: vm,
 				ControlPlane:       binding.VM.ControlPlane,
 			},
@@ -251,7 +255,9 @@ func machineStatus(p *plan, xr *infrav1.CloudStackMachine, current *cloudv1.Virt
 		status.InstanceStateLastUpdated = &changed
 	}
 	if ssh := xr.Spec.Binding.Attachments.SSH; ssh != nil && p.ready(sshKey(xr.Spec.Binding)) {
-		status.SSH = &infrav1.Endpoint{Host: observedAs[cloudv1.PortForwardRule](p, sshKey(xr.Spec.Binding)).Status.AtProvider.Address, Port: ssh.Port}
+		status.SSH = &infrav1.Endpoint{
+			Host: observedAs[cloudv1.PortForwardRule](p, sshKey(xr.Spec.Binding)).Status.AtProvider.Address, Port: ssh.Port,
+		}
 	}
 	return status
 }

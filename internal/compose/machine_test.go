@@ -72,7 +72,9 @@ func TestVMParametersAreFrozen(t *testing.T) {
 }
 
 func TestWhatAMachineWaitsFor(t *testing.T) {
-	for kind, provisioned := range map[string]bool{"VirtualMachine": false, "LoadBalancerMember": false, "PortForwardRule": true, "CKSMember": true} {
+	for kind, provisioned := range map[string]bool{
+		"VirtualMachine": false, "LoadBalancerMember": false, "PortForwardRule": true, "CKSMember": true,
+	} {
 		t.Run(kind, func(t *testing.T) {
 			w := newWorld(t, newControlPlane())
 			w.cloud.faults[kind] = "CloudStack's own words"

@@ -26,7 +26,8 @@ func TestConfigDriveWarnsAndChangesNothing(t *testing.T) {
 	children := w.result.Children
 
 	warning := settleWith(cloudv1.UserDataByConfigDrive)
-	if warning.Status != corev1.ConditionFalse || warning.Reason != infrav1.ReasonConfigDrive || !strings.Contains(warning.Message, `"shared-b"`) {
+	if warning.Status != corev1.ConditionFalse || warning.Reason != infrav1.ReasonConfigDrive ||
+		!strings.Contains(warning.Message, `"shared-b"`) {
 		t.Errorf("the condition is %+v", warning)
 	}
 	equal(t, "children", children, w.result.Children)

@@ -17,14 +17,16 @@ func (c *clusterPlan) openedForNeighbours() *problem.Problem {
 			continue
 		}
 		if shielded := observedAs[cloudv1.Network](c.plan, n.part).Status.ShieldedVMs; shielded > 0 {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "network %q has %d other VMs, which the cluster's egress rules would let out too; "+
-				"use a network of its own, or first let TCP and UDP out yourself", n.label(), shielded)
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
+				"network %q has %d other VMs, which the cluster's egress rules would let out too; "+
+					"use a network of its own, or first let TCP and UDP out yourself", n.label(), shielded)
 		}
 		f := c.networkFilter(n)
 		for _, o := range f.asked {
 			if theirs := f.openedByOtherClusters(o); len(theirs) > 0 && !slices.Equal(theirs, f.sourcesOf(o)) {
-				return problem.New(infrav1.ReasonUnsupportedOnNetwork, "another cluster on network %q opens port %d to other sources, and each would get "+
-					"the other's; give both the same allowedCIDRs, or use a network of its own", n.label(), o.StartPort)
+				return problem.New(infrav1.ReasonUnsupportedOnNetwork,
+					"another cluster on network %q opens port %d to other sources, and each would get "+
+						"the other's; give both the same allowedCIDRs, or use a network of its own", n.label(), o.StartPort)
 			}
 		}
 	}

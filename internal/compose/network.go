@@ -83,7 +83,7 @@ func (c *clusterPlan) findNetworks() {
 }
 
 // identify tells configs, and networks, apart. How to create a network counts too, so that a domain
-// which mends a mistake there gets children of its own.
+// which corrects a mistake there gets children of its own.
 func identify(namespace string, domain infrav1.FailureDomain) (config, network string) {
 	secret, zone, net := domain.ACSEndpoint, domain.Zone, domain.Zone.Network
 	config = digest(cmp.Or(secret.Namespace, namespace), secret.Name, domain.Account, domain.Domain, domain.Project)
@@ -103,7 +103,8 @@ func (c *clusterPlan) newNetwork(domain infrav1.FailureDomain) *network {
 	n := &network{part: keyPrefixNetwork + id, configKey: "config-" + config, spec: domain}
 	current := observedAs[cloudv1.Network](c.plan, n.part)
 	n.occupied = slices.Contains(c.xr.Spec.Binding.OccupiedParts, n.part)
-	n.found, n.admitted = current.Status.AtProvider, Admitted(current) || n.occupied && current.Status.AtProvider.ID != ""
+	n.found = current.Status.AtProvider
+	n.admitted = Admitted(current) || n.occupied && current.Status.AtProvider.ID != ""
 	if domain.Zone.Network.VPC.Empty() {
 		return n
 	}
@@ -140,7 +141,9 @@ func ConfigOf(domain infrav1.FailureDomain) configv1.ProviderConfigSpec {
 	if domain.Account == "" {
 		domain.Domain = "" // CAPC ignores it then, and EKS Anywhere writes it all the same.
 	}
-	return configv1.ProviderConfigSpec{SecretRef: configv1.SecretReference(domain.ACSEndpoint), Account: domain.Account, Domain: domain.Domain, Project: domain.Project}
+	return configv1.ProviderConfigSpec{
+		SecretRef: configv1.SecretReference(domain.ACSEndpoint), Account: domain.Account, Domain: domain.Domain, Project: domain.Project,
+	}
 }
 
 func (c *clusterPlan) wantNetwork(n *network) {
@@ -170,7 +173,7 @@ func (c *clusterPlan) wantNetwork(n *network) {
 	}
 	if n.vpcKey != "" {
 		c.want(n.part, n.vpcKey, vpc)
-		wanted.Spec.ForProvider.VPCRef = follow(c.name(n.vpcKey))
+		wanted.Spec.ForProvider.VPCRef = Follow(c.name(n.vpcKey))
 	}
 	if n.admitted {
 		admit(wanted)
@@ -192,7 +195,8 @@ func (c *clusterPlan) wantNetwork(n *network) {
 func vpcParameters(n *network) cloudv1.VPCParameters {
 	vpc := n.spec.Zone.Network.VPC
 	params := cloudv1.VPCParameters{UseExisting: true, Zone: lookup(n.spec.Zone.Identifier), CIDR: vpc.CIDR, Offering: named(vpc.Offering)}
-	if params.ExistingID = vpc.ID; vpc.ID == "" {
+	params.ExistingID = vpc.ID
+	if vpc.ID == "" {
 		params.Name = vpc.Name
 	}
 	return params

@@ -19,6 +19,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
 
@@ -96,7 +97,7 @@ type plan struct {
 	observed Children
 	paused   bool
 	handsOff bool
-	// held children get the finalizer by which the adapter orders their deletion.
+	// held children get the finalizer by which the controller orders their deletion.
 	held bool
 
 	wanted Children
@@ -206,7 +207,9 @@ func (p *plan) finish() Result {
 			children[key] = p.stamp(key, child)
 		}
 	}
-	return Result{Children: children, Retired: retired, HandsOff: p.handsOff, Warnings: p.warnings, Conditions: []xpv2.Condition{pausedCondition(p.paused)}}
+	return Result{
+		Children: children, Retired: retired, HandsOff: p.handsOff, Warnings: p.warnings, Conditions: []xpv2.Condition{pausedCondition(p.paused)},
+	}
 }
 
 func (p *plan) stamp(key string, child Object) Object {
@@ -242,13 +245,15 @@ func KindOf(child Object) string { return reflect.TypeOf(child).Elem().Name() }
 
 // managedSpec is the part of a child's spec that all managed kinds share.
 func managedSpec(config string, policies xpv2.ManagementPolicies) xpv2.ManagedResourceSpec {
-	return xpv2.ManagedResourceSpec{
-		ProviderConfigReference: &xpv2.ProviderConfigReference{Kind: "ProviderConfig", Name: config},
-		ManagementPolicies:      policies,
-	}
+	return xpv2.ManagedResourceSpec{ProviderConfigReference: ConfigRef(config), ManagementPolicies: policies}
 }
 
-// follow references an object, and follows it to a new ID if its resource is made again.
-func follow(name string) *xpv2.Reference {
+// ConfigRef references one of a cluster's provider configs.
+func ConfigRef(name string) *xpv2.ProviderConfigReference {
+	return &xpv2.ProviderConfigReference{Kind: configv1.ProviderConfigKind, Name: name}
+}
+
+// Follow references an object, and follows it to a new ID if its resource is made again.
+func Follow(name string) *xpv2.Reference {
 	return &xpv2.Reference{Name: name, Policy: &xpv2.Policy{Resolve: new(xpv2.ResolvePolicyAlways)}}
 }

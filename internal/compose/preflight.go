@@ -40,8 +40,10 @@ func (c *clusterPlan) preflight() *problem.Problem {
 	}) {
 		return nil
 	}
-	if c.foreignEndpoint = c.endpointIsForeign(); c.foreignEndpoint {
-		return problem.New(infrav1.ReasonProvisioning, "the endpoint is none of CloudStack's addresses, so the control plane is taken to run elsewhere")
+	c.foreignEndpoint = c.endpointIsForeign()
+	if c.foreignEndpoint {
+		return problem.New(infrav1.ReasonProvisioning,
+			"the endpoint is none of CloudStack's addresses, so the control plane is taken to run elsewhere")
 	}
 	if refusal := cmp.Or(c.incompatibleNetworks(), c.unfitNetwork(), c.unsupportedSetting(), c.unenforceableAllowList(),
 		c.unsuitableEndpoint(), c.unfitBalancer(), c.unreachableVirtualIP(), c.impossibleRange(), c.overlappingRanges(),
@@ -69,7 +71,8 @@ func (c *clusterPlan) running() bool {
 func (c *clusterPlan) missingNetwork() *problem.Problem {
 	for _, n := range c.networks {
 		if n.found.Type != "" && n.found.ID == "" {
-			return problem.New(infrav1.ReasonNetworkMissing, "network %q of failure domain %s was not found, and an externally managed cluster creates none",
+			return problem.New(infrav1.ReasonNetworkMissing,
+				"network %q of failure domain %s was not found, and an externally managed cluster creates none",
 				n.label(), n.domains[0])
 		}
 	}
@@ -78,7 +81,8 @@ func (c *clusterPlan) missingNetwork() *problem.Problem {
 
 func (c *clusterPlan) settingOfExternalManager() *problem.Problem {
 	if spec := c.xr.Spec; spec.SSH.Enabled || len(spec.LoadBalancer.AllowedCIDRs)+len(spec.LoadBalancer.AdditionalPorts) > 0 {
-		return problem.New(infrav1.ReasonUnsupportedOnNetwork, "ssh and loadBalancer cannot take effect on an externally managed cluster; remove them")
+		return problem.New(infrav1.ReasonUnsupportedOnNetwork,
+			"ssh and loadBalancer cannot take effect on an externally managed cluster; remove them")
 	}
 	return nil
 }
@@ -106,7 +110,8 @@ func (c *clusterPlan) unfitNetwork() *problem.Problem {
 	for _, n := range c.networks {
 		found := n.found
 		if found.ZoneNetworking == cloudv1.ZoneBasic {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "the zone of failure domain %s has basic networking, which is not supported; use an advanced zone", n.spec.Name)
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
+				"the zone of failure domain %s has basic networking, which is not supported; use an advanced zone", n.spec.Name)
 		}
 		// Only a layer 2 network can have no service. Of any other, nothing is known then.
 		if n.admitted || found.Services == "" && found.Type != cloudv1.NetworkL2 {
@@ -120,7 +125,8 @@ func (c *clusterPlan) unfitNetwork() *problem.Problem {
 		}
 		maps.DeleteFunc(needed, func(service string, isNeeded bool) bool { return !isNeeded || found.Offers(service) })
 		if len(needed) > 0 {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "the offering of network %q lacks services that the cluster needs: %s; use another",
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
+				"the offering of network %q lacks services that the cluster needs: %s; use another",
 				n.label(), strings.Join(slices.Sorted(maps.Keys(needed)), ", "))
 		}
 	}
@@ -150,7 +156,8 @@ func (c *clusterPlan) unsupportedSetting() *problem.Problem {
 			continue
 		}
 		if c.hosted() || n.found.Type.BehindNAT() {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "%s cannot take effect while something else serves the endpoint; remove it", setting)
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
+				"%s cannot take effect while something else serves the endpoint; remove it", setting)
 		}
 		return problem.New(infrav1.ReasonUnsupportedOnNetwork, "%s cannot take effect on network %q, whose type is %s; remove it",
 			setting, n.label(), n.found.Type)
@@ -171,7 +178,8 @@ func (c *clusterPlan) unenforceableAllowList() *problem.Problem {
 			what, sources = "SSH", c.sshSources()
 		}
 		if (spec.SSH.Enabled || !n.found.Type.BehindNAT()) && sources[0] != cloudv1.Anywhere {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork, "the allowedCIDRs of %s cannot take effect on tier %q, whose ACL list is %s; give it a list of its own",
+			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
+				"the allowedCIDRs of %s cannot take effect on tier %q, whose ACL list is %s; give it a list of its own",
 				what, n.label(), cloudv1.ACLDefaultAllow)
 		}
 	}
@@ -184,15 +192,18 @@ func (c *clusterPlan) unsuitableEndpoint() *problem.Problem {
 	case c.hosted(), host != "" && (c.servedElsewhere() || !n.found.Type.BehindNAT()):
 		return nil
 	case c.servedElsewhere():
-		return problem.New(infrav1.ReasonEndpointInvalid, "loadBalancer.type is External; set controlPlaneEndpoint.host to the address or DNS name that serves the API")
+		return problem.New(infrav1.ReasonEndpointInvalid,
+			"loadBalancer.type is External; set controlPlaneEndpoint.host to the address or DNS name that serves the API")
 	case !n.found.Type.BehindNAT():
 		return problem.New(infrav1.ReasonEndpointInvalid,
-			"network %q is of type %s and has no load balancer; set controlPlaneEndpoint.host to a virtual IP or a DNS name", n.label(), n.found.Type)
+			"network %q is of type %s and has no load balancer; set controlPlaneEndpoint.host to a virtual IP or a DNS name",
+			n.label(), n.found.Type)
 	}
 	if host != "" && !isIPv4(host) {
 		return problem.New(infrav1.ReasonEndpointInvalid,
 			"network %q is behind NAT, so controlPlaneEndpoint.host must be one of the zone's public IPv4 addresses or empty, not %q; "+
-				"if something else serves it, set loadBalancer.type to External, and otherwise create the cluster again, as a host cannot be changed", n.label(), host)
+				"if something else serves it, set loadBalancer.type to External, and otherwise create the cluster again, "+
+				"as a host cannot be changed", n.label(), host)
 	}
 	return nil
 }
@@ -229,5 +240,5 @@ func (c *clusterPlan) preflightPort(n *network) (usable bool, refusal *problem.P
 	if blocked := rule.GetCondition(cloudv1.TypeBlocked); blocked.Reason == cloudv1.ReasonConflict {
 		return false, problem.New(infrav1.ReasonEndpointInUse, "%s", blocked.Message)
 	}
-	return isReady(rule) || rule.Status.AtProvider.State == cloudv1.LoadBalancerRuleFree, nil
+	return IsReady(rule) || rule.Status.AtProvider.State == cloudv1.LoadBalancerRuleFree, nil
 }

@@ -28,15 +28,30 @@ func TestWhatCannotWorkOnANetworkIsRefused(t *testing.T) {
 		reason  xpv2.ConditionReason
 		words   string
 	}{
-		"no load balancer or firewall": {newCluster("", "net"), cloudv1.NetworkObservation{Type: cloudv1.NetworkIsolated, Services: "UserData"}, unsupported, "Firewall, Lb"},
-		"no forwarding for SSH":        {restricted(newCluster("", "net")), existing(cloudv1.NetworkIsolated, "Firewall,Lb,UserData"), unsupported, "PortForwarding"},
-		"no user data":                 {newCluster(virtualIP, "net"), existing(cloudv1.NetworkL2, ""), unsupported, "UserData"},
-		"a basic zone":                 {newCluster(virtualIP, "net"), cloudv1.NetworkObservation{Type: cloudv1.NetworkShared, ZoneNetworking: cloudv1.ZoneBasic}, unsupported, "basic networking"},
+		"no load balancer or firewall": {
+			newCluster("", "net"), cloudv1.NetworkObservation{Type: cloudv1.NetworkIsolated, Services: "UserData"}, unsupported, "Firewall, Lb",
+		},
+		"no forwarding for SSH": {
+			restricted(newCluster("", "net")), existing(cloudv1.NetworkIsolated, "Firewall,Lb,UserData"), unsupported, "PortForwarding",
+		},
+		"no user data": {newCluster(virtualIP, "net"), existing(cloudv1.NetworkL2, ""), unsupported, "UserData"},
+		"a basic zone": {
+			newCluster(virtualIP, "net"), cloudv1.NetworkObservation{Type: cloudv1.NetworkShared, ZoneNetworking: cloudv1.ZoneBasic}, unsupported,
+			"basic networking",
+		},
 
-		"a virtual IP with security groups":     {announcing("10.9.0.5", "net"), existing(cloudv1.NetworkShared, "SecurityGroup,UserData"), invalid, "security groups"},
-		"one on a routed network yet to come":   {announcing("10.9.0.5", "net"), cloudv1.NetworkObservation{Type: cloudv1.NetworkRouted}, invalid, "create the network first"},
-		"one outside its routed network":        {announcing("10.8.0.5", "net"), existing(cloudv1.NetworkRouted, "UserData"), invalid, "outside routed network"},
-		"one in neither of two shared networks": {announcing("10.8.0.5", "shared", "net"), existing(cloudv1.NetworkShared, "UserData"), invalid, "ARP cannot announce"},
+		"a virtual IP with security groups": {
+			announcing("10.9.0.5", "net"), existing(cloudv1.NetworkShared, "SecurityGroup,UserData"), invalid, "security groups",
+		},
+		"one on a routed network yet to come": {
+			announcing("10.9.0.5", "net"), cloudv1.NetworkObservation{Type: cloudv1.NetworkRouted}, invalid, "create the network first",
+		},
+		"one outside its routed network": {
+			announcing("10.8.0.5", "net"), existing(cloudv1.NetworkRouted, "UserData"), invalid, "outside routed network",
+		},
+		"one in neither of two shared networks": {
+			announcing("10.8.0.5", "shared", "net"), existing(cloudv1.NetworkShared, "UserData"), invalid, "ARP cannot announce",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, tc.xr)
@@ -67,6 +82,7 @@ func TestAnEndpointThatIsServedElsewhereGetsNoAddress(t *testing.T) {
 		w := newWorld(t, xr).settle()
 		w.wantCondition(infrav1.ReasonReady, "")
 		equal(t, "provisioned", true, xr.Status.Initialization.Provisioned)
-		equal(t, "addresses and egress rules", []int{0, 3}, []int{len(all[cloudv1.PublicIP](w.observed)), len(all[cloudv1.EgressRule](w.observed))})
+		equal(t, "addresses and egress rules",
+			[]int{0, 3}, []int{len(all[cloudv1.PublicIP](w.observed)), len(all[cloudv1.EgressRule](w.observed))})
 	}
 }

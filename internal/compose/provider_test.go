@@ -66,7 +66,9 @@ func (p *provider) delete(child compose.Object) {
 func (p *provider) reconcile(mg cloudv1.Managed) {
 	mg.SetConditions(xpv2.Condition{Type: xpv2.TypeSynced, Status: corev1.ConditionTrue, Reason: xpv2.ReasonReconcileSuccess})
 	if message := p.faults[reflect.TypeOf(mg).Elem().Name()]; message != "" {
-		mg.SetConditions(xpv2.Condition{Type: cloudv1.TypeBlocked, Status: corev1.ConditionTrue, Reason: cloudv1.ReasonNotFound, Message: message})
+		mg.SetConditions(xpv2.Condition{
+			Type: cloudv1.TypeBlocked, Status: corev1.ConditionTrue, Reason: cloudv1.ReasonNotFound, Message: message,
+		})
 		return
 	}
 	if p.refusal != "" && !p.made[mg.GetName()] {

@@ -69,7 +69,8 @@ func (c *clusterPlan) overlappingRanges() *problem.Problem {
 		}
 		for _, r := range allRanges(*ranges) {
 			if taken, ok := c.overlapOf(n, r.Prefix); ok {
-				return problem.New(infrav1.ReasonRangesOverlap, "%s overlaps %s, where the nodes of network %q have their addresses%s", r, taken, n.label(), remedy)
+				return problem.New(infrav1.ReasonRangesOverlap, "%s overlaps %s, where the nodes of network %q have their addresses%s",
+					r, taken, n.label(), remedy)
 			}
 		}
 	}

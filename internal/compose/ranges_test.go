@@ -17,11 +17,12 @@ func TestOverlappingRangesCreateNothing(t *testing.T) {
 	network := &given.Spec.FailureDomains[0].Zone.Network
 	network.Gateway, network.Netmask, given.Spec.Binding.FailureDomains = "192.168.7.1", "255.255.255.0", nil
 	for message, xr := range map[string]*infrav1.CloudStackCluster{
-		"the Pod range 10.0.0.0/8 overlaps the Service range 10.96.0.0/12":     withRanges(newCluster("", "isolated"), "10.0.0.0/8", services),
-		"the Service range 10.6.0.0/28 holds the endpoint's address 10.6.0.5":  withRanges(newCluster(virtualIP, "routed"), pods, "10.6.0.0/28"),
-		`10.7.0.128/25 overlaps 10.7.0.0/24, where the nodes of network "shar`: withRanges(newCluster(virtualIP, "routed", "shared-b"), "10.7.0.128/25", services),
-		"the Pod range 10.2.0.0/15 overlaps 10.3.0.0/16":                       withRanges(newCluster("", "tier"), "10.2.0.0/15", services),
-		"the Pod range 192.168.0.0/16 overlaps 192.168.7.0/24":                 withRanges(given, pods, services),
+		"the Pod range 10.0.0.0/8 overlaps the Service range 10.96.0.0/12":    withRanges(newCluster("", "isolated"), "10.0.0.0/8", services),
+		"the Service range 10.6.0.0/28 holds the endpoint's address 10.6.0.5": withRanges(newCluster(virtualIP, "routed"), pods, "10.6.0.0/28"),
+		`10.7.0.128/25 overlaps 10.7.0.0/24, where the nodes of network "shar`: withRanges(newCluster(virtualIP, "routed", "shared-b"),
+			"10.7.0.128/25", services),
+		"the Pod range 10.2.0.0/15 overlaps 10.3.0.0/16":       withRanges(newCluster("", "tier"), "10.2.0.0/15", services),
+		"the Pod range 192.168.0.0/16 overlaps 192.168.7.0/24": withRanges(given, pods, services),
 	} {
 		t.Run(message, func(t *testing.T) {
 			w := newWorld(t, xr).settle()

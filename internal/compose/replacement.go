@@ -12,7 +12,7 @@ import (
 // MayWork reports whether a child is ready, or is a rule that the router may have although something about it is amiss.
 func MayWork(child Object) bool {
 	mg, isManaged := child.(cloudv1.Managed)
-	return isReady(child) || isManaged && slices.Contains([]string{"Active", "Add"}, mg.Observed().State)
+	return IsReady(child) || isManaged && slices.Contains([]string{"Active", "Add"}, mg.Observed().State)
 }
 
 // standing returns the keys, with a prefix, of the observed children that may work and are not going.
@@ -37,7 +37,8 @@ func (p *plan) spareReplaced() {
 		old, _ := openingOf(p.observed[key])
 		overtaken := !standsIn(key) && slices.ContainsFunc(replaced, func(other string) bool {
 			o, _ := openingOf(p.observed[other])
-			return standsIn(other) && PartOf(p.observed[other]) == PartOf(p.observed[key]) && o.direction == old.direction && o.StartPort == old.StartPort
+			return standsIn(other) && PartOf(p.observed[other]) == PartOf(p.observed[key]) && o.direction == old.direction &&
+				o.StartPort == old.StartPort
 		})
 		pending := slices.DeleteFunc(p.successors(p.observed[key], old), func(key string) bool { return p.ready(key) })
 		if !overtaken && len(pending) > 0 && !slices.ContainsFunc(pending, func(key string) bool { return p.isInTheWayOf(key, old) }) {

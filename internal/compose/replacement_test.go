@@ -28,11 +28,15 @@ func TestWhatIsReplacedStaysWhileItsSuccessorFails(t *testing.T) {
 		xr     *infrav1.CloudStackCluster
 		change func(*infrav1.CloudStackCluster)
 	}{
-		"a firewall's allow-list":            {restricted(newCluster("", "isolated")), allow},
-		"a routed network's allow-list":      {routed, allow},
-		"a tier's ACL and load balancer":     {restricted(newCluster("", "tier")), allow},
-		"the SSH range":                      {restricted(newCluster("", "isolated")), func(xr *infrav1.CloudStackCluster) { xr.Spec.SSH.FirstPort = 4000 }},
-		"the target of a load balancer rule": {restricted(newCluster("", "isolated")), func(xr *infrav1.CloudStackCluster) { xr.Spec.LoadBalancer.AdditionalPorts[0].TargetPort = 9443 }},
+		"a firewall's allow-list":        {restricted(newCluster("", "isolated")), allow},
+		"a routed network's allow-list":  {routed, allow},
+		"a tier's ACL and load balancer": {restricted(newCluster("", "tier")), allow},
+		"the SSH range": {
+			restricted(newCluster("", "isolated")), func(xr *infrav1.CloudStackCluster) { xr.Spec.SSH.FirstPort = 4000 },
+		},
+		"the target of a load balancer rule": {restricted(newCluster("", "isolated")), func(xr *infrav1.CloudStackCluster) {
+			xr.Spec.LoadBalancer.AdditionalPorts[0].TargetPort = 9443
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, tc.xr).settle()
@@ -61,7 +65,9 @@ func TestAForwardedPortStaysWhileItsSuccessorFails(t *testing.T) {
 }
 
 func TestARefusedSSHRangeLeavesTheOldOneOpen(t *testing.T) {
-	for name, ports := range map[string][2]int32{"apart": {4000, 4099}, "wider": {2200, 2330}, "shifted": {2190, 2210}, "around it": {2100, 2400}} {
+	for name, ports := range map[string][2]int32{
+		"apart": {4000, 4099}, "wider": {2200, 2330}, "shifted": {2190, 2210}, "around it": {2100, 2400},
+	} {
 		t.Run(name, func(t *testing.T) {
 			xr := newCluster("", "isolated")
 			xr.Spec.SSH = infrav1.SSH{Enabled: true, FirstPort: 2200, LastPort: 2210}

@@ -52,7 +52,8 @@ func LookedAt(child Object) bool {
 	return mg.GetCondition(xpv2.TypeSynced).Status != corev1.ConditionUnknown
 }
 
-func isReady(child Object) bool {
+// IsReady reports whether a child exists and, if it is a managed resource, is ready.
+func IsReady(child Object) bool {
 	mg, ok := child.(cloudv1.Managed)
 	if !ok {
 		return child != nil
@@ -66,7 +67,7 @@ func isOwned(child Object) bool {
 }
 
 func (p *plan) ready(keys ...string) bool {
-	return !slices.ContainsFunc(keys, func(key string) bool { return !isReady(p.observed[key]) })
+	return !slices.ContainsFunc(keys, func(key string) bool { return !IsReady(p.observed[key]) })
 }
 
 // keysOf returns the wanted keys of some parts.
@@ -96,14 +97,15 @@ func (p *plan) resourcesReady(keys []string) xpv2.Condition {
 	return Unready(problem.New(infrav1.ReasonProvisioning, "waiting for %s", resource.FirstNAndSomeMore(resource.DefaultFirstN, awaited)))
 }
 
-// unbound renders a composite that the adapter has not bound. The adapter says what it waits for;
+// unbound renders a composite that the controller has not bound. The controller says what it waits for;
 // the condition here is for when it says nothing, because there is no owner or it is not running.
 func (p *plan) unbound(status any, conditions xpv2.ConditionedStatus, owner string) Result {
 	result := p.finish()
 	result.Status = status
 	if conditions.GetCondition(infrav1.TypeResourcesReady).Status == corev1.ConditionUnknown {
 		result.Conditions = append(result.Conditions, Unready(problem.New(infrav1.ReasonWaitingForOwner,
-			"waiting for a %s to reference this object; if one does, check that Cluster API is running and that prerequisites.yaml is applied", owner)))
+			"waiting for a %s to reference this object; if one does, "+
+				"check that Cluster API is running and that prerequisites.yaml is applied", owner)))
 	}
 	return result
 }

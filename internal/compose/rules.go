@@ -27,7 +27,7 @@ func (o opening) aclRuleKey(listID string) string { return "aclrule-" + o.digest
 // enough to want every rule.
 func (c *clusterPlan) wantNetworkRules(n *network, wanted *cloudv1.Network) (complete bool) {
 	spec := wanted.Spec.ManagedResourceSpec
-	link := cloudv1.NetworkLink{NetworkRef: follow(c.name(n.part))}
+	link := cloudv1.NetworkLink{NetworkRef: Follow(c.name(n.part))}
 	switch {
 	case n.found.VPCID != "":
 		return c.wantACL(n, wanted)
@@ -182,7 +182,7 @@ func (c *clusterPlan) routingRule(n *network, spec xpv2.ManagedResourceSpec, o o
 	return "routing-" + o.digest(n.part), &cloudv1.RoutingFirewallRule{Spec: cloudv1.RoutingFirewallRuleSpec{
 		ManagedResourceSpec: spec,
 		ForProvider: cloudv1.RoutingFirewallRuleParameters{
-			NetworkLink: cloudv1.NetworkLink{NetworkRef: follow(c.name(n.part))}, Traffic: o.Traffic, Direction: o.direction,
+			NetworkLink: cloudv1.NetworkLink{NetworkRef: Follow(c.name(n.part))}, Traffic: o.Traffic, Direction: o.direction,
 		},
 	}}
 }

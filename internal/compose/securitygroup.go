@@ -28,7 +28,9 @@ func (c *clusterPlan) wantSecurityGroups() {
 			known = false
 			continue
 		}
-		group := cloudv1.NodeSecurityGroupParameters{Name: fmt.Sprintf("%.200s-nodes-%s", c.cluster, digest(c.xr.Namespace, c.xr.Name, n.configKey))}
+		group := cloudv1.NodeSecurityGroupParameters{
+			Name: fmt.Sprintf("%.200s-nodes-%s", c.cluster, digest(c.xr.Namespace, c.xr.Name, n.configKey)),
+		}
 		for _, o := range slices.CompactFunc(openings, func(a, b opening) bool { return a.digest("") == b.digest("") }) {
 			group.Ingress = append(group.Ingress, cloudv1.Opening{Protocol: o.Protocol, Port: o.StartPort, CIDRs: o.CIDRs})
 		}

@@ -47,7 +47,8 @@ func (c *clusterPlan) wantStrayOnAPIPort(n *network) {
 
 // replacesStrays reports whether all that a part wants is in force, or can be only once a stray has made room.
 func (c *clusterPlan) replacesStrays(part string) bool {
-	return c.settled.Has(part) && !slices.ContainsFunc(c.keysOf(part), func(key string) bool { return !c.ready(key) && !inConflict(c.observed[key]) })
+	return c.settled.Has(part) &&
+		!slices.ContainsFunc(c.keysOf(part), func(key string) bool { return !c.ready(key) && !inConflict(c.observed[key]) })
 }
 
 // lookFor wants a child until it has found its rule. It is then retired, and takes the rule along.
@@ -67,23 +68,26 @@ func (c *clusterPlan) strayOnAddress(n *network, address string, stray cloudv1.S
 		return c.firewallRule(n, address, stray.StartPort, cmp.Or(stray.EndPort, stray.StartPort), stray.CIDRs[0])
 	case stray.Kind == "LoadBalancerRule" && address == keyAddress:
 		rule := cloudv1.LoadBalancerRuleParameters{
-			PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: follow(c.name(keyAddress))},
+			PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: Follow(c.name(keyAddress))},
 			PublicPort:   stray.StartPort, PrivatePort: stray.PrivatePort, Protocol: "tcp", Algorithm: "roundrobin",
 		}
 		if !slices.Contains(stray.CIDRs, cloudv1.Anywhere) {
 			rule.CIDRs = stray.CIDRs
 		}
 		if n.found.VPCID != "" {
-			rule.NetworkRef = follow(c.name(n.part))
+			rule.NetworkRef = Follow(c.name(n.part))
 		}
 		return balancerKey(infrav1.Port{Port: rule.PublicPort, TargetPort: rule.PrivatePort}, rule.CIDRs),
-			&cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{ManagedResourceSpec: managedSpec(c.name(n.configKey), NeverCreate), ForProvider: rule}}
+			&cloudv1.LoadBalancerRule{
+				Spec: cloudv1.LoadBalancerRuleSpec{ManagedResourceSpec: managedSpec(c.name(n.configKey), NeverCreate), ForProvider: rule},
+			}
 	}
 	return "", nil
 }
 
 func (c *clusterPlan) strayOnNetwork(n *network, stray cloudv1.StrayRule) (key string, _ cloudv1.Managed) {
-	o, spec := opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: stray.Protocol, CIDRs: stray.CIDRs}}, managedSpec(c.name(n.configKey), NeverCreate)
+	o := opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: stray.Protocol, CIDRs: stray.CIDRs}}
+	spec := managedSpec(c.name(n.configKey), NeverCreate)
 	// A cluster opens one port, or else all.
 	switch whole := stray.StartPort == 0 || stray.StartPort == 1 && stray.EndPort == math.MaxUint16; {
 	case !slices.Contains([]string{"tcp", "udp", "icmp", "all"}, stray.Protocol):

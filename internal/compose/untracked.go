@@ -27,14 +27,17 @@ func (c *clusterPlan) untrackedVMs() *problem.Problem {
 	var vms []string
 	for _, n := range c.networks {
 		if n.found.ID != "" {
-			vms = append(vms, possibleMachines(c.cluster, n.found.Type.BehindNAT(), observedAs[cloudv1.Network](c.plan, n.part).Status.UntrackedVMs)...)
+			untracked := observedAs[cloudv1.Network](c.plan, n.part).Status.UntrackedVMs
+			vms = append(vms, possibleMachines(c.cluster, n.found.Type.BehindNAT(), untracked)...)
 		}
 	}
 	if len(vms) == 0 {
 		return nil
 	}
-	return problem.New(infrav1.ReasonUntrackedVMs, "an earlier cluster of this name still has VMs that this management cluster does not know: %s. "+
-		"Nothing has been changed. Bring that cluster back with `kubectl cloudstack restore BACKUP`, or destroy the VMs if it is meant to be gone",
+	return problem.New(infrav1.ReasonUntrackedVMs,
+		"an earlier cluster of this name still has VMs that this management cluster does not know: %s. "+
+			"Nothing has been changed. Bring that cluster back with `kubectl cloudstack restore BACKUP`, "+
+			"or destroy the VMs if it is meant to be gone",
 		resource.StableNAndSomeMore(resource.DefaultFirstN, vms))
 }
 

@@ -94,7 +94,8 @@ func (c *clusterPlan) faultOfVirtualIP() *problem.Problem {
 		case n.found.Type.BehindNAT() || !c.suitsControlPlane(n):
 		case n.found.Offers(cloudv1.ServiceSecurityGroup):
 			return problem.New(infrav1.ReasonEndpointInvalid,
-				"network %q has security groups, which drop all traffic of a virtual IP; use a load balancer of your own, with loadBalancer.type External", n.label())
+				"network %q has security groups, which drop all traffic of a virtual IP; "+
+					"use a load balancer of your own, with loadBalancer.type External", n.label())
 		case c.holdsVirtualIP(n):
 			if role := c.roleOfVirtualIP(n); role != "" {
 				return problem.New(infrav1.ReasonEndpointInvalid,
@@ -103,12 +104,15 @@ func (c *clusterPlan) faultOfVirtualIP() *problem.Problem {
 			}
 		case n.found.Type == cloudv1.NetworkRouted && n.found.ID == "":
 			return problem.New(infrav1.ReasonEndpointInvalid,
-				"CloudStack will pick the range of routed network %q, so virtual IP %s would not be in it; create the network first, and take an address from its range", n.label(), host)
+				"CloudStack will pick the range of routed network %q, so virtual IP %s would not be in it; "+
+					"create the network first, and take an address from its range", n.label(), host)
 		case n.found.Type == cloudv1.NetworkRouted:
-			return problem.New(infrav1.ReasonEndpointInvalid, "virtual IP %s is outside routed network %q (%s), so nothing is routed to it", host, n.label(), n.found.CIDR)
+			return problem.New(infrav1.ReasonEndpointInvalid, "virtual IP %s is outside routed network %q (%s), so nothing is routed to it",
+				host, n.label(), n.found.CIDR)
 		case n.found.CIDR != first.found.CIDR:
 			return problem.New(infrav1.ReasonEndpointInvalid,
-				"ARP cannot announce virtual IP %s on both network %q and %q; take an address from the range of one, with loadBalancer.type VirtualIP", host, first.label(), n.label())
+				"ARP cannot announce virtual IP %s on both network %q and %q; "+
+					"take an address from the range of one, with loadBalancer.type VirtualIP", host, first.label(), n.label())
 		}
 	}
 	return nil

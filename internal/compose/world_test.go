@@ -16,7 +16,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
-// world plays Crossplane, the adapter and the provider around one composite.
+// world plays Crossplane, the controller and the provider around one composite.
 type world struct {
 	t        *testing.T
 	xr       compose.Object
@@ -105,7 +105,8 @@ func (w *world) settle(checks ...func()) *world {
 func (w *world) wantCondition(reason xpv2.ConditionReason, message string) {
 	w.t.Helper()
 	got := condition(w.result, infrav1.TypeResourcesReady)
-	if got.Reason != reason || !strings.Contains(got.Message, message) || (got.Status == corev1.ConditionTrue) != (reason == infrav1.ReasonReady) {
+	if got.Reason != reason || !strings.Contains(got.Message, message) ||
+		(got.Status == corev1.ConditionTrue) != (reason == infrav1.ReasonReady) {
 		w.t.Errorf("ResourcesReady is %s, %s: %q; want %s with %q", got.Status, got.Reason, got.Message, reason, message)
 	}
 }

@@ -41,8 +41,10 @@ func Main(name string, defaultPoll time.Duration, run func(context.Context, *res
 	flag.StringVar(&o.ProfilerAddress, "pprof-bind-address", "", "Address to serve Go's profiler on; none by default.")
 	flag.BoolVar(&o.LeaderElection, "leader-election", false, "Work only while holding a lease, so that two replicas never both create.")
 	flag.DurationVar(&o.PollInterval, "poll", defaultPoll, "How often a settled resource is compared with CloudStack.")
-	flag.DurationVar(&o.SettlePeriod, "settle-period", 30*time.Second, "How long a call of unclear outcome may take effect before it is made again.")
-	flag.IntVar(&o.Workers, "max-concurrent-reconciles", 20, "How many objects of one kind are reconciled at once. Machines and VMs get four times as many.")
+	flag.DurationVar(&o.SettlePeriod, "settle-period", 30*time.Second,
+		"How long a call of unclear outcome may take effect before it is made again.")
+	flag.IntVar(&o.Workers, "max-concurrent-reconciles", 20,
+		"How many objects of one kind are reconciled at once. Machines and VMs get four times as many.")
 	flag.Float64Var(&o.CloudStack.RateLimit, "cloudstack-rate-limit", 50, "Calls per second to each CloudStack endpoint.")
 	flag.IntVar(&o.CloudStack.MaxConcurrent, "cloudstack-max-concurrent", 20, "Calls in flight to each CloudStack endpoint.")
 	flag.DurationVar(&o.CloudStack.Timeout, "cloudstack-timeout", 30*time.Second, "How long to wait for CloudStack to answer a call.")

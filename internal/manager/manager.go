@@ -123,7 +123,8 @@ func (m *Manager) Start(ctx context.Context) error {
 }
 
 func newManager(kube *rest.Config, p Program, o Options) (ctrl.Manager, error) {
-	if err := errors.Join(extv1.AddToScheme(p.Scheme), authenticationv1.AddToScheme(p.Scheme), authorizationv1.AddToScheme(p.Scheme)); err != nil {
+	err := errors.Join(extv1.AddToScheme(p.Scheme), authenticationv1.AddToScheme(p.Scheme), authorizationv1.AddToScheme(p.Scheme))
+	if err != nil {
 		return nil, err
 	}
 	kube = rest.CopyConfig(kube)

@@ -104,7 +104,8 @@ type MachineSettings struct {
 
 // MayBeIn reports whether the settings allow a failure domain.
 func (s *MachineSettings) MayBeIn(domain string) bool {
-	return (s.FailureDomainName == "" || s.FailureDomainName == domain) && (len(s.FailureDomainNames) == 0 || slices.Contains(s.FailureDomainNames, domain))
+	return (s.FailureDomainName == "" || s.FailureDomainName == domain) &&
+		(len(s.FailureDomainNames) == 0 || slices.Contains(s.FailureDomainNames, domain))
 }
 
 // DetailValue is the value of one VM setting. CloudStack takes no tab, and no other control character but line ends.

@@ -65,7 +65,9 @@ func run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
 	return nil
 }
 
-func render(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr compose.Object, observed compose.Children, now time.Time) (compose.Result, error) {
+func render(
+	req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr compose.Object, observed compose.Children, now time.Time,
+) (compose.Result, error) {
 	switch xr := xr.(type) {
 	case *infrav1.CloudStackCluster:
 		return compose.Cluster(xr, observed), nil
@@ -86,7 +88,7 @@ func render(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr comp
 
 // lockedVersion returns the only version of the composite to which the result's status may be
 // applied, or "" for any. Crossplane applies a status together with the conditions that it read, so a
-// rendering from a stale cache would write old conditions back and then mend them, and each of those
+// rendering from a stale cache would write old conditions back and then correct them, and each of those
 // changes can start another such rendering. With the lock it ends in a conflict instead.
 func lockedVersion(xr compose.Object, composedBefore bool, observed compose.Children, result compose.Result) string {
 	if !composedBefore || !sets.KeySet(observed).Equal(sets.KeySet(result.Children)) {

@@ -80,7 +80,8 @@ func call(t *testing.T, xr string, children map[string]string) *fnv1.RunFunction
 }
 
 func TestStatusIsAppliedOnlyToTheVersionThatWasRendered(t *testing.T) {
-	xr := strings.Replace(machine, "name: one}", "name: one, uid: abc, resourceVersion: '41', managedFields: [{manager: "+compose.CompositeManager+"}]}", 1)
+	xr := strings.Replace(machine, "name: one}",
+		"name: one, uid: abc, resourceVersion: '41', managedFields: [{manager: "+compose.CompositeManager+"}]}", 1)
 	metadata := func(children map[string]string) any {
 		return call(t, xr, children).GetDesired().GetComposite().GetResource().AsMap()["metadata"]
 	}
@@ -103,7 +104,9 @@ func TestResponse(t *testing.T) {
 		Children, Conditions, Results []string
 	}
 	const notPaused = "Paused STATUS_CONDITION_FALSE NotPaused"
-	unbound := summary{Ready: fnv1.Ready_READY_FALSE, TTL: busyTTL, Conditions: []string{notPaused, "ResourcesReady STATUS_CONDITION_FALSE WaitingForOwner"}}
+	unbound := summary{
+		Ready: fnv1.Ready_READY_FALSE, TTL: busyTTL, Conditions: []string{notPaused, "ResourcesReady STATUS_CONDITION_FALSE WaitingForOwner"},
+	}
 	for name, tc := range map[string]struct {
 		xr       string
 		children map[string]string
@@ -188,7 +191,8 @@ func TestOnlyOurFieldsAreApplied(t *testing.T) {
 
 	const common = "namespace: team, name: one, finalizers: [finalizer.managedresource.crossplane.io], "
 	for key, metadata := range map[string]string{
-		"vm":    "labels: {cloudstack.crossplane.io/part: vm, cluster.x-k8s.io/cluster-name: prod}, annotations: {crossplane.io/external-name: id}",
+		"vm": "labels: {cloudstack.crossplane.io/part: vm, cluster.x-k8s.io/cluster-name: prod}, annotations: {crossplane.io/external-name: " +
+			"id}",
 		"later": "labels: {cloudstack.crossplane.io/part: later, cluster.x-k8s.io/cluster-name: prod}",
 	} {
 		child := desired.GetResources()[key].GetResource().AsMap()
@@ -199,7 +203,8 @@ func TestOnlyOurFieldsAreApplied(t *testing.T) {
 			t.Errorf("metadata of %s (-want +got):\n%s", key, diff)
 		}
 	}
-	want := parse(t, "status: {ready: true, initialization: {provisioned: true}, failureDomain: a, instanceID: id, instanceState: Running, status: Success}")
+	want := parse(t, "status: {ready: true, initialization: {provisioned: true}, failureDomain: a, instanceID: id, instanceState: Running, "+
+		"status: Success}")
 	if diff := cmp.Diff(want.GetResource().AsMap(), desired.GetComposite().GetResource().AsMap()); diff != "" {
 		t.Errorf("composite (-want +got):\n%s", diff)
 	}

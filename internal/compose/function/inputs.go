@@ -26,11 +26,14 @@ var crdKind = schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v
 
 // requireInputs asks Crossplane for what a cluster is rendered from, and returns what it has sent so
 // far. Crossplane calls again with the rest, and acts only on the last answer.
-func requireInputs(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr *platformv1.KubernetesCluster, observed compose.Children) (in platform.Inputs, err error) {
+func requireInputs(
+	req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, xr *platformv1.KubernetesCluster, observed compose.Children,
+) (in platform.Inputs, err error) {
 	rsp.Requirements = &fnv1.Requirements{Resources: map[string]*fnv1.ResourceSelector{}}
 	require := func(requirement string, kind schema.GroupVersionKind, namespace *string, name string) []*fnv1.Resource {
 		rsp.Requirements.Resources[requirement] = &fnv1.ResourceSelector{
-			ApiVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: namespace, Match: &fnv1.ResourceSelector_MatchName{MatchName: name},
+			ApiVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: namespace,
+			Match: &fnv1.ResourceSelector_MatchName{MatchName: name},
 		}
 		return req.GetRequiredResources()[requirement].GetItems()
 	}
@@ -44,11 +47,11 @@ func requireInputs(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse, 
 		}
 		for _, kind := range platform.NamesakeKinds() {
 			for _, found := range require(kind.Kind, kind, &xr.Namespace, xr.Name) {
-				namesake, err := decode(found.GetResource())
+				existing, err := decode(found.GetResource())
 				if err != nil {
 					return in, fmt.Errorf("cannot read %s %s: %w", kind.Kind, xr.Name, err)
 				}
-				in.Namesakes = append(in.Namesakes, namesake)
+				in.Namesakes = append(in.Namesakes, existing)
 			}
 		}
 	}
@@ -70,7 +73,8 @@ func reportsVersions(crd *fnv1.Resource) bool {
 		}
 		return value
 	}
-	return slices.ContainsFunc(at(crd.GetResource().GetFields()["spec"], "versions").GetListValue().GetValues(), func(version *structpb.Value) bool {
+	versions := at(crd.GetResource().GetFields()["spec"], "versions").GetListValue().GetValues()
+	return slices.ContainsFunc(versions, func(version *structpb.Value) bool {
 		return at(version, "schema", "openAPIV3Schema", "properties", "status", "properties", "versions") != nil
 	})
 }

@@ -40,7 +40,7 @@ func decode(resource *structpb.Struct) (compose.Object, error) {
 	return typed, nil
 }
 
-// hasAppliedSpec reports whether Crossplane has ever listed a composite's children. The adapter's list is not its own.
+// hasAppliedSpec reports whether Crossplane has ever listed a composite's children. The fast path's list is not its own.
 func hasAppliedSpec(composite *structpb.Struct) bool {
 	entries := composite.GetFields()["metadata"].GetStructValue().GetFields()["managedFields"].GetListValue().GetValues()
 	return slices.ContainsFunc(entries, func(entry *structpb.Value) bool {
@@ -73,7 +73,9 @@ func encode(result compose.Result, version string, rsp *fnv1.RunFunctionResponse
 		return fmt.Errorf("cannot encode the status: %w", err)
 	}
 	// Left unset, a composite with no children would be Ready.
-	desired := &fnv1.State{Composite: &fnv1.Resource{Resource: composite, Ready: fnv1.Ready_READY_FALSE}, Resources: map[string]*fnv1.Resource{}}
+	desired := &fnv1.State{
+		Composite: &fnv1.Resource{Resource: composite, Ready: fnv1.Ready_READY_FALSE}, Resources: map[string]*fnv1.Resource{},
+	}
 	if result.Ready {
 		desired.Composite.Ready = fnv1.Ready_READY_TRUE
 	}

@@ -22,12 +22,13 @@ import (
 // Bind gives a cluster in memory the binding that it would get without machines, or returns why it cannot have one.
 // It reads other CloudStackClusters, and its KubeadmControlPlane, through kube.
 func Bind(ctx context.Context, kube client.Client, xr *infrav1.CloudStackCluster, cluster *clusterv1.Cluster) (*problem.Problem, error) {
-	return (&Reconciler{Kube: kube, Live: kube}).bind(ctx, xr, cluster, nil)
+	return (&scope{Reconciler: &Reconciler{Kube: kube, Live: kube}, xr: xr, cluster: cluster}).bind(ctx)
 }
 
 // bind keeps a cluster's binding and endpoint up to date, or returns why it cannot have the
 // endpoint that it asks for. A new endpoint is assumed to be written, so the caller must save it.
-func (r *Reconciler) bind(ctx context.Context, xr *infrav1.CloudStackCluster, cluster *clusterv1.Cluster, machines []*infrav1.CloudStackMachine) (*problem.Problem, error) {
+func (s *scope) bind(ctx context.Context) (*problem.Problem, error) {
+	xr, cluster := s.xr, s.cluster
 	compose.RecordForeignEndpoint(xr)
 	binding := cmp.Or(xr.Spec.Binding, &infrav1.ClusterBinding{Cluster: cluster.Name})
 	// A cluster that ran before these facts were bound goes on as it is.
@@ -35,7 +36,7 @@ func (r *Reconciler) bind(ctx context.Context, xr *infrav1.CloudStackCluster, cl
 	isNew := xr.Spec.Binding == nil && !adopting
 	if isNew {
 		binding.SecurityGroups = true
-		if awaited, err := bindControlPlane(ctx, r.Live, binding, cluster); awaited != nil || err != nil {
+		if awaited, err := bindControlPlane(ctx, s.Live, binding, cluster); awaited != nil || err != nil {
 			return awaited, err
 		}
 	}
@@ -43,20 +44,20 @@ func (r *Reconciler) bind(ctx context.Context, xr *infrav1.CloudStackCluster, cl
 		network := cluster.Spec.ClusterNetwork
 		binding.Ranges = &infrav1.ClusterRanges{Pods: network.Pods.CIDRBlocks, Services: network.Services.CIDRBlocks}
 	}
-	binding.OccupiedParts = occupiedParts(machines)
+	binding.OccupiedParts = occupiedParts(s.machines)
 	binding.FailureDomains = domainsWithResources(xr, binding)
-	binding.AffinityGroups = affinityGroupsOf(machines)
+	binding.AffinityGroups = affinityGroupsOf(s.machines)
 
 	if infrav1.ExternallyManaged(xr) {
 		xr.Spec.Binding = binding
 		return nil, nil
 	}
-	r.reserving.Lock()
-	defer r.reserving.Unlock()
+	s.reserving.Lock()
+	defer s.reserving.Unlock()
 	endpoint := wantedEndpoint(xr, cluster)
 	reserving := binding.Endpoint.Host == "" && endpoint.Host != ""
 	if reserving {
-		user, err := r.userOf(ctx, endpoint)
+		user, err := s.userOf(ctx, endpoint)
 		if err != nil {
 			return nil, err
 		}
@@ -71,16 +72,16 @@ func (r *Reconciler) bind(ctx context.Context, xr *infrav1.CloudStackCluster, cl
 		xr.Spec.ControlPlaneEndpoint = binding.Endpoint
 	}
 	if reserving {
-		r.writes.Assume(xr)
+		s.writes.Assume(xr)
 	}
 	return nil, nil
 }
 
 // userOf returns the cluster that has an endpoint, if any.
-func (r *Reconciler) userOf(ctx context.Context, endpoint infrav1.Endpoint) (*infrav1.CloudStackCluster, error) {
-	all, err := r.writes.List(func() ([]*infrav1.CloudStackCluster, error) {
+func (s *scope) userOf(ctx context.Context, endpoint infrav1.Endpoint) (*infrav1.CloudStackCluster, error) {
+	all, err := s.writes.List(func() ([]*infrav1.CloudStackCluster, error) {
 		var list infrav1.CloudStackClusterList
-		err := r.Kube.List(ctx, &list, client.UnsafeDisableDeepCopy)
+		err := s.Kube.List(ctx, &list, client.UnsafeDisableDeepCopy)
 		return composite.Pointers(list.Items), err
 	}, func(*infrav1.CloudStackCluster) bool { return true })
 	if err != nil {
@@ -127,7 +128,8 @@ func domainsWithResources(xr *infrav1.CloudStackCluster, binding *infrav1.Cluste
 	}
 	for _, former := range binding.FailureDomains {
 		part := compose.NetworkPart(xr.Namespace, former)
-		if !covered.Has(part) && (slices.Contains(binding.OccupiedParts, part) || !slices.Contains(xr.Status.RemovedFailureDomains, former.Name)) {
+		inUse := slices.Contains(binding.OccupiedParts, part) || !slices.Contains(xr.Status.RemovedFailureDomains, former.Name)
+		if inUse && !covered.Has(part) {
 			domains = append(domains, former)
 			covered.Insert(part)
 		}
@@ -136,12 +138,13 @@ func domainsWithResources(xr *infrav1.CloudStackCluster, binding *infrav1.Cluste
 }
 
 // recordFoundParts notes each network that the cluster has begun to use, for as long as its domain is bound.
-func (r *Reconciler) recordFoundParts(ctx context.Context, xr *infrav1.CloudStackCluster) error {
+func (s *scope) recordFoundParts(ctx context.Context) error {
+	xr := s.xr
 	binding := xr.Spec.Binding
 	if binding == nil {
 		return nil
 	}
-	networks, err := composite.ChildrenOf(ctx, r.Kube, xr, []composite.ChildKind{{Object: &cloudv1.Network{}, List: &cloudv1.NetworkList{}}})
+	networks, err := composite.ChildrenOf(ctx, s.Kube, xr, []composite.ChildKind{{Object: &cloudv1.Network{}, List: &cloudv1.NetworkList{}}})
 	if err != nil {
 		return err
 	}

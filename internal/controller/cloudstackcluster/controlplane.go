@@ -25,7 +25,9 @@ var controlPlanes = map[string]infrav1.ControlPlaneLocation{
 }
 
 // bindControlPlane records where a new cluster's API servers run and listen, or returns what that waits for.
-func bindControlPlane(ctx context.Context, live client.Reader, binding *infrav1.ClusterBinding, cluster *clusterv1.Cluster) (*problem.Problem, error) {
+func bindControlPlane(
+	ctx context.Context, live client.Reader, binding *infrav1.ClusterBinding, cluster *clusterv1.Cluster,
+) (*problem.Problem, error) {
 	ref, port := cluster.Spec.ControlPlaneRef, cluster.Spec.ClusterNetwork.APIServerPort
 	if cluster.Spec.Topology.IsDefined() && !ref.IsDefined() {
 		return problem.New(infrav1.ReasonWaitingForOwner, "waiting for the topology of Cluster %s to make its control plane", cluster.Name), nil
@@ -39,7 +41,8 @@ func bindControlPlane(ctx context.Context, live client.Reader, binding *infrav1.
 		// kubeadm never hears of the Cluster's apiServerPort.
 		controlPlane := &controlplanev1.KubeadmControlPlane{}
 		if found, err := composite.Get(ctx, live, cluster.Namespace, ref.Name, controlPlane); !found {
-			return problem.New(infrav1.ReasonWaitingForOwner, "waiting for %s %s, which says on which port the API servers listen", ref.Kind, ref.Name), err
+			return problem.New(infrav1.ReasonWaitingForOwner, "waiting for %s %s, which says on which port the API servers listen",
+				ref.Kind, ref.Name), err
 		}
 		port = controlPlane.Spec.KubeadmConfigSpec.InitConfiguration.LocalAPIEndpoint.BindPort
 	}

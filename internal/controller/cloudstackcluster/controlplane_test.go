@@ -22,13 +22,17 @@ func TestWhereTheAPIServersRunAndListen(t *testing.T) {
 		others fixture.Objects
 		want   string
 	}{
-		"kubeadm goes by its own setting":               {"KubeadmControlPlane", kubeadm(9443), "9443"},
-		"and ignores the Cluster's":                     {"KubeadmControlPlane", kubeadm(0), "0"},
-		"so its object is waited for":                   {"KubeadmControlPlane", nil, "WaitingForOwner: waiting for KubeadmControlPlane cp, which says on which port the API servers listen"},
-		"as is the one that a topology has yet to make": {"", nil, "WaitingForOwner: waiting for the topology of Cluster prod to make its control plane"},
-		"another kind goes by the Cluster's":            {"TalosControlPlane", nil, "8443"},
-		"a hosted one is known by its kind":             {"KamajiControlPlane", nil, "8443 Hosted"},
-		"and an unknown kind may run anywhere":          {"OwnControlPlane", nil, "8443 Unknown"},
+		"kubeadm goes by its own setting": {"KubeadmControlPlane", kubeadm(9443), "9443"},
+		"and ignores the Cluster's":       {"KubeadmControlPlane", kubeadm(0), "0"},
+		"so its object is waited for": {
+			"KubeadmControlPlane", nil, "WaitingForOwner: waiting for KubeadmControlPlane cp, which says on which port the API servers listen",
+		},
+		"as is the one that a topology has yet to make": {
+			"", nil, "WaitingForOwner: waiting for the topology of Cluster prod to make its control plane",
+		},
+		"another kind goes by the Cluster's":   {"TalosControlPlane", nil, "8443"},
+		"a hosted one is known by its kind":    {"KamajiControlPlane", nil, "8443 Hosted"},
+		"and an unknown kind may run anywhere": {"OwnControlPlane", nil, "8443 Unknown"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster, xr := fixture.NewCluster(), fixture.NewInfrastructure("a")

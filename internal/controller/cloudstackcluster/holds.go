@@ -18,7 +18,9 @@ import (
 // releaseHolds lets a cluster's deleted children go as nothing needs them any more. The life
 // cycle deletes nothing in CloudStack while the hold is there, so the order is kept whoever
 // deletes the objects: we, Crossplane, the garbage collector or a user.
-func releaseHolds(ctx context.Context, kube client.Client, cluster client.ObjectKey, machines []*infrav1.CloudStackMachine, live bool) error {
+func releaseHolds(
+	ctx context.Context, kube client.Client, cluster client.ObjectKey, machines []*infrav1.CloudStackMachine, live bool,
+) error {
 	children, err := composite.ChildrenNamed(ctx, kube, cluster, composite.ClusterChildren)
 	if err != nil {
 		return err

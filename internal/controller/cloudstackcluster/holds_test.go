@@ -33,15 +33,23 @@ func TestHolds(t *testing.T) {
 		"an affinity group stays only for its members":    {fixture.Objects{live, group("used"), group("empty"), inA, inB}, []string{"used"}},
 		"a retired rule goes from under running machines": {fixture.Objects{live, fixture.Deleted(rule("network-a")), inA}, nil},
 
-		"a network stays until its deleted rules have gone": {fixture.Objects{live, fixture.Deleted(network()), fixture.Deleted(rule("network-a"))}, []string{"network"}},
-		"and until the deleted endpoint has":                {fixture.Objects{live, fixture.Deleted(network()), address}, []string{"network"}},
-		"but not for another network's rules":               {fixture.Objects{live, fixture.Deleted(network()), fixture.Deleted(rule("network-b"))}, nil},
-		"nor for a rule that is not going":                  {fixture.Objects{live, fixture.Deleted(network()), rule("network-a")}, []string{"rule"}},
+		"a network stays until its deleted rules have gone": {
+			fixture.Objects{live, fixture.Deleted(network()), fixture.Deleted(rule("network-a"))}, []string{"network"},
+		},
+		"and until the deleted endpoint has": {fixture.Objects{live, fixture.Deleted(network()), address}, []string{"network"}},
+		"but not for another network's rules": {
+			fixture.Objects{live, fixture.Deleted(network()), fixture.Deleted(rule("network-b"))}, nil,
+		},
+		"nor for a rule that is not going": {
+			fixture.Objects{live, fixture.Deleted(network()), rule("network-a")}, []string{"rule"},
+		},
 
-		"a deleted cluster keeps even a rule for any machine": {fixture.Objects{going, fixture.Deleted(rule("network-a")), inB}, []string{"rule"}},
-		"holds outlive a cluster that was deleted by force":   {fixture.Objects{fixture.Deleted(network()), inB}, []string{"network"}},
-		"and end with its last machine":                       {fixture.Objects{fixture.Deleted(network())}, nil},
-		"what was deleted in a pause can harm nothing":        {fixture.Objects{live, fixture.Deleted(fixture.Paused(network())), inA}, nil},
+		"a deleted cluster keeps even a rule for any machine": {
+			fixture.Objects{going, fixture.Deleted(rule("network-a")), inB}, []string{"rule"},
+		},
+		"holds outlive a cluster that was deleted by force": {fixture.Objects{fixture.Deleted(network()), inB}, []string{"network"}},
+		"and end with its last machine":                     {fixture.Objects{fixture.Deleted(network())}, nil},
+		"what was deleted in a pause can harm nothing":      {fixture.Objects{live, fixture.Deleted(fixture.Paused(network())), inA}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := fixture.NewWorld(t, tc.given...)

@@ -33,7 +33,8 @@ type kubeconfigKeeper struct {
 
 func setupKubeconfigs(mgr ctrl.Manager) error {
 	needChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || !slices.Equal(e.ObjectOld.GetFinalizers(), e.ObjectNew.GetFinalizers())
+		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() ||
+			!slices.Equal(e.ObjectOld.GetFinalizers(), e.ObjectNew.GetFinalizers())
 	}}
 	return ctrl.NewControllerManagedBy(mgr).Named("kubeconfig").
 		For(&clusterv1.Cluster{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
@@ -73,7 +74,8 @@ func (k kubeconfigKeeper) keep(ctx context.Context, key client.ObjectKey) error 
 	case meta.WasDeleted(secret):
 		// One that somebody deletes from a living cluster is let go, so that Cluster API makes it again.
 		cluster, namespace := &clusterv1.Cluster{}, &corev1.Namespace{}
-		err := errors.Join(client.IgnoreNotFound(k.live.Get(ctx, key, cluster)), k.live.Get(ctx, client.ObjectKey{Name: key.Namespace}, namespace))
+		err := errors.Join(client.IgnoreNotFound(k.live.Get(ctx, key, cluster)),
+			k.live.Get(ctx, client.ObjectKey{Name: key.Namespace}, namespace))
 		if err != nil || meta.WasDeleted(cluster) || meta.WasDeleted(namespace) {
 			return err
 		}

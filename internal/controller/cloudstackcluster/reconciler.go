@@ -180,10 +180,10 @@ func (s *scope) update(ctx context.Context) (retry time.Duration, err error) {
 	}
 	var unbound *problem.Problem
 	if !s.paused {
-		if err := s.recordFoundParts(ctx, xr); err != nil {
+		if err := s.recordFoundParts(ctx); err != nil {
 			return 0, err
 		}
-		if unbound, err = s.bind(ctx, xr, s.cluster, s.machines); err != nil {
+		if unbound, err = s.bind(ctx); err != nil {
 			return 0, err
 		}
 	}
@@ -203,8 +203,8 @@ func (s *scope) update(ctx context.Context) (retry time.Duration, err error) {
 		}
 		return retry, composite.ReportProblem(ctx, s.Kube, xr, unbound)
 	}
-	if err := s.reportMachines(ctx, xr, s.cluster); err != nil {
+	if err := s.reportMachines(ctx); err != nil {
 		return 0, err
 	}
-	return s.reportPower(ctx, xr, s.machines)
+	return s.reportPower(ctx)
 }

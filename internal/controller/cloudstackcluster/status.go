@@ -8,7 +8,6 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -21,18 +20,18 @@ import (
 const powerPoll = time.Second
 
 // reportPower gives a cluster its ControlPlaneStopped condition, and returns when to look again.
-func (r *Reconciler) reportPower(ctx context.Context, xr *infrav1.CloudStackCluster, machines []*infrav1.CloudStackMachine) (retry time.Duration, err error) {
-	power := xr.Spec.ControlPlanePower
+func (s *scope) reportPower(ctx context.Context) (retry time.Duration, err error) {
+	power := s.xr.Spec.ControlPlanePower
 	if power == "" {
 		return 0, nil
 	}
 	var total, switched int
-	for _, machine := range machines {
+	for _, machine := range s.machines {
 		if !machine.Spec.Binding.VM.ControlPlane {
 			continue
 		}
 		vm := &cloudv1.VirtualMachine{}
-		if _, err := composite.Get(ctx, r.Kube, machine.Namespace, machine.Name, vm); err != nil {
+		if _, err := composite.Get(ctx, s.Kube, machine.Namespace, machine.Name, vm); err != nil {
 			return 0, err
 		}
 		total++
@@ -40,7 +39,7 @@ func (r *Reconciler) reportPower(ctx context.Context, xr *infrav1.CloudStackClus
 			switched++
 		}
 	}
-	condition := xpv2.Condition{Type: infrav1.TypeControlPlaneStopped, ObservedGeneration: xr.Generation}
+	condition := xpv2.Condition{Type: infrav1.TypeControlPlaneStopped, ObservedGeneration: s.xr.Generation}
 	switch {
 	case switched < total || total == 0:
 		retry = powerPoll
@@ -51,7 +50,7 @@ func (r *Reconciler) reportPower(ctx context.Context, xr *infrav1.CloudStackClus
 	default:
 		condition.Status, condition.Reason = corev1.ConditionFalse, infrav1.ReasonReady
 	}
-	return retry, composite.Report(ctx, r.Kube, xr, condition)
+	return retry, composite.Report(ctx, s.Kube, s.xr, condition)
 }
 
 // hasSwitched wants a look at the VM since it was given this power state. A VM that is being stopped shows as Running
@@ -63,19 +62,19 @@ func hasSwitched(vm *cloudv1.VirtualMachine, power cloudv1.PowerState) bool {
 
 // reportMachines repeats the fault of one machine. Users keep the cluster in Git, and its machines
 // are generated.
-func (r *Reconciler) reportMachines(ctx context.Context, xr *infrav1.CloudStackCluster, cluster *clusterv1.Cluster) error {
-	machines, err := r.Lister.MachinesOf(ctx, xr.Namespace, cluster.Name)
+func (s *scope) reportMachines(ctx context.Context) error {
+	machines, err := s.Lister.MachinesOf(ctx, s.xr.Namespace, s.cluster.Name)
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(machines, composite.CompareNames)
-	first, last := xr.Spec.SSH.Ports()
+	first, last := s.xr.Spec.SSH.Ports()
 	portsExhausted := composite.SSHPortsOf(machines).Len() > int(last-first)
 
 	condition := xpv2.Condition{Type: infrav1.TypeMachinesHealthy, Status: corev1.ConditionTrue, Reason: infrav1.ReasonReady}
 	for _, machine := range machines {
 		fault := composite.FaultOf(machine)
-		if fault == nil && portsExhausted && composite.LacksSSHPort(machine, xr) {
+		if fault == nil && portsExhausted && composite.LacksSSHPort(machine, s.xr) {
 			fault = problem.New(infrav1.ReasonSSHPortsExhausted, "ports %d to %d are all taken; raise ssh.lastPort", first, last)
 		}
 		if fault != nil {
@@ -84,5 +83,5 @@ func (r *Reconciler) reportMachines(ctx context.Context, xr *infrav1.CloudStackC
 			break
 		}
 	}
-	return composite.Report(ctx, r.Kube, xr, condition)
+	return composite.Report(ctx, s.Kube, s.xr, condition)
 }

@@ -26,7 +26,9 @@ import (
 type siblings func() []*infrav1.CloudStackMachine
 
 // Bind gives a machine in memory the binding that it would get as the first of its cluster, or returns why it cannot have one.
-func Bind(xr *infrav1.CloudStackMachine, machine *clusterv1.Machine, cluster *clusterv1.Cluster, infrastructure *infrav1.CloudStackCluster) *problem.Problem {
+func Bind(
+	xr *infrav1.CloudStackMachine, machine *clusterv1.Machine, cluster *clusterv1.Cluster, infrastructure *infrav1.CloudStackCluster,
+) *problem.Problem {
 	none := func() []*infrav1.CloudStackMachine { return nil }
 	vm, awaited := bindVM(xr, machineOwners{machine, cluster, infrastructure}, none, nil)
 	if awaited == nil {
@@ -38,7 +40,9 @@ func Bind(xr *infrav1.CloudStackMachine, machine *clusterv1.Machine, cluster *cl
 
 // bind gives a machine its binding and keeps its attachments up to date, or returns why it cannot
 // be bound yet. A changed binding is assumed to be written, so the caller must save it.
-func (r *Reconciler) bind(ctx context.Context, xr *infrav1.CloudStackMachine, owners machineOwners, vm *cloudv1.VirtualMachine) (awaited *problem.Problem, err error) {
+func (r *Reconciler) bind(
+	ctx context.Context, xr *infrav1.CloudStackMachine, owners machineOwners, vm *cloudv1.VirtualMachine,
+) (awaited *problem.Problem, err error) {
 	if xr.Spec.Binding == nil {
 		if awaited := bindingAwaits(owners); awaited != nil {
 			return awaited, nil
@@ -91,7 +95,9 @@ func bindingAwaits(owners machineOwners) *problem.Problem {
 }
 
 // bindVM chooses among the placements that are eligible, or among all if that is nil.
-func bindVM(xr *infrav1.CloudStackMachine, owners machineOwners, others siblings, eligible func(infrav1.Placement) bool) (infrav1.VMBinding, *problem.Problem) {
+func bindVM(
+	xr *infrav1.CloudStackMachine, owners machineOwners, others siblings, eligible func(infrav1.Placement) bool,
+) (infrav1.VMBinding, *problem.Problem) {
 	machine, infrastructure := owners.machine, owners.infrastructure
 	pool := poolOf(machine)
 	placement, awaited := place(xr, owners, pool, others, eligible)
@@ -100,7 +106,8 @@ func bindVM(xr *infrav1.CloudStackMachine, owners machineOwners, others siblings
 	}
 	// Last, so that a mistake in a worker's template shows before the control plane is up.
 	if machine.Spec.Bootstrap.DataSecretName == nil {
-		return infrav1.VMBinding{}, problem.New(infrav1.ReasonWaitingForBootstrapData, "waiting for Machine %s to have bootstrap data", machine.Name)
+		return infrav1.VMBinding{}, problem.New(infrav1.ReasonWaitingForBootstrapData,
+			"waiting for Machine %s to have bootstrap data", machine.Name)
 	}
 
 	_, controlPlane := machine.Labels[clusterv1.MachineControlPlaneLabel]

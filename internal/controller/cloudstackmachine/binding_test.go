@@ -56,20 +56,33 @@ func TestFailureDomain(t *testing.T) {
 		want   string
 	}{
 		"a machine goes to its Machine's domain": {edit: func(s scene) { s.machine.Spec.FailureDomain = "b" }, want: "b"},
-		"its own choice comes before that":       {edit: func(s scene) { s.machine.Spec.FailureDomain, s.xr.Spec.FailureDomainName = "b", "c" }, want: "c"},
-		"its network's name picks the domain":    {edit: onNetwork(infrav1.Identifier{Name: "NET-C"}), want: "c"},
-		"and so does the ID":                     {edit: onNetwork(infrav1.Identifier{ID: "id-b"}), want: "b"},
+		"its own choice comes before that": {
+			edit: func(s scene) { s.machine.Spec.FailureDomain, s.xr.Spec.FailureDomainName = "b", "c" }, want: "c",
+		},
+		"its network's name picks the domain": {edit: onNetwork(infrav1.Identifier{Name: "NET-C"}), want: "c"},
+		"and so does the ID":                  {edit: onNetwork(infrav1.Identifier{ID: "id-b"}), want: "b"},
 
 		"a pool is spread, however full the others make a domain": {
-			others: fixture.Objects{fixture.BoundMachine("w1", "workers", "a"), fixture.BoundMachine("w2", "workers", "c"), fixture.BoundMachine("g1", "gpu", "b"), fixture.BoundMachine("g2", "gpu", "b")},
-			want:   "b",
+			others: fixture.Objects{
+				fixture.BoundMachine("w1", "workers", "a"), fixture.BoundMachine("w2", "workers", "c"), fixture.BoundMachine("g1", "gpu", "b"),
+				fixture.BoundMachine("g2", "gpu", "b"),
+			},
+			want: "b",
 		},
-		"between equals, the cluster is spread": {others: fixture.Objects{fixture.BoundMachine("g1", "gpu", "a"), fixture.BoundMachine("g2", "gpu", "b")}, want: "c"},
-		"a deleted machine leaves room":         {others: fixture.Objects{fixture.Deleted(fixture.BoundMachine("w1", "workers", "a"))}, want: "a"},
-		"another cluster's takes none":          {others: fixture.Objects{stranger}, want: "a"},
+		"between equals, the cluster is spread": {
+			others: fixture.Objects{fixture.BoundMachine("g1", "gpu", "a"), fixture.BoundMachine("g2", "gpu", "b")}, want: "c",
+		},
+		"a deleted machine leaves room": {
+			others: fixture.Objects{fixture.Deleted(fixture.BoundMachine("w1", "workers", "a"))}, want: "a",
+		},
+		"another cluster's takes none": {others: fixture.Objects{stranger}, want: "a"},
 
-		"a removed domain takes no new machines": {edit: func(s scene) { s.infrastructure.Spec.FailureDomains = s.infrastructure.Spec.FailureDomains[1:] }, want: "b"},
-		"nor one whose network is not ready":     {edit: func(s scene) { s.infrastructure.Status.Placements = s.infrastructure.Status.Placements[2:] }, want: "c"},
+		"a removed domain takes no new machines": {
+			edit: func(s scene) { s.infrastructure.Spec.FailureDomains = s.infrastructure.Spec.FailureDomains[1:] }, want: "b",
+		},
+		"nor one whose network is not ready": {
+			edit: func(s scene) { s.infrastructure.Status.Placements = s.infrastructure.Status.Placements[2:] }, want: "c",
+		},
 		"a machine that asks for that one waits": {
 			edit: func(s scene) {
 				s.infrastructure.Status.Placements, s.machine.Spec.FailureDomain = s.infrastructure.Status.Placements[2:], "a"
@@ -123,7 +136,8 @@ func TestSSHPort(t *testing.T) {
 		return xr
 	}
 	without := func() *infrav1.CloudStackMachine { return fixture.BoundMachine("new", "workers", "a") }
-	enabled, disabled, moved := withSSH(fixture.NewInfrastructure("a"), 2200, 2202), fixture.NewInfrastructure("a"), withSSH(fixture.NewInfrastructure("a"), 2200, 2202)
+	enabled, disabled, moved := withSSH(fixture.NewInfrastructure("a"), 2200,
+		2202), fixture.NewInfrastructure("a"), withSSH(fixture.NewInfrastructure("a"), 2200, 2202)
 	moved.Status = infrav1.CloudStackClusterStatus{}
 	closed := enabled.DeepCopy()
 	closed.Status.PublicEndpoint.OpenSSHPorts = "2300-2302"

@@ -13,7 +13,9 @@ import (
 )
 
 // place picks a machine's failure domain: its own, else its Machine's, else the emptiest that has room.
-func place(xr *infrav1.CloudStackMachine, owners machineOwners, pool string, others siblings, eligible func(infrav1.Placement) bool) (infrav1.Placement, *problem.Problem) {
+func place(
+	xr *infrav1.CloudStackMachine, owners machineOwners, pool string, others siblings, eligible func(infrav1.Placement) bool,
+) (infrav1.Placement, *problem.Problem) {
 	infrastructure := owners.infrastructure
 	var names []string
 	for _, domain := range infrastructure.Spec.FailureDomains {

@@ -219,7 +219,8 @@ func (o *machineOwners) readCluster(ctx context.Context, kube client.Reader, nam
 	}
 	o.cluster = cluster
 	infrastructure := &infrav1.CloudStackCluster{}
-	found, err := composite.Get(ctx, kube, namespace, composite.Referenced(cluster.Spec.InfrastructureRef, infrav1.ClusterKind), infrastructure)
+	referenced := composite.Referenced(cluster.Spec.InfrastructureRef, infrav1.ClusterKind)
+	found, err := composite.Get(ctx, kube, namespace, referenced, infrastructure)
 	if found {
 		o.infrastructure = infrastructure
 	}
@@ -240,7 +241,8 @@ func (r *Reconciler) unpublishedVM(ctx context.Context, xr *infrav1.CloudStackMa
 
 // publishProviderID waits until the VM runs, because from then on a failed one is not replaced.
 func publishProviderID(xr *infrav1.CloudStackMachine, vm *cloudv1.VirtualMachine) {
-	if vm != nil && vm.Status.AtProvider.ID != "" && vm.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue && !compose.Misplaced(xr, vm) {
+	if vm != nil && vm.Status.AtProvider.ID != "" && vm.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue &&
+		!compose.Misplaced(xr, vm) {
 		xr.Spec.ProviderID = infrav1.ProviderIDPrefix + vm.Status.AtProvider.ID
 	}
 }

@@ -18,6 +18,7 @@ import (
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
 // byComposite indexes children by the name of their composite.
@@ -124,4 +125,16 @@ func ControllerRef(xr Object) metav1.OwnerReference {
 	return metav1.OwnerReference{
 		APIVersion: infrav1.GroupVersion.String(), Kind: compose.KindOf(xr), Name: xr.GetName(), UID: xr.GetUID(), Controller: new(true),
 	}
+}
+
+// Delete deletes a child unless it is going or gone already. A successor of the same name stays.
+func Delete(ctx context.Context, kube client.Client, child client.Object) error {
+	if meta.WasDeleted(child) {
+		return nil
+	}
+	err := kube.Delete(ctx, child.DeepCopyObject().(client.Object), client.Preconditions{UID: new(child.GetUID())})
+	if stale.Ignore(err) != nil {
+		return fmt.Errorf("cannot delete %s: %w", compose.Describe(child), err)
+	}
+	return nil
 }

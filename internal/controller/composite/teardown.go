@@ -157,7 +157,15 @@ func (t *Teardown) DeleteChildren(ctx context.Context) (*Wait, error) {
 	first := Stage(slices.MinFunc(t.children, func(a, b client.Object) int { return Stage(a) - Stage(b) }))
 	going := slices.DeleteFunc(t.children, func(child client.Object) bool { return Stage(child) != first })
 	for _, child := range going {
-		if err := stale.Ignore(t.delete(ctx, child)); err != nil {
+		var err error
+		// A pause may have ended only after the cluster was deleted.
+		if compose.PartOf(child) == infrav1.PartService && compose.ObserveOnly(child) && !meta.WasDeleted(child) {
+			err = t.setPolicies(ctx, child, compose.NeverCreate)
+		}
+		if err == nil {
+			err = Delete(ctx, t.Kube, child)
+		}
+		if stale.Ignore(err) != nil {
 			return nil, err
 		}
 	}
@@ -176,22 +184,6 @@ func RemoveFinalizers(ctx context.Context, kube client.Client, o client.Object, 
 		meta.RemoveFinalizer(o, finalizer)
 	}
 	return Save(ctx, kube, before, o, true)
-}
-
-func (t *Teardown) delete(ctx context.Context, child client.Object) error {
-	if meta.WasDeleted(child) {
-		return nil
-	}
-	// A pause may have ended only after the cluster was deleted.
-	if compose.PartOf(child) == infrav1.PartService && compose.ObserveOnly(child) {
-		if err := t.setPolicies(ctx, child, compose.NeverCreate); err != nil {
-			return err
-		}
-	}
-	if err := t.Kube.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())}); err != nil {
-		return fmt.Errorf("cannot delete %s: %w", compose.Describe(child), err)
-	}
-	return nil
 }
 
 func (t *Teardown) setPolicies(ctx context.Context, child client.Object, policies xpv2.ManagementPolicies) error {

@@ -41,7 +41,9 @@ func TestTeardownOrder(t *testing.T) {
 		children fixture.Objects
 		want     [][]string
 	}{
-		"a cluster's children go stage by stage":           {cluster.DeepCopy(), append(ofCluster, fixture.ChildOf(cluster, "config", &configv1.ProviderConfig{})), stages},
+		"a cluster's children go stage by stage": {
+			cluster.DeepCopy(), append(ofCluster, fixture.ChildOf(cluster, "config", &configv1.ProviderConfig{})), stages,
+		},
 		"holds keep that order if all are deleted at once": {cluster.DeepCopy(), allDeleted, stages[:5]},
 		"a VM goes after what is attached to it": {machine, fixture.Objects{
 			fixture.ChildOf(machine, "vm", &cloudv1.VirtualMachine{}), fixture.ChildOf(machine, "ssh", &cloudv1.PortForwardRule{}),
@@ -79,7 +81,9 @@ func TestTeardownWaits(t *testing.T) {
 	)
 	network := fixture.ChildOf(fixture.NewInfrastructure(), "network", &cloudv1.Network{})
 	blocked := network.DeepCopy()
-	blocked.SetConditions(xpv2.Condition{Type: cloudv1.TypeBlocked, Status: corev1.ConditionTrue, Reason: cloudv1.ReasonInUse, Message: "it has VMs"})
+	blocked.SetConditions(xpv2.Condition{
+		Type: cloudv1.TypeBlocked, Status: corev1.ConditionTrue, Reason: cloudv1.ReasonInUse, Message: "it has VMs",
+	})
 	foreign := network.DeepCopy()
 	foreign.OwnerReferences[0].UID = "uid-of-a-predecessor"
 	failing := func() *infrav1.CloudStackMachine {
@@ -100,18 +104,30 @@ func TestTeardownWaits(t *testing.T) {
 		"a cluster without children goes at once": {nil, nil, result{Gone: true}},
 		"a predecessor's child is left alone":     {nil, fixture.Objects{foreign}, result{Gone: true}},
 		"a quick deletion writes no status":       {justNow, fixture.Objects{network}, result{Deleted: started}},
-		"a slow one says what it waits for":       {nil, fixture.Objects{network}, result{Deleted: started, Report: "Deleting: waiting for Network network to be deleted"}},
-		"a blocked child's cause shows at once":   {justNow, fixture.Objects{blocked}, result{Deleted: started, Report: "InUse: Network network: it has VMs"}},
+		"a slow one says what it waits for": {
+			nil, fixture.Objects{network}, result{Deleted: started, Report: "Deleting: waiting for Network network to be deleted"},
+		},
+		"a blocked child's cause shows at once": {
+			justNow, fixture.Objects{blocked}, result{Deleted: started, Report: "InUse: Network network: it has VMs"},
+		},
 
-		"nothing goes while a machine is left": {nil, fixture.Objects{network, failing()}, result{Report: "Deleting: waiting for CloudStackMachine w1 to be deleted"}},
-		"what blocks its deletion shows too":   {justNow, fixture.Objects{network, fixture.Deleted(failing())}, result{Report: "Unreachable: CloudStackMachine w1: no answer"}},
+		"nothing goes while a machine is left": {
+			nil, fixture.Objects{network, failing()}, result{Report: "Deleting: waiting for CloudStackMachine w1 to be deleted"},
+		},
+		"what blocks its deletion shows too": {
+			justNow, fixture.Objects{network, fixture.Deleted(failing())}, result{Report: "Unreachable: CloudStackMachine w1: no answer"},
+		},
 
 		"nothing goes while Crossplane may still compose": {
 			func(xr *cluster) { meta.AddFinalizer(xr, fixture.CrossplaneFinalizer) }, fixture.Objects{network},
 			result{Report: "Deleting: waiting for Crossplane to remove its finalizer"},
 		},
-		"nor during a pause": {nil, fixture.Objects{network, pausedCluster}, result{Report: "Paused: the deletion goes on when the cluster is unpaused"}},
-		"nor in a move":      {func(xr *cluster) { xr.Annotations = map[string]string{infrav1.AnnotationDeleteForMove: ""} }, fixture.Objects{network}, result{}},
+		"nor during a pause": {
+			nil, fixture.Objects{network, pausedCluster}, result{Report: "Paused: the deletion goes on when the cluster is unpaused"},
+		},
+		"nor in a move": {
+			func(xr *cluster) { xr.Annotations = map[string]string{infrav1.AnnotationDeleteForMove: ""} }, fixture.Objects{network}, result{},
+		},
 		"a pause that no Cluster can end leaves the children": {
 			func(xr *cluster) { xr.Annotations = map[string]string{clusterv1.PausedAnnotation: ""} }, fixture.Objects{network}, result{Gone: true},
 		},
@@ -152,10 +168,12 @@ func TestMissingChildrenAreMadeAgain(t *testing.T) {
 	}{
 		"a VM, without attachments or the right to create": {machine, nil, []string{"VirtualMachine [Observe Delete] deleted"}},
 		"not while the garbage collector would take it":    {foreground, nil, nil},
-		"a paused one gets back the right to delete":       {machine, fixture.Objects{fixture.Paused(vm())}, []string{"VirtualMachine [Observe Delete] deleted"}},
-		"one that a restore left ownerless is taken back":  {machine, fixture.Objects{restored}, []string{"VirtualMachine [*] deleted"}},
-		"somebody's own object of that name is not":        {machine, fixture.Objects{unrelated}, []string{"VirtualMachine [*]"}},
-		"a network stays until it has been looked for":     {cluster, nil, []string{"ProviderConfig", "Network [Observe Delete]"}},
+		"a paused one gets back the right to delete": {
+			machine, fixture.Objects{fixture.Paused(vm())}, []string{"VirtualMachine [Observe Delete] deleted"},
+		},
+		"one that a restore left ownerless is taken back": {machine, fixture.Objects{restored}, []string{"VirtualMachine [*] deleted"}},
+		"somebody's own object of that name is not":       {machine, fixture.Objects{unrelated}, []string{"VirtualMachine [*]"}},
+		"a network stays until it has been looked for":    {cluster, nil, []string{"ProviderConfig", "Network [Observe Delete]"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			xr := tc.xr.DeepCopyObject().(composite.Object)
@@ -208,7 +226,9 @@ func TestAMachineOutlastsAVMThatTheCacheLacks(t *testing.T) {
 }
 
 func TestAVMStaysUntilItsMachineIsDeleted(t *testing.T) {
-	xr, machine := fixture.Deleted(fixture.BoundMachine("w1", "workers", "a")), &clusterv1.Machine{ObjectMeta: fixture.Metadata("w1", clusterv1.MachineFinalizer)}
+	xr, machine := fixture.Deleted(fixture.BoundMachine("w1", "workers", "a")), &clusterv1.Machine{
+		ObjectMeta: fixture.Metadata("w1", clusterv1.MachineFinalizer),
+	}
 	xr.OwnerReferences = fixture.ControlledBy(clusterv1.GroupVersion, "Machine", "w1")
 	w := fixture.NewWorld(t, xr, machine, fixture.ChildOf(xr, "vm", &cloudv1.VirtualMachine{}))
 	w.Reconcile(xr)

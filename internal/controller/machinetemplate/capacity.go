@@ -25,9 +25,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
@@ -43,16 +43,19 @@ const (
 func Setup(mgr ctrl.Manager, connector *credentials.Connector, workers int) error {
 	r := &reconciler{kube: mgr.GetClient(), connector: connector}
 	placementsChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return !slices.Equal(e.ObjectOld.(*infrav1.CloudStackCluster).Status.Placements, e.ObjectNew.(*infrav1.CloudStackCluster).Status.Placements)
+		return !slices.Equal(e.ObjectOld.(*infrav1.CloudStackCluster).Status.Placements,
+			e.ObjectNew.(*infrav1.CloudStackCluster).Status.Placements)
 	}}
 	ownersChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		return !equality.Semantic.DeepEqual(e.ObjectOld.GetOwnerReferences(), e.ObjectNew.GetOwnerReferences())
 	}}
 	return ctrl.NewControllerManagedBy(mgr).WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
-		For(&infrav1.CloudStackMachineTemplate{}, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, ownersChanged))).
+		For(&infrav1.CloudStackMachineTemplate{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, ownersChanged))).
 		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(r.templatesOf), builder.WithPredicates(placementsChanged)).
 		Complete(r)
 }
+
+type machineTemplate = infrav1.CloudStackMachineTemplate
 
 type reconciler struct {
 	kube      client.Client
@@ -61,7 +64,7 @@ type reconciler struct {
 
 // serves reports whether a template belongs to a cluster. Cluster API makes the Cluster an owner
 // of each template that it uses.
-func serves(template *infrav1.CloudStackMachineTemplate, cluster *infrav1.CloudStackCluster) bool {
+func serves(template *machineTemplate, cluster *infrav1.CloudStackCluster) bool {
 	return cluster.Spec.Binding != nil && slices.ContainsFunc(template.OwnerReferences, func(owner metav1.OwnerReference) bool {
 		return owner.Kind == "Cluster" && owner.Name == cluster.Spec.Binding.Cluster
 	})
@@ -126,7 +129,7 @@ func reasonOf(err error) xpv2.ConditionReason {
 }
 
 // placementsOf returns the failure domains that the template's machines may be put in.
-func (r *reconciler) placementsOf(ctx context.Context, template *infrav1.CloudStackMachineTemplate) ([]infrav1.Placement, error) {
+func (r *reconciler) placementsOf(ctx context.Context, template *machineTemplate) ([]infrav1.Placement, error) {
 	var clusters infrav1.CloudStackClusterList
 	if err := r.kube.List(ctx, &clusters, client.InNamespace(template.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("cannot list CloudStackClusters: %w", err)
@@ -145,7 +148,9 @@ func (r *reconciler) placementsOf(ctx context.Context, template *infrav1.CloudSt
 
 // agreedCapacity returns the size of the offering in the domains that have it. Zones can give one
 // name to different offerings, and then no single answer is right.
-func (r *reconciler) agreedCapacity(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placements []infrav1.Placement) (corev1.ResourceList, error) {
+func (r *reconciler) agreedCapacity(
+	ctx context.Context, template *machineTemplate, placements []infrav1.Placement,
+) (corev1.ResourceList, error) {
 	var agreed corev1.ResourceList
 	var failure error
 	for _, placement := range placements {
@@ -156,7 +161,9 @@ func (r *reconciler) agreedCapacity(ctx context.Context, template *infrav1.Cloud
 		case agreed == nil:
 			agreed = capacity
 		case !equality.Semantic.DeepEqual(agreed, capacity):
-			return nil, &cloudstack.Error{Kind: cloudstack.Ambiguous, Text: "the offering has different sizes in different failure domains; set failureDomainName"}
+			return nil, &cloudstack.Error{
+				Kind: cloudstack.Ambiguous, Text: "the offering has different sizes in different failure domains; set failureDomainName",
+			}
 		}
 	}
 	if agreed == nil {
@@ -165,17 +172,14 @@ func (r *reconciler) agreedCapacity(ctx context.Context, template *infrav1.Cloud
 	return agreed, nil
 }
 
-func (r *reconciler) connect(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placement infrav1.Placement) (*credentials.Connection, error) {
-	return r.connector.ConnectToRead(ctx, template.Namespace, &xpv2.ProviderConfigReference{Kind: configv1.ProviderConfigKind, Name: placement.ProviderConfig})
-}
-
-func (r *reconciler) capacity(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placement infrav1.Placement) (corev1.ResourceList, error) {
-	connection, err := r.connect(ctx, template, placement)
+func (r *reconciler) capacity(ctx context.Context, template *machineTemplate, placement infrav1.Placement) (corev1.ResourceList, error) {
+	connection, err := r.connector.ConnectToRead(ctx, template.Namespace, compose.ConfigRef(placement.ProviderConfig))
 	if err != nil {
 		return nil, err
 	}
 	spec := template.Spec.Template.Spec
-	offering, err := connection.Client.LookupServiceOffering(ctx, placement.ZoneID, cloudstack.Ref{ID: spec.Offering.ID, Name: spec.Offering.Name})
+	offering, err := connection.Client.LookupServiceOffering(ctx, placement.ZoneID,
+		cloudstack.Ref{ID: spec.Offering.ID, Name: spec.Offering.Name})
 	if err != nil {
 		return nil, err
 	}
@@ -193,8 +197,8 @@ func (r *reconciler) capacity(ctx context.Context, template *infrav1.CloudStackM
 // architectures are Kubernetes' names for CloudStack's. Before 4.20 a template has none.
 var architectures = map[string]string{"": "amd64", "x86_64": "amd64", "aarch64": "arm64", "s390x": "s390x"}
 
-func (r *reconciler) nodeInfo(ctx context.Context, template *infrav1.CloudStackMachineTemplate, placement infrav1.Placement) (infrav1.NodeInfo, error) {
-	connection, err := r.connect(ctx, template, placement)
+func (r *reconciler) nodeInfo(ctx context.Context, template *machineTemplate, placement infrav1.Placement) (infrav1.NodeInfo, error) {
+	connection, err := r.connector.ConnectToRead(ctx, template.Namespace, compose.ConfigRef(placement.ProviderConfig))
 	if err != nil {
 		return infrav1.NodeInfo{}, err
 	}

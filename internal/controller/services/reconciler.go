@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -25,6 +26,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 )
@@ -63,7 +65,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		r.watches.stop(req.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	// A growing back-off could outlast a drain's patience.
+	// A growing back-off could outlast the time that a drain waits.
 	err := s.reconcile(ctx)
 	if err != nil {
 		log.FromContext(ctx).Info("Cannot serve all Services", "cause", err.Error())
@@ -80,7 +82,7 @@ func (s *scope) comeBack(after time.Duration) {
 
 func (s *scope) reconcile(ctx context.Context) error {
 	cluster := &clusterv1.Cluster{}
-	if err := s.kube.Get(ctx, client.ObjectKey{Namespace: s.xr.Namespace, Name: s.xr.Spec.Binding.Cluster}, cluster); client.IgnoreNotFound(err) != nil {
+	if _, err := composite.Get(ctx, s.kube, s.xr.Namespace, s.xr.Spec.Binding.Cluster, cluster); err != nil {
 		return err
 	}
 	if err := s.read(ctx); err != nil {
@@ -93,14 +95,14 @@ func (s *scope) reconcile(ctx context.Context) error {
 		_, err := s.followPause(ctx)
 		return err
 	case deleted:
-		// The adapter deletes the managed resources with the cluster's others.
+		// The cluster's controller deletes the managed resources with the cluster's others.
 		s.watches.stop(client.ObjectKeyFromObject(s.xr))
 	default:
 		var changed bool
 		switch changed, err = s.followPause(ctx); {
 		case changed || !workload.Started(cluster):
 		case s.xr.Spec.ControlPlanePower == cloudv1.PowerStopped:
-			err = s.rest(ctx)
+			err = s.hibernate(ctx)
 		default:
 			err = s.serveAll(ctx)
 		}
@@ -114,8 +116,9 @@ func (s *scope) reconcile(ctx context.Context) error {
 			}
 		}
 	}
-	retry, hookErr := s.holdDrains(ctx, serving)
-	if s.comeBack(retry); s.finished && hookErr == nil {
+	retry, hookErr := s.delayDrains(ctx, serving)
+	s.comeBack(retry)
+	if s.finished && hookErr == nil {
 		hookErr = s.noteServed(ctx, false)
 	}
 	return errors.Join(err, hookErr)
@@ -126,7 +129,8 @@ func (s *scope) noteServed(ctx context.Context, served bool) error {
 		return nil
 	}
 	before := s.xr.DeepCopy()
-	if meta.RemoveAnnotations(s.xr, annotationServed); served {
+	meta.RemoveAnnotations(s.xr, annotationServed)
+	if served {
 		meta.AddAnnotations(s.xr, map[string]string{annotationServed: "true"})
 	}
 	return s.kube.Patch(ctx, s.xr, client.MergeFrom(before))
@@ -156,7 +160,7 @@ func (s *scope) read(ctx context.Context) error {
 		}
 	}
 	for _, kind := range kinds {
-		all := kind.list.DeepCopyObject().(client.ObjectList)
+		all := kind.List.DeepCopyObject().(client.ObjectList)
 		err = errors.Join(err, list(all), apimeta.EachListItem(all, func(item runtime.Object) error {
 			mg := item.(cloudv1.Managed)
 			if serviceOf(mg) == "" || !metav1.IsControlledBy(mg, s.xr) {
@@ -191,14 +195,16 @@ func (s *scope) followPause(ctx context.Context) (changed bool, err error) {
 			default:
 				next.SetManagementPolicies(manage)
 			}
-			changed, err = true, errors.Join(err, s.save(ctx, mg, next))
+			changed = true
+			err = errors.Join(err, s.save(ctx, mg, next))
 		}
 	}
 	return changed, err
 }
 
 func (s *scope) serveAll(ctx context.Context) (err error) {
-	if s.watch = s.watches.of(ctx, s.xr); !s.watch.ready() {
+	s.watch = s.watches.of(ctx, s.xr)
+	if !s.watch.ready() {
 		return errors.Join(s.dropLeavers(ctx), s.reportOutage(ctx))
 	}
 	s.findCandidates()
@@ -218,12 +224,13 @@ func (s *scope) serveAll(ctx context.Context) (err error) {
 	ordered := slices.SortedFunc(maps.Values(s.services), func(a, b *service) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), a.created().Compare(b.created()), strings.Compare(a.key, b.key))
 	})
-	room, untouched := int(*cmp.Or(s.xr.Spec.Services.MaxLoadBalancers, new(int32(infrav1.DefaultMaxLoadBalancers)))), true
+	room := int(ptr.Deref(s.xr.Spec.Services.MaxLoadBalancers, infrav1.DefaultMaxLoadBalancers))
 	for _, service := range ordered {
 		if service.address != nil {
 			room--
 		}
 	}
+	untouched := true
 	for _, service := range ordered {
 		if s.watch.ctx.Err() != nil {
 			return errors.Join(err, context.Cause(s.watch.ctx))
@@ -234,7 +241,8 @@ func (s *scope) serveAll(ctx context.Context) (err error) {
 		}
 	}
 	condition := xpv2.Condition{Type: infrav1.TypeServicesWatched, Status: corev1.ConditionTrue, Reason: infrav1.ReasonReady}
-	if s.finished = !s.xr.Spec.Services.LoadBalancers && untouched; s.finished {
+	s.finished = !s.xr.Spec.Services.LoadBalancers && untouched
+	if s.finished {
 		condition.Status, condition.Reason = corev1.ConditionFalse, infrav1.ReasonTurnedOff
 	}
 	failure := workload.Report(ctx, s.kube, s.xr, condition)
@@ -255,17 +263,19 @@ func (s *scope) dropLeavers(ctx context.Context) (err error) {
 	return err
 }
 
-// rest leaves a sleeping cluster's addresses and rules as they are, and does not keep calling it.
-func (s *scope) rest(ctx context.Context) error {
+// hibernate leaves a hibernating cluster's addresses and rules as they are, and does not keep calling it.
+func (s *scope) hibernate(ctx context.Context) error {
 	s.watches.stop(client.ObjectKeyFromObject(s.xr))
-	err := workload.Report(ctx, s.kube, s.xr, xpv2.Condition{Type: infrav1.TypeServicesWatched, Status: corev1.ConditionFalse, Reason: infrav1.ReasonStopped})
+	err := workload.Report(ctx, s.kube, s.xr,
+		xpv2.Condition{Type: infrav1.TypeServicesWatched, Status: corev1.ConditionFalse, Reason: infrav1.ReasonStopped})
 	return errors.Join(stale.IgnoreOnCreate(err), s.dropLeavers(ctx))
 }
 
 func (s *scope) reportOutage(ctx context.Context) error {
 	s.comeBack(reconnectAfter)
 	// The cause names a new port of ours at each try, and the first will do.
-	if s.watch.cause == nil || time.Since(s.watch.downSince) < quietOutage || s.xr.GetCondition(infrav1.TypeServicesWatched).Reason == infrav1.ReasonUnreachable {
+	if s.watch.cause == nil || time.Since(s.watch.downSince) < quietOutage ||
+		s.xr.GetCondition(infrav1.TypeServicesWatched).Reason == infrav1.ReasonUnreachable {
 		return nil
 	}
 	return workload.Report(ctx, s.kube, s.xr, xpv2.Condition{

@@ -37,7 +37,9 @@ var demo = client.ObjectKey{Namespace: "team", Name: "demo"}
 func newService(name string) *corev1.Service {
 	return &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name},
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Protocol: corev1.ProtocolTCP, Port: 443, NodePort: 30443}}},
+		Spec: corev1.ServiceSpec{
+			Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Protocol: corev1.ProtocolTCP, Port: 443, NodePort: 30443}},
+		},
 	}
 }
 
@@ -59,9 +61,12 @@ func (seen) HasSynced() bool         { return true }
 
 func newWorld(t *testing.T, nodes int) *world {
 	ours := func(name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: demo.Namespace, Name: name, UID: types.UID(name), Labels: map[string]string{clusterv1.ClusterNameLabel: demo.Name}}
+		return metav1.ObjectMeta{
+			Namespace: demo.Namespace, Name: name, UID: types.UID(name), Labels: map[string]string{clusterv1.ClusterNameLabel: demo.Name},
+		}
 	}
-	xr, cluster, network := &infrav1.CloudStackCluster{ObjectMeta: ours("demo")}, &clusterv1.Cluster{ObjectMeta: ours("demo")}, &cloudv1.Network{ObjectMeta: ours("net")}
+	xr, cluster, network := &infrav1.CloudStackCluster{ObjectMeta: ours("demo")}, &clusterv1.Cluster{ObjectMeta: ours("demo")},
+		&cloudv1.Network{ObjectMeta: ours("net")}
 	xr.Spec.Binding, xr.Spec.Services.LoadBalancers = &infrav1.ClusterBinding{Cluster: demo.Name}, true
 	cluster.Status.Initialization.ControlPlaneInitialized = new(true)
 	network.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(xr, infrav1.GroupVersion.WithKind(infrav1.ClusterKind))}
@@ -71,15 +76,20 @@ func newWorld(t *testing.T, nodes int) *world {
 	w.kube = fake.NewClientBuilder().WithScheme(apis.NewScheme()).WithObjects(xr, cluster, network).WithStatusSubresource(xr).Build()
 	w.inside = fake.NewClientBuilder().Build()
 	for i := range nodes {
-		machine := &clusterv1.Machine{ObjectMeta: ours(fmt.Sprint("m", i)), Spec: clusterv1.MachineSpec{ProviderID: fmt.Sprint(infrav1.ProviderIDPrefix, "vm", i)}}
-		w.must(errors.Join(w.kube.Create(t.Context(), machine), w.nodes.Add(&node{ObjectMeta: nameOf(machine), ProviderID: machine.Spec.ProviderID})))
+		machine := &clusterv1.Machine{
+			ObjectMeta: ours(fmt.Sprint("m", i)), Spec: clusterv1.MachineSpec{ProviderID: fmt.Sprint(infrav1.ProviderIDPrefix, "vm", i)},
+		}
+		w.must(errors.Join(w.kube.Create(t.Context(), machine),
+			w.nodes.Add(&node{ObjectMeta: nameOf(machine), ProviderID: machine.Spec.ProviderID})))
 	}
 
 	following := &watch{
 		uid: xr.UID, ctx: t.Context(), fail: func(error) {}, services: w.seen, nodes: w.nodes, started: time.Now(),
-		endpoints: w.endpoints, swept: sets.New[string](), Client: &workload.Client{Core: core{world: w}},
+		endpoints: w.endpoints, removedStrays: sets.New[string](), Client: &workload.Client{Core: core{world: w}},
 	}
-	w.reconciler = &reconciler{watches: &watches{all: map[client.ObjectKey]*watch{demo: following}}, kube: interceptor.NewClient(w.kube, interceptor.Funcs{
+	w.reconciler = &reconciler{watches: &watches{
+		all: map[client.ObjectKey]*watch{demo: following},
+	}, kube: interceptor.NewClient(w.kube, interceptor.Funcs{
 		Create: func(ctx context.Context, c client.WithWatch, o client.Object, opts ...client.CreateOption) error {
 			return w.write(func() error { return c.Create(ctx, o, opts...) })
 		},
@@ -135,7 +145,9 @@ func (s serviceAPI) List(ctx context.Context, _ metav1.ListOptions) (*corev1.Ser
 	return all, s.inside.List(ctx, all)
 }
 
-func (s serviceAPI) Patch(ctx context.Context, name string, kind types.PatchType, data []byte, _ metav1.PatchOptions, subresource ...string) (*corev1.Service, error) {
+func (s serviceAPI) Patch(
+	ctx context.Context, name string, kind types.PatchType, data []byte, _ metav1.PatchOptions, subresource ...string,
+) (*corev1.Service, error) {
 	service := newService(name)
 	return service, s.write(func() error {
 		if len(subresource) > 0 {
@@ -147,7 +159,7 @@ func (s serviceAPI) Patch(ctx context.Context, name string, kind types.PatchType
 
 func (w *world) objects() (all []cloudv1.Managed) {
 	for _, kind := range kinds {
-		list := kind.list.DeepCopyObject().(client.ObjectList)
+		list := kind.List.DeepCopyObject().(client.ObjectList)
 		w.must(w.kube.List(w.Context(), list))
 		w.must(apimeta.EachListItem(list, func(o runtime.Object) error {
 			all = append(all, o.(cloudv1.Managed))
@@ -285,7 +297,8 @@ func TestARefusedServiceGoesOnFollowingTheNodes(t *testing.T) {
 	if vms := targets(); len(vms) != 2 || slices.Contains(vms, first) {
 		t.Errorf("after %s has gone, its ports lead to %v", first, vms)
 	}
-	if w.must(w.inside.Get(t.Context(), client.ObjectKeyFromObject(service), service)); conditionOf(service).Reason != string(reasonLimitExceeded) {
+	if w.must(w.inside.Get(t.Context(), client.ObjectKeyFromObject(service),
+		service)); conditionOf(service).Reason != string(reasonLimitExceeded) {
 		t.Errorf("its condition is %v", conditionOf(service))
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -39,7 +40,8 @@ func (s *service) release(ctx context.Context) error {
 	}
 	marked := s.marked()
 	if err := s.change(ctx, func(next *corev1.Service) {
-		if apimeta.RemoveStatusCondition(&next.Status.Conditions, Condition); marked {
+		apimeta.RemoveStatusCondition(&next.Status.Conditions, Condition)
+		if marked {
 			next.Status.LoadBalancer.Ingress = nil
 		}
 	}, "status"); err != nil {
@@ -48,49 +50,53 @@ func (s *service) release(ctx context.Context) error {
 	return s.change(ctx, func(next *corev1.Service) { meta.RemoveFinalizer(next, Finalizer) })
 }
 
-// tell puts a verdict, if there is one, in the Service's status. A new one is an event too.
-func (s *service) tell(ctx context.Context, v *verdict) error {
+// report puts a verdict, if there is one, in the Service's status. A new one is an event too.
+func (s *service) report(ctx context.Context, v *problem.Problem) error {
 	if v == nil || s.Service == nil {
 		return nil
 	}
 	before := conditionOf(s.Service)
-	condition := metav1.Condition{Type: Condition, Status: metav1.ConditionFalse, Reason: string(v.reason), Message: v.message, ObservedGeneration: s.Generation}
-	if v.reason == reasonReady {
+	condition := metav1.Condition{
+		Type: Condition, Status: metav1.ConditionFalse, Reason: string(v.Reason), Message: v.Message, ObservedGeneration: s.Generation,
+	}
+	if v.Reason == reasonReady {
 		condition.Status = metav1.ConditionTrue
 	}
-	if v.warning != "" {
-		condition.Message += "; but " + v.warning
+	if s.warning != "" {
+		condition.Message += "; but " + s.warning
 	}
 	// The event comes first, so that a crash repeats it and does not lose it.
 	if before == nil || before.Reason != condition.Reason || before.Message != condition.Message {
 		s.record(ctx, v)
-		if v.warning != "" {
-			s.record(ctx, say(cloudv1.ReasonReservedPort, "%s", v.warning))
+		if s.warning != "" {
+			s.record(ctx, problem.New(cloudv1.ReasonReservedPort, "%s", s.warning))
 		}
 	}
 	return s.change(ctx, func(next *corev1.Service) {
 		apimeta.SetStatusCondition(&next.Status.Conditions, condition)
-		if v.reason == reasonReady || v.reason == reasonNoNodes {
-			next.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: s.address.Status.AtProvider.Address, IPMode: new(corev1.LoadBalancerIPModeProxy)}}
+		if v.Reason == reasonReady || v.Reason == reasonNoNodes {
+			next.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{
+				{IP: s.address.Status.AtProvider.Address, IPMode: new(corev1.LoadBalancerIPModeProxy)},
+			}
 		}
 	}, "status")
 }
 
 // record does its best, since a namespace that is being deleted takes no events.
-func (s *service) record(ctx context.Context, v *verdict) {
-	if v.reason == reasonProvisioning {
+func (s *service) record(ctx context.Context, v *problem.Problem) {
+	if v.Reason == reasonProvisioning {
 		return
 	}
 	now := metav1.Now()
 	event := &corev1.Event{
 		// The name keeps a reconcile from a cache that is behind from recording it twice.
-		ObjectMeta:     metav1.ObjectMeta{Name: s.Name + "." + digest(s.UID, s.ResourceVersion, v.reason, v.message)},
+		ObjectMeta:     metav1.ObjectMeta{Name: s.Name + "." + digest(s.UID, s.ResourceVersion, v.Reason, v.Message)},
 		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Service", Namespace: s.Namespace, Name: s.Name, UID: s.UID},
 		Source:         corev1.EventSource{Component: "provider-cloudstack"},
-		Type:           corev1.EventTypeWarning, Reason: string(v.reason), Message: v.message,
+		Type:           corev1.EventTypeWarning, Reason: string(v.Reason), Message: v.Message,
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
-	if v.reason == reasonReady {
+	if v.Reason == reasonReady {
 		event.Type = corev1.EventTypeNormal
 	}
 	ctx, cancel := context.WithTimeout(ctx, workload.RequestTimeout)
@@ -101,7 +107,8 @@ func (s *service) record(ctx context.Context, v *verdict) {
 // change patches the Service, unless it has changed since it was read.
 func (s *service) change(ctx context.Context, edit func(*corev1.Service), subresource ...string) error {
 	next := s.DeepCopy()
-	if edit(next); equality.Semantic.DeepEqual(s.Service, next) {
+	edit(next)
+	if equality.Semantic.DeepEqual(s.Service, next) {
 		return nil
 	}
 	patch := client.MergeFromWithOptions(s.Service, client.MergeFromWithOptimisticLock{})
@@ -111,7 +118,8 @@ func (s *service) change(ctx context.Context, edit func(*corev1.Service), subres
 	}
 	ctx, cancel := context.WithTimeout(ctx, workload.RequestTimeout)
 	defer cancel()
-	if next, err = s.watch.Core.Services(s.Namespace).Patch(ctx, s.Name, patch.Type(), data, metav1.PatchOptions{}, subresource...); err != nil {
+	next, err = s.watch.Core.Services(s.Namespace).Patch(ctx, s.Name, patch.Type(), data, metav1.PatchOptions{}, subresource...)
+	if err != nil {
 		return fmt.Errorf("cannot update the Service: %w", err)
 	}
 	s.Service = next

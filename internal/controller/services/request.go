@@ -13,6 +13,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -38,18 +39,6 @@ const (
 	reasonUnsupported   xpv2.ConditionReason = "Unsupported"
 	reasonLimitExceeded xpv2.ConditionReason = "LimitExceeded"
 )
-
-// verdict is what a Service is told.
-type verdict struct {
-	reason  xpv2.ConditionReason
-	message string
-	// warning is about something that may not work, although it is served.
-	warning string
-}
-
-func say(reason xpv2.ConditionReason, format string, args ...any) *verdict {
-	return &verdict{reason: reason, message: fmt.Sprintf(format, args...)}
-}
 
 func isOurs(service *corev1.Service) bool {
 	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && *cmp.Or(service.Spec.LoadBalancerClass, new(Class)) == Class
@@ -82,7 +71,7 @@ type port struct {
 	Node     int32  `json:"node"`
 }
 
-func requestOf(service *corev1.Service, limits infrav1.Services, network *cloudv1.NetworkObservation) (request, *verdict) {
+func requestOf(service *corev1.Service, limits infrav1.Services, network *cloudv1.NetworkObservation) (request, *problem.Problem) {
 	spec := service.Spec
 	r := request{address: strings.TrimSpace(spec.LoadBalancerIP), Sticky: spec.SessionAffinity == corev1.ServiceAffinityClientIP}
 	r.Local = isLocal(service)
@@ -90,20 +79,21 @@ func requestOf(service *corev1.Service, limits infrav1.Services, network *cloudv
 		return r, refused
 	}
 	if most := int(cmp.Or(limits.MaxPorts, infrav1.DefaultMaxPorts)); len(spec.Ports) > most {
-		return r, say(reasonLimitExceeded, "it has %d ports, and may have %d", len(spec.Ports), most)
+		return r, problem.New(reasonLimitExceeded, "it has %d ports, and may have %d", len(spec.Ports), most)
 	}
 	if len(spec.IPFamilies) > 0 && !slices.Contains(spec.IPFamilies, corev1.IPv4Protocol) {
-		return r, say(reasonUnsupported, "CloudStack balances only IPv4")
+		return r, problem.New(reasonUnsupported, "CloudStack balances only IPv4")
 	}
 	if address, err := netip.ParseAddr(r.address); r.address != "" && (err != nil || !address.Is4()) {
-		return r, say(reasonUnsupported, "loadBalancerIP %.64q is not an IPv4 address", r.address)
+		return r, problem.New(reasonUnsupported, "loadBalancerIP %.64q is not an IPv4 address", r.address)
 	}
 	for _, p := range spec.Ports {
 		switch {
 		case p.Protocol != corev1.ProtocolTCP && p.Protocol != corev1.ProtocolUDP:
-			return r, say(reasonUnsupported, "port %d is for %.8s, and CloudStack passes on only TCP and UDP", p.Port, p.Protocol)
+			return r, problem.New(reasonUnsupported, "port %d is for %.8s, and CloudStack passes on only TCP and UDP", p.Port, p.Protocol)
 		case p.NodePort == 0:
-			return r, say(reasonUnsupported, "port %d has no node port, through which CloudStack would reach it; remove allocateLoadBalancerNodePorts", p.Port)
+			return r, problem.New(reasonUnsupported,
+				"port %d has no node port, through which CloudStack would reach it; remove allocateLoadBalancerNodePorts", p.Port)
 		}
 		r.Ports = append(r.Ports, port{strings.ToLower(string(p.Protocol)), p.Port, p.NodePort})
 		r.Forwarded = r.Forwarded || p.Protocol == corev1.ProtocolUDP
@@ -115,13 +105,14 @@ func isLocal(service *corev1.Service) bool {
 	return service.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
 }
 
-func (r request) withSourcesOf(service *corev1.Service, network *cloudv1.NetworkObservation) (request, *verdict) {
-	var refused *verdict
+func (r request) withSourcesOf(service *corev1.Service, network *cloudv1.NetworkObservation) (request, *problem.Problem) {
+	var refused *problem.Problem
 	if r.Sources, refused = sourcesOf(service); refused != nil {
 		return r, refused
 	}
 	if len(r.Ports)*len(r.Sources) > maxOpenings {
-		return r, say(reasonLimitExceeded, "its %d ports and %d source ranges would need more than %d rules", len(r.Ports), len(r.Sources), maxOpenings)
+		return r, problem.New(reasonLimitExceeded, "its %d ports and %d source ranges would need more than %d rules",
+			len(r.Ports), len(r.Sources), maxOpenings)
 	}
 	return r, r.checkTier(network)
 }
@@ -144,24 +135,25 @@ func (r request) warning(service *corev1.Service, served bool) string {
 func (r request) restricted() bool { return r.Sources[0] != cloudv1.Anywhere }
 
 // checkTier is for a VPC. There a balanced port has its sources in its rule, and only the tier's ACL list opens a forwarded one.
-func (r request) checkTier(network *cloudv1.NetworkObservation) *verdict {
+func (r request) checkTier(network *cloudv1.NetworkObservation) *problem.Problem {
 	switch {
 	case network.VPCID == "":
 		return nil
 	case !r.Forwarded:
 		if err := cloudv1.CheckBalancerSources(r.Sources); err != nil {
-			return say(reasonLimitExceeded, "loadBalancerSourceRanges is too long for a VPC: %v", err)
+			return problem.New(reasonLimitExceeded, "loadBalancerSourceRanges is too long for a VPC: %v", err)
 		}
 		return nil
 	case slices.ContainsFunc(r.Ports, func(p port) bool { return p.Node < firstNodePort || p.Node > lastNodePort }):
 		// The entry opens its port on the whole tier, and the team could make any port a node port, such as SSH's.
-		return say(reasonUnsupported, "in a VPC, a Service with UDP needs node ports from %d to %d", firstNodePort, lastNodePort)
+		return problem.New(reasonUnsupported, "in a VPC, a Service with UDP needs node ports from %d to %d", firstNodePort, lastNodePort)
 	case network.Ownership != cloudv1.Borrowed:
 		return nil
 	case r.restricted():
-		return say(reasonUnsupported, "source ranges for UDP would depend on the ACL list of tier %s, which is not the cluster's own", network.Name)
+		return problem.New(reasonUnsupported,
+			"source ranges for UDP would depend on the ACL list of tier %s, which is not the cluster's own", network.Name)
 	case !takesEntries(network) && network.ACLName != cloudv1.ACLDefaultAllow:
-		return say(reasonUnsupported, "UDP needs an entry in the ACL list of tier %s, which has no list that takes one", network.Name)
+		return problem.New(reasonUnsupported, "UDP needs an entry in the ACL list of tier %s, which has no list that takes one", network.Name)
 	}
 	return nil
 }

@@ -21,7 +21,9 @@ func TestRequests(t *testing.T) {
 	}
 	controllers := func(key, text string, own ...string) func(*service) {
 		return func(s *service) {
-			s.Annotations, s.Spec.LoadBalancerSourceRanges = map[string]string{"service.beta.kubernetes.io/cloudstack-load-balancer-" + key: text}, own
+			s.Annotations, s.Spec.LoadBalancerSourceRanges = map[string]string{
+				"service.beta.kubernetes.io/cloudstack-load-balancer-" + key: text,
+			}, own
 		}
 	}
 	udp := func(all ...string) func(*service) {
@@ -36,21 +38,27 @@ func TestRequests(t *testing.T) {
 		// list is the ACL list of a borrowed tier, if it is on one.
 		list, want string
 	}{
-		"no ranges":                         {ranges(), "", "[0.0.0.0/0]"},
-		"ranges as people type them":        {ranges(" 198.51.100.0/24 ", "192.0.2.7/24", "192.0.2.0/24"), "", "[192.0.2.0/24 198.51.100.0/24]"},
-		"the older annotation":              {annotated("192.0.2.0/24, 198.51.100.0/24"), "", "[192.0.2.0/24 198.51.100.0/24]"},
-		"an address for a range":            {annotated("192.0.2.7"), "", `Unsupported: the source range "192.0.2.7"`},
-		"the cloud controller's list":       {controllers("source-cidrs", "192.0.2.0/24, 198.51.100.0/24"), "", "[192.0.2.0/24 198.51.100.0/24]"},
-		"what both lists admit":             {controllers("source-cidrs", "192.0.2.0/24,10.0.0.0/8", "192.0.2.128/25", "198.51.100.0/24"), "", "[192.0.2.128/25]"},
-		"lists that admit nobody":           {controllers("source-cidrs", "10.0.0.0/8", "192.0.2.0/24"), "", "Unsupported: its source ranges and"},
-		"an empty list opens nothing":       {controllers("source-cidrs", ""), "", `Unsupported: the source range ""`},
-		"a misspelt annotation":             {controllers("source-cidr", "10.0.0.0/8"), "", "Unsupported: the annotation"},
-		"the PROXY protocol":                {controllers("proxy-protocol", "true"), "", "Unsupported: the annotation"},
-		"no PROXY protocol":                 {controllers("proxy-protocol", "false"), "", "[0.0.0.0/0]"},
-		"both families":                     {ranges("::/0", "192.0.2.0/24"), "", "[192.0.2.0/24]"},
-		"only IPv6 does not open it":        {ranges("2001:db8::/32"), "", "Unsupported: its source ranges"},
-		"too many ranges":                   {ranges(many...), "", "LimitExceeded: its 1 ports and 101"},
-		"an IPv6 Service":                   {func(s *service) { s.Spec.IPFamilies = []corev1.IPFamily{corev1.IPv6Protocol} }, "", "Unsupported: CloudStack balances only IPv4"},
+		"no ranges":                   {ranges(), "", "[0.0.0.0/0]"},
+		"ranges as people type them":  {ranges(" 198.51.100.0/24 ", "192.0.2.7/24", "192.0.2.0/24"), "", "[192.0.2.0/24 198.51.100.0/24]"},
+		"the older annotation":        {annotated("192.0.2.0/24, 198.51.100.0/24"), "", "[192.0.2.0/24 198.51.100.0/24]"},
+		"an address for a range":      {annotated("192.0.2.7"), "", `Unsupported: the source range "192.0.2.7"`},
+		"the cloud controller's list": {controllers("source-cidrs", "192.0.2.0/24, 198.51.100.0/24"), "", "[192.0.2.0/24 198.51.100.0/24]"},
+		"what both lists admit": {
+			controllers("source-cidrs", "192.0.2.0/24,10.0.0.0/8", "192.0.2.128/25", "198.51.100.0/24"), "", "[192.0.2.128/25]",
+		},
+		"lists that admit nobody": {
+			controllers("source-cidrs", "10.0.0.0/8", "192.0.2.0/24"), "", "Unsupported: its source ranges and",
+		},
+		"an empty list opens nothing": {controllers("source-cidrs", ""), "", `Unsupported: the source range ""`},
+		"a misspelt annotation":       {controllers("source-cidr", "10.0.0.0/8"), "", "Unsupported: the annotation"},
+		"the PROXY protocol":          {controllers("proxy-protocol", "true"), "", "Unsupported: the annotation"},
+		"no PROXY protocol":           {controllers("proxy-protocol", "false"), "", "[0.0.0.0/0]"},
+		"both families":               {ranges("::/0", "192.0.2.0/24"), "", "[192.0.2.0/24]"},
+		"only IPv6 does not open it":  {ranges("2001:db8::/32"), "", "Unsupported: its source ranges"},
+		"too many ranges":             {ranges(many...), "", "LimitExceeded: its 1 ports and 101"},
+		"an IPv6 Service": {
+			func(s *service) { s.Spec.IPFamilies = []corev1.IPFamily{corev1.IPv6Protocol} }, "", "Unsupported: CloudStack balances only IPv4",
+		},
 		"a name for an address":             {func(s *service) { s.Spec.LoadBalancerIP = "shop.example.com" }, "", "Unsupported: loadBalancerIP"},
 		"no node port":                      {func(s *service) { s.Spec.Ports[0].NodePort = 0 }, "", "Unsupported: port 443 has no node port"},
 		"TCP on a closed tier":              {ranges("192.0.2.0/24"), cloudv1.ACLDefaultDeny, "[192.0.2.0/24]"},
@@ -68,7 +76,7 @@ func TestRequests(t *testing.T) {
 			r, refused := requestOf(trimmed.(*service), infrav1.Services{}, network)
 			got := fmt.Sprint(r.Sources)
 			if refused != nil {
-				got = fmt.Sprint(refused.reason, ": ", refused.message)
+				got = fmt.Sprint(refused.Reason, ": ", refused.Message)
 			}
 			if !strings.HasPrefix(got, c.want) {
 				t.Errorf("got %s, want %s", got, c.want)

@@ -13,6 +13,8 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 )
 
 const (
@@ -26,15 +28,12 @@ const (
 
 var manage = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
 
-var kinds = []struct {
-	object client.Object
-	list   client.ObjectList
-}{
-	{&cloudv1.PublicIP{}, &cloudv1.PublicIPList{}},
-	{&cloudv1.LoadBalancerRule{}, &cloudv1.LoadBalancerRuleList{}},
-	{&cloudv1.PortForwardRule{}, &cloudv1.PortForwardRuleList{}},
-	{&cloudv1.FirewallRule{}, &cloudv1.FirewallRuleList{}},
-	{&cloudv1.NetworkACLRule{}, &cloudv1.NetworkACLRuleList{}},
+var kinds = []composite.ChildKind{
+	{Object: &cloudv1.PublicIP{}, List: &cloudv1.PublicIPList{}},
+	{Object: &cloudv1.LoadBalancerRule{}, List: &cloudv1.LoadBalancerRuleList{}},
+	{Object: &cloudv1.PortForwardRule{}, List: &cloudv1.PortForwardRuleList{}},
+	{Object: &cloudv1.FirewallRule{}, List: &cloudv1.FirewallRuleList{}},
+	{Object: &cloudv1.NetworkACLRule{}, List: &cloudv1.NetworkACLRuleList{}},
 }
 
 func serviceOf(o client.Object) string { return o.GetAnnotations()[annotationService] }
@@ -57,9 +56,7 @@ func (s *service) stamp(mg cloudv1.Managed, suffix string) cloudv1.Managed {
 	mg.SetName(AddressName(s.xr.Name, s.key) + suffix)
 	mg.SetLabels(map[string]string{clusterv1.ClusterNameLabel: s.xr.Spec.Binding.Cluster, cloudv1.LabelPart: infrav1.PartService})
 	mg.SetAnnotations(map[string]string{annotationService: s.key})
-	mg.SetOwnerReferences([]metav1.OwnerReference{{
-		APIVersion: infrav1.GroupVersion.String(), Kind: infrav1.ClusterKind, Name: s.xr.Name, UID: s.xr.UID, Controller: new(true),
-	}})
+	mg.SetOwnerReferences([]metav1.OwnerReference{composite.ControllerRef(s.xr)})
 	mg.SetProviderConfigReference(s.network.GetProviderConfigReference().DeepCopy())
 	mg.SetManagementPolicies(manage)
 	return mg
@@ -84,7 +81,7 @@ func (s *service) wantedRules(r request, vms []string) (rules []cloudv1.Managed)
 	}
 	for _, p := range r.Ports {
 		// An address that somebody has released comes back with another ID.
-		address := cloudv1.PublicIPLink{PublicIPRef: &xpv2.Reference{Name: s.address.Name, Policy: &xpv2.Policy{Resolve: new(xpv2.ResolvePolicyAlways)}}}
+		address := cloudv1.PublicIPLink{PublicIPRef: compose.Follow(s.address.Name)}
 		add := func(mg cloudv1.Managed, fixed ...any) {
 			suffix := fmt.Sprintf("-%s-%d", p.Protocol, p.Public)
 			if len(fixed) > 0 {

@@ -15,6 +15,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 )
 
@@ -30,17 +31,17 @@ func (s *service) retire(ctx context.Context, room *int) (err error) {
 		}
 	}
 	for _, rule := range s.rules {
-		err = errors.Join(err, s.delete(ctx, rule))
+		err = errors.Join(err, composite.Delete(ctx, s.kube, rule))
 	}
 	// An object that has yet to look would go without its resource.
 	looking := s.address != nil && cloudv1.MayExist(s.address) && s.address.GetCondition(xpv2.TypeSynced).Status != corev1.ConditionTrue
 	if len(s.rules) > 0 || looking {
-		return errors.Join(err, s.tell(ctx, faultOr(nil, s.objects()...)))
+		return errors.Join(err, s.report(ctx, faultOr(nil, s.objects()...)))
 	}
 	if err := s.release(ctx); err != nil || s.address == nil {
 		return err
 	}
-	return s.delete(ctx, s.address)
+	return composite.Delete(ctx, s.kube, s.address)
 }
 
 // lookForAddress is for a Service that was deleted while its objects were away, as during a move. Releasing
@@ -54,7 +55,7 @@ func (s *service) lookForAddress(ctx context.Context, room *int) error {
 	cloudv1.SetMayExist(address)
 	address.SetManagementPolicies(compose.NeverCreate)
 	refused, err := s.create(ctx, address, nil)
-	return errors.Join(err, s.tell(ctx, refused))
+	return errors.Join(err, s.report(ctx, refused))
 }
 
 // confirmUnwanted asks the cluster itself, since a watch may be behind. It asks for a list, because anything in
@@ -66,7 +67,8 @@ func (s *service) confirmUnwanted(ctx context.Context) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, workload.RequestTimeout)
 	defer cancel()
 	namespace, name, _ := strings.Cut(s.key, "/")
-	fresh, err := s.watch.Core.Services(namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
+	fresh, err := s.watch.Core.Services(namespace).List(ctx,
+		metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
 	if err != nil {
 		return false, fmt.Errorf("cannot confirm that it has gone: %v", err) //nolint:errorlint // It must not pass for a cache that is behind.
 	}

@@ -17,6 +17,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
 func (w *world) firewallRules() (rules []*cloudv1.FirewallRule) {
@@ -38,7 +39,7 @@ func TestAnOpeningStaysWhileItsSuccessorIsBlocked(t *testing.T) {
 	w.must(w.seen.Update(service))
 	w.reconcile()
 	for _, rule := range w.firewallRules() {
-		if !isReady(rule) {
+		if !compose.IsReady(rule) {
 			rule.SetConditions(xpv2.Condition{Type: cloudv1.TypeBlocked, Status: corev1.ConditionTrue, Reason: cloudv1.ReasonCloudStackError})
 			w.must(w.kube.Update(t.Context(), rule))
 		}
@@ -60,7 +61,7 @@ func TestRangesThatAVPCWouldCutAreRefused(t *testing.T) {
 		t.Errorf("outside a VPC: %v", refused)
 	}
 	_, refused := requestOf(service, infrav1.Services{}, &cloudv1.NetworkObservation{VPCID: "vpc"})
-	if refused == nil || !strings.Contains(refused.message, "loadBalancerSourceRanges") {
+	if refused == nil || !strings.Contains(refused.Message, "loadBalancerSourceRanges") {
 		t.Errorf("in a VPC: %v", refused)
 	}
 }
@@ -192,7 +193,8 @@ func TestANodeThatIsDrainedServesALocalServiceWhileItHasAPod(t *testing.T) {
 			got = append(got, sets.List(sets.New(vmsOf(mg)...))...)
 		}
 		w.must(w.kube.Get(t.Context(), client.ObjectKey{Namespace: demo.Namespace, Name: "m0"}, machine))
-		if _, held := machine.Annotations[infrav1.AnnotationLeaveLoadBalancers]; !slices.Equal(got, want) || held && machine.DeletionTimestamp != nil {
+		if _, held := machine.Annotations[infrav1.AnnotationLeaveLoadBalancers]; !slices.Equal(got, want) ||
+			held && machine.DeletionTimestamp != nil {
 			t.Errorf("%s the members are %v, want %v; the Machine has %v", when, got, want, machine.Annotations)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,8 +18,9 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // service is one Service with its managed resources. Either may be missing.
@@ -32,6 +32,8 @@ type service struct {
 	rules   []cloudv1.Managed
 	// able are the VMs that can serve it, even if they are cordoned. It is set by targets.
 	able []string
+	// warning is about something that may not work, although it is served.
+	warning string
 }
 
 func (s *service) objects() []cloudv1.Managed {
@@ -61,7 +63,7 @@ func (s *service) reconcile(ctx context.Context, room *int) error {
 		return s.retire(ctx, room)
 	}
 	if s.network == nil && len(s.objects()) == 0 && !s.marked() && len(s.xr.Status.Placements) > 0 && !s.xr.Status.Placements[0].BehindNAT {
-		return s.tell(ctx, say(reasonUnsupported, "the cluster is not behind NAT, so CloudStack has no load balancer for it"))
+		return s.report(ctx, problem.New(reasonUnsupported, "the cluster is not behind NAT, so CloudStack has no load balancer for it"))
 	}
 	if s.network == nil || isLocal(s.Service) && !s.watch.followEndpoints() {
 		return nil
@@ -74,10 +76,10 @@ func (s *service) reconcile(ctx context.Context, room *int) error {
 	}
 	if refused == nil && err == nil {
 		state, err := s.accept(ctx, r)
-		if state != nil && (state.reason == reasonReady || state.reason == reasonProvisioning) {
-			state.warning = r.warning(s.Service, state.reason == reasonReady)
+		if state != nil && (state.Reason == reasonReady || state.Reason == reasonProvisioning) {
+			s.warning = r.warning(s.Service, state.Reason == reasonReady)
 		}
-		return errors.Join(err, s.tell(ctx, state))
+		return errors.Join(err, s.report(ctx, state))
 	}
 	// What it has goes on as it was, and follows the nodes. A source that it withdraws is shut out all the same.
 	if last, served := s.lastAccepted(); served && err == nil {
@@ -87,11 +89,11 @@ func (s *service) reconcile(ctx context.Context, room *int) error {
 		last.Local = isLocal(s.Service)
 		_, err = s.accept(ctx, last)
 	}
-	return errors.Join(err, s.tell(ctx, refused))
+	return errors.Join(err, s.report(ctx, refused))
 }
 
 // accept notes a request on the Service's address, and serves it.
-func (s *service) accept(ctx context.Context, r request) (*verdict, error) {
+func (s *service) accept(ctx context.Context, r request) (*problem.Problem, error) {
 	if last, served := s.lastAccepted(); served {
 		// If edits come faster than CloudStack's jobs, only the openings from before the first of them stay.
 		r.Former = last.Former
@@ -131,9 +133,10 @@ func (s *service) lastAccepted() (r request, served bool) {
 }
 
 // acquire returns no verdict once the Service's address is ready.
-func (s *service) acquire(ctx context.Context, r request, room *int) (*verdict, error) {
-	acquiring := say(reasonProvisioning, "waiting for a public address")
-	noRoom := say(reasonLimitExceeded, "the cluster has as many load balancers as it may have; delete another, or share one through an Ingress")
+func (s *service) acquire(ctx context.Context, r request, room *int) (*problem.Problem, error) {
+	acquiring := problem.New(reasonProvisioning, "waiting for a public address")
+	noRoom := problem.New(reasonLimitExceeded,
+		"the cluster has as many load balancers as it may have; delete another, or share one through an Ingress")
 	if s.address == nil {
 		if *room <= 0 {
 			return noRoom, nil
@@ -165,10 +168,12 @@ func (s *service) acquire(ctx context.Context, r request, room *int) (*verdict, 
 		next.SetManagementPolicies(manage)
 		return acquiring, s.save(ctx, s.address, next)
 	case held.ID != "" && r.address != "" && r.address != held.Address:
-		return say(reasonUnsupported, "it has the address %s, which cannot be changed to %s; create the Service again", held.Address, r.address), nil
-	case held.ID == "" && r.address != s.address.Spec.ForProvider.Address && compose.Blocked(s.address) != nil && (r.address != "" || !s.hasPublished()):
-		return acquiring, s.delete(ctx, s.address)
-	case !isReady(s.address):
+		return problem.New(reasonUnsupported, "it has the address %s, which cannot be changed to %s; create the Service again",
+			held.Address, r.address), nil
+	case held.ID == "" && r.address != s.address.Spec.ForProvider.Address && compose.Blocked(s.address) != nil &&
+		(r.address != "" || !s.hasPublished()):
+		return acquiring, composite.Delete(ctx, s.kube, s.address)
+	case !compose.IsReady(s.address):
 		return faultOr(acquiring, s.address), nil
 	}
 	return nil, s.mark(ctx)
@@ -181,30 +186,33 @@ func accepting(address cloudv1.Managed, r request) cloudv1.Managed {
 }
 
 // checkRequested keeps a Service from an address that is free in CloudStack only until some cluster takes it.
-func (s *service) checkRequested(ctx context.Context, address string) (*verdict, error) {
+func (s *service) checkRequested(ctx context.Context, address string) (*problem.Problem, error) {
 	if address == "" {
 		return nil, nil
 	}
 	endpoints, err := kubernetescluster.AddressesInUse(ctx, s.kube)
 	if endpoints.Has(address) {
-		return say(cloudv1.ReasonAddressUnavailable, "address %s is in use", address), nil
+		return problem.New(cloudv1.ReasonAddressUnavailable, "address %s is in use", address), nil
 	}
 	return nil, err
 }
 
 // serve brings the rules of a Service that has its address to what it asks for.
-func (s *service) serve(ctx context.Context, r request, vms []string) (state *verdict, err error) {
+func (s *service) serve(ctx context.Context, r request, vms []string) (state *problem.Problem, err error) {
 	wanted := s.wantedRules(r, vms)
 	var kept, missing []cloudv1.Managed
-	unwanted, settled := slices.Clone(s.rules), true
+	unwanted := slices.Clone(s.rules)
+	settled := true
 	for _, want := range wanted {
 		i := indexOf(unwanted, want)
 		if i < 0 {
-			missing, settled = append(missing, want), settled && !isOpening(want)
+			missing = append(missing, want)
+			settled = settled && !isOpening(want)
 		} else if have, next := unwanted[i], updated(unwanted[i], want); next != nil && !meta.WasDeleted(have) {
 			err = errors.Join(err, s.save(ctx, have, next))
-			kept, unwanted = append(kept, next), slices.Delete(unwanted, i, i+1)
-			settled = settled && (!isOpening(have) || isReady(have))
+			kept = append(kept, next)
+			unwanted = slices.Delete(unwanted, i, i+1)
+			settled = settled && (!isOpening(have) || compose.IsReady(have))
 		}
 	}
 	// An opening that works stays until its successors are in force.
@@ -217,10 +225,10 @@ func (s *service) serve(ctx context.Context, r request, vms []string) (state *ve
 	}
 	for _, rule := range unwanted {
 		if indexOf(standIns, rule) < 0 {
-			err = errors.Join(err, s.delete(ctx, rule))
+			err = errors.Join(err, composite.Delete(ctx, s.kube, rule))
 		}
 	}
-	state = say(reasonProvisioning, "waiting for the rules on %s", s.address.Status.AtProvider.Address)
+	state = problem.New(reasonProvisioning, "waiting for the rules on %s", s.address.Status.AtProvider.Address)
 	for _, rule := range missing {
 		if isOpening(rule) || !slices.ContainsFunc(unwanted, func(old cloudv1.Managed) bool { return !isOpening(old) }) {
 			var failure error
@@ -232,11 +240,11 @@ func (s *service) serve(ctx context.Context, r request, vms []string) (state *ve
 	switch {
 	case len(kept) < len(wanted) || slices.ContainsFunc(kept, func(rule cloudv1.Managed) bool { return !s.inForce(rule) }):
 	case len(vms) == 0:
-		state = say(reasonNoNodes, "no node can serve it; those of the control plane have the label %s", corev1.LabelNodeExcludeBalancers)
+		state = problem.New(reasonNoNodes, "no node can serve it; those of the control plane have the label %s", corev1.LabelNodeExcludeBalancers)
 	case r.Forwarded:
-		state = say(reasonReady, "%s is forwarded to one node, since CloudStack cannot balance UDP", s.address.Status.AtProvider.Address)
+		state = problem.New(reasonReady, "%s is forwarded to one node, since CloudStack cannot balance UDP", s.address.Status.AtProvider.Address)
 	default:
-		state = say(reasonReady, "%s is balanced over the nodes", s.address.Status.AtProvider.Address)
+		state = problem.New(reasonReady, "%s is balanced over the nodes", s.address.Status.AtProvider.Address)
 	}
 	return faultOr(state, slices.Concat(kept, unwanted)...), err
 }
@@ -244,7 +252,8 @@ func (s *service) serve(ctx context.Context, r request, vms []string) (state *ve
 // inForce wants the members only at first. Later they come and go, which is no news for the Service.
 func (s *service) inForce(rule cloudv1.Managed) bool {
 	balancer, ok := rule.(*cloudv1.LoadBalancerRule)
-	return isReady(rule) && (!ok || s.hasPublished() || slices.Equal(balancer.Spec.ForProvider.Members.IDs(), balancer.Status.AtProvider.Members.IDs()))
+	return compose.IsReady(rule) &&
+		(!ok || s.hasPublished() || slices.Equal(balancer.Spec.ForProvider.Members.IDs(), balancer.Status.AtProvider.Members.IDs()))
 }
 
 // keepMembers takes all other VMs out of its load balancer rules.
@@ -252,32 +261,29 @@ func (s *service) keepMembers(ctx context.Context, staying sets.Set[string]) (er
 	for _, rule := range s.rules {
 		if balancer, ok := rule.(*cloudv1.LoadBalancerRule); ok && !meta.WasDeleted(rule) {
 			next := balancer.DeepCopy()
-			next.Spec.ForProvider.Members = &cloudv1.Members{VirtualMachineIDs: sets.List(staying.Intersection(sets.New(balancer.Spec.ForProvider.Members.IDs()...)))}
+			members := staying.Intersection(sets.New(balancer.Spec.ForProvider.Members.IDs()...))
+			next.Spec.ForProvider.Members = &cloudv1.Members{VirtualMachineIDs: sets.List(members)}
 			err = errors.Join(err, s.save(ctx, balancer, next))
 		}
 	}
 	return err
 }
 
-func isReady(mg cloudv1.Managed) bool {
-	return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
-}
-
 // faultOr returns the fault of the first blocked object, in CloudStack's words, or else the given verdict.
-func faultOr(otherwise *verdict, objects ...cloudv1.Managed) *verdict {
+func faultOr(otherwise *problem.Problem, objects ...cloudv1.Managed) *problem.Problem {
 	for _, mg := range objects {
 		if blocked := mg.GetCondition(cloudv1.TypeBlocked); blocked.Status == corev1.ConditionTrue {
-			return &verdict{reason: blocked.Reason, message: blocked.Message}
+			return &problem.Problem{Reason: blocked.Reason, Message: blocked.Message}
 		}
 	}
 	return otherwise
 }
 
 // create returns the given verdict, unless the management cluster refuses the object, as a quota does.
-func (s *scope) create(ctx context.Context, mg cloudv1.Managed, otherwise *verdict) (*verdict, error) {
+func (s *scope) create(ctx context.Context, mg cloudv1.Managed, otherwise *problem.Problem) (*problem.Problem, error) {
 	err := client.IgnoreAlreadyExists(s.kube.Create(ctx, mg))
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
-		return say(cloudv1.ReasonKubernetesError, "the management cluster refuses its resources: %v", err), err
+		return problem.New(cloudv1.ReasonKubernetesError, "the management cluster refuses its resources: %v", err), err
 	}
 	return otherwise, err
 }
@@ -289,16 +295,6 @@ func (s *scope) save(ctx context.Context, before, after cloudv1.Managed) error {
 	}
 	if err := s.kube.Patch(ctx, after, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("cannot update %s: %w", compose.Describe(after), err)
-	}
-	return nil
-}
-
-func (s *scope) delete(ctx context.Context, mg cloudv1.Managed) error {
-	if meta.WasDeleted(mg) {
-		return nil
-	}
-	if err := s.kube.Delete(ctx, mg.DeepCopyObject().(client.Object), client.Preconditions{UID: new(mg.GetUID())}); stale.Ignore(err) != nil {
-		return fmt.Errorf("cannot delete %s: %w", compose.Describe(mg), err)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // The annotations of CloudStack's cloud controller.
@@ -21,20 +22,20 @@ const (
 )
 
 // checkAnnotations refuses what a Service asks of the cloud controller, and we do not carry out.
-func checkAnnotations(service *corev1.Service) *verdict {
+func checkAnnotations(service *corev1.Service) *problem.Problem {
 	for _, key := range slices.Sorted(maps.Keys(service.Annotations)) {
 		switch {
 		case !strings.HasPrefix(key, cloudControllerPrefix), key == annotationSources, key == annotationAssociated:
 		case key == annotationProxy && strings.EqualFold(strings.TrimSpace(service.Annotations[key]), "false"):
 		default:
-			return say(reasonUnsupported, "the annotation %s is not carried out; remove it", key)
+			return problem.New(reasonUnsupported, "the annotation %s is not carried out; remove it", key)
 		}
 	}
 	return nil
 }
 
 // sourcesOf spells in one way the sources that all of a Service's lists admit.
-func sourcesOf(service *corev1.Service) ([]cloudv1.CIDR, *verdict) {
+func sourcesOf(service *corev1.Service) ([]cloudv1.CIDR, *problem.Problem) {
 	given := service.Spec.LoadBalancerSourceRanges
 	if older := strings.TrimSpace(service.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]); len(given) == 0 && older != "" {
 		given = strings.Split(older, ",")
@@ -46,30 +47,30 @@ func sourcesOf(service *corev1.Service) ([]cloudv1.CIDR, *verdict) {
 		allowed = intersection(allowed, further)
 	}
 	if refused == nil && len(allowed) == 0 {
-		refused = say(reasonUnsupported, "its source ranges and the annotation %s have no address in common", annotationSources)
+		refused = problem.New(reasonUnsupported, "its source ranges and the annotation %s have no address in common", annotationSources)
 	}
 	return spelt(allowed), refused
 }
 
 // readRanges takes no list for one that admits all. Ranges for IPv6 admit nobody who could connect.
-func readRanges(given []string) (ranges []netip.Prefix, _ *verdict) {
+func readRanges(given []string) (ranges []netip.Prefix, _ *problem.Problem) {
 	if len(given) == 0 {
 		given = []string{string(cloudv1.Anywhere)}
 	}
 	if len(given) > maxRanges {
-		return nil, say(reasonLimitExceeded, "it has %d source ranges, and may have %d rules", len(given), maxOpenings)
+		return nil, problem.New(reasonLimitExceeded, "it has %d source ranges, and may have %d rules", len(given), maxOpenings)
 	}
 	for _, text := range given {
 		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
 		if err != nil {
-			return nil, say(reasonUnsupported, "the source range %.64q is not a range, such as 192.0.2.0/24", text)
+			return nil, problem.New(reasonUnsupported, "the source range %.64q is not a range, such as 192.0.2.0/24", text)
 		}
 		if prefix.Addr().Is4() {
 			ranges = append(ranges, prefix.Masked())
 		}
 	}
 	if len(ranges) == 0 {
-		return nil, say(reasonUnsupported, "its source ranges are all for IPv6, and CloudStack balances only IPv4")
+		return nil, problem.New(reasonUnsupported, "its source ranges are all for IPv6, and CloudStack balances only IPv4")
 	}
 	return ranges, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 )
 
 // removeStrays is for the ports and ranges that a Service gave up while its objects were away, as before a restore. An object
@@ -16,7 +17,7 @@ import (
 func (s *service) removeStrays(ctx context.Context, wanted []cloudv1.Managed) (err error) {
 	for _, stray := range s.address.Status.StrayRules {
 		rule := s.objectOf(stray)
-		if rule == nil || s.watch.swept.Has(stray.ID) || indexOf(wanted, rule) >= 0 || indexOf(s.rules, rule) >= 0 {
+		if rule == nil || s.watch.removedStrays.Has(stray.ID) || indexOf(wanted, rule) >= 0 || indexOf(s.rules, rule) >= 0 {
 			continue
 		}
 		cloudv1.SetMayExist(rule)
@@ -24,8 +25,8 @@ func (s *service) removeStrays(ctx context.Context, wanted []cloudv1.Managed) (e
 		rule.SetFinalizers([]string{managed.FinalizerName})
 		failure := s.kube.Create(ctx, rule)
 		if failure == nil {
-			s.watch.swept.Insert(stray.ID)
-			failure = s.delete(ctx, rule)
+			s.watch.removedStrays.Insert(stray.ID)
+			failure = composite.Delete(ctx, s.kube, rule)
 		}
 		err = errors.Join(err, client.IgnoreAlreadyExists(failure))
 	}
@@ -34,7 +35,9 @@ func (s *service) removeStrays(ctx context.Context, wanted []cloudv1.Managed) (e
 
 // objectOf returns nil for a rule that no Service would have made. A deleted object follows no reference, so it has its address's ID.
 func (s *service) objectOf(stray cloudv1.StrayRule) cloudv1.Managed {
-	r := request{Ports: []port{{stray.Protocol, stray.StartPort, stray.PrivatePort}}, Sources: stray.CIDRs, Forwarded: stray.VirtualMachineID != ""}
+	r := request{
+		Ports: []port{{stray.Protocol, stray.StartPort, stray.PrivatePort}}, Sources: stray.CIDRs, Forwarded: stray.VirtualMachineID != "",
+	}
 	if len(r.Sources) == 0 {
 		r.Sources = []cloudv1.CIDR{cloudv1.Anywhere}
 	}

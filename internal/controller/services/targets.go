@@ -17,8 +17,8 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
 
-// leavePatience is how long a Machine's drain waits for CloudStack to take it out of its rules.
-const leavePatience = 2 * time.Minute
+// leaveTimeout is how long a Machine's drain waits for CloudStack to take it out of its rules.
+const leaveTimeout = 2 * time.Minute
 
 func vmOf(machine *clusterv1.Machine) string {
 	return strings.TrimPrefix(machine.Spec.ProviderID, infrav1.ProviderIDPrefix)
@@ -30,7 +30,8 @@ func (s *scope) vms() (all, staying sets.Set[string]) {
 	all, staying = sets.New[string](), sets.New[string]()
 	for i := range s.machines {
 		if machine := &s.machines[i]; machine.Spec.ProviderID != "" {
-			if all.Insert(vmOf(machine)); !meta.WasDeleted(machine) {
+			all.Insert(vmOf(machine))
+			if !meta.WasDeleted(machine) {
 				staying.Insert(vmOf(machine))
 			}
 		}
@@ -102,24 +103,25 @@ func (s *scope) latest(vms []string) sets.Set[string] {
 	return sets.New(bySet[youngest.Labels[clusterv1.MachineSetNameLabel]]...)
 }
 
-// holdDrains keeps each Machine that serves from being drained, and returns when the next one's patience ends.
-func (s *scope) holdDrains(ctx context.Context, serving sets.Set[string]) (retry time.Duration, err error) {
+// delayDrains keeps each Machine that serves from being drained, and returns when the next one's time is up.
+func (s *scope) delayDrains(ctx context.Context, serving sets.Set[string]) (retry time.Duration, err error) {
 	for i := range s.machines {
 		machine := &s.machines[i]
-		_, held := machine.Annotations[infrav1.AnnotationLeaveLoadBalancers]
+		_, hooked := machine.Annotations[infrav1.AnnotationLeaveLoadBalancers]
 		// A Machine that has served once keeps the hook while any does, or every move of a Pod would cost a write.
-		hold := serving.Has(vmOf(machine)) || held && len(serving) > 0
+		wanted := serving.Has(vmOf(machine)) || hooked && len(serving) > 0
 		if meta.WasDeleted(machine) {
-			left := leavePatience - time.Since(machine.DeletionTimestamp.Time)
-			if hold = held && serving.Has(vmOf(machine)) && left > 0; hold && (retry == 0 || left < retry) {
+			left := leaveTimeout - time.Since(machine.DeletionTimestamp.Time)
+			wanted = hooked && serving.Has(vmOf(machine)) && left > 0
+			if wanted && (retry == 0 || left < retry) {
 				retry = left
 			}
 		}
-		if hold == held {
+		if wanted == hooked {
 			continue
 		}
 		value := "null"
-		if hold {
+		if wanted {
 			value = `"provider-cloudstack"`
 		}
 		// The cache has no other annotation, so a computed patch could remove them all.

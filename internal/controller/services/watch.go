@@ -53,8 +53,8 @@ type watch struct {
 	services, nodes listing
 	// endpoints is nil until a Service needs it.
 	endpoints listing
-	// swept has the IDs of the stray rules that have been seen to, which an address lists until its next look.
-	swept sets.Set[string]
+	// removedStrays has the IDs of the stray rules that have been seen to, which an address lists until its next look.
+	removedStrays sets.Set[string]
 
 	started time.Time
 	// downSince and cause describe the failure of the watches before it, until it has succeeded.
@@ -76,7 +76,8 @@ func (ws *watches) of(ctx context.Context, xr *infrav1.CloudStackCluster) *watch
 	ws.mu.Unlock()
 	if last != nil && last.uid == xr.UID {
 		if last.ctx.Err() != nil {
-			if last.cause = context.Cause(last.ctx); last.downSince.IsZero() {
+			last.cause = context.Cause(last.ctx)
+			if last.downSince.IsZero() {
 				last.downSince = time.Now()
 			}
 		}
@@ -86,7 +87,7 @@ func (ws *watches) of(ctx context.Context, xr *infrav1.CloudStackCluster) *watch
 	}
 	ws.stop(key)
 
-	w := &watch{uid: xr.UID, started: time.Now(), swept: sets.New[string](), wake: func() { ws.wake(key) }}
+	w := &watch{uid: xr.UID, started: time.Now(), removedStrays: sets.New[string](), wake: func() { ws.wake(key) }}
 	if last != nil && last.uid == xr.UID {
 		w.downSince, w.cause = last.downSince, last.cause
 	}
@@ -137,11 +138,13 @@ func (w *watch) ready() bool {
 }
 
 func (w *watch) inform(api rest.Interface, resource string, kind runtime.Object, trim cache.TransformFunc) listing {
-	informer := cache.NewSharedIndexInformer(cache.NewListWatchFromClient(api, resource, corev1.NamespaceAll, fields.Everything()), kind, 0, nil)
+	source := cache.NewListWatchFromClient(api, resource, corev1.NamespaceAll, fields.Everything())
+	informer := cache.NewSharedIndexInformer(source, kind, 0, nil)
 	count := 0
 	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: func(any) {
-			if count++; count > maxObjects {
+			count++
+			if count > maxObjects {
 				w.fail(fmt.Errorf("the cluster has more than %d %s", maxObjects, resource))
 			}
 			w.wake()

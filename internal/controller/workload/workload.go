@@ -68,7 +68,9 @@ func Config(kubeconfig []byte) (*rest.Config, error) {
 	}
 	return &rest.Config{
 		Host: server.Server, BearerToken: user.Token, QPS: -1, WarningHandlerWithContext: rest.NoWarnings{},
-		TLSClientConfig: rest.TLSClientConfig{CAData: server.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData},
+		TLSClientConfig: rest.TLSClientConfig{
+			CAData: server.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
+		},
 	}, nil
 }
 

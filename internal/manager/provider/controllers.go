@@ -78,7 +78,7 @@ var controllers = []controller{{
 	setup: func(_ context.Context, p *provider) error { return cloudstackcluster.SetupUninstallGuard(p) },
 }, {
 	name:   "Services",
-	kinds:  withManagedKinds(clusters, machines, cloudStackClusters),
+	kinds:  withManagedKinds(clusters, machines, cloudStackClusters, kubernetesClusters),
 	rights: manager.Rights{patchMachines, deleteChildren},
 	setup:  func(ctx context.Context, p *provider) error { return services.Setup(ctx, p) },
 }, {

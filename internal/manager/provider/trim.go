@@ -17,7 +17,9 @@ func Trim(object any) {
 		maps.DeleteFunc(o.Annotations, func(key, _ string) bool {
 			return key != infrav1.AnnotationLeaveLoadBalancers && key != clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation
 		})
-		status := clusterv1.MachineStatus{ObservedGeneration: o.Status.ObservedGeneration, CertificatesExpiryDate: o.Status.CertificatesExpiryDate}
+		status := clusterv1.MachineStatus{
+			ObservedGeneration: o.Status.ObservedGeneration, CertificatesExpiryDate: o.Status.CertificatesExpiryDate,
+		}
 		if o.DeletionTimestamp != nil {
 			status.Conditions = o.Status.Conditions
 		}

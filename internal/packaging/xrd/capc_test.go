@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -124,6 +123,9 @@ func (c guardedCluster) expectDefinitions(refusal string) {
 
 func TestCAPCWasInstalledFirst(t *testing.T) {
 	c := newGuardedCluster(t, capcCRDs())
+	role := &unstructured.Unstructured{Object: fields("apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: capc}")}
+	role.SetLabels(map[string]string{"cluster.x-k8s.io/provider": "infrastructure-cloudstack"})
+	check(c.Create(t.Context(), role))
 	c.expect(ourConfiguration(), capcIsHere)
 	c.expectDefinitions(capcIsHere)
 	for _, crd := range contractCRDs() {
@@ -137,12 +139,10 @@ func TestCAPCWasInstalledFirst(t *testing.T) {
 	}
 	c.expect(configuration("registry.example.com/team/configuration-other:v1"), "")
 
-	for _, crd := range capcCRDs() {
-		check(c.Delete(t.Context(), crd))
-		// The API server's own clean-up, which has nothing to do here, can take more than a minute.
-		check(client.IgnoreNotFound(c.Patch(t.Context(), crd, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))))
-	}
+	check(c.Delete(t.Context(), role))
 	c.expect(ourConfiguration(), "")
+	// CRDs that CAPC has left behind still cannot be taken over.
+	c.expect(schemaless(infrav1.GroupVersion.Group, infrav1.ClusterKind, extv1.NamespaceScoped, "v1beta3"), cannotShare)
 }
 
 // Our policies are not in force yet when the prerequisites are first applied.

@@ -17,8 +17,9 @@ import (
 // maxChanges is how many are started at once.
 const maxChanges = 20
 
-// An account is a deleted cluster's part of one CloudStack account. Each of its plans is worked out from fresh lists, and is empty once it has been
-// carried out, so it can be cut off anywhere. What only the cluster could tell is saved in tags before anything goes.
+// An account is a deleted cluster's part of one CloudStack account. Each of its plans is worked out from fresh lists, and is
+// empty once it has been carried out, so it can be cut off anywhere. What only the cluster could tell is saved in tags before
+// anything goes.
 type account struct {
 	cloud *cloudstack.Client
 	jobs  *cloudstack.Follower

@@ -48,14 +48,18 @@ type site struct {
 var served = marker.For("default", "team", "PublicIP", "demo-default-web")
 
 func newSite(t *testing.T) *site {
-	sim, pool := must(simulator.Start(simulator.Options{Settings: simulator.Generous})), must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
+	sim, pool := must(simulator.Start(simulator.Options{Settings: simulator.Generous})),
+		must(cloudstack.NewPool(cloudstack.Options{RateLimit: 1e6, ListInterval: 1}))
 	t.Cleanup(func() { pool.Close(); must(0, sim.Close()) })
 	s := &site{T: t, sim: sim, doomed: sets.New[string](), kept: sets.New[string]()}
-	s.cloud = must(pool.Client(cloudstack.Credentials{URL: sim.URL(), APIKey: sim.User().APIKey, SecretKey: sim.User().SecretKey}, cloudstack.Scope{}))
+	s.cloud = must(pool.Client(cloudstack.Credentials{URL: sim.URL(), APIKey: sim.User().APIKey, SecretKey: sim.User().SecretKey},
+		cloudstack.Scope{}))
 	s.answers = answers{balancers: map[string]corev1.Service{}, volumes: map[string]corev1.PersistentVolume{}}
 	s.zone = must(s.cloud.LookupZone(t.Context(), cloudstack.Ref{Name: "zone1"})).ID
-	offering := must(s.cloud.LookupNetworkOffering(t.Context(), s.zone, cloudstack.Ref{Name: "DefaultIsolatedNetworkOfferingWithSourceNatService"}))
-	s.network = s.done(s.cloud.CreateNetwork(t.Context(), cloudstack.NetworkSpec{Name: "net", DisplayText: "net", ZoneID: s.zone, OfferingID: offering.ID}))
+	offering := must(s.cloud.LookupNetworkOffering(t.Context(), s.zone,
+		cloudstack.Ref{Name: "DefaultIsolatedNetworkOfferingWithSourceNatService"}))
+	s.network = s.done(s.cloud.CreateNetwork(t.Context(),
+		cloudstack.NetworkSpec{Name: "net", DisplayText: "net", ZoneID: s.zone, OfferingID: offering.ID}))
 	s.vm = s.deploy("node")
 	neighbour := s.deploy("neighbour")
 
@@ -67,12 +71,14 @@ func newSite(t *testing.T) *site {
 	s.balance(shared, 8002, nil, neighbour)
 	// The cluster names this Service, but the rule serves a VM that is not its own.
 	s.balance(theirs, 8001, new(""), neighbour, s.vm)
-	s.done(s.cloud.CreateTags(t.Context(), cloudstack.ResourcePublicIP, abandoned, map[string]string{served.TagKey(marker.Owner, s.network): marker.TagValue}))
+	s.done(s.cloud.CreateTags(t.Context(), cloudstack.ResourcePublicIP, abandoned,
+		map[string]string{served.TagKey(marker.Owner, s.network): marker.TagValue}))
 
 	const deleted, retained = corev1.PersistentVolumeReclaimDelete, corev1.PersistentVolumeReclaimRetain
 	s.doomed.Insert(s.volume("", deleted, s.vm), s.volume("", deleted, ""))
 	inherited := s.volume("", deleted, "")
-	s.done(s.cloud.CreateTags(t.Context(), cloudstack.ResourceVolume, inherited, map[string]string{served.TagKey(marker.From, ""): "team/earlier"}))
+	s.done(s.cloud.CreateTags(t.Context(), cloudstack.ResourceVolume, inherited,
+		map[string]string{served.TagKey(marker.From, ""): "team/earlier"}))
 	s.kept.Insert(s.volume("", retained, s.vm), s.volume("database", deleted, ""), inherited)
 	s.volume("", deleted, neighbour)
 	s.volume("", "", "")
@@ -149,7 +155,9 @@ func (s *site) volume(name string, policy corev1.PersistentVolumeReclaimPolicy, 
 		s.call(url.Values{"command": {"attachVolume"}, "id": {id}, "virtualmachineid": {vm}})
 	}
 	if policy != "" {
-		s.answers.volumes[id] = corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeSpec{PersistentVolumeReclaimPolicy: policy}}
+		s.answers.volumes[id] = corev1.PersistentVolume{
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeSpec{PersistentVolumeReclaimPolicy: policy},
+		}
 	}
 	return id
 }
@@ -254,7 +262,9 @@ func TestFaultMatrix(t *testing.T) {
 	clean := newSite(t)
 	before := must(clean.sim.Control().Calls(t.Context()))
 	clean.cleanUp(true, false)
-	effects := []simulator.Effect{simulator.EffectError, simulator.EffectErrorAfter, simulator.EffectDropReply, simulator.EffectFailJob, simulator.EffectCancelJob}
+	effects := []simulator.Effect{
+		simulator.EffectError, simulator.EffectErrorAfter, simulator.EffectDropReply, simulator.EffectFailJob, simulator.EffectCancelJob,
+	}
 	// A case mostly waits for jobs, so more run at once than there are cores.
 	cases, running := 0, errgroup.Group{}
 	running.SetLimit(8)

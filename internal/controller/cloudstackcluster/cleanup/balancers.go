@@ -43,7 +43,8 @@ func (w *account) addresses(ctx context.Context) (found []address, err error) {
 		if len(a.rules) == 0 && ip.Tags[w.discard()] == "" && !w.isAbandoned(ip) {
 			continue
 		}
-		forwards, err := w.cloud.PortForwardRules().Find(ctx, cloudstack.Fresh(), func(r cloudstack.PortForwardRule) bool { return r.PublicIPID == ip.ID })
+		forwards, err := w.cloud.PortForwardRules().Find(ctx, cloudstack.Fresh(),
+			func(r cloudstack.PortForwardRule) bool { return r.PublicIPID == ip.ID })
 		if err != nil {
 			return nil, err
 		}

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
 // wakeTimeout is for a control plane that has to boot before it can answer.
@@ -33,7 +33,7 @@ func (s *scope) wake(ctx context.Context) {
 }
 
 func (s *scope) start(ctx context.Context, bound infrav1.VMBinding, id string) (started bool, err error) {
-	connection, err := s.connector.ConnectToRead(ctx, s.key.Namespace, &xpv2.ProviderConfigReference{Kind: "ProviderConfig", Name: bound.ProviderConfig})
+	connection, err := s.connector.ConnectToRead(ctx, s.key.Namespace, compose.ConfigRef(bound.ProviderConfig))
 	if err != nil {
 		return false, err
 	}

@@ -75,7 +75,8 @@ func (p *Path) stockRevision(ctx context.Context) (revision string, err error) {
 	if err != nil || len(revisions.Items) == 0 {
 		return "", err
 	}
-	latest := slices.MaxFunc(revisions.Items, func(a, b xpextv1.CompositionRevision) int { return cmp.Compare(a.Spec.Revision, b.Spec.Revision) })
+	latest := slices.MaxFunc(revisions.Items,
+		func(a, b xpextv1.CompositionRevision) int { return cmp.Compare(a.Spec.Revision, b.Spec.Revision) })
 	steps := latest.Spec.Pipeline
 	if len(steps) != 1 || steps[0].FunctionRef == nil || !strings.HasSuffix(steps[0].FunctionRef.Name, functionSuffix) {
 		return "", nil

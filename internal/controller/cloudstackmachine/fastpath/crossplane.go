@@ -63,7 +63,7 @@ func (p *Path) checkRelease(ctx context.Context) (tested bool, err error) {
 	if release == nil || release.Major() == 0 || release.Major() == testedMajor && release.Minor() == testedMinor {
 		return true, nil
 	}
-	log.FromContext(ctx).Info("Leaving new machines to Crossplane, which is slower; this release of it is untested", "release", release.String())
+	log.FromContext(ctx).Info("Leaving new machines to Crossplane, which is slower; its release is untested", "release", release.String())
 	return false, nil
 }
 

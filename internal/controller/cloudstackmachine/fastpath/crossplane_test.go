@@ -1,12 +1,14 @@
 package fastpath
 
 import (
+	"archive/zip"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -21,13 +23,18 @@ func TestWhatIsBorrowedIsStillInCrossplanesSource(t *testing.T) {
 	if pin == nil {
 		t.Fatalf("cannot find the pinned Crossplane: %v", err)
 	}
-	download := exec.CommandContext(t.Context(), "go", "mod", "download", "-json", fmt.Sprintf("%s@%s", pin[1], pin[2]))
+	name := fmt.Sprintf("%s@%s", pin[1], pin[2])
+	download := exec.CommandContext(t.Context(), "go", "mod", "download", "-json", name)
 	download.Dir = t.TempDir()
-	output, err := download.Output()
-	var module struct{ Dir, Version string }
-	if err := errors.Join(err, json.Unmarshal(output, &module)); err != nil {
+	// It names the archive even if it ends by refusing to build that with our Go.
+	output, _ := download.Output()
+	var module struct{ Zip, Version string }
+	err = json.Unmarshal(output, &module)
+	archive, unreadable := zip.OpenReader(module.Zip)
+	if err := errors.Join(err, unreadable); err != nil {
 		t.Fatalf("cannot find Crossplane's source: %v\n%s", err, output)
 	}
+	defer archive.Close()
 	if !strings.HasPrefix(module.Version, "v"+TestedRelease+".") {
 		t.Errorf("Crossplane %s is pinned, and the fast path admits only %s", module.Version, TestedRelease)
 	}
@@ -47,7 +54,7 @@ func TestWhatIsBorrowedIsStillInCrossplanesSource(t *testing.T) {
 		{"the Deployment's name", chart + "_helpers.tpl", `define "` + deployment + `\.name".*\s.*\.Chart\.Name`},
 		{"the release's label", chart + "_helpers.tpl", versionLabel + `: .*AppVersion`},
 	} {
-		source, err := os.ReadFile(filepath.Join(module.Dir, borrowed.file))
+		source, err := fs.ReadFile(archive, path.Join(name, borrowed.file))
 		if err != nil || !regexp.MustCompile(borrowed.pattern).Match(source) {
 			t.Errorf("%s has changed: %s lacks %s (%v)", borrowed.what, borrowed.file, borrowed.pattern, err)
 		}

@@ -53,8 +53,10 @@ func revisionOf(number int64, functions ...string) *xpextv1.CompositionRevision 
 
 func newNewborn() *newborn {
 	n := &newborn{
-		xr: &infrav1.CloudStackMachine{ObjectMeta: fixture.Metadata("new")}, machine: &clusterv1.Machine{ObjectMeta: fixture.Metadata("new")}, cluster: fixture.NewCluster(),
-		xrd: &xpextv2.CompositeResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: fastpath.MachineComposition}}, revision: revisionOf(2, "acme-function-cloudstack"),
+		xr: &infrav1.CloudStackMachine{ObjectMeta: fixture.Metadata("new")}, machine: &clusterv1.Machine{ObjectMeta: fixture.Metadata("new")},
+		cluster:  fixture.NewCluster(),
+		xrd:      &xpextv2.CompositeResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: fastpath.MachineComposition}},
+		revision: revisionOf(2, "acme-function-cloudstack"),
 	}
 	n.xr.OwnerReferences = fixture.ControlledBy(clusterv1.GroupVersion, "Machine", "new")
 	n.xr.Annotations = map[string]string{meta.AnnotationKeyReconciliationPaused: "true"}
@@ -227,7 +229,8 @@ func dyingAfter(kube client.WithWatch, writes int) client.WithWatch {
 		Apply: func(ctx context.Context, c client.WithWatch, o runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
 			return write(func() error { return c.Apply(ctx, o, opts...) })
 		},
-		SubResourceApply: func(ctx context.Context, c client.Client, name string, o runtime.ApplyConfiguration, opts ...client.SubResourceApplyOption) error {
+		SubResourceApply: func(ctx context.Context, c client.Client, name string, o runtime.ApplyConfiguration,
+			opts ...client.SubResourceApplyOption) error {
 			return write(func() error { return c.SubResource(name).Apply(ctx, o, opts...) })
 		},
 	})
@@ -290,7 +293,9 @@ func TestAnUntestedCrossplaneGetsThePlainPath(t *testing.T) {
 	release := func(version string) func(*newborn) {
 		return func(n *newborn) {
 			labels := map[string]string{"app.kubernetes.io/version": version}
-			n.others = fixture.Objects{&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "crossplane-system", Name: "crossplane", Labels: labels}}}
+			n.others = fixture.Objects{
+				&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "crossplane-system", Name: "crossplane", Labels: labels}},
+			}
 		}
 	}
 	for name, tc := range map[string]struct {

@@ -95,9 +95,11 @@ func (p *Path) observe(ctx context.Context, xr *infrav1.CloudStackMachine) (r *R
 		}
 		// The cache may lack a child that was made a moment ago.
 		child := composite.EmptyLike(wanted)
-		if found, err := composite.Get(ctx, p.live, xr.Namespace, wanted.GetName(), child); err != nil || found && !metav1.IsControlledBy(child, xr) {
+		found, err := composite.Get(ctx, p.live, xr.Namespace, wanted.GetName(), child)
+		if err != nil || found && !metav1.IsControlledBy(child, xr) {
 			return nil, found, err
-		} else if found {
+		}
+		if found {
 			observed[key] = child
 		}
 	}

@@ -122,10 +122,13 @@
   fixtures:
     - {name: new, want: Progressing}
     - name: ready
-      status: &controlPlane {observedGeneration: 2, version: v1.33.5, replicas: 3, readyReplicas: 3, upToDateReplicas: 3, conditions: [*available]}
+      status: &controlPlane {observedGeneration: 2, versions: [{version: v1.33.5, replicas: 3}], replicas: 3, readyReplicas: 3, upToDateReplicas: 3, conditions: [*available]}
       want: Healthy
     - {name: edited, status: {<<: *controlPlane, observedGeneration: 1}, want: Progressing}
     - {name: with a new version, spec: {replicas: 3, version: v1.34.3}, status: *controlPlane, want: Progressing}
+    - name: between two versions
+      status: {<<: *controlPlane, versions: [{version: v1.32.9, replicas: 1}, {version: v1.33.5, replicas: 2}]}
+      want: Progressing
     - {name: surging, status: {<<: *controlPlane, replicas: 4}, want: "Progressing: of 4 machines, 3 are ready"}
     - {name: unavailable, status: {<<: *controlPlane, conditions: []}, want: Progressing}
 - apiVersion: cluster.x-k8s.io/v1beta1

@@ -43,12 +43,11 @@ type user struct {
 
 func (u user) identity() Ref { return Ref{ID: u.ID} }
 
-// Owner is whom a resource belongs to: a project, or else an account. As parameters, it keeps a list to that owner,
-// since some lists show an administrator more than its own.
+// Owner is whom a resource belongs to: a project, or else an account.
 type Owner struct {
 	ProjectID string `json:"projectid"`
-	Account   string `json:"account" param:"account,omitempty"`
-	DomainID  string `json:"domainid" param:"domainid,omitempty"`
+	Account   string `json:"account"`
+	DomainID  string `json:"domainid"`
 }
 
 func (o Owner) is(other Owner) bool {
@@ -56,6 +55,17 @@ func (o Owner) is(other Owner) bool {
 		return o.ProjectID == other.ProjectID
 	}
 	return strings.EqualFold(o.Account, other.Account) && o.DomainID == other.DomainID
+}
+
+type ownerParams interface {
+	SetAccount(string)
+	SetDomainid(string)
+}
+
+// narrow keeps a list to the owner. Some lists show an administrator more than its own unless it asks so.
+func (o Owner) narrow(p ownerParams) {
+	set(p.SetAccount, o.Account)
+	set(p.SetDomainid, o.DomainID)
 }
 
 // owner returns the owner of what the client creates.
@@ -85,7 +95,9 @@ func (c *Client) IsRootAdmin(ctx context.Context) (bool, error) {
 }
 
 func (c *Client) findOwnAccount(ctx context.Context) (account, error) {
-	accounts, err := listCatalog[account](ctx, c, request("listAccounts", args{"details": "min"}))
+	p := api.Account.NewListAccountsParams()
+	p.SetDetails([]string{"min"})
+	accounts, err := listCatalog[account](ctx, c, encode(api.Account.ListAccounts, p))
 	switch {
 	case len(accounts) == 1:
 		return accounts[0], nil
@@ -93,7 +105,7 @@ func (c *Client) findOwnAccount(ctx context.Context) (account, error) {
 		return account{}, err
 	}
 	// A setting can show users every account of their domain, but never the users of another.
-	users, usersErr := listCatalog[user](ctx, c, request("listUsers"))
+	users, usersErr := listCatalog[user](ctx, c, bare(api.User.ListUsers))
 	if len(users) == 0 {
 		return account{}, cmp.Or[error](err, usersErr, errorf(Internal, "CloudStack does not say whose keys these are"))
 	}
@@ -138,8 +150,11 @@ func (c *Client) explainDenial(err error) error {
 
 func (c *Client) accountUsers(ctx context.Context) ([]user, error) {
 	path := c.scope.Domain
-	name := path[strings.LastIndex(path, "/")+1:]
-	domains, err := listCatalog[domain](ctx, c, request("listDomains", args{"name": name, "details": "min", "listall": true}))
+	named := api.Domain.NewListDomainsParams()
+	named.SetName(path[strings.LastIndex(path, "/")+1:])
+	named.SetDetails([]string{"min"})
+	named.SetListall(true)
+	domains, err := listCatalog[domain](ctx, c, encode(api.Domain.ListDomains, named))
 	if err != nil {
 		return nil, err
 	}
@@ -147,12 +162,16 @@ func (c *Client) accountUsers(ctx context.Context) ([]user, error) {
 	if i < 0 {
 		return nil, notFound("domain", Ref{Name: path}, domains)
 	}
-	return listCatalog[user](ctx, c, request("listUsers", args{"account": c.scope.Account, "domainid": domains[i].ID, "listall": true}))
+	p := api.User.NewListUsersParams()
+	p.SetAccount(c.scope.Account)
+	p.SetDomainid(domains[i].ID)
+	p.SetListall(true)
+	return listCatalog[user](ctx, c, encode(api.User.ListUsers, p))
 }
 
 // userKeys returns none for a user whose access by key is switched off. CloudStack would hand them out, and refuse them.
 func (c *Client) userKeys(ctx context.Context, userID string) (keyPair, error) {
-	r, err := c.call(ctx, request("getUserKeys", args{"id": userID}))
+	r, err := c.call(ctx, byID(api.User.GetUserKeys, userID))
 	if err != nil {
 		return keyPair{}, err
 	}

@@ -21,30 +21,35 @@ func (c *Client) ACLLists() *Collection[ACLList] { return c.aclLists }
 
 // ACLListSpec describes an ACL list to create.
 type ACLListSpec struct {
-	Name        string `param:"name"`
-	Description string `param:"description,omitempty"`
-	VPCID       string `param:"vpcid"`
+	Name        string
+	Description string
+	VPCID       string
 }
 
 // CreateACLList creates an empty ACL list.
 func (c *Client) CreateACLList(ctx context.Context, s ACLListSpec) (Started, error) {
-	return c.change(ctx, "", c.aclLists.touch, request("createNetworkACLList", s))
+	p := api.NetworkACL.NewCreateNetworkACLListParams(s.Name, s.VPCID)
+	set(p.SetDescription, s.Description)
+	return c.change(ctx, "", c.aclLists.touch, encode(api.NetworkACL.CreateNetworkACLList, p))
 }
 
 // ACLListUpdate lists changes to an ACL list. An empty field is left as it is.
 type ACLListUpdate struct {
-	Name        string `param:"name,omitempty"`
-	Description string `param:"description,omitempty"`
+	Name        string
+	Description string
 }
 
 // UpdateACLList changes an ACL list.
 func (c *Client) UpdateACLList(ctx context.Context, id string, u ACLListUpdate) (Started, error) {
-	return c.changeByID(ctx, "updateNetworkACLList", id, c.aclLists.touch, u)
+	p := api.NetworkACL.NewUpdateNetworkACLListParams(id)
+	set(p.SetName, u.Name)
+	set(p.SetDescription, u.Description)
+	return c.change(ctx, id, c.aclLists.touch, encode(api.NetworkACL.UpdateNetworkACLList, p))
 }
 
 // DeleteACLList deletes an ACL list that no tier uses, with its items.
 func (c *Client) DeleteACLList(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteNetworkACLList", id, c.aclLists.touch)
+	return c.change(ctx, id, c.aclLists.touch, byID(api.NetworkACL.DeleteNetworkACLList, id))
 }
 
 // ACLItem is one rule of an ACL list.
@@ -59,14 +64,14 @@ type ACLItem struct {
 // ACLItemSpec is the content of an ACL item.
 type ACLItemSpec struct {
 	// Number orders the item, and is unique in its list.
-	Number int `json:"number" param:"number,omitempty"`
+	Number int `json:"number"`
 	// Action is Allow or Deny.
-	Action string `json:"action" param:"action,omitempty"`
+	Action string `json:"action"`
 	// TrafficType is Ingress or Egress.
-	TrafficType string `json:"traffictype" param:"traffictype,omitempty"`
+	TrafficType string `json:"traffictype"`
 	Traffic     `json:"-"`
-	CIDRs       []string `json:"-" param:"cidrlist,omitempty"`
-	Reason      string   `json:"reason" param:"reason,omitempty"`
+	CIDRs       []string `json:"-"`
+	Reason      string   `json:"reason"`
 }
 
 func (i ACLItem) identity() Ref { return Ref{ID: i.ID} }
@@ -90,21 +95,47 @@ func (c *Client) ACLItems() *Collection[ACLItem] { return c.aclItems }
 // GlobalACLItems returns the items of a list that is of no VPC, which ACLItems lacks. They are cached like any lookup.
 func (c *Client) GlobalACLItems(ctx context.Context, aclID string) ([]ACLItem, error) {
 	return cached(ctx, c, &c.lookups, lookupKey{kind: "ACL items", ref: Ref{ID: aclID}}, func(ctx context.Context) ([]ACLItem, error) {
-		return listAll[ACLItem](ctx, c, request("listNetworkACLs", args{"aclid": aclID}))
+		p := api.NetworkACL.NewListNetworkACLsParams()
+		p.SetAclid(aclID)
+		return listAll[ACLItem](ctx, c, encode(api.NetworkACL.ListNetworkACLs, p))
 	})
+}
+
+type aclItemParams interface {
+	trafficParams
+	SetNumber(int)
+	SetAction(string)
+	SetTraffictype(string)
+	SetCidrlist([]string)
+	SetReason(string)
+}
+
+func (s ACLItemSpec) applyItem(p aclItemParams) {
+	s.apply(p)
+	set(p.SetNumber, s.Number)
+	set(p.SetAction, s.Action)
+	set(p.SetTraffictype, s.TrafficType)
+	setList(p.SetCidrlist, s.CIDRs)
+	set(p.SetReason, s.Reason)
 }
 
 // CreateACLItem adds an item to an ACL list.
 func (c *Client) CreateACLItem(ctx context.Context, aclID string, s ACLItemSpec) (Started, error) {
-	return c.change(ctx, "", c.aclItems.touch, request("createNetworkACL", s, args{"aclid": aclID}))
+	p := api.NetworkACL.NewCreateNetworkACLParams(s.Protocol)
+	p.SetAclid(aclID)
+	s.applyItem(p)
+	return c.change(ctx, "", c.aclItems.touch, encode(api.NetworkACL.CreateNetworkACL, p))
 }
 
 // UpdateACLItem replaces the whole content of an ACL item.
 func (c *Client) UpdateACLItem(ctx context.Context, id string, s ACLItemSpec) (Started, error) {
-	return c.changeByID(ctx, "updateNetworkACLItem", id, c.aclItems.touch, s, args{"partialupgrade": false})
+	p := api.NetworkACL.NewUpdateNetworkACLItemParams(id)
+	p.SetPartialupgrade(false)
+	s.applyItem(p)
+	return c.change(ctx, id, c.aclItems.touch, encode(api.NetworkACL.UpdateNetworkACLItem, p))
 }
 
 // DeleteACLItem deletes an ACL item.
 func (c *Client) DeleteACLItem(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteNetworkACL", id, c.aclItems.touch)
+	return c.change(ctx, id, c.aclItems.touch, byID(api.NetworkACL.DeleteNetworkACL, id))
 }

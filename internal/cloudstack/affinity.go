@@ -30,7 +30,7 @@ func (c *Client) CheckAffinityAccess(ctx context.Context) error {
 	if project.ID == "" {
 		return err
 	}
-	joined, err := listCatalog[Project](ctx, c, request("listProjects", args{"details": "min"}))
+	joined, err := c.listProjects(ctx, false)
 	if err != nil || len(matching(Ref{ID: project.ID}, joined)) > 0 {
 		return err
 	}
@@ -44,17 +44,19 @@ func (c *Client) CheckAffinityAccess(ctx context.Context) error {
 
 // AffinityGroupSpec describes an affinity group to create.
 type AffinityGroupSpec struct {
-	Name        string `param:"name"`
-	Description string `param:"description,omitempty"`
-	Type        string `param:"type"`
+	Name        string
+	Description string
+	Type        string
 }
 
 // CreateAffinityGroup creates a group. Its name must be new to the scope.
 func (c *Client) CreateAffinityGroup(ctx context.Context, s AffinityGroupSpec) (Started, error) {
-	return c.change(ctx, "", c.affinityGroups.touch, request("createAffinityGroup", s))
+	p := api.AffinityGroup.NewCreateAffinityGroupParams(s.Name, s.Type)
+	set(p.SetDescription, s.Description)
+	return c.change(ctx, "", c.affinityGroups.touch, encode(api.AffinityGroup.CreateAffinityGroup, p))
 }
 
 // DeleteAffinityGroup deletes a group, even one that still has VMs.
 func (c *Client) DeleteAffinityGroup(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteAffinityGroup", id, c.affinityGroups.touch)
+	return c.change(ctx, id, c.affinityGroups.touch, byID(api.AffinityGroup.DeleteAffinityGroup, id))
 }

@@ -61,7 +61,7 @@ func (c Capabilities) AtLeast(r Release) bool {
 func (c *Client) Capabilities(ctx context.Context) (Capabilities, error) {
 	return cached(ctx, c, &c.lookups, lookupKey{kind: "capabilities"}, func(ctx context.Context) (Capabilities, error) {
 		var capabilities Capabilities
-		r, err := c.call(ctx, request("listCapabilities"))
+		r, err := c.call(ctx, bare(api.Configuration.ListCapabilities))
 		if err == nil {
 			err = r.field("capability", &capabilities)
 		}
@@ -112,7 +112,7 @@ func (c *Client) WhyNotExpunge(ctx context.Context) (string, error) {
 // AllowedCommands returns the commands that the scope's account may call, cached like any lookup.
 func (c *Client) AllowedCommands(ctx context.Context) ([]string, error) {
 	return cached(ctx, c, &c.lookups, lookupKey{kind: "commands"}, func(ctx context.Context) ([]string, error) {
-		r, err := c.call(ctx, request("listApis"))
+		r, err := c.call(ctx, bare(api.APIDiscovery.ListApis))
 		if err != nil {
 			return nil, err
 		}

@@ -51,22 +51,21 @@ type Client struct {
 
 func newClient(e *endpoint, t http.RoundTripper, keys keyPair, scope Scope) *Client {
 	c := &Client{endpoint: e, transport: t, keys: keys, scope: scope, members: map[string]memberList{}}
-	// With the default details, the server gathers statistics for every VM.
-	c.vms = newCollection[VM](c, request("listVirtualMachines", args{"details": "nics,tmpl,servoff,affgrp,secgrp", "isvnf": false}))
-	c.rootVolumes = newCollection[Volume](c, request("listVolumes", args{"type": VolumeRoot}))
+	c.vms = newCollection[VM](c, listVMs())
+	c.rootVolumes = newCollection[Volume](c, listVolumes(VolumeRoot))
 	c.networks = collectionOf(c, c.listNetworks)
-	c.securityGroups = newCollection[SecurityGroup](c, request("listSecurityGroups"))
-	c.vpcs = newCollection[VPC](c, request("listVPCs"))
-	c.aclLists = newCollection[ACLList](c, request("listNetworkACLLists"))
-	c.aclItems = newCollection[ACLItem](c, request("listNetworkACLs"))
-	c.publicIPs = newCollection[PublicIP](c, request("listPublicIpAddresses", args{"allocatedonly": true}))
-	c.firewallRules = newFirewallCollection(c, request("listFirewallRules"), onAddress)
-	c.egressRules = newFirewallCollection(c, request("listEgressFirewallRules"), isolatedEgress)
-	c.routingRules = newFirewallCollection(c, request("listRoutingFirewallRules"), routing)
-	c.loadBalancerRules = newCollection[LoadBalancerRule](c, request("listLoadBalancerRules"))
-	c.portForwardRules = newCollection[PortForwardRule](c, request("listPortForwardingRules"))
-	c.affinityGroups = newCollection[AffinityGroup](c, request("listAffinityGroups"))
-	c.kubernetesClusters = newCollection[KubernetesCluster](c, request("listKubernetesClusters", args{"clustertype": externalManaged}))
+	c.securityGroups = newCollection[SecurityGroup](c, bare(api.SecurityGroup.ListSecurityGroups))
+	c.vpcs = newCollection[VPC](c, bare(api.VPC.ListVPCs))
+	c.aclLists = newCollection[ACLList](c, bare(api.NetworkACL.ListNetworkACLLists))
+	c.aclItems = newCollection[ACLItem](c, bare(api.NetworkACL.ListNetworkACLs))
+	c.publicIPs = newCollection[PublicIP](c, listPublicIPs())
+	c.firewallRules = newFirewallCollection(c, bare(api.Firewall.ListFirewallRules), onAddress)
+	c.egressRules = newFirewallCollection(c, bare(api.Firewall.ListEgressFirewallRules), isolatedEgress)
+	c.routingRules = newFirewallCollection(c, bare(api.Firewall.ListRoutingFirewallRules), routing)
+	c.loadBalancerRules = newCollection[LoadBalancerRule](c, bare(api.LoadBalancer.ListLoadBalancerRules))
+	c.portForwardRules = newCollection[PortForwardRule](c, bare(api.Firewall.ListPortForwardingRules))
+	c.affinityGroups = newCollection[AffinityGroup](c, bare(api.AffinityGroup.ListAffinityGroups))
+	c.kubernetesClusters = newCollection[KubernetesCluster](c, listKubernetesClusters())
 	c.markUsed()
 	return c
 }
@@ -86,10 +85,14 @@ func (c *Client) markUsed() {
 
 // call is the one place where the scope is applied, so that no operation can forget it.
 func (c *Client) call(ctx context.Context, params url.Values) (reply, error) {
-	if err := c.checkRelease(ctx, params.Get("command")); err != nil {
+	command := params.Get("command")
+	if command == "" {
+		return reply{}, errorf(InvalidParameter, "the parameters of a call cannot be encoded")
+	}
+	if err := c.checkRelease(ctx, command); err != nil {
 		return reply{}, err
 	}
-	if scopingOf(params.Get("command")) == inProject && c.scope.Project != "" {
+	if scopingOf(command) == inProject && c.scope.Project != "" {
 		id, err := c.ProjectID(ctx)
 		if err != nil {
 			return reply{}, err

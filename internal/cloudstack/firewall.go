@@ -101,20 +101,23 @@ func (c *Client) FirewallRules() *Collection[FirewallRule] { return c.firewallRu
 
 // FirewallRuleSpec describes traffic to let in to a public address.
 type FirewallRuleSpec struct {
-	PublicIPID string `param:"ipaddressid"`
+	PublicIPID string
 	Traffic
 	// CIDRs are the sources; none means any.
-	CIDRs []string `param:"cidrlist,omitempty"`
+	CIDRs []string
 }
 
 // CreateFirewallRule creates a rule on a public address outside a VPC.
 func (c *Client) CreateFirewallRule(ctx context.Context, s FirewallRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.firewallRules.touch, request("createFirewallRule", s))
+	p := api.Firewall.NewCreateFirewallRuleParams(s.PublicIPID, s.Protocol)
+	s.apply(p)
+	setList(p.SetCidrlist, s.CIDRs)
+	return c.change(ctx, "", c.firewallRules.touch, encode(api.Firewall.CreateFirewallRule, p))
 }
 
 // DeleteFirewallRule deletes a rule on a public address.
 func (c *Client) DeleteFirewallRule(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteFirewallRule", id, c.firewallRules.touch)
+	return c.change(ctx, id, c.firewallRules.touch, byID(api.Firewall.DeleteFirewallRule, id))
 }
 
 // EgressRules are the egress rules of all the scope's networks behind NAT.
@@ -122,21 +125,25 @@ func (c *Client) EgressRules() *Collection[FirewallRule] { return c.egressRules 
 
 // EgressRuleSpec describes traffic that leaves an isolated network.
 type EgressRuleSpec struct {
-	NetworkID string `param:"networkid"`
+	NetworkID string
 	Traffic
 	// CIDRs are the sources, inside the network; none means all of it.
-	CIDRs            []string `param:"cidrlist,omitempty"`
-	DestinationCIDRs []string `param:"destcidrlist,omitempty"`
+	CIDRs            []string
+	DestinationCIDRs []string
 }
 
 // CreateEgressRule creates an egress rule.
 func (c *Client) CreateEgressRule(ctx context.Context, s EgressRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.egressRules.touch, request("createEgressFirewallRule", s))
+	p := api.Firewall.NewCreateEgressFirewallRuleParams(s.NetworkID, s.Protocol)
+	s.apply(p)
+	setList(p.SetCidrlist, s.CIDRs)
+	setList(p.SetDestcidrlist, s.DestinationCIDRs)
+	return c.change(ctx, "", c.egressRules.touch, encode(api.Firewall.CreateEgressFirewallRule, p))
 }
 
 // DeleteEgressRule deletes an egress rule.
 func (c *Client) DeleteEgressRule(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteEgressFirewallRule", id, c.egressRules.touch)
+	return c.change(ctx, id, c.egressRules.touch, byID(api.Firewall.DeleteEgressFirewallRule, id))
 }
 
 // RoutingFirewallRules are the rules of all the scope's routed networks.
@@ -144,20 +151,25 @@ func (c *Client) RoutingFirewallRules() *Collection[FirewallRule] { return c.rou
 
 // RoutingFirewallRuleSpec describes traffic that enters or leaves a routed network.
 type RoutingFirewallRuleSpec struct {
-	NetworkID string `param:"networkid"`
+	NetworkID string
 	// TrafficType is Ingress, the default, or Egress.
-	TrafficType string `param:"traffictype,omitempty"`
+	TrafficType string
 	Traffic
-	CIDRs            []string `param:"cidrlist,omitempty"`
-	DestinationCIDRs []string `param:"destcidrlist,omitempty"`
+	CIDRs            []string
+	DestinationCIDRs []string
 }
 
 // CreateRoutingFirewallRule creates a rule on a routed network.
 func (c *Client) CreateRoutingFirewallRule(ctx context.Context, s RoutingFirewallRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.routingRules.touch, request("createRoutingFirewallRule", s))
+	p := api.Firewall.NewCreateRoutingFirewallRuleParams(s.NetworkID, s.Protocol)
+	s.apply(p)
+	set(p.SetTraffictype, s.TrafficType)
+	setList(p.SetCidrlist, s.CIDRs)
+	setList(p.SetDestcidrlist, s.DestinationCIDRs)
+	return c.change(ctx, "", c.routingRules.touch, encode(api.Firewall.CreateRoutingFirewallRule, p))
 }
 
 // DeleteRoutingFirewallRule deletes a rule on a routed network.
 func (c *Client) DeleteRoutingFirewallRule(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteRoutingFirewallRule", id, c.routingRules.touch)
+	return c.change(ctx, id, c.routingRules.touch, byID(api.Firewall.DeleteRoutingFirewallRule, id))
 }

@@ -8,6 +8,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // These are the most addresses that one call asks for. A zone or a shared network can have many thousands,
@@ -18,28 +20,40 @@ const (
 	sharedPageSize = 48
 )
 
+type addressFilter func(*sdk.ListPublicIpAddressesParams)
+
+func anyAddress(*sdk.ListPublicIpAddressesParams) {}
+
 // freePage returns a page of the zone's free addresses, which the server sorts, and the number on all pages.
-func (c *Client) freePage(ctx context.Context, zoneID string, filter args, page, size int) ([]PublicIP, int, error) {
-	free := args{"zoneid": omitEmpty(zoneID), "allocatedonly": false, "forvirtualnetwork": true, "state": IPFree}
-	ips, count, err := onePage[PublicIP](ctx, c, request("listPublicIpAddresses", free, filter), page, size)
+func (c *Client) freePage(ctx context.Context, zoneID string, filter addressFilter, page, size int) ([]PublicIP, int, error) {
+	p := api.Address.NewListPublicIpAddressesParams()
+	set(p.SetZoneid, zoneID)
+	p.SetAllocatedonly(false)
+	p.SetForvirtualnetwork(true)
+	p.SetState(IPFree)
+	filter(p)
+	ips, count, err := onePage[PublicIP](ctx, c, encode(api.Address.ListPublicIpAddresses, p), page, size)
 	return slices.DeleteFunc(ips, func(ip PublicIP) bool { return ip.State != IPFree || ip.ForSystemVMs }), count, err
 }
 
 // CountFreePublicIPs returns how many of the zone's addresses can be associated.
 func (c *Client) CountFreePublicIPs(ctx context.Context, zoneID string) (int, error) {
-	_, count, err := c.freePage(ctx, zoneID, nil, 1, 1)
+	_, count, err := c.freePage(ctx, zoneID, anyAddress, 1, 1)
 	return count, err
 }
 
 // FreePublicIPs returns the lowest few of a zone's free addresses. Without a zone, it looks in all.
 func (c *Client) FreePublicIPs(ctx context.Context, zoneID string) ([]PublicIP, error) {
-	ips, _, err := c.freePage(ctx, zoneID, nil, 1, publicPageSize)
+	ips, _, err := c.freePage(ctx, zoneID, anyAddress, 1, publicPageSize)
 	return ips, err
 }
 
 // FreePublicIP returns the address that has an ID, or else a Name, if it is free.
 func (c *Client) FreePublicIP(ctx context.Context, zoneID string, ref Ref) (ip PublicIP, free bool, err error) {
-	ips, _, err := c.freePage(ctx, zoneID, args{"id": omitEmpty(ref.ID), "ipaddress": omitEmpty(ref.Name)}, 1, 1)
+	ips, _, err := c.freePage(ctx, zoneID, func(p *sdk.ListPublicIpAddressesParams) {
+		set(p.SetId, ref.ID)
+		set(p.SetIpaddress, ref.Name)
+	}, 1, 1)
 	if ips = matching(ref, ips); len(ips) > 0 {
 		return ips[0], true, nil
 	}
@@ -76,7 +90,7 @@ func (c *Client) freeAround(ctx context.Context, zoneID, keyword string, target 
 	size := publicPageSize
 	for low, high := 1, 1; low <= high; {
 		page := (low + high) / 2
-		ips, count, err := c.freePage(ctx, zoneID, args{"keyword": omitEmpty(keyword)}, page, size)
+		ips, count, err := c.freePage(ctx, zoneID, func(p *sdk.ListPublicIpAddressesParams) { set(p.SetKeyword, keyword) }, page, size)
 		if err != nil {
 			return nil, err
 		}
@@ -117,15 +131,19 @@ func (n Network) Contains(address netip.Addr) bool {
 // AwaitsRouter reports whether the router of an isolated network will be started with its next VM.
 func (n Network) AwaitsRouter() bool { return n.Type == NetworkIsolated && n.State == "Allocated" }
 
-func (c *Client) sharedPage(ctx context.Context, networkID string, filter args) ([]PublicIP, int, error) {
-	shared := args{"networkid": networkID, "allocatedonly": false, "forvirtualnetwork": false}
-	return onePage[PublicIP](ctx, c, request("listPublicIpAddresses", shared, filter), 1, sharedPageSize)
+func (c *Client) sharedPage(ctx context.Context, networkID string, filter addressFilter) ([]PublicIP, int, error) {
+	p := api.Address.NewListPublicIpAddressesParams()
+	p.SetNetworkid(networkID)
+	p.SetAllocatedonly(false)
+	p.SetForvirtualnetwork(false)
+	filter(p)
+	return onePage[PublicIP](ctx, c, encode(api.Address.ListPublicIpAddresses, p), 1, sharedPageSize)
 }
 
 // FreeSharedAddresses returns the lowest few addresses that a shared network can still give to VMs, and the number of all.
 // None means unknown: by default, users are shown none of a network that their whole domain shares.
 func (c *Client) FreeSharedAddresses(ctx context.Context, networkID string) (lowest []string, count int, err error) {
-	ips, count, err := c.sharedPage(ctx, networkID, args{"state": IPFree})
+	ips, count, err := c.sharedPage(ctx, networkID, func(p *sdk.ListPublicIpAddressesParams) { p.SetState(IPFree) })
 	for _, ip := range ips {
 		if ip.State == IPFree {
 			lowest = append(lowest, ip.Address)
@@ -137,7 +155,7 @@ func (c *Client) FreeSharedAddresses(ctx context.Context, networkID string) (low
 // SharedAddress returns one address of a shared network. It is empty if it is outside the range that CloudStack
 // gives out, or hidden.
 func (c *Client) SharedAddress(ctx context.Context, networkID, address string) (PublicIP, error) {
-	ips, _, err := c.sharedPage(ctx, networkID, args{"ipaddress": address})
+	ips, _, err := c.sharedPage(ctx, networkID, func(p *sdk.ListPublicIpAddressesParams) { p.SetIpaddress(address) })
 	if ips = matching(Ref{Name: address}, ips); len(ips) > 0 {
 		return ips[0], nil
 	}
@@ -147,7 +165,7 @@ func (c *Client) SharedAddress(ctx context.Context, networkID, address string) (
 // SharedRouterAddresses returns those that CloudStack shows a shared network's routers to have. It looks only among
 // the lowest, since a router takes the first of the range unless a VM has that already.
 func (c *Client) SharedRouterAddresses(ctx context.Context, networkID string) (addresses []string, err error) {
-	ips, _, err := c.sharedPage(ctx, networkID, nil)
+	ips, _, err := c.sharedPage(ctx, networkID, anyAddress)
 	for _, ip := range ips {
 		if ip.System {
 			addresses = append(addresses, ip.Address)
@@ -160,6 +178,8 @@ func (c *Client) SharedRouterAddresses(ctx context.Context, networkID string) (a
 // address until the VM is expunged. It is taken by the time of the reply, whatever becomes of the job.
 // One that is taken already, or that the network does not give out, is a Conflict.
 func (c *Client) ReserveGuestAddress(ctx context.Context, nicID, address string) error {
-	_, err := c.call(ctx, request("addIpToNic", args{"nicid": nicID, "ipaddress": address}))
+	p := api.Nic.NewAddIpToNicParams(nicID)
+	p.SetIpaddress(address)
+	_, err := c.call(ctx, encode(api.Nic.AddIpToNic, p))
 	return err
 }

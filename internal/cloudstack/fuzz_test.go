@@ -1,7 +1,6 @@
 package cloudstack
 
 import (
-	"net/url"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -69,15 +68,15 @@ func FuzzRedact(f *testing.F) {
 func FuzzTextStaysText(f *testing.F) {
 	f.Add("a&command=deleteNetwork&b=~*,%2C+ é;")
 	f.Fuzz(func(t *testing.T, name string) {
-		params, err := url.ParseQuery(request("createNetwork", NetworkSpec{Name: name}).Encode())
-		if err != nil || params.Get("name") != name || len(params["command"]) != 1 {
-			t.Errorf("%q became %v, %v", name, params, err)
+		params := encode(api.Network.CreateNetwork, api.Network.NewCreateNetworkParams(name, "o", "z"))
+		if params.Get("name") != name || len(params["command"]) != 1 {
+			t.Errorf("%q became %v", name, params)
 		}
 	})
 }
 
 func BenchmarkEncode(b *testing.B) {
 	for b.Loop() {
-		request("deployVirtualMachine", VMSpec{Name: "a"})
+		listVMs()
 	}
 }

@@ -45,7 +45,7 @@ type Job struct {
 
 // Job polls a job once. The error is that of the poll; the job's own is in Job.Err.
 func (c *Client) Job(ctx context.Context, id string) (Job, error) {
-	r, err := c.call(ctx, request("queryAsyncJobResult", args{"jobid": id}))
+	r, err := c.call(ctx, encode(api.Asyncjob.QueryAsyncJobResult, api.Asyncjob.NewQueryAsyncJobResultParams(id)))
 	job := Job{State: JobUnknown}
 	if err == nil {
 		job, err = c.readJob(id, r)
@@ -127,11 +127,6 @@ func (c *Client) change(ctx context.Context, id string, touch func(id string), p
 		c.endpoint.metrics.jobs.WithLabelValues(c.endpoint.url, "Started").Inc()
 	}
 	return started, err
-}
-
-// changeByID makes a change that names its resource in the parameter id. The parts are as for request.
-func (c *Client) changeByID(ctx context.Context, command, id string, touch func(id string), parts ...any) (Started, error) {
-	return c.change(ctx, id, touch, request(command, append(parts, args{"id": id})...))
 }
 
 func readStarted(command, id string, r reply) (Started, error) {

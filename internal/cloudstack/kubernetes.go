@@ -3,6 +3,9 @@ package cloudstack
 import (
 	"context"
 	"encoding/json"
+	"net/url"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 const externalManaged = "ExternalManaged"
@@ -41,33 +44,46 @@ func (k *KubernetesCluster) UnmarshalJSON(data []byte) error {
 // Capabilities.KubernetesService.
 func (c *Client) KubernetesClusters() *Collection[KubernetesCluster] { return c.kubernetesClusters }
 
+func listKubernetesClusters() url.Values {
+	p := api.Kubernetes.NewListKubernetesClustersParams()
+	p.SetClustertype(externalManaged)
+	return encode(api.Kubernetes.ListKubernetesClusters, p)
+}
+
 // KubernetesClusterSpec describes a cluster to register.
 type KubernetesClusterSpec struct {
-	Name        string `param:"name"`
-	Description string `param:"description,omitempty"`
-	ZoneID      string `param:"zoneid"`
-	NetworkID   string `param:"networkid,omitempty"`
+	Name        string
+	Description string
+	ZoneID      string
+	NetworkID   string
 }
 
 // CreateKubernetesCluster registers an externally managed cluster.
 func (c *Client) CreateKubernetesCluster(ctx context.Context, s KubernetesClusterSpec) (Started, error) {
-	return c.change(ctx, "", c.kubernetesClusters.touch, request("createKubernetesCluster", s, args{"clustertype": externalManaged}))
+	p := &sdk.CreateKubernetesClusterParams{} // The constructor would send what only a managed cluster has.
+	p.SetClustertype(externalManaged)
+	p.SetName(s.Name)
+	p.SetZoneid(s.ZoneID)
+	set(p.SetDescription, s.Description)
+	set(p.SetNetworkid, s.NetworkID)
+	return c.change(ctx, "", c.kubernetesClusters.touch, encode(api.Kubernetes.CreateKubernetesCluster, p))
 }
 
 // DeleteKubernetesCluster removes the record and keeps the VMs.
 func (c *Client) DeleteKubernetesCluster(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteKubernetesCluster", id, c.kubernetesClusters.touch)
+	return c.change(ctx, id, c.kubernetesClusters.touch, byID(api.Kubernetes.DeleteKubernetesCluster, id))
 }
 
 // AddVMToKubernetesCluster records a VM as a node. It has no job, and may be repeated.
 func (c *Client) AddVMToKubernetesCluster(ctx context.Context, clusterID, vmID string, controlNode bool) (Started, error) {
-	node := args{"virtualmachineids": vmID, "iscontrolnode": omitEmpty(controlNode)}
-	return c.changeByID(ctx, "addVirtualMachinesToKubernetesCluster", clusterID, c.kubernetesClusters.touch, node)
+	p := api.Kubernetes.NewAddVirtualMachinesToKubernetesClusterParams(clusterID, []string{vmID})
+	set(p.SetIscontrolnode, controlNode)
+	return c.change(ctx, clusterID, c.kubernetesClusters.touch, encode(api.Kubernetes.AddVirtualMachinesToKubernetesCluster, p))
 }
 
 // RemoveVMFromKubernetesCluster drops a VM from the record. It has no job, and
 // succeeds for a VM that is not a node.
 func (c *Client) RemoveVMFromKubernetesCluster(ctx context.Context, clusterID, vmID string) (Started, error) {
-	node := args{"virtualmachineids": vmID}
-	return c.changeByID(ctx, "removeVirtualMachinesFromKubernetesCluster", clusterID, c.kubernetesClusters.touch, node)
+	p := api.Kubernetes.NewRemoveVirtualMachinesFromKubernetesClusterParams(clusterID, []string{vmID})
+	return c.change(ctx, clusterID, c.kubernetesClusters.touch, encode(api.Kubernetes.RemoveVirtualMachinesFromKubernetesCluster, p))
 }

@@ -45,44 +45,59 @@ func (c *Client) LoadBalancerRules() *Collection[LoadBalancerRule] { return c.lo
 
 // LoadBalancerRuleSpec describes a load balancer rule to create.
 type LoadBalancerRuleSpec struct {
-	Name        string `param:"name"`
-	Description string `param:"description,omitempty"`
+	Name        string
+	Description string
 	// Algorithm is roundrobin, leastconn or source.
-	Algorithm  string `param:"algorithm"`
-	Protocol   string `param:"protocol,omitempty"`
-	PublicIPID string `param:"publicipid"`
+	Algorithm  string
+	Protocol   string
+	PublicIPID string
 	// NetworkID is the tier, for an address of a VPC.
-	NetworkID   string `param:"networkid,omitempty"`
-	PublicPort  int    `param:"publicport"`
-	PrivatePort int    `param:"privateport"`
+	NetworkID   string
+	PublicPort  int
+	PrivatePort int
 	// CIDRs are the sources that the load balancer accepts; none means any.
-	CIDRs []string `param:"cidrlist,omitempty"`
+	CIDRs []string
 }
 
 // CreateLoadBalancerRule creates a rule without members. It never opens the firewall.
 func (c *Client) CreateLoadBalancerRule(ctx context.Context, s LoadBalancerRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.loadBalancerRules.touch, request("createLoadBalancerRule", s, args{"openfirewall": false}))
+	p := api.LoadBalancer.NewCreateLoadBalancerRuleParams(s.Algorithm, s.Name, s.PrivatePort, s.PublicPort)
+	p.SetOpenfirewall(false)
+	p.SetPublicipid(s.PublicIPID)
+	set(p.SetDescription, s.Description)
+	set(p.SetProtocol, s.Protocol)
+	set(p.SetNetworkid, s.NetworkID)
+	setList(p.SetCidrlist, s.CIDRs)
+	return c.change(ctx, "", c.loadBalancerRules.touch, encode(api.LoadBalancer.CreateLoadBalancerRule, p))
 }
 
 // LoadBalancerRuleUpdate lists changes to a rule. An empty field is left as it is.
 type LoadBalancerRuleUpdate struct {
-	Name      string `param:"name,omitempty"`
-	Algorithm string `param:"algorithm,omitempty"`
+	Name      string
+	Algorithm string
 	// CIDR becomes the only source, from CloudStack 4.22 on. The server would store several with commas,
 	// which its router cannot read.
-	CIDR string `param:"cidrlist,omitempty"`
+	CIDR string
 	// Protocol must go with CIDR.
-	Protocol string `param:"protocol,omitempty"`
+	Protocol string
 }
 
 // UpdateLoadBalancerRule changes a rule.
 func (c *Client) UpdateLoadBalancerRule(ctx context.Context, id string, u LoadBalancerRuleUpdate) (Started, error) {
-	return c.changeByID(ctx, "updateLoadBalancerRule", id, c.loadBalancerRules.touch, u)
+	p := api.LoadBalancer.NewUpdateLoadBalancerRuleParams(id)
+	set(p.SetProtocol, u.Protocol)
+	set(p.SetName, u.Name)
+	set(p.SetAlgorithm, u.Algorithm)
+	params := encode(api.LoadBalancer.UpdateLoadBalancerRule, p)
+	if u.CIDR != "" {
+		params.Set("cidrlist", u.CIDR) // The SDK is older than this parameter.
+	}
+	return c.change(ctx, id, c.loadBalancerRules.touch, params)
 }
 
 // DeleteLoadBalancerRule deletes a rule, whatever members it has.
 func (c *Client) DeleteLoadBalancerRule(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteLoadBalancerRule", id, c.loadBalancerRules.touch)
+	return c.change(ctx, id, c.loadBalancerRules.touch, byID(api.LoadBalancer.DeleteLoadBalancerRule, id))
 }
 
 // LoadBalancerMember is a VM behind a load balancer rule.
@@ -110,7 +125,7 @@ func (c *Client) LoadBalancerMembers(ruleID string) *Collection[LoadBalancerMemb
 	list, ok := c.members[ruleID]
 	if !ok {
 		maps.DeleteFunc(c.members, func(_ string, l memberList) bool { return now.Sub(l.used) > c.endpoint.options.IdleTTL })
-		list.collection = newCollection[LoadBalancerMember](c, request("listLoadBalancerRuleInstances", args{"id": ruleID}))
+		list.collection = newCollection[LoadBalancerMember](c, byID(api.LoadBalancer.ListLoadBalancerRuleInstances, ruleID))
 	}
 	list.used = now
 	c.members[ruleID] = list
@@ -120,22 +135,28 @@ func (c *Client) LoadBalancerMembers(ruleID string) *Collection[LoadBalancerMemb
 // AssignToLoadBalancer puts VMs behind a rule. The job fails as a whole if one
 // is there already.
 func (c *Client) AssignToLoadBalancer(ctx context.Context, ruleID string, vmIDs ...string) (Started, error) {
-	return c.changeByID(ctx, "assignToLoadBalancerRule", ruleID, c.touchMembers(vmIDs), args{"virtualmachineids": vmIDs})
+	p := api.LoadBalancer.NewAssignToLoadBalancerRuleParams(ruleID)
+	p.SetVirtualmachineids(vmIDs)
+	return c.change(ctx, ruleID, c.touchMembers(vmIDs), encode(api.LoadBalancer.AssignToLoadBalancerRule, p))
 }
 
 // RemoveFromLoadBalancer takes VMs from behind a rule.
 func (c *Client) RemoveFromLoadBalancer(ctx context.Context, ruleID string, vmIDs ...string) (Started, error) {
-	return c.changeByID(ctx, "removeFromLoadBalancerRule", ruleID, c.touchMembers(vmIDs), args{"virtualmachineids": vmIDs})
+	p := api.LoadBalancer.NewRemoveFromLoadBalancerRuleParams(ruleID)
+	p.SetVirtualmachineids(vmIDs)
+	return c.change(ctx, ruleID, c.touchMembers(vmIDs), encode(api.LoadBalancer.RemoveFromLoadBalancerRule, p))
 }
 
 // ApplyLoadBalancerRule tells the router again what CloudStack has stored of a rule. CloudStack has no command
 // for that, but does it when it is asked to remove no member.
 func (c *Client) ApplyLoadBalancerRule(ctx context.Context, ruleID string) (Started, error) {
-	return c.changeByID(ctx, "removeFromLoadBalancerRule", ruleID, func(id string) {
+	p := api.LoadBalancer.NewRemoveFromLoadBalancerRuleParams(ruleID)
+	p.SetVirtualmachineids(nil)
+	return c.change(ctx, ruleID, func(id string) {
 		c.loadBalancerRules.touch(id)
 		// It also ends the removals that an earlier job began.
 		c.LoadBalancerMembers(id).touch("")
-	}, args{"virtualmachineids": ""})
+	}, encode(api.LoadBalancer.RemoveFromLoadBalancerRule, p))
 }
 
 func (c *Client) touchMembers(vmIDs []string) func(ruleID string) {

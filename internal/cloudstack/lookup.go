@@ -2,6 +2,7 @@ package cloudstack
 
 import (
 	"context"
+	"net/url"
 	"time"
 )
 
@@ -29,9 +30,9 @@ func (c *Client) ForgetNamesBefore(t time.Time) {
 
 // lookup matches names itself, since the server's name filters are fuzzy for
 // some commands, and a miss needs the other names for its suggestion.
-func lookup[T row](ctx context.Context, c *Client, in *lookupCache, command string, key lookupKey, pick chooser[T]) (T, error) {
+func lookup[T row](ctx context.Context, c *Client, in *lookupCache, key lookupKey, list url.Values, pick chooser[T]) (T, error) {
 	return cached(ctx, c, in, key, func(ctx context.Context) (found T, _ error) {
-		items, err := listInZone[T](ctx, c, command, key.zoneID)
+		items, err := listCatalog[T](ctx, c, list)
 		if err != nil {
 			return found, err
 		}
@@ -40,10 +41,6 @@ func lookup[T row](ctx context.Context, c *Client, in *lookupCache, command stri
 }
 
 type chooser[T row] func(kind string, ref Ref, items []T) (T, error)
-
-func listInZone[T row](ctx context.Context, c *Client, command, zoneID string) ([]T, error) {
-	return listCatalog[T](ctx, c, request(command, args{"zoneid": omitEmpty(zoneID)}))
-}
 
 // Zone is an availability zone.
 type Zone struct {
@@ -63,7 +60,7 @@ func (z Zone) identity() Ref { return Ref{z.ID, z.Name} }
 
 // LookupZone finds a zone by name, or failing that by ID.
 func (c *Client) LookupZone(ctx context.Context, ref Ref) (Zone, error) {
-	return lookup(ctx, c, &c.lookups, "listZones", lookupKey{kind: "zone", ref: ref}, chooseZone)
+	return lookup(ctx, c, &c.lookups, lookupKey{kind: "zone", ref: ref}, bare(api.Zone.ListZones), chooseZone)
 }
 
 func chooseZone(kind string, ref Ref, zones []Zone) (Zone, error) {
@@ -93,12 +90,13 @@ func (o ServiceOffering) identity() Ref { return Ref{o.ID, o.Name} }
 
 // LookupServiceOffering finds a service offering that is available in the zone.
 func (c *Client) LookupServiceOffering(ctx context.Context, zoneID string, ref Ref) (ServiceOffering, error) {
-	return lookup(ctx, c, &c.names, "listServiceOfferings", lookupKey{"service offering", zoneID, ref}, choose[ServiceOffering])
+	list := byZone(api.ServiceOffering.ListServiceOfferings, zoneID)
+	return lookup(ctx, c, &c.names, lookupKey{"service offering", zoneID, ref}, list, choose[ServiceOffering])
 }
 
 // ServiceOfferings lists those that are available in the zone. It is never cached.
 func (c *Client) ServiceOfferings(ctx context.Context, zoneID string) ([]ServiceOffering, error) {
-	return listInZone[ServiceOffering](ctx, c, "listServiceOfferings", zoneID)
+	return listCatalog[ServiceOffering](ctx, c, byZone(api.ServiceOffering.ListServiceOfferings, zoneID))
 }
 
 // DiskOffering is a kind of data disk. A custom one needs a size at deployment.
@@ -113,12 +111,13 @@ func (o DiskOffering) identity() Ref { return Ref{o.ID, o.Name} }
 
 // LookupDiskOffering finds a disk offering that is available in the zone.
 func (c *Client) LookupDiskOffering(ctx context.Context, zoneID string, ref Ref) (DiskOffering, error) {
-	return lookup(ctx, c, &c.names, "listDiskOfferings", lookupKey{"disk offering", zoneID, ref}, choose[DiskOffering])
+	list := byZone(api.DiskOffering.ListDiskOfferings, zoneID)
+	return lookup(ctx, c, &c.names, lookupKey{"disk offering", zoneID, ref}, list, choose[DiskOffering])
 }
 
 // DiskOfferings lists those that are available in the zone. It is never cached.
 func (c *Client) DiskOfferings(ctx context.Context, zoneID string) ([]DiskOffering, error) {
-	return listInZone[DiskOffering](ctx, c, "listDiskOfferings", zoneID)
+	return listCatalog[DiskOffering](ctx, c, byZone(api.DiskOffering.ListDiskOfferings, zoneID))
 }
 
 // NetworkOffering is a kind of network.
@@ -145,7 +144,8 @@ func (o NetworkOffering) identity() Ref { return Ref{o.ID, o.Name} }
 
 // LookupNetworkOffering finds a network offering that is available in the zone.
 func (c *Client) LookupNetworkOffering(ctx context.Context, zoneID string, ref Ref) (NetworkOffering, error) {
-	return lookup(ctx, c, &c.lookups, "listNetworkOfferings", lookupKey{"network offering", zoneID, ref}, choose[NetworkOffering])
+	list := byZone(api.NetworkOffering.ListNetworkOfferings, zoneID)
+	return lookup(ctx, c, &c.lookups, lookupKey{"network offering", zoneID, ref}, list, choose[NetworkOffering])
 }
 
 // VPCOffering is a kind of VPC. It decides the VPC's routing mode.
@@ -162,7 +162,8 @@ func (o VPCOffering) identity() Ref { return Ref{o.ID, o.Name} }
 
 // LookupVPCOffering finds a VPC offering that is available in the zone.
 func (c *Client) LookupVPCOffering(ctx context.Context, zoneID string, ref Ref) (VPCOffering, error) {
-	return lookup(ctx, c, &c.lookups, "listVPCOfferings", lookupKey{"VPC offering", zoneID, ref}, choose[VPCOffering])
+	list := byZone(api.VPC.ListVPCOfferings, zoneID)
+	return lookup(ctx, c, &c.lookups, lookupKey{"VPC offering", zoneID, ref}, list, choose[VPCOffering])
 }
 
 // KeyPair is a registered SSH key.
@@ -175,5 +176,5 @@ func (k KeyPair) identity() Ref { return Ref{k.ID, k.Name} }
 
 // LookupKeyPair finds an SSH key pair of the scope's account or project.
 func (c *Client) LookupKeyPair(ctx context.Context, ref Ref) (KeyPair, error) {
-	return lookup(ctx, c, &c.lookups, "listSSHKeyPairs", lookupKey{kind: "SSH key pair", ref: ref}, choose[KeyPair])
+	return lookup(ctx, c, &c.lookups, lookupKey{kind: "SSH key pair", ref: ref}, bare(api.SSH.ListSSHKeyPairs), choose[KeyPair])
 }

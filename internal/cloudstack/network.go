@@ -63,7 +63,9 @@ func (c *Client) listNetworks(ctx context.Context) ([]Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	networks, err := listAll[Network](ctx, c, request("listNetworks", owner))
+	p := api.Network.NewListNetworksParams()
+	owner.narrow(p)
+	networks, err := listAll[Network](ctx, c, encode(api.Network.ListNetworks, p))
 	for i, n := range networks {
 		networks[i].Foreign = strings.EqualFold(n.ACLType, "Account") && !n.is(owner)
 	}
@@ -103,44 +105,57 @@ func lookupIn[T any](ctx context.Context, c *Collection[T], f Freshness, pick fu
 
 // NetworkSpec describes a network to create. The offering decides its type.
 type NetworkSpec struct {
-	Name        string `param:"name"`
-	DisplayText string `param:"displaytext,omitempty"`
-	ZoneID      string `param:"zoneid"`
-	OfferingID  string `param:"networkofferingid"`
+	Name        string
+	DisplayText string
+	ZoneID      string
+	OfferingID  string
 	// Gateway and Netmask come together. A VPC tier needs them.
-	Gateway       string `param:"gateway,omitempty"`
-	Netmask       string `param:"netmask,omitempty"`
-	NetworkDomain string `param:"networkdomain,omitempty"`
+	Gateway       string
+	Netmask       string
+	NetworkDomain string
 	// VPCID makes the network a tier, and ACLID gives that tier its ACL list.
-	VPCID string `param:"vpcid,omitempty"`
-	ACLID string `param:"aclid,omitempty"`
+	VPCID string
+	ACLID string
 	// CIDRSize is the prefix length of a routed network.
-	CIDRSize int `param:"cidrsize,omitempty"`
+	CIDRSize int
 }
 
 // CreateNetwork creates a network. There is no job.
 func (c *Client) CreateNetwork(ctx context.Context, s NetworkSpec) (Started, error) {
-	return c.change(ctx, "", c.networks.touch, request("createNetwork", s))
+	p := api.Network.NewCreateNetworkParams(s.Name, s.OfferingID, s.ZoneID)
+	set(p.SetDisplaytext, s.DisplayText)
+	set(p.SetGateway, s.Gateway)
+	set(p.SetNetmask, s.Netmask)
+	set(p.SetNetworkdomain, s.NetworkDomain)
+	set(p.SetVpcid, s.VPCID)
+	set(p.SetAclid, s.ACLID)
+	set(p.SetCidrsize, s.CIDRSize)
+	return c.change(ctx, "", c.networks.touch, encode(api.Network.CreateNetwork, p))
 }
 
 // NetworkUpdate lists changes to a network. An empty field is left as it is.
 type NetworkUpdate struct {
-	Name        string `param:"name,omitempty"`
-	DisplayText string `param:"displaytext,omitempty"`
+	Name        string
+	DisplayText string
 }
 
 // UpdateNetwork changes a network.
 func (c *Client) UpdateNetwork(ctx context.Context, id string, u NetworkUpdate) (Started, error) {
-	return c.changeByID(ctx, "updateNetwork", id, c.networks.touch, u)
+	p := api.Network.NewUpdateNetworkParams(id)
+	set(p.SetName, u.Name)
+	set(p.SetDisplaytext, u.DisplayText)
+	return c.change(ctx, id, c.networks.touch, encode(api.Network.UpdateNetwork, p))
 }
 
 // ReplaceNetworkACLList gives a VPC tier another ACL list.
 func (c *Client) ReplaceNetworkACLList(ctx context.Context, networkID, aclID string) (Started, error) {
-	return c.change(ctx, networkID, c.networks.touch, request("replaceNetworkACLList", args{"aclid": aclID, "networkid": networkID}))
+	p := api.NetworkACL.NewReplaceNetworkACLListParams(aclID)
+	p.SetNetworkid(networkID)
+	return c.change(ctx, networkID, c.networks.touch, encode(api.NetworkACL.ReplaceNetworkACLList, p))
 }
 
 // DeleteNetwork deletes a network with its addresses and rules. The job fails
 // while the network has a VM that is not expunged.
 func (c *Client) DeleteNetwork(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteNetwork", id, c.networks.touch)
+	return c.change(ctx, id, c.networks.touch, byID(api.Network.DeleteNetwork, id))
 }

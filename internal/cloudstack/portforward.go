@@ -44,21 +44,24 @@ func (c *Client) PortForwardRules() *Collection[PortForwardRule] { return c.port
 
 // PortForwardRuleSpec describes a port forwarding rule to create.
 type PortForwardRuleSpec struct {
-	PublicIPID string `param:"ipaddressid"`
+	PublicIPID string
 	// NetworkID is the tier, for an address of a VPC.
-	NetworkID   string `param:"networkid,omitempty"`
-	VMID        string `param:"virtualmachineid"`
-	Protocol    string `param:"protocol"`
-	PublicPort  int    `param:"publicport"`
-	PrivatePort int    `param:"privateport"`
+	NetworkID   string
+	VMID        string
+	Protocol    string
+	PublicPort  int
+	PrivatePort int
 }
 
 // CreatePortForwardRule creates a rule. It never opens the firewall.
 func (c *Client) CreatePortForwardRule(ctx context.Context, s PortForwardRuleSpec) (Started, error) {
-	return c.change(ctx, "", c.portForwardRules.touch, request("createPortForwardingRule", s, args{"openfirewall": false}))
+	p := api.Firewall.NewCreatePortForwardingRuleParams(s.PublicIPID, s.PrivatePort, s.Protocol, s.PublicPort, s.VMID)
+	p.SetOpenfirewall(false)
+	set(p.SetNetworkid, s.NetworkID)
+	return c.change(ctx, "", c.portForwardRules.touch, encode(api.Firewall.CreatePortForwardingRule, p))
 }
 
 // DeletePortForwardRule deletes a rule.
 func (c *Client) DeletePortForwardRule(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deletePortForwardingRule", id, c.portForwardRules.touch)
+	return c.change(ctx, id, c.portForwardRules.touch, byID(api.Firewall.DeletePortForwardingRule, id))
 }

@@ -1,6 +1,9 @@
 package cloudstack
 
-import "context"
+import (
+	"context"
+	"net/url"
+)
 
 // The states of a public address.
 const (
@@ -35,6 +38,12 @@ func (ip PublicIP) identity() Ref { return Ref{ip.ID, ip.Address} }
 // PublicIPs are the addresses allocated to the scope. Their name is the address.
 func (c *Client) PublicIPs() *Collection[PublicIP] { return c.publicIPs }
 
+func listPublicIPs() url.Values {
+	p := api.Address.NewListPublicIpAddressesParams()
+	p.SetAllocatedonly(true)
+	return encode(api.Address.ListPublicIpAddresses, p)
+}
+
 // UnallocatedPublicIPs lists the scope's addresses that are IPReserved or IPAllocating, which PublicIPs lacks.
 // It is never cached.
 func (c *Client) UnallocatedPublicIPs(ctx context.Context, state string) ([]PublicIP, error) {
@@ -42,30 +51,39 @@ func (c *Client) UnallocatedPublicIPs(ctx context.Context, state string) ([]Publ
 	if err != nil {
 		return nil, err
 	}
-	return listAll[PublicIP](ctx, c, request("listPublicIpAddresses", owner, args{"allocatedonly": false, "state": state}))
+	p := api.Address.NewListPublicIpAddressesParams()
+	owner.narrow(p)
+	p.SetAllocatedonly(false)
+	p.SetState(state)
+	return listAll[PublicIP](ctx, c, encode(api.Address.ListPublicIpAddresses, p))
 }
 
 // PublicIPSpec describes an address to associate with a network or with a VPC.
 type PublicIPSpec struct {
 	// Without an Address every call takes another, from the scope's dedicated range if it has one.
-	Address   string `param:"ipaddress,omitempty"`
-	ZoneID    string `param:"zoneid,omitempty"`
-	NetworkID string `param:"networkid,omitempty"`
-	VPCID     string `param:"vpcid,omitempty"`
+	Address   string
+	ZoneID    string
+	NetworkID string
+	VPCID     string
 }
 
 // AssociatePublicIP allocates an address. One that is taken gives InsufficientCapacity.
 func (c *Client) AssociatePublicIP(ctx context.Context, s PublicIPSpec) (Started, error) {
-	return c.change(ctx, "", c.publicIPs.touch, request("associateIpAddress", s))
+	p := api.Address.NewAssociateIpAddressParams()
+	set(p.SetIpaddress, s.Address)
+	set(p.SetZoneid, s.ZoneID)
+	set(p.SetNetworkid, s.NetworkID)
+	set(p.SetVpcid, s.VPCID)
+	return c.change(ctx, "", c.publicIPs.touch, encode(api.Address.AssociateIpAddress, p))
 }
 
 // DisassociatePublicIP releases an address with its rules. A source NAT address
 // normally goes only with its network.
 func (c *Client) DisassociatePublicIP(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "disassociateIpAddress", id, c.publicIPs.touch)
+	return c.change(ctx, id, c.publicIPs.touch, byID(api.Address.DisassociateIpAddress, id))
 }
 
 // ReservePublicIP keeps a free address for the scope. There is no job.
 func (c *Client) ReservePublicIP(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "reserveIpAddress", id, c.publicIPs.touch)
+	return c.change(ctx, id, c.publicIPs.touch, byID(api.Address.ReserveIpAddress, id))
 }

@@ -94,9 +94,12 @@ func (c *Client) quota(ctx context.Context) (_ Headroom, used Amounts, _ error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	list, whose := request("listAccounts"), "the account"
+	list, whose := bare(api.Account.ListAccounts), "the account"
 	if project != "" {
-		list, whose = request("listProjects", args{"id": project, "listall": true}), "the project"
+		p := api.Project.NewListProjectsParams()
+		p.SetId(project)
+		p.SetListall(true)
+		list, whose = encode(api.Project.ListProjects, p), "the project"
 	}
 	owners, err := listCatalog[quotaRow](ctx, c, list)
 	if err != nil {
@@ -128,7 +131,7 @@ func (c *Client) domainQuotas(ctx context.Context, id string) (domains []quotaRo
 	}
 	for seen := map[string]bool{"": true}; !seen[id]; id = domains[len(domains)-1].ParentID {
 		seen[id] = true
-		found, _ := listCatalog[quotaRow](ctx, c, request("listDomains", args{"id": id}))
+		found, _ := listCatalog[quotaRow](ctx, c, byID(api.Domain.ListDomains, id))
 		if found = matching(Ref{ID: id}, found); len(found) == 0 || found[0].ParentID == "" {
 			break
 		}

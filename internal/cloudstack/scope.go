@@ -44,10 +44,18 @@ type Project struct {
 
 func (p Project) identity() Ref { return Ref{p.ID, p.Name} }
 
+// listProjects lists the projects that the caller belongs to or, with all, those that it can see.
+func (c *Client) listProjects(ctx context.Context, all bool) ([]Project, error) {
+	p := api.Project.NewListProjectsParams()
+	p.SetDetails([]string{"min"})
+	set(p.SetListall, all)
+	return listCatalog[Project](ctx, c, encode(api.Project.ListProjects, p))
+}
+
 // findProject prefers the projects that the caller belongs to over the others that an administrator can see.
 func (c *Client) findProject(ctx context.Context) (project Project, err error) {
 	for _, all := range []bool{false, true} {
-		projects, listErr := listCatalog[Project](ctx, c, request("listProjects", args{"details": "min", "listall": omitEmpty(all)}))
+		projects, listErr := c.listProjects(ctx, all)
 		if listErr != nil {
 			return Project{}, listErr
 		}

@@ -1,22 +1,17 @@
 package cloudstack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"sync"
 
 	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
-
-// The SDK never holds real keys, so nothing that it prints can leak them.
-const placeholderKey = "unset"
 
 // An SDKAdapter is a Client in the shape of the SDK's, for code that knows only that. Each call goes to the
 // Client's endpoint, within its limits and its scope, signed as its account.
@@ -58,15 +53,12 @@ func (a *SDKAdapter) Changed() bool {
 // roundTrip answers every failure with a CloudStack error reply, because net/http would add the
 // URL to a Go error.
 func (a *SDKAdapter) roundTrip(ctx context.Context, req *http.Request) (*http.Response, error) {
-	if req.Body != nil {
-		defer func() { _ = req.Body.Close() }()
+	params, err := requestParams(req)
+	if err != nil {
+		return nil, err
 	}
-	call := req.Clone(ctx)
-	if err := call.ParseForm(); err != nil {
-		return nil, fmt.Errorf("read the parameters of a call: %w", err)
-	}
-	r, err := a.send(ctx, call.Form)
-	a.record(call.Form, r, err)
+	r, err := a.send(ctx, params)
+	a.record(params, r, err)
 	if failure, ok := errors.AsType[*Error](err); ok {
 		return errorResponse(req, failure)
 	}
@@ -108,16 +100,3 @@ func errorResponse(req *http.Request, failure *Error) (*http.Response, error) {
 	}
 	return jsonResponse(req, status, body), nil
 }
-
-func jsonResponse(req *http.Request, status int, body []byte) *http.Response {
-	return &http.Response{
-		StatusCode: status,
-		Header:     http.Header{"Content-Type": {"application/json"}},
-		Body:       io.NopCloser(bytes.NewReader(body)),
-		Request:    req,
-	}
-}
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }

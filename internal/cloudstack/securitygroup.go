@@ -42,7 +42,9 @@ func (c *Client) SecurityGroups() *Collection[SecurityGroup] { return c.security
 
 // CreateSecurityGroup creates a group without rules. Its name must be new to the scope. There is no job.
 func (c *Client) CreateSecurityGroup(ctx context.Context, name, description string) (Started, error) {
-	return c.change(ctx, "", c.securityGroups.touch, request("createSecurityGroup", args{"name": name, "description": omitEmpty(description)}))
+	p := api.SecurityGroup.NewCreateSecurityGroupParams(name)
+	set(p.SetDescription, description)
+	return c.change(ctx, "", c.securityGroups.touch, encode(api.SecurityGroup.CreateSecurityGroup, p))
 }
 
 // AuthorizeIngress adds a rule to a group. A peer must be another of the scope's groups, or the same one.
@@ -52,20 +54,23 @@ func (c *Client) AuthorizeIngress(ctx context.Context, groupID string, rule Secu
 	if err := cmp.Or(ownerErr, projectErr); err != nil {
 		return Started{}, err
 	}
-	source := args{"cidrlist": rule.CIDR}
-	if rule.Peer != "" {
-		source = args{"usersecuritygrouplist[0].account": cmp.Or(project.Account, owner.Account), "usersecuritygrouplist[0].group": rule.Peer}
+	p := api.SecurityGroup.NewAuthorizeSecurityGroupIngressParams()
+	p.SetSecuritygroupid(groupID)
+	rule.apply(p)
+	if rule.Peer == "" {
+		p.SetCidrlist([]string{rule.CIDR})
+	} else {
+		p.SetUsersecuritygrouplist(map[string]string{cmp.Or(project.Account, owner.Account): rule.Peer})
 	}
-	params := request("authorizeSecurityGroupIngress", args{"securitygroupid": groupID}, rule.Traffic, source)
-	return c.change(ctx, groupID, c.securityGroups.touch, params)
+	return c.change(ctx, groupID, c.securityGroups.touch, encode(api.SecurityGroup.AuthorizeSecurityGroupIngress, p))
 }
 
 // RevokeIngress removes a rule from a group.
 func (c *Client) RevokeIngress(ctx context.Context, groupID, ruleID string) (Started, error) {
-	return c.change(ctx, groupID, c.securityGroups.touch, request("revokeSecurityGroupIngress", args{"id": ruleID}))
+	return c.change(ctx, groupID, c.securityGroups.touch, byID(api.SecurityGroup.RevokeSecurityGroupIngress, ruleID))
 }
 
 // DeleteSecurityGroup deletes a group that no rule names as a peer, and no VM that is not expunged has. There is no job.
 func (c *Client) DeleteSecurityGroup(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteSecurityGroup", id, c.securityGroups.touch)
+	return c.change(ctx, id, c.securityGroups.touch, byID(api.SecurityGroup.DeleteSecurityGroup, id))
 }

@@ -45,20 +45,25 @@ const (
 // CreateTags adds tags to a resource. The job fails as a whole if a key is there
 // already or a value is empty. With no tags, nothing is called.
 func (c *Client) CreateTags(ctx context.Context, t ResourceType, id string, tags map[string]string) (Started, error) {
-	return c.changeTags(ctx, "createTags", t, id, indexed("tags", tags, func(k, v string) args { return args{"key": k, "value": v} }))
+	if len(tags) == 0 {
+		return Started{ID: id}, nil
+	}
+	p := api.Resourcetags.NewCreateTagsParams([]string{id}, string(t), tags)
+	return c.change(ctx, id, c.touchTagged(t), encode(api.Resourcetags.CreateTags, p))
 }
 
 // DeleteTags removes the tags that have these keys and values; an empty value
 // matches any. With no tags nothing is called, as CloudStack would remove them all.
 func (c *Client) DeleteTags(ctx context.Context, t ResourceType, id string, tags map[string]string) (Started, error) {
-	entries := indexed("tags", tags, func(k, v string) args { return args{"key": k, "value": omitEmpty(v)} })
-	return c.changeTags(ctx, "deleteTags", t, id, entries)
-}
-
-func (c *Client) changeTags(ctx context.Context, command string, t ResourceType, id string, tags args) (Started, error) {
 	if len(tags) == 0 {
 		return Started{ID: id}, nil
 	}
+	p := api.Resourcetags.NewDeleteTagsParams([]string{id}, string(t))
+	p.SetTags(tags)
+	return c.change(ctx, id, c.touchTagged(t), encode(api.Resourcetags.DeleteTags, p))
+}
+
+func (c *Client) touchTagged(t ResourceType) func(id string) {
 	touches := map[ResourceType][]func(string){
 		ResourceVM:               {c.vms.touch},
 		ResourceNetwork:          {c.networks.touch},
@@ -70,9 +75,9 @@ func (c *Client) changeTags(ctx context.Context, command string, t ResourceType,
 		ResourceLoadBalancerRule: {c.loadBalancerRules.touch},
 		ResourcePortForwardRule:  {c.portForwardRules.touch},
 	}[t]
-	return c.change(ctx, id, func(id string) {
+	return func(id string) {
 		for _, touch := range touches {
 			touch(id)
 		}
-	}, request(command, args{"resourceids": id, "resourcetype": t}, tags))
+	}
 }

@@ -79,6 +79,8 @@ func (c *Client) FeaturedTemplates(ctx context.Context, zoneID string) ([]Templa
 }
 
 func (c *Client) templates(ctx context.Context, zoneID, filter string) ([]Template, error) {
-	templates, err := listCatalog[Template](ctx, c, request("listTemplates", args{"templatefilter": filter, "zoneid": omitEmpty(zoneID)}))
+	p := api.Template.NewListTemplatesParams(filter)
+	set(p.SetZoneid, zoneID)
+	templates, err := listCatalog[Template](ctx, c, encode(api.Template.ListTemplates, p))
 	return slices.DeleteFunc(templates, func(t Template) bool { return zoneID != "" && t.ZoneID != "" && t.ZoneID != zoneID }), err
 }

@@ -6,8 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // The states of a VM. A new one is Stopped for a moment before it is Starting.
@@ -112,6 +115,14 @@ func (v *VM) UnmarshalJSON(data []byte) error {
 // through one. Get, Named and Find still see a new VM at once.
 func (c *Client) VMs() *Collection[VM] { return c.vms }
 
+func listVMs() url.Values {
+	p := api.VirtualMachine.NewListVirtualMachinesParams()
+	// The default, all, has the server gather statistics for every VM.
+	p.SetDetails([]string{"nics", "tmpl", "servoff", "affgrp", "secgrp"})
+	p.SetIsvnf(false)
+	return encode(api.VirtualMachine.ListVirtualMachines, p)
+}
+
 // VMNetwork is a network to give a VM a NIC in.
 type VMNetwork struct {
 	NetworkID string
@@ -135,24 +146,24 @@ func (u UserData) MarshalJSON() ([]byte, error) { return json.Marshal(u.String()
 // VMSpec describes a VM to deploy.
 type VMSpec struct {
 	// Name is the host name.
-	Name              string `param:"name,omitempty"`
-	DisplayName       string `param:"displayname,omitempty"`
-	ZoneID            string `param:"zoneid"`
-	TemplateID        string `param:"templateid"`
-	ServiceOfferingID string `param:"serviceofferingid"`
+	Name              string
+	DisplayName       string
+	ZoneID            string
+	TemplateID        string
+	ServiceOfferingID string
 	// Networks are in NIC order; the first is the default.
 	Networks []VMNetwork
 	Details  map[string]string
 	// KeyPair is the name of an SSH key pair.
-	KeyPair  string `param:"keypair,omitempty"`
+	KeyPair  string
 	UserData UserData
 	// DiskOfferingID adds a data disk. DiskSizeGiB is for a custom offering.
-	DiskOfferingID   string   `param:"diskofferingid,omitempty"`
-	DiskSizeGiB      int64    `param:"size,omitempty"`
-	RootDiskSizeGiB  int64    `param:"rootdisksize,omitempty"`
-	AffinityGroupIDs []string `param:"affinitygroupids,omitempty"`
+	DiskOfferingID   string
+	DiskSizeGiB      int64
+	RootDiskSizeGiB  int64
+	AffinityGroupIDs []string
 	// SecurityGroupIDs take the place of the owner's default group.
-	SecurityGroupIDs []string `param:"securitygroupids,omitempty"`
+	SecurityGroupIDs []string
 	// Stopped leaves the first start to StartVM.
 	Stopped bool
 }
@@ -175,71 +186,88 @@ func (c *Client) DeployVM(ctx context.Context, s VMSpec) (Started, error) {
 		}
 		accepted = true
 	}
-	details := indexed("details", s.Details, func(key, value string) args { return args{key: value} })
-	boot := args{"userdata": omitEmpty(base64.StdEncoding.EncodeToString(s.UserData))}
+	p := api.VirtualMachine.NewDeployVirtualMachineParams(s.ServiceOfferingID, s.TemplateID, s.ZoneID)
+	set(p.SetName, s.Name)
+	set(p.SetDisplayname, s.DisplayName)
+	setNetworks(p, s.Networks)
+	p.SetDetails(s.Details)
+	set(p.SetKeypair, s.KeyPair)
+	set(p.SetUserdata, base64.StdEncoding.EncodeToString(s.UserData))
+	set(p.SetDiskofferingid, s.DiskOfferingID)
+	set(p.SetSize, s.DiskSizeGiB)
+	set(p.SetRootdisksize, s.RootDiskSizeGiB)
+	setList(p.SetAffinitygroupids, s.AffinityGroupIDs)
+	setList(p.SetSecuritygroupids, s.SecurityGroupIDs)
 	if s.Stopped {
-		boot["startvm"] = false
+		p.SetStartvm(false)
 	}
-	return c.change(ctx, "", touch, request("deployVirtualMachine", s, networkArgs(s.Networks), details, boot))
+	return c.change(ctx, "", touch, encode(api.VirtualMachine.DeployVirtualMachine, p))
 }
 
-// networkArgs uses one of two parameters, which exclude each other.
-func networkArgs(networks []VMNetwork) args {
-	var ids []string
-	nics := args{}
+// setNetworks uses one of two parameters, which exclude each other.
+func setNetworks(p *sdk.DeployVirtualMachineParams, networks []VMNetwork) {
+	ids, nics, fixed := make([]string, len(networks)), make([]map[string]string, len(networks)), false
 	for i, n := range networks {
-		ids = append(ids, n.NetworkID)
-		nics[fmt.Sprintf("iptonetworklist[%d].networkid", i)] = n.NetworkID
-		nics[fmt.Sprintf("iptonetworklist[%d].ip", i)] = omitEmpty(n.IPAddress)
+		ids[i], nics[i] = n.NetworkID, map[string]string{"networkid": n.NetworkID}
+		if n.IPAddress != "" {
+			nics[i]["ip"], fixed = n.IPAddress, true
+		}
 	}
-	if slices.ContainsFunc(networks, func(n VMNetwork) bool { return n.IPAddress != "" }) {
-		return nics
+	if fixed {
+		p.SetIptonetworklist(nics)
+	} else {
+		setList(p.SetNetworkids, ids)
 	}
-	return args{"networkids": omitEmpty(ids)}
 }
 
 // VMUpdate lists changes to a VM. An empty field is left as it is.
 type VMUpdate struct {
 	// Name is the host name.
-	Name        string `param:"name,omitempty"`
-	DisplayName string `param:"displayname,omitempty"`
+	Name        string
+	DisplayName string
 }
 
 // UpdateVM changes a VM. There is no job. If the VM's template has user data, CloudStack also puts that in place of the VM's.
 func (c *Client) UpdateVM(ctx context.Context, id string, u VMUpdate) (Started, error) {
-	return c.changeByID(ctx, "updateVirtualMachine", id, c.vms.touch, u)
+	p := api.VirtualMachine.NewUpdateVirtualMachineParams(id)
+	set(p.SetName, u.Name)
+	set(p.SetDisplayname, u.DisplayName)
+	return c.change(ctx, id, c.vms.touch, encode(api.VirtualMachine.UpdateVirtualMachine, p))
 }
 
 // StartVM starts a stopped VM.
 func (c *Client) StartVM(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "startVirtualMachine", id, c.vms.touch)
+	return c.change(ctx, id, c.vms.touch, byID(api.VirtualMachine.StartVirtualMachine, id))
 }
 
 // StopVM shuts a VM down. Its disks and addresses stay.
 func (c *Client) StopVM(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "stopVirtualMachine", id, c.vms.touch)
+	return c.change(ctx, id, c.vms.touch, byID(api.VirtualMachine.StopVirtualMachine, id))
 }
 
 // ReplaceNICAddress has CloudStack pick another address for a NIC of a stopped VM.
 func (c *Client) ReplaceNICAddress(ctx context.Context, vmID, nicID string) (Started, error) {
-	return c.change(ctx, vmID, c.vms.touch, request("updateVmNicIp", args{"nicid": nicID}))
+	return c.change(ctx, vmID, c.vms.touch, encode(api.Nic.UpdateVmNicIp, api.Nic.NewUpdateVmNicIpParams(nicID)))
 }
 
 // DestroyOptions say what goes with a VM besides its root disk.
 type DestroyOptions struct {
 	// Expunge removes the VM for good. Where that is not allowed, the job
 	// fails and destroys nothing.
-	Expunge bool `param:"expunge,omitempty"`
+	Expunge bool
 	// VolumeIDs are data disks to destroy, as the job's last step. All others are detached and kept.
-	VolumeIDs []string `param:"volumeids,omitempty"`
+	VolumeIDs []string
 }
 
 // DestroyVM destroys a VM, with the credentials' own keys whatever the scope.
 func (c *Client) DestroyVM(ctx context.Context, id string, o DestroyOptions) (Started, error) {
-	return c.changeByID(ctx, "destroyVirtualMachine", id, c.vms.touch, o)
+	p := api.VirtualMachine.NewDestroyVirtualMachineParams(id)
+	set(p.SetExpunge, o.Expunge)
+	setList(p.SetVolumeids, o.VolumeIDs)
+	return c.change(ctx, id, c.vms.touch, encode(api.VirtualMachine.DestroyVirtualMachine, p))
 }
 
 // ExpungeVM removes a destroyed VM for good, with the credentials' own keys.
 func (c *Client) ExpungeVM(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "expungeVirtualMachine", id, c.vms.touch)
+	return c.change(ctx, id, c.vms.touch, byID(api.VirtualMachine.ExpungeVirtualMachine, id))
 }

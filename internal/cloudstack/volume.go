@@ -2,6 +2,7 @@ package cloudstack
 
 import (
 	"context"
+	"net/url"
 	"slices"
 )
 
@@ -35,7 +36,9 @@ func (v Volume) identity() Ref { return Ref{v.ID, v.Name} }
 
 // VolumesOf lists the disks attached to a VM. It is never cached.
 func (c *Client) VolumesOf(ctx context.Context, vmID string) ([]Volume, error) {
-	volumes, err := listAll[Volume](ctx, c, request("listVolumes", args{"virtualmachineid": vmID}))
+	p := api.Volume.NewListVolumesParams()
+	p.SetVirtualmachineid(vmID)
+	volumes, err := listAll[Volume](ctx, c, encode(api.Volume.ListVolumes, p))
 	if err != nil {
 		return nil, err
 	}
@@ -43,15 +46,21 @@ func (c *Client) VolumesOf(ctx context.Context, vmID string) ([]Volume, error) {
 	return slices.DeleteFunc(volumes, func(v Volume) bool { return vmID == "" || v.VMID != vmID }), nil
 }
 
+func listVolumes(volumeType string) url.Values {
+	p := api.Volume.NewListVolumesParams()
+	p.SetType(volumeType)
+	return encode(api.Volume.ListVolumes, p)
+}
+
 // DataVolumes lists the scope's data disks, less those that have been destroyed. It is never cached.
 func (c *Client) DataVolumes(ctx context.Context) ([]Volume, error) {
-	volumes, err := listAll[Volume](ctx, c, request("listVolumes", args{"type": VolumeData}))
+	volumes, err := listAll[Volume](ctx, c, listVolumes(VolumeData))
 	return slices.DeleteFunc(volumes, func(v Volume) bool { return v.Type != VolumeData || !v.Live() }), err
 }
 
 // Volume returns a disk, unless it has been destroyed. It is never cached.
 func (c *Client) Volume(ctx context.Context, id string) (volume Volume, found bool, err error) {
-	volumes, err := listAll[Volume](ctx, c, request("listVolumes", args{"id": id}))
+	volumes, err := listAll[Volume](ctx, c, byID(api.Volume.ListVolumes, id))
 	i := slices.IndexFunc(volumes, func(v Volume) bool { return v.ID == id && v.Live() })
 	switch {
 	case IsNotFound(err):
@@ -69,5 +78,5 @@ func (v Volume) Live() bool {
 
 // DeleteVolume deletes a disk that is not attached. There is no job.
 func (c *Client) DeleteVolume(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteVolume", id, func(string) {})
+	return c.change(ctx, id, func(string) {}, byID(api.Volume.DeleteVolume, id))
 }

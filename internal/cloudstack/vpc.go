@@ -1,6 +1,10 @@
 package cloudstack
 
-import "context"
+import (
+	"context"
+
+	sdk "github.com/apache/cloudstack-go/v2/cloudstack"
+)
 
 // VPC is a virtual private cloud.
 type VPC struct {
@@ -28,32 +32,42 @@ func (c *Client) VPCs() *Collection[VPC] { return c.vpcs }
 
 // VPCSpec describes a VPC to create. The offering decides its routing mode.
 type VPCSpec struct {
-	Name        string `param:"name"`
-	DisplayText string `param:"displaytext,omitempty"`
-	ZoneID      string `param:"zoneid"`
-	OfferingID  string `param:"vpcofferingid"`
-	CIDR        string `param:"cidr,omitempty"`
+	Name        string
+	DisplayText string
+	ZoneID      string
+	OfferingID  string
+	CIDR        string
 	// CIDRSize is the prefix length of a routed VPC, in place of CIDR.
-	CIDRSize int `param:"cidrsize,omitempty"`
+	CIDRSize int
 }
 
 // CreateVPC creates and starts a VPC.
 func (c *Client) CreateVPC(ctx context.Context, s VPCSpec) (Started, error) {
-	return c.change(ctx, "", c.vpcs.touch, request("createVPC", s))
+	p := &sdk.CreateVPCParams{} // The constructor would send an empty CIDR for a routed VPC.
+	p.SetName(s.Name)
+	p.SetZoneid(s.ZoneID)
+	p.SetVpcofferingid(s.OfferingID)
+	set(p.SetDisplaytext, s.DisplayText)
+	set(p.SetCidr, s.CIDR)
+	set(p.SetCidrsize, s.CIDRSize)
+	return c.change(ctx, "", c.vpcs.touch, encode(api.VPC.CreateVPC, p))
 }
 
 // VPCUpdate lists changes to a VPC. An empty field is left as it is.
 type VPCUpdate struct {
-	Name        string `param:"name,omitempty"`
-	DisplayText string `param:"displaytext,omitempty"`
+	Name        string
+	DisplayText string
 }
 
 // UpdateVPC changes a VPC.
 func (c *Client) UpdateVPC(ctx context.Context, id string, u VPCUpdate) (Started, error) {
-	return c.changeByID(ctx, "updateVPC", id, c.vpcs.touch, u)
+	p := api.VPC.NewUpdateVPCParams(id)
+	set(p.SetName, u.Name)
+	set(p.SetDisplaytext, u.DisplayText)
+	return c.change(ctx, id, c.vpcs.touch, encode(api.VPC.UpdateVPC, p))
 }
 
 // DeleteVPC deletes a VPC that has no tiers, with its addresses and ACL lists.
 func (c *Client) DeleteVPC(ctx context.Context, id string) (Started, error) {
-	return c.changeByID(ctx, "deleteVPC", id, c.vpcs.touch)
+	return c.change(ctx, id, c.vpcs.touch, byID(api.VPC.DeleteVPC, id))
 }

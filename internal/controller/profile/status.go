@@ -8,9 +8,7 @@ import (
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,18 +29,6 @@ const (
 	// checkTimeout keeps one slow CloudStack from holding a worker.
 	checkTimeout = 5 * time.Minute
 )
-
-// Kinds returns the kinds whose CRDs must exist before Setup is called.
-func Kinds() []schema.GroupVersionKind {
-	version := platformv1.GroupVersion
-	return []schema.GroupVersionKind{version.WithKind(platformv1.ProfileKind), version.WithKind(platformv1.OfferKind)}
-}
-
-// Rights are those for the watches that Setup adds.
-var Rights = []authorizationv1.ResourceAttributes{
-	{Verb: "watch", Group: platformv1.GroupVersion.Group, Resource: "cloudoffers"},
-	{Verb: "watch", Resource: "namespaces"},
-}
 
 // Setup adds the controllers, the first with the given number of workers.
 func Setup(mgr ctrl.Manager, connector *credentials.Connector, workers int) error {

@@ -23,7 +23,7 @@ linters:
       - std-error-handling
     rules:
       - linters: [forbidigo]
-        path-except: ^internal/compose/((calendar|platform)/)?[^/]+$
+        path-except: ^internal/compose/((calendar|platform|platform/[a-z]+)/)?[^/]+$
       - linters: [forbidigo]
         path: _test\.go$
       # With a partly warm cache, staticcheck misses some deprecations, and their directives then look unused.
@@ -161,6 +161,17 @@ linters:
               desc: rendering is deterministic
             - pkg: crypto/rand
               desc: rendering is deterministic
+        # The compiler keeps the order of the other stages, since each imports those before it.
+        render:
+          list-mode: lax
+          files:
+            - "**/internal/compose/platform/render/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack/internal/compose/calendar
+              desc: rendering reads no clock
+            - pkg: time
+              desc: rendering reads no clock
         function:
           list-mode: lax
           files:

@@ -28,6 +28,17 @@ const (
 	PhaseDeleting Phase = "Deleting"
 )
 
+// Awaiting is a short wait that the next rendering has to know of.
+type Awaiting string
+
+// What can be awaited.
+const (
+	// AwaitingRules lasts from an edit to the network's rules until the CloudStackCluster has taken it in.
+	AwaitingRules Awaiting = "Rules"
+	// AwaitingRendering lasts from an edit to a claim until its KubernetesCluster has been rendered.
+	AwaitingRendering Awaiting = "Rendering"
+)
+
 // Replicas counts machines.
 type Replicas struct {
 	// Ready is how many run, with a Ready Node.
@@ -147,6 +158,10 @@ type KubernetesClusterStatus struct {
 	// +optional
 	Message string `json:"message,omitempty"`
 
+	// Awaiting is Rules while an edit is on its way to the network, and Rendering while a claim's edit has not been looked at.
+	// +optional
+	Awaiting Awaiting `json:"awaiting,omitempty"`
+
 	// Endpoint is the URL of the cluster's API.
 	// +optional
 	Endpoint string `json:"endpoint,omitempty"`
@@ -163,7 +178,7 @@ type KubernetesClusterStatus struct {
 	// +optional
 	Image string `json:"image,omitempty"`
 
-	Outlook `json:",inline"`
+	MaintenanceStatus `json:",inline"`
 
 	// ControlPlane counts the control-plane machines.
 	// +optional

@@ -9,6 +9,9 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
 
+// AnnotationBlueprint holds, on a Cluster, all that it was last rendered from. Only the composition function writes it.
+const AnnotationBlueprint = "platform.cloudstack.crossplane.io/blueprint"
+
 // Name is a DNS label.
 // +kubebuilder:validation:MaxLength=63
 // +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",message="may have only lower-case letters, digits and -, and must begin and end with a letter or a digit, such as gpu-large"

@@ -190,8 +190,8 @@ type Warning struct {
 	Message string `json:"message"`
 }
 
-// Outlook is what is ahead of a cluster.
-type Outlook struct {
+// MaintenanceStatus is what is ahead of a cluster.
+type MaintenanceStatus struct {
 	// Pending are the changes that have yet to come.
 	// +optional
 	// +kubebuilder:validation:MaxItems=8
@@ -220,7 +220,7 @@ type Outlook struct {
 
 	// Rollout is the cluster's place in the FleetRollout that is under way.
 	// +optional
-	Rollout *Turn `json:"rollout,omitempty"`
+	Rollout *Assignment `json:"rollout,omitempty"`
 
 	// QuotaRequests are the changes that begin only if CloudStack's quota can see them through. The provider answers in supplies.
 	// +optional
@@ -233,7 +233,7 @@ type Outlook struct {
 }
 
 // PendingFor returns the change that has a cause, or nil.
-func (o *Outlook) PendingFor(cause Cause) *PendingChange {
+func (o *MaintenanceStatus) PendingFor(cause Cause) *PendingChange {
 	for i := range o.Pending {
 		if o.Pending[i].Cause == cause {
 			return &o.Pending[i]

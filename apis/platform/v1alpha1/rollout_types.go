@@ -231,8 +231,8 @@ type FleetRolloutList struct {
 	Items []FleetRollout `json:"items"`
 }
 
-// Turn is what a cluster is told of a rollout.
-type Turn struct {
+// Assignment is what a cluster is told of a rollout.
+type Assignment struct {
 	// Name is the rollout's name.
 	Name string `json:"name"`
 
@@ -255,4 +255,4 @@ type Turn struct {
 }
 
 // ID is what a cluster that has taken the turn into account has as status.observedRollout.
-func (t *Turn) ID() string { return fmt.Sprintf("%s/%d", t.Name, t.ProfileGeneration) }
+func (t *Assignment) ID() string { return fmt.Sprintf("%s/%d", t.Name, t.ProfileGeneration) }

@@ -12,6 +12,7 @@ import (
 	cron "github.com/netresearch/go-cron"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // Day is the unit of certificates' lives.
@@ -21,7 +22,8 @@ const Day = 24 * time.Hour
 const horizon = 64
 
 // As in a crontab, a day counts if either its day of the month or its day of the week is named.
-var parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom | cron.DowNth | cron.DowLast | cron.DomL | cron.Descriptor)
+var parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow |
+	cron.DowOrDom | cron.DowNth | cron.DowLast | cron.DomL | cron.Descriptor)
 
 // longName matches the whole name of a day or a month, of which a crontab takes three letters.
 var longName = regexp.MustCompile(`(?i)\b((sun|mon|tues|wednes|thurs|fri|satur)day|` +
@@ -34,16 +36,16 @@ var reference = time.Date(2028, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Calendar says when a cluster sleeps, and when its machines may be replaced. An empty one is always awake and open.
 type Calendar struct {
-	// Window and Sleep are nil if the spec has none, or a bad one.
-	Window *Window
-	Sleep  *Sleep
+	// Window and Hibernation are nil if the spec has none, or a bad one.
+	Window      *Window
+	Hibernation *Hibernation
 }
 
-// Of reads all of a spec's calendar that it can. Its error names the first field that is wrong.
+// Of reads all of a spec's calendar that it can. Its error is a Problem that names the first field that is wrong.
 func Of(spec platformv1.KubernetesClusterSpec) (c Calendar, err error) {
 	var windowErr error
 	if spec.HibernationSchedule != nil {
-		c.Sleep, err = readSleep(*spec.HibernationSchedule)
+		c.Hibernation, err = readHibernation(*spec.HibernationSchedule)
 	}
 	if spec.Maintenance.Window != nil {
 		if c.Window, windowErr = readWindow(*spec.Maintenance.Window); windowErr != nil {
@@ -53,17 +55,22 @@ func Of(spec platformv1.KubernetesClusterSpec) (c Calendar, err error) {
 	return c, err
 }
 
-// Chance returns the first time, from some time on, at which the window admits a change and the cluster is awake.
+// NextStart returns the first time, from some time on, at which the window admits a change and the cluster is awake.
 // It is zero if none is in sight.
-func (c Calendar) Chance(from time.Time) time.Time {
+func (c Calendar) NextStart(from time.Time) time.Time {
 	for range horizon {
 		from = c.Window.NextAdmission(from)
-		if !c.Sleep.Asleep(from) {
+		if !c.Hibernation.Asleep(from) {
 			return from
 		}
-		from = c.Sleep.wake.Next(from)
+		from = c.Hibernation.wake.Next(from)
 	}
 	return time.Time{}
+}
+
+// invalid says what a field below the spec is, and what is wrong with that.
+func invalid(field, format string, args ...any) error {
+	return problem.New(platformv1.ReasonSpecInvalid, field+" is "+format, args...).At("spec." + field)
 }
 
 func readZone(field string, name platformv1.TimeZone) (*time.Location, error) {
@@ -74,12 +81,12 @@ func readZone(field string, name platformv1.TimeZone) (*time.Location, error) {
 			return zone, nil
 		}
 	}
-	return nil, fmt.Errorf("%s is %q, which is not a time zone; use a name such as Europe/Berlin or UTC", field, name)
+	return nil, invalid(field, "%q, which is not a time zone; use a name such as Europe/Berlin or UTC", name)
 }
 
-type schedule struct{ *cron.SpecSchedule }
+type crontab struct{ *cron.SpecSchedule }
 
-func readSchedule(field string, text platformv1.Cron, zone *time.Location) (schedule, error) {
+func readCron(field string, text platformv1.Cron, zone *time.Location) (crontab, error) {
 	parsed, err := parser.Parse(longName.ReplaceAllStringFunc(strings.TrimSpace(string(text)), func(name string) string { return name[:3] }))
 	spec, _ := parsed.(*cron.SpecSchedule)
 	switch {
@@ -93,14 +100,14 @@ func readSchedule(field string, text platformv1.Cron, zone *time.Location) (sche
 		err = errors.New("there is no such day")
 	default:
 		spec.Location = zone
-		return schedule{spec}, nil
+		return crontab{spec}, nil
 	}
-	return schedule{}, fmt.Errorf("%s is %q: %w", field, text, err)
+	return crontab{}, invalid(field, "%q: %w", text, err)
 }
 
 // last returns the latest of the schedule's times that is not after now. Prev alone would miss a time
 // that Next has moved, because the clocks were put forward over it.
-func (s schedule) last(now time.Time) time.Time {
+func (s crontab) last(now time.Time) time.Time {
 	last := s.Prev(now.Add(-3 * time.Hour))
 	for next := s.Next(last); !last.IsZero() && !next.IsZero() && !next.After(now); next = s.Next(next) {
 		last = next

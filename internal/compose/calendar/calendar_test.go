@@ -7,6 +7,7 @@ import (
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/calendar"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const layout = "2006-01-02 15:04"
@@ -30,7 +31,7 @@ func read(w *window, s *sleep) (calendar.Calendar, error) {
 }
 
 // The times are in UTC. 6 March 2027 is a Saturday, and Berlin's clocks change on 28 March and 31 October.
-func TestTheNextChance(t *testing.T) {
+func TestTheNextNextStart(t *testing.T) {
 	nights := &sleep{Sleep: "0 20 * * MON-FRI", Wake: "30 6 * * MON-FRI"}
 	for name, tc := range map[string]struct {
 		window     *window
@@ -46,13 +47,17 @@ func TestTheNextChance(t *testing.T) {
 		"in a short window":    {&window{Schedule: "0 2 * * *", Duration: "30m"}, nil, "2027-03-01 02:14", "2027-03-01 02:14"},
 		"over midnight":        {&window{Schedule: "0 23 * * FRI"}, nil, "2027-03-06 01:00", "2027-03-06 01:00"},
 		"at a skipped hour":    {&window{Schedule: "30 2 * * SUN", TimeZone: "Europe/Berlin"}, nil, "2027-03-27 12:00", "2027-03-28 01:30"},
-		"after a skipped hour": {&window{Schedule: "30 2 * * SUN", TimeZone: "Europe/Berlin", Duration: "8h"}, nil, "2027-03-28 07:00", "2027-03-28 07:00"},
-		"at a repeated hour":   {&window{Schedule: "30 2 * * SUN", TimeZone: "Europe/Berlin"}, nil, "2027-10-30 12:00", "2027-10-31 00:30"},
-		"once a month":         {&window{Schedule: "0 2 * * SAT#1"}, nil, "2027-03-07 00:00", "2027-04-03 02:00"},
-		"on either day":        {&window{Schedule: "0 2 3 * SAT"}, nil, "2027-03-01 12:00", "2027-03-03 02:00"},
-		"as it is typed":       {&window{Schedule: " 00  02 * *\t7\r\n", TimeZone: "UTC "}, nil, "2027-03-01 12:00", "2027-03-07 02:00"},
-		"in small letters":     {&window{Schedule: "0 2 * * sat,sun"}, nil, "2027-03-01 12:00", "2027-03-06 02:00"},
-		"in whole words":       {&window{Schedule: "0 2 * january-December Saturday,sunday", TimeZone: "utc"}, nil, "2027-03-01 12:00", "2027-03-06 02:00"},
+		"after a skipped hour": {
+			&window{Schedule: "30 2 * * SUN", TimeZone: "Europe/Berlin", Duration: "8h"}, nil, "2027-03-28 07:00", "2027-03-28 07:00",
+		},
+		"at a repeated hour": {&window{Schedule: "30 2 * * SUN", TimeZone: "Europe/Berlin"}, nil, "2027-10-30 12:00", "2027-10-31 00:30"},
+		"once a month":       {&window{Schedule: "0 2 * * SAT#1"}, nil, "2027-03-07 00:00", "2027-04-03 02:00"},
+		"on either day":      {&window{Schedule: "0 2 3 * SAT"}, nil, "2027-03-01 12:00", "2027-03-03 02:00"},
+		"as it is typed":     {&window{Schedule: " 00  02 * *\t7\r\n", TimeZone: "UTC "}, nil, "2027-03-01 12:00", "2027-03-07 02:00"},
+		"in small letters":   {&window{Schedule: "0 2 * * sat,sun"}, nil, "2027-03-01 12:00", "2027-03-06 02:00"},
+		"in whole words": {
+			&window{Schedule: "0 2 * january-December Saturday,sunday", TimeZone: "utc"}, nil, "2027-03-01 12:00", "2027-03-06 02:00",
+		},
 		"weekly":               {&window{Schedule: "@weekly", TimeZone: "america/new_york"}, nil, "2027-03-01 12:00", "2027-03-07 05:00"},
 		"awake":                {nil, nights, "2027-03-01 19:59", "2027-03-01 19:59"},
 		"asleep":               {nil, nights, "2027-03-01 20:00", "2027-03-02 06:30"},
@@ -63,7 +68,7 @@ func TestTheNextChance(t *testing.T) {
 		c, err := read(tc.window, tc.sleep)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if got := c.Chance(at(t, tc.from)).UTC().Format(layout); got != tc.want {
+		} else if got := c.NextStart(at(t, tc.from)).UTC().Format(layout); got != tc.want {
 			t.Errorf("%s: got %s, want %s", name, got, tc.want)
 		}
 	}
@@ -108,6 +113,8 @@ func TestMistakesAreNamed(t *testing.T) {
 	} {
 		if _, err := read(tc.window, tc.sleep); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%+v %+v: got %v, want %q", tc.window, tc.sleep, err, tc.want)
+		} else if field := problem.In(err).Field; !strings.HasPrefix("spec."+err.Error(), field+" is ") {
+			t.Errorf("%v is blamed on %s", err, field)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"fmt"
 	"time"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -17,7 +16,7 @@ const (
 
 // Window is a maintenance window. A nil one is always open.
 type Window struct {
-	opens  schedule
+	opens  crontab
 	length time.Duration
 }
 
@@ -27,16 +26,16 @@ func readWindow(spec platformv1.Window) (*Window, error) {
 		return nil, err
 	}
 	w := &Window{length: spec.Duration.Or(defaultLength)}
-	if w.opens, err = readSchedule("maintenance.window.schedule", spec.Schedule, zone); err != nil {
+	if w.opens, err = readCron("maintenance.window.schedule", spec.Schedule, zone); err != nil {
 		return nil, err
 	}
 	if w.length < lastCall {
-		return nil, fmt.Errorf("maintenance.window.duration is %s, and must be at least 30m", spec.Duration)
+		return nil, invalid("maintenance.window.duration", "%s, and must be at least 30m", spec.Duration)
 	}
 	for at := reference; at.Year() == reference.Year(); {
 		next := w.opens.Next(at)
 		if next.IsZero() || next.Sub(at) > longestGap {
-			return nil, fmt.Errorf("maintenance.window.schedule is %q, and must open a window at least every five weeks", spec.Schedule)
+			return nil, invalid("maintenance.window.schedule", "%q, and must open a window at least every five weeks", spec.Schedule)
 		}
 		at = at.Add(max(Day, next.Sub(at)))
 	}

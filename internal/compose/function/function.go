@@ -81,7 +81,8 @@ func render(
 			return compose.Result{}, err
 		}
 		inputs.Now = now
-		return platform.Cluster(xr, observed, inputs)
+		result, err := platform.Cluster(xr, observed, inputs)
+		return result.Result, err
 	}
 	return compose.Result{}, fmt.Errorf("cannot compose a %s", xr.GetObjectKind().GroupVersionKind().Kind)
 }

@@ -45,13 +45,13 @@ func requireInputs(
 		if !slices.ContainsFunc(require(requiredAPI, crdKind, nil, "kubeadmcontrolplanes."+controlplanev1.GroupVersion.Group), reportsVersions) {
 			return platform.Inputs{OldClusterAPI: true}, nil
 		}
-		for _, kind := range platform.NamesakeKinds() {
+		for _, kind := range platform.ConflictingKinds() {
 			for _, found := range require(kind.Kind, kind, &xr.Namespace, xr.Name) {
 				existing, err := decode(found.GetResource())
 				if err != nil {
 					return in, fmt.Errorf("cannot read %s %s: %w", kind.Kind, xr.Name, err)
 				}
-				in.Namesakes = append(in.Namesakes, existing)
+				in.Existing = append(in.Existing, existing)
 			}
 		}
 	}

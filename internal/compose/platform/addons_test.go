@@ -1,18 +1,69 @@
 package platform_test
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
 	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 )
 
-func (w *world) resourceSet() []addonsv1.ResourceRef {
-	return w.observed["add-ons"].(*addonsv1.ClusterResourceSet).Spec.Resources
+const resourceSetKey = "add-ons"
+
+// reportAddOns plays the provider, which reads a source only for a new request.
+func (w *world) reportAddOns() {
+	last := map[platformv1.Name]platformv1.AddOnStatus{}
+	for _, state := range w.xr.Status.AddOns {
+		if state.Request != "" {
+			last[state.Name] = state
+		}
+	}
+	w.xr.Status.AddOns = nil
+	for _, d := range w.deliveries() {
+		state := last[d.Name]
+		delete(last, d.Name)
+		if state.Request != d.Request {
+			state.Digest = w.sources[d.Name]
+		}
+		state = platformv1.AddOnStatus{
+			Name: d.Name, Request: d.Request, Resource: state.Resource, Reason: platformv1.ReasonReady,
+			Digest: state.Digest, Edited: state.Digest != w.sources[d.Name],
+		}
+		if w.addOns != nil && w.addOns(d) != "" {
+			state.Reason, state.Message = w.addOns(d), "the cause"
+		}
+		if state.Reason == platformv1.ReasonReady || state.Reason == platformv1.ReasonAddOnUnhealthy {
+			// Any name will do.
+			state.Resource = cmp.Or(d.FormerCopy.Name, string(d.Name))
+		}
+		w.xr.Status.AddOns = append(w.xr.Status.AddOns, state)
+	}
+	for _, name := range slices.Sorted(maps.Keys(last)) {
+		if state := last[name]; w.slowRemoval {
+			state.Removed, state.Reason, state.Message = true, platformv1.ReasonProgressing, "deleting a Deployment"
+			w.xr.Status.AddOns = append(w.xr.Status.AddOns, state)
+		}
+	}
+}
+
+func (w *world) editStorage(content string) {
+	w.sources = map[platformv1.Name]string{"storage": content}
+}
+
+// storage returns the content that the cluster has of that add-on.
+func (w *world) storage() string { return w.xr.Status.AddOns[1].Digest }
+
+func (w *world) addOnNames() (names []platformv1.Name) {
+	for _, d := range w.deliveries() {
+		names = append(names, d.Name)
+	}
+	return names
 }
 
 // fromSource gives a reason to the add-on whose source has a name.
@@ -23,21 +74,6 @@ func fromSource(name string, reason xpv2.ConditionReason) func(platform.Delivery
 		}
 		return ""
 	}
-}
-
-func TestResourceSetNamesOnlyCopies(t *testing.T) {
-	w := newWorld(t)
-	shared := &platformv1.AddOnSource{Namespace: "platform", Name: "shared"}
-	w.offer.AddOns = append(w.offer.AddOns, platformv1.AddOn{Name: "open", ConfigMapRef: shared}, platformv1.AddOn{Name: "closed", SecretRef: shared})
-	var sources, kinds []string
-	for i, d := range w.ready().deliveries() {
-		sources, kinds = append(sources, d.Source.String()), append(kinds, d.Applied.Kind)
-		equal(t, "resource", addonsv1.ResourceRef{Kind: d.Applied.Kind, Name: d.Applied.Name}, w.resourceSet()[i])
-		equal(t, "copied to the team's namespace", true, d.Copied() && d.Applied.Namespace == "team")
-	}
-	equal(t, "sources", []string{"ConfigMap team/prod-cni-e566d8d3", "Secret team/storage-driver", "ConfigMap platform/shared", "Secret platform/shared"}, sources)
-	equal(t, "kinds of the copies", []string{"ConfigMap", "Secret", "ConfigMap", "Secret"}, kinds)
-	equal(t, "composed manifests", []string{"add-on.prod-cni-e566d8d3"}, w.keys("add-on."))
 }
 
 func TestClusterWaitsForItsAddOns(t *testing.T) {
@@ -70,42 +106,179 @@ func TestAddOnAtFault(t *testing.T) {
 	}
 }
 
-func TestOnlyAnAddOnAtFaultFollowsTheProfile(t *testing.T) {
-	w := newWorld(t).ready()
-	cni := w.resourceSet()[0]
-	w.addOns = fromSource("storage-driver", platformv1.ReasonAddOnNotFound)
-	w.offer.AddOns[0].Manifest, w.offer.AddOns[1].SecretName = "changed", "corrected"
-	equal(t, "the mended source", "corrected", w.ready().deliveries()[1].Source.Name)
-	equal(t, "the other add-on", cni, w.resourceSet()[0])
-
-	w.addOns, w.offer.AddOns = fromSource("corrected", platformv1.ReasonAddOnRefused), w.offer.AddOns[:1]
-	equal(t, "resources once it is withdrawn", []addonsv1.ResourceRef{cni}, w.ready().resourceSet())
-}
-
-func TestClosedProfileMendsNothing(t *testing.T) {
+func TestClosedProfileRepairsNothing(t *testing.T) {
 	w := newWorld(t).ready()
 	w.addOns = fromSource("storage-driver", platformv1.ReasonAddOnNotFound)
 	w.offer.AllowedNamespaces, w.offer.AddOns[1].SecretName = nil, "another"
 	equal(t, "source", "storage-driver", w.settle().deliveries()[1].Source.Name)
 }
 
-func TestReleasedClusterMovesToCopies(t *testing.T) {
-	copied := func(w *world) (all []bool) {
-		for _, d := range w.deliveries() {
-			all = append(all, d.Copied())
-		}
-		return all
+func TestDeliveriesNameTheirSources(t *testing.T) {
+	w := newWorld(t)
+	shared := &platformv1.AddOnSource{Namespace: "platform", Name: "shared"}
+	w.offer.AddOns = append(w.offer.AddOns,
+		platformv1.AddOn{Name: "open", ConfigMapRef: shared}, platformv1.AddOn{Name: "closed", SecretRef: shared})
+	var sources []string
+	for i, d := range w.ready().deliveries() {
+		sources = append(sources, d.Source.String())
+		equal(t, "whether "+string(d.Name)+" is inline", i == 0, d.Inline)
 	}
-	w := released(t)
-	machines := maps.Clone(w.capi)
-	equal(t, "by itself", []bool{false, false}, copied(w.ready()))
+	want := []string{"ConfigMap team/prod-cni-e566d8d3", "Secret team/storage-driver", "ConfigMap platform/shared", "Secret platform/shared"}
+	equal(t, "sources", want, sources)
+	equal(t, "the children for add-ons", []string{"add-on.prod-cni-e566d8d3"}, w.keys("add-on"))
+}
 
-	// Cluster API applies nothing while one of its Secrets has the wrong type.
-	w.addOns = fromSource("storage-driver", platformv1.ReasonAddOnInvalid)
-	equal(t, "with a fault", []bool{false, true}, copied(w.settle()))
-	equal(t, "message", "add-on storage: the cause", w.xr.Status.Message)
+// A release that changed them would bring every edited source to every cluster at once.
+func TestRequestsAreAStoredFormat(t *testing.T) {
+	deliveries := newWorld(t).render().deliveries()
+	equal(t, "the requests", []string{"6ae7f6ca", "84eb680a"}, []string{deliveries[0].Request, deliveries[1].Request})
+}
 
-	w.addOns, w.spec.Revision = nil, "2"
-	equal(t, "with a revision", []bool{true, true}, copied(w.ready()))
-	equal(t, "machines", machines, w.capi)
+func TestAnEditedSourceIsPendingAndIsTakenOnce(t *testing.T) {
+	for name, tc := range map[string]struct {
+		change func(*world)
+		taken  bool
+	}{
+		"nothing":    {func(*world) {}, false},
+		"scaling":    {func(w *world) { w.spec.Workers[0] = workers("general", 3) }, false},
+		"a size":     {func(w *world) { w.spec.ControlPlane.Size = "large" }, false},
+		"no turn":    {func(w *world) { w.startRollout() }, false},
+		"a revision": {func(w *world) { w.spec.Revision = "2" }, true},
+		"an upgrade": {func(w *world) { w.spec.Version = newer }, true},
+		"a rollout":  {func(w *world) { w.startRollout().Due = true }, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t).ready()
+			requests := sets.New(w.deliveries()[1].Request)
+			record := func() { requests.Insert(w.deliveries()[1].Request) }
+			w.editStorage("first")
+			w.ready(record).wantPending("Profile Revision")
+			equal(t, "the pending change", "add-on storage", w.xr.Status.Pending[0].Message)
+			equal(t, "profileChanged", true, w.xr.Status.ProfileChanged)
+
+			tc.change(w)
+			equal(t, "whether it is taken", tc.taken, w.ready(record).storage() == "first")
+			equal(t, "profileChanged afterwards", !tc.taken, w.xr.Status.ProfileChanged)
+			equal(t, "the number of requests", map[bool]int{false: 1, true: 2}[tc.taken], requests.Len())
+
+			w.xr.Status.Rollout = nil
+			w.editStorage("second")
+			w.ready().wantPending("Profile Revision")
+			equal(t, "whether a later edit is taken", false, w.storage() == "second")
+		})
+	}
+}
+
+func TestARevisionBringsAnEditThatIsNotKnownYet(t *testing.T) {
+	w := newWorld(t).ready()
+	w.editStorage("edited")
+	w.spec.Revision = "2"
+	equal(t, "the content", "edited", w.ready().storage())
+}
+
+func TestOnlyAnAddOnAtFaultFollowsTheProfile(t *testing.T) {
+	w := newWorld(t).ready()
+	cni := w.deliveries()[0]
+	w.addOns = fromSource("storage-driver", platformv1.ReasonAddOnNotFound)
+	w.offer.AddOns[0].Manifest, w.offer.AddOns[1].SecretName = "changed", "corrected"
+	equal(t, "the corrected source", "corrected", w.ready().deliveries()[1].Source.Name)
+	equal(t, "the other add-on", cni, w.deliveries()[0])
+}
+
+func TestWhichFaultsTakeACorrectionAtOnce(t *testing.T) {
+	for name, tc := range map[string]struct {
+		reason               xpv2.ConditionReason
+		provisioned, follows bool
+	}{
+		"refused":           {platformv1.ReasonAddOnRefused, true, true},
+		"invalid":           {platformv1.ReasonAddOnInvalid, true, true},
+		"unhealthy":         {platformv1.ReasonAddOnUnhealthy, true, false},
+		"unhealthy and new": {platformv1.ReasonAddOnUnhealthy, false, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			if tc.provisioned {
+				w.ready()
+			}
+			w.addOns = fromSource("storage-driver", tc.reason)
+			w.settle().editStorage("corrected")
+			equal(t, "whether it takes its source's edit", tc.follows, w.settle().storage() == "corrected")
+			w.offer.AddOns[1].SecretName = "another"
+			equal(t, "whether it follows the profile", tc.follows, w.settle().deliveries()[1].Source.Name == "another")
+		})
+	}
+}
+
+func TestOnlyAnAddOnThatWasNeverAppliedIsDroppedAtOnce(t *testing.T) {
+	withdraw := func(w *world, reason xpv2.ConditionReason) []platformv1.Name {
+		w.addOns = fromSource("storage-driver", reason)
+		w.settle().offer.AddOns = w.offer.AddOns[:1]
+		return w.settle().addOnNames()
+	}
+	one, both := []platformv1.Name{"cni"}, []platformv1.Name{"cni", "storage"}
+	equal(t, "never applied", one, withdraw(newWorld(t), platformv1.ReasonAddOnNotFound))
+	equal(t, "applied to a new cluster", both, withdraw(newWorld(t), platformv1.ReasonAddOnUnhealthy))
+	equal(t, "applied by an earlier release", both, withdraw(released(t), platformv1.ReasonAddOnNotFound))
+	w := newWorld(t).ready()
+	equal(t, "applied", both, withdraw(w, platformv1.ReasonAddOnNotFound))
+	w.spec.Revision = "2"
+	equal(t, "after a revision", one, w.ready().addOnNames())
+}
+
+func TestARemovedAddOnIsAwaited(t *testing.T) {
+	w := newWorld(t).ready()
+	w.offer.AddOns, w.slowRemoval = w.offer.AddOns[:1], true
+	w.startRollout().Due = true
+	equal(t, "before the provider knows", "waiting for add-on storage: removing its objects", w.render().xr.Status.Message)
+	equal(t, "meanwhile", "waiting for add-on storage: deleting a Deployment", w.settle().xr.Status.Message)
+	equal(t, "the phase, and Ready", []any{platformv1.PhaseUpdating, true}, []any{w.xr.Status.Phase, w.result.Ready})
+	w.slowRemoval = false
+	w.ready()
+}
+
+func TestAReleasedClusterIsTakenOver(t *testing.T) {
+	for _, file := range []string{"v0.1.0-nat", "v0.1.0-virtual-ip", "263b07e-nat", "263b07e-virtual-ip"} {
+		t.Run(file, func(t *testing.T) {
+			w := restore(t, "testdata/"+file+".yaml")
+			machines, set := w.machines(), applied(w.observed)[resourceSetKey]
+			unchanged := func() { equal(t, "the ClusterResourceSet", set, applied(w.observed)[resourceSetKey]) }
+			w.addOns = fromSource("storage-driver", platformv1.ReasonProgressing)
+			equal(t, "Ready meanwhile", true, w.settle(unchanged).result.Ready)
+
+			w.addOns = nil
+			equal(t, "whether the set is left", false, w.ready().observed[resourceSetKey] != nil)
+			equal(t, "the machines", machines, w.machines())
+			equal(t, "profileChanged", false, w.xr.Status.ProfileChanged)
+		})
+	}
+}
+
+func TestFormerCopiesAreThoseOfRelease263b07e(t *testing.T) {
+	for _, file := range []string{"263b07e-nat", "263b07e-virtual-ip"} {
+		w := restore(t, "testdata/"+file+".yaml")
+		want := w.observed[resourceSetKey].(*addonsv1.ClusterResourceSet).Spec.Resources
+		copies := func() (all []addonsv1.ResourceRef) {
+			for _, d := range w.deliveries() {
+				equal(t, "the copy's namespace", "team", d.FormerCopy.Namespace)
+				all = append(all, addonsv1.ResourceRef{Kind: d.FormerCopy.Kind, Name: d.FormerCopy.Name})
+			}
+			return all
+		}
+		equal(t, "as it was stored", want, copies())
+		w.addOns = fromSource("storage-driver", platformv1.ReasonAddOnRefused)
+		w.settle().editStorage("corrected")
+		w.settle()
+		equal(t, "after an edit was taken", want, copies())
+	}
+}
+
+func TestAChangeOfBindingsIsANewRequest(t *testing.T) {
+	w := newWorld(t)
+	withOIDC(w.offer, "a")
+	before := w.ready().deliveries()
+	withOIDC(w.offer, "b")
+	after := w.ready().deliveries()
+	equal(t, "the profile's add-ons", before[:2], after[:2])
+	equal(t, "the last add-on, and whether it is asked for anew", []any{platformv1.Name("oidc-bindings"), true},
+		[]any{after[2].Name, after[2].Request != before[2].Request})
 }

@@ -16,7 +16,12 @@ func (w *world) withCertificates() *world {
 
 func (w *world) wantRenewal(days int32) {
 	w.t.Helper()
-	equal(w.t, "the days before their end at which certificates are renewed", days, w.controlPlane().Spec.Rollout.Before.CertificatesExpiryDays)
+	equal(
+		w.t,
+		"the days before their end at which certificates are renewed",
+		days,
+		w.controlPlane().Spec.Rollout.Before.CertificatesExpiryDays,
+	)
 }
 
 func TestAnExistingClusterIsGivenRenewalsAndStaysReady(t *testing.T) {
@@ -61,6 +66,11 @@ func TestASleepingClusterIsWarnedOfItsCertificates(t *testing.T) {
 			events = append(events, event.Message)
 		}
 	}).wantPending("Certificates Waking")
-	equal(t, "events", []string{"the control plane's certificates end on 2027-07-01, and are not renewed while it sleeps; wake the cluster"}, events)
+	equal(
+		t,
+		"events",
+		[]string{"the control plane's certificates end on 2027-07-01, and are not renewed while it sleeps; wake the cluster"},
+		events,
+	)
 	equal(t, "the phase", platformv1.PhaseHibernated, w.xr.Status.Phase)
 }

@@ -19,7 +19,10 @@ func claimed(spec platformv1.KubernetesClusterSpec) *platformv1.XKubernetesClust
 			Labels:      map[string]string{"crossplane.io/claim-namespace": "other", "crossplane.io/claim-name": "other"},
 			Annotations: map[string]string{"argocd.argoproj.io/tracking-id": "app", "crossplane.io/external-name": "other"},
 		},
-		Spec: platformv1.XKubernetesClusterSpec{KubernetesClusterSpec: spec, ClaimRef: &platformv1.ClaimReference{Namespace: "team", Name: "prod"}},
+		Spec: platformv1.XKubernetesClusterSpec{
+			KubernetesClusterSpec: spec,
+			ClaimRef:              &platformv1.ClaimReference{Namespace: "team", Name: "prod"},
+		},
 	}
 }
 
@@ -50,8 +53,13 @@ func TestClaimStatus(t *testing.T) {
 	}{
 		"ready":                    {func(*world) {}, summary{true, platformv1.PhaseReady, accepted, platformv1.ReasonReady}},
 		"the spec is not seen yet": {func(w *world) { w.spec.Version = newer }, summary{true, platformv1.PhaseUpdating, accepted, progressing}},
-		"updating":                 {func(w *world) { w.spec.Version = newer; w.render() }, summary{true, platformv1.PhaseUpdating, accepted, progressing}},
-		"refused":                  {func(w *world) { w.spec.Version = older; w.render() }, summary{true, platformv1.PhaseRefused, platformv1.ReasonDowngrade, platformv1.ReasonReady}},
+		"updating": {
+			func(w *world) { w.spec.Version = newer; w.render() }, summary{true, platformv1.PhaseUpdating, accepted, progressing},
+		},
+		"refused": {
+			func(w *world) { w.spec.Version = older; w.render() },
+			summary{true, platformv1.PhaseRefused, platformv1.ReasonDowngrade, platformv1.ReasonReady},
+		},
 		"not rendered yet": {
 			func(w *world) { w.xr.Status, w.result = platformv1.KubernetesClusterStatus{}, compose.Result{} },
 			summary{false, platformv1.PhaseProvisioning, "", progressing},
@@ -67,7 +75,17 @@ func TestClaimStatus(t *testing.T) {
 			w.xr.SetConditions(w.result.Conditions...)
 			result := must(platform.Claim(claimed(*w.spec), compose.Children{"cluster": w.xr}))
 			status := result.Status.(platformv1.KubernetesClusterStatus)
-			equal(t, "summary", tc.want, summary{result.Ready, status.Phase, condition(result, platformv1.TypeAccepted).Reason, condition(result, platformv1.TypeClusterReady).Reason})
+			equal(
+				t,
+				"summary",
+				tc.want,
+				summary{
+					result.Ready,
+					status.Phase,
+					condition(result, platformv1.TypeAccepted).Reason,
+					condition(result, platformv1.TypeClusterReady).Reason,
+				},
+			)
 			equal(t, "endpoint", w.xr.Status.Endpoint, status.Endpoint)
 			equal(t, "conditions in the status", nil, status.Conditions)
 		})

@@ -70,7 +70,10 @@ func (c clusterAPI) step(children compose.Children) {
 		return
 	}
 	if infrastructure.GetCondition(xpv2.TypeSynced).ObservedGeneration != infrastructure.Generation {
-		power := slices.DeleteFunc(slices.Clone(infrastructure.Status.Conditions), func(c xpv2.Condition) bool { return c.Type != infrav1.TypeControlPlaneStopped })
+		power := slices.DeleteFunc(
+			slices.Clone(infrastructure.Status.Conditions),
+			func(c xpv2.Condition) bool { return c.Type != infrav1.TypeControlPlaneStopped },
+		)
 		infrastructure.Status.Conditions = append([]xpv2.Condition{
 			{Type: xpv2.TypeSynced, Status: "True", Reason: xpv2.ReasonReconcileSuccess, ObservedGeneration: infrastructure.Generation},
 			{Type: xpv2.TypeReady, Status: "True", Reason: xpv2.ReasonAvailable},
@@ -81,11 +84,17 @@ func (c clusterAPI) step(children compose.Children) {
 	if power := infrastructure.Spec.ControlPlanePower; power != "" && c.switchPower(infrastructure, cluster, power) {
 		return
 	}
-	cluster.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: cmp.Or(infrastructure.Spec.ControlPlaneEndpoint.Host, "198.51.100.7"), Port: 6443}
+	cluster.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{
+		Host: cmp.Or(infrastructure.Spec.ControlPlaneEndpoint.Host, "198.51.100.7"),
+		Port: 6443,
+	}
 	if slices.ContainsFunc(c[controlPlaneKey], func(m machine) bool { return m.Ready }) {
 		cluster.Status.Conditions = []metav1.Condition{{Type: clusterv1.ClusterAvailableCondition, Status: "True", Reason: "Available"}}
 		if infrastructure.GetCondition(infrav1.TypeControlPlaneStopped).Status == "False" {
-			cluster.Status.Conditions = append(cluster.Status.Conditions, metav1.Condition{Type: clusterv1.ClusterRemoteConnectionProbeCondition, Status: "True"})
+			cluster.Status.Conditions = append(
+				cluster.Status.Conditions,
+				metav1.Condition{Type: clusterv1.ClusterRemoteConnectionProbeCondition, Status: "True"},
+			)
 		}
 	}
 	for key, child := range children {

@@ -41,6 +41,7 @@ func (c *claimWatch) lookAt(conditions []xpv2.Condition) {
 	c.above.Spec.KubernetesClusterSpec = *c.spec
 	result := must(platform.Claim(c.above, compose.Children{"cluster": cluster}))
 	c.above.Status, c.unready = result.Status.(platformv1.KubernetesClusterStatus), c.unready || !result.Ready
+	c.above.Status.Message = "no message is read back"
 	c.above.SetConditions(result.Conditions...)
 	for _, event := range result.Events {
 		c.events = append(c.events, fmt.Sprint(event.Warning, " ", event.Reason))
@@ -91,6 +92,7 @@ func TestOnlyAnEditWaitsForTheNetwork(t *testing.T) {
 	w.ready().spec.API.AllowedCIDRs = w.offer.ManagementCIDRs
 	for range 3 {
 		equal(t, "message until the edit is carried out", "changing the network's rules", w.render().xr.Status.Message)
+		w.xr.Status.Message = "no message is read back"
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,6 +39,10 @@ func TestSettledRendering(t *testing.T) {
 	for name, scenario := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			w := scenario(newWorld(t)).ready()
+			// The provider writes these, and TestRequestsAreAStoredFormat has them.
+			for i := range w.xr.Status.AddOns {
+				w.xr.Status.AddOns[i].Request = ""
+			}
 			path := filepath.Join("testdata", name+".yaml")
 			got := golden[compose.Object]{w.Profile, w.xr, w.observed}
 			// The YAML library has no stable order for keys with hex digits, so values are compared.
@@ -63,10 +68,14 @@ func TestStoredRenderingKeepsItsMachines(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			w := restore(t, path)
-			keys, machines, changed := w.keys(""), w.machines(), w.xr.Status.ProfileChanged
+			// TestAReleasedClusterIsTakenOver says when its ClusterResourceSet goes.
+			children := func() []string {
+				return slices.DeleteFunc(w.keys(""), func(key string) bool { return key == resourceSetKey })
+			}
+			keys, machines, changed := children(), w.machines(), w.xr.Status.ProfileChanged
 			w.ready(func() {
 				equal(t, "Ready, and whether a new revision is offered", []bool{true, w.xr.Status.ProfileChanged}, []bool{w.result.Ready, changed})
-				equal(t, "the children", keys, w.keys(""))
+				equal(t, "the children", keys, children())
 			})
 			equal(t, "the machines", machines, w.machines())
 			equal(t, "the protection", true, w.infrastructure().Spec.DeletionProtection)

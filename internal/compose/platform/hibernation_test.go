@@ -109,7 +109,12 @@ func TestAControlPlaneThatDoesNotComeBackIsRepaired(t *testing.T) {
 	equal(t, "the next rendering", w.Now.Add(15*time.Minute), w.render().result.Again)
 	equal(t, "whether the health check is paused", true, w.render().healthCheckIsPaused())
 	w.Now = w.result.Again
-	equal(t, "whether it is paused, and the power", []any{false, cloudv1.PowerRunning}, []any{w.render().healthCheckIsPaused(), w.infrastructure().Spec.ControlPlanePower})
+	equal(
+		t,
+		"whether it is paused, and the power",
+		[]any{false, cloudv1.PowerRunning},
+		[]any{w.render().healthCheckIsPaused(), w.infrastructure().Spec.ControlPlanePower},
+	)
 }
 
 func TestTheReportOfAnEarlierWakingEndsNoLaterOne(t *testing.T) {
@@ -128,12 +133,21 @@ func TestACheckSeesWhatASleepingClusterWillGet(t *testing.T) {
 	w := newWorld(t).ready()
 	w.spec.Hibernated = new(true)
 	w.asleep().spec.Version, w.AsIfAwake = newer, true
-	equal(t, "the version and the workers", []any{newer, int32(2)}, []any{w.render().controlPlane().Spec.Version, *w.deployment(generalKey).Spec.Replicas})
+	equal(
+		t,
+		"the version and the workers",
+		[]any{newer, int32(2)},
+		[]any{w.render().controlPlane().Spec.Version, *w.deployment(generalKey).Spec.Replicas},
+	)
 }
 
 func TestASchedule(t *testing.T) {
 	w := newWorld(t)
-	w.spec.HibernationSchedule = &platformv1.HibernationSchedule{Sleep: "0 20 * * MON-FRI", Wake: "30 6 * * MON-FRI", TimeZone: "America/New_York"}
+	w.spec.HibernationSchedule = &platformv1.HibernationSchedule{
+		Sleep:    "0 20 * * MON-FRI",
+		Wake:     "30 6 * * MON-FRI",
+		TimeZone: "America/New_York",
+	}
 	equal(t, "when it sleeps", at("2027-03-02 01:00"), w.ready().xr.Status.SleepsAt.Time)
 	equal(t, "when it wakes", at("2027-03-02 11:30"), w.pass("2027-03-02 01:00").asleep().xr.Status.WakesAt.Time)
 	w.pass("2027-03-02 11:30").ready()

@@ -24,9 +24,13 @@ func (w *world) image(version platformv1.Version) *platformv1.Image {
 func (w *world) machines() string { return fmt.Sprint(w.capi) }
 
 // startRollout plays the provider.
-func (w *world) startRollout() *platformv1.Turn {
+func (w *world) startRollout() *platformv1.Assignment {
 	w.Profile.Generation++
-	w.xr.Status.Rollout = &platformv1.Turn{Name: "march", Deadline: metav1.NewTime(at("2027-03-15 00:00")), ProfileGeneration: w.Profile.Generation}
+	w.xr.Status.Rollout = &platformv1.Assignment{
+		Name:              "march",
+		Deadline:          metav1.NewTime(at("2027-03-15 00:00")),
+		ProfileGeneration: w.Profile.Generation,
+	}
 	return w.xr.Status.Rollout
 }
 
@@ -89,7 +93,12 @@ func TestARolloutWaitsForItsTurnAndTheWindow(t *testing.T) {
 	turn := w.startRollout()
 	w.ready().wantPending("Rollout Window 2027-03-06 01:00")
 	change := w.xr.Status.Pending[0]
-	equal(t, "the announcement", "image mended {3 [{general 2} {gpu 1}]} march/1", fmt.Sprint(change.Message, " ", change.Replaces, " ", w.xr.Status.ObservedRollout))
+	equal(
+		t,
+		"the announcement",
+		"image mended {3 [{general 2} {gpu 1}]} march/1",
+		fmt.Sprint(change.Message, " ", change.Replaces, " ", w.xr.Status.ObservedRollout),
+	)
 	w.pass("2027-03-06 01:00").wantPending("Rollout Turn")
 	w.pass("2027-03-06 04:30")
 	turn.Due = true
@@ -123,7 +132,9 @@ func TestAnAddOnReplacesNoMachine(t *testing.T) {
 }
 
 func TestAPostponementEndsAtTheDeadline(t *testing.T) {
-	for until, want := range map[platformv1.Date]string{"2027-03-10": "2027-03-10 00:00", "2027-03-10T06:00:00+01:00": "2027-03-10 05:00", "2030-01-01": "2027-03-15 00:00"} {
+	for until, want := range map[platformv1.Date]string{
+		"2027-03-10": "2027-03-10 00:00", "2027-03-10T06:00:00+01:00": "2027-03-10 05:00", "2030-01-01": "2027-03-15 00:00",
+	} {
 		w := newWorld(t)
 		w.spec.Maintenance.PostponeUntil = until
 		w.ready().startRollout().Due = true

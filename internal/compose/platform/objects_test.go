@@ -17,7 +17,15 @@ import (
 
 func TestNamesAreValidAndDistinct(t *testing.T) {
 	long := strings.Repeat("x", 62)
-	pools := []platformv1.Name{"c", "b-c", "control-plane", "cni", platformv1.Name(long + "1"), platformv1.Name(long + "2"), platformv1.Name(long[:22] + "-y")}
+	pools := []platformv1.Name{
+		"c",
+		"b-c",
+		"control-plane",
+		"cni",
+		platformv1.Name(long + "1"),
+		platformv1.Name(long + "2"),
+		platformv1.Name(long[:22] + "-y"),
+	}
 	owners := map[string]string{}
 	for _, cluster := range []string{"a", "a-b", "a.b", "1", long + "1", long + "2", long[:29] + ".y"} {
 		w := newWorld(t)
@@ -52,7 +60,11 @@ func TestTeamsGetNetworksOfTheirOwn(t *testing.T) {
 
 func TestChildrenTakeNoMetadata(t *testing.T) {
 	w := newWorld(t)
-	w.xr.Labels, w.xr.Annotations = map[string]string{"app.kubernetes.io/instance": "app"}, map[string]string{"argocd.argoproj.io/tracking-id": "app"}
+	w.xr.Labels, w.xr.Annotations = map[string]string{
+		"app.kubernetes.io/instance": "app",
+	}, map[string]string{
+		"argocd.argoproj.io/tracking-id": "app",
+	}
 	equal(t, "children", applied(newWorld(t).render().observed), applied(w.render().observed))
 }
 
@@ -82,9 +94,19 @@ func TestLabelsAndTaints(t *testing.T) {
 		"node-role.kubernetes.io/gpu": "", "team.node-restriction.kubernetes.io/a": "4", "node.cluster.x-k8s.io/a": "5",
 		clusterv1.ClusterNameLabel: "prod", clusterv1.MachineDeploymentNameLabel: deployment.Name,
 	}, deployment.Spec.Template.Labels)
-	equal(t, "taints", &[]corev1.Taint{{Key: "gpu", Value: "yes", Effect: "NoSchedule"}, {Key: "spot", Effect: "NoExecute"}}, registration.Taints)
+	equal(
+		t,
+		"taints",
+		&[]corev1.Taint{{Key: "gpu", Value: "yes", Effect: "NoSchedule"}, {Key: "spot", Effect: "NoExecute"}},
+		registration.Taints,
+	)
 	// The autoscaler splits at commas, and trims nothing.
-	equal(t, "the autoscaler's taints", "gpu=yes:NoSchedule,spot:NoExecute", deployment.Annotations["capacity.cluster-autoscaler.kubernetes.io/taints"])
+	equal(
+		t,
+		"the autoscaler's taints",
+		"gpu=yes:NoSchedule,spot:NoExecute",
+		deployment.Annotations["capacity.cluster-autoscaler.kubernetes.io/taints"],
+	)
 	// An empty list would take kubeadm's own taint off the control plane.
 	equal(t, "the control plane's taints", nil, w.controlPlane().Spec.KubeadmConfigSpec.InitConfiguration.NodeRegistration.Taints)
 }
@@ -94,7 +116,15 @@ func TestSSH(t *testing.T) {
 	equal(t, "users without SSH", nil, w.render().joinConfig(generalKey).Users)
 
 	office := []infrav1.CIDR{"198.51.100.0/24"}
-	w.spec.SSH = &platformv1.SSH{AuthorizedKeys: []string{otherKey + " {{ a: comment }}", "\ufeff " + publicKey + "\r\n", publicKey, `from="192.0.2.0/24",no-pty ` + otherKey}, AllowedCIDRs: office}
+	w.spec.SSH = &platformv1.SSH{
+		AuthorizedKeys: []string{
+			otherKey + " {{ a: comment }}",
+			"\ufeff " + publicKey + "\r\n",
+			publicKey,
+			`from="192.0.2.0/24",no-pty ` + otherKey,
+		},
+		AllowedCIDRs: office,
+	}
 	users := w.render().joinConfig(generalKey).Users
 	equal(t, "keys", []string{`from="192.0.2.0/24",no-pty ` + otherKey, publicKey, otherKey}, users[0].SSHAuthorizedKeys)
 	equal(t, "the control plane's users", users, w.controlPlane().Spec.KubeadmConfigSpec.Users)

@@ -25,6 +25,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 )
 
 // someCertificates are two, and someKey the private key of one.
@@ -77,7 +78,12 @@ func TestAReleasedClusterTakesSettingsOnlyWhenItAsks(t *testing.T) {
 	equal(t, "kube-proxy, which only a new cluster leaves out", nil, config.InitConfiguration.SkipPhases)
 	equal(t, "whether Nodes get a zone unasked", false, strings.Contains(fmt.Sprint(convert[any](config)), "topology.kubernetes.io/zone"))
 	w.spec.TopologyLabels = new(true)
-	equal(t, "whether they do when asked", true, strings.Contains(fmt.Sprint(convert[any](w.ready().joinConfig(generalKey))), "topology.kubernetes.io/zone"))
+	equal(
+		t,
+		"whether they do when asked",
+		true,
+		strings.Contains(fmt.Sprint(convert[any](w.ready().joinConfig(generalKey))), "topology.kubernetes.io/zone"),
+	)
 }
 
 func TestARunningControlPlaneGetsItsKeyBeforeItUsesIt(t *testing.T) {
@@ -106,7 +112,12 @@ func TestARunningControlPlaneGetsItsKeyBeforeItUsesIt(t *testing.T) {
 
 	fresh := newWorld(t)
 	fresh.offer.APIServer.EncryptSecrets = true
-	equal(t, "a new cluster's", "writing", filesOf(fresh.render().controlPlane().Spec.KubeadmConfigSpec)["/etc/kubernetes/apiserver/encryption.yaml"].ContentFrom.Secret.Key)
+	equal(
+		t,
+		"a new cluster's",
+		"writing",
+		filesOf(fresh.render().controlPlane().Spec.KubeadmConfigSpec)["/etc/kubernetes/apiserver/encryption.yaml"].ContentFrom.Secret.Key,
+	)
 }
 
 func TestBindingsFollowAtOnce(t *testing.T) {
@@ -115,7 +126,7 @@ func TestBindingsFollowAtOnce(t *testing.T) {
 	machines := maps.Clone(w.ready().capi)
 	bound := func() map[string]string {
 		deliveries := w.ready().deliveries()
-		manifest := convert[struct{ Data map[string]string }](w.observed["add-on."+deliveries[len(deliveries)-1].Source.Name]).Data["manifest.yaml"]
+		manifest := deliveries[len(deliveries)-1].Manifest
 		var list struct{ Items []rbacv1.ClusterRoleBinding }
 		check(json.Unmarshal([]byte(manifest), &list))
 		groups := map[string]string{}
@@ -159,6 +170,7 @@ func TestMistakesInSettings(t *testing.T) {
 		edit  func(*offer)
 		words string
 	}{
+		"addOns[0].name":   {func(o *offer) { withOIDC(o); o.AddOns[0].Name = "oidc-bindings" }, "choose another"},
 		"nodes.trustedCAs": {func(o *offer) { o.Nodes.TrustedCAs = platformv1.Certificates(someCertificates + someKey) }, "private key"},
 		"apiServer.oidc.ca": {func(o *offer) {
 			withOIDC(o)
@@ -168,8 +180,10 @@ func TestMistakesInSettings(t *testing.T) {
 			o.APIServer.Audit = &platformv1.Audit{Policy: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: metadata}]}"}
 		}, `"metadata"`},
 		"apiServer.oidc.bindings[0].group": {func(o *offer) { withOIDC(o, "${{ cluster.namspace }}") }, "cluster.namespace"},
-		"apiServer.extraArgs.--v":          {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"--v": "2"} }, "without dashes"},
-		"apiServer.extraArgs.v":            {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"v": "{{ x }}"} }, "template"},
+		"apiServer.extraArgs.--v": {
+			func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"--v": "2"} }, "without dashes",
+		},
+		"apiServer.extraArgs.v": {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"v": "{{ x }}"} }, "template"},
 		"apiServer.extraArgs.oidc-groups-prefix": {func(o *offer) {
 			withOIDC(o)
 			o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"oidc-groups-prefix": ""}
@@ -180,9 +194,12 @@ func TestMistakesInSettings(t *testing.T) {
 		"nodes.kubelet.evictionHard": {func(o *offer) {
 			o.Nodes.Kubelet = &platformv1.Kubelet{EvictionHard: map[string]platformv1.Scalar{"memory": "5%"}}
 		}, "memory.available"},
-		"nodes.kubelet.imageGCLowThresholdPercent": {func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{ImageGCHighThresholdPercent: 70} }, "70"},
+		"nodes.kubelet.imageGCLowThresholdPercent": {
+			func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{ImageGCHighThresholdPercent: 70} }, "70",
+		},
 		"nodes.files": {func(o *offer) {
-			o.Nodes.PreKubeadmCommands, o.Nodes.Files = []string{"true"}, []platformv1.File{{Path: "/etc/kubernetes/node/pre-kubeadm.sh", Content: "x"}}
+			o.Nodes.PreKubeadmCommands = []string{"true"}
+			o.Nodes.Files = []platformv1.File{{Path: "/etc/kubernetes/node/pre-kubeadm.sh", Content: "x"}}
 		}, "pre-kubeadm.sh"},
 		"nodes": {func(o *offer) {
 			o.Nodes.Files = []platformv1.File{{Path: "/etc/a", Content: strings.Repeat("\t", 9000)}}
@@ -190,9 +207,13 @@ func TestMistakesInSettings(t *testing.T) {
 		"allowedCIDRs.default": {func(o *offer) {
 			o.AllowedCIDRs = platformv1.AllowListPolicy{Default: []infrav1.CIDR{"10.0.0.0/8"}, Within: []infrav1.CIDR{"10.0.0.0/9"}}
 		}, "10.0.0.0/8"},
-		"nodes.postKubeadmCommands":             {func(o *offer) { o.Nodes.PostKubeadmCommands = []string{"if true; then", "reboot"} }, "Bash"},
-		"nodes.kubelet.featureGates":            {func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{FeatureGates: map[string]bool{"a=b": true}} }, "a=b"},
-		"apiServer.extraArgs.tls-cipher-suites": {func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"tls-cipher-suites": `["a","b"]`} }, "commas"},
+		"nodes.postKubeadmCommands": {func(o *offer) { o.Nodes.PostKubeadmCommands = []string{"if true; then", "reboot"} }, "Bash"},
+		"nodes.kubelet.featureGates": {
+			func(o *offer) { o.Nodes.Kubelet = &platformv1.Kubelet{FeatureGates: map[string]bool{"a=b": true}} }, "a=b",
+		},
+		"apiServer.extraArgs.tls-cipher-suites": {
+			func(o *offer) { o.APIServer.ExtraArgs = map[string]platformv1.Scalar{"tls-cipher-suites": `["a","b"]`} }, "commas",
+		},
 		"nodes.kubelet.containerLogMaxSize": {func(o *offer) {
 			o.Nodes.Kubelet = &platformv1.Kubelet{ContainerLogMaxSize: platformv1.Scalar(strings.Repeat("9", 100))}
 		}, "quantity"},
@@ -203,32 +224,12 @@ func TestMistakesInSettings(t *testing.T) {
 		t.Run(field, func(t *testing.T) {
 			w := newWorld(t)
 			tc.edit(w.offer)
-			found := platform.CheckSettings(*w.offer)
+			found := resolve.CheckSettings(*w.offer)
 			if len(found) != 1 || found[0].Field != "spec."+field {
 				t.Fatalf("found %v", found)
 			}
 			w.render().wantRefusal(platformv1.ReasonProfileInvalid, tc.words)
 		})
-	}
-}
-
-func TestAuditPoliciesAreReadAsTheAPIServerDoes(t *testing.T) {
-	const head = "apiVersion: audit.k8s.io/v1\nkind: Policy\n"
-	for policy, words := range map[string]string{
-		"---\n# ours\n" + head + "rules: [{level: None, nonResourceURLs: [/healthz*]}]\r\n---\n": "",
-		head + "rules: [{level: None, nonResourceURLs: [healthz]}]":                              "nonResourceURLs",
-		head + "rules: [{level: None, nonResourceURLs: [/a], resources: [{resources: [pods]}]}]": "both",
-		head + "rules: [{level: None, resources: [pods]}]":                                       "resources",
-		head + "rules: [{level: None, user: [a]}]":                                               "user",
-		head + "omitStages: [Received]\nrules: [{level: None}]":                                  "omitStages",
-		head + "rules: [{level: None}]\nrules: [{level: Metadata}]":                              "already set",
-		head + "rules: [{level: None}]\n---\n" + head + "rules: [{level: Metadata}]":             "several",
-	} {
-		o := *newWorld(t).offer
-		o.APIServer.Audit = &platformv1.Audit{Policy: policy}
-		if found := platform.CheckSettings(o); (len(found) == 0) != (words == "") || !strings.Contains(fmt.Sprint(found), words) {
-			t.Errorf("%q gives %v, want %q", policy, found, words)
-		}
 	}
 }
 
@@ -238,8 +239,12 @@ func TestAmountsNeedNoQuotes(t *testing.T) {
 		check(yaml.UnmarshalStrict([]byte(settings), w.offer))
 		return applied(w.ready().observed)
 	}
-	equal(t, "children", render(`{nodes: {kubelet: {systemReserved: {cpu: "1"}, kubeReserved: {cpu: "0.5"}}}, apiServer: {extraArgs: {profiling: "false"}}}`),
-		render(`{nodes: {kubelet: {systemReserved: {cpu: 1}, kubeReserved: {cpu: 0.5}}}, apiServer: {extraArgs: {profiling: false}}}`))
+	equal(
+		t,
+		"children",
+		render(`{nodes: {kubelet: {systemReserved: {cpu: "1"}, kubeReserved: {cpu: "0.5"}}}, apiServer: {extraArgs: {profiling: "false"}}}`),
+		render(`{nodes: {kubelet: {systemReserved: {cpu: 1}, kubeReserved: {cpu: 0.5}}}, apiServer: {extraArgs: {profiling: false}}}`),
+	)
 }
 
 func TestCoreDNSFollowsTheVersion(t *testing.T) {
@@ -277,7 +282,8 @@ func TestIgnitionReadsMetadataAsText(t *testing.T) {
 	w.image(current).Format = platformv1.FormatIgnition
 	commands := w.render().joinConfig(generalKey).PreKubeadmCommands
 	read := commands[slices.IndexFunc(commands, func(c string) bool { return strings.Contains(c, "AFTERBURN") })+1]
-	const metadata = "COREOS_CLOUDSTACK_SERVICE_OFFERING=Medium (2 cores) $(touch run)\nCOREOS_CLOUDSTACK_LOCAL_HOSTNAME=node\nCOREOS_CLOUDSTACK_IPV4_LOCAL=10.1.1.5\n"
+	const metadata = "COREOS_CLOUDSTACK_SERVICE_OFFERING=Medium (2 cores) $(touch run)\n" +
+		"COREOS_CLOUDSTACK_LOCAL_HOSTNAME=node\nCOREOS_CLOUDSTACK_IPV4_LOCAL=10.1.1.5\n"
 	check(os.WriteFile(filepath.Join(dir, "metadata"), []byte(metadata), 0o600))
 	script := exec.CommandContext(t.Context(), "bash", "-ec", strings.ReplaceAll(read, "/run/metadata/cloudstack", "metadata")+
 		"\nprintenv COREOS_CLOUDSTACK_LOCAL_HOSTNAME COREOS_CLOUDSTACK_IPV4_LOCAL; ls")
@@ -289,7 +295,8 @@ func TestADataDiskHidesNothingOfTheImage(t *testing.T) {
 	w := newWorld(t)
 	w.offer.Sizes[0].DataDisk = &platformv1.DataDisk{Offering: "disk", MountPath: "/var/lib/containerd"}
 	commands := strings.Join(w.render().joinConfig(generalKey).PreKubeadmCommands, "\n")
-	order := regexp.MustCompile(`(?s)mountpoint.*stop containerd.*--bind /var/lib /run/image.*cp -a /run/image/containerd/\. /var/lib/containerd/.*restart containerd`)
+	order := regexp.MustCompile(`(?s)mountpoint.*stop containerd.*--bind /var/lib /run/image.*` +
+		`cp -a /run/image/containerd/\. /var/lib/containerd/.*restart containerd`)
 	equal(t, "whether the image's files are copied while containerd is stopped, in\n"+commands, true, order.MatchString(commands))
 }
 
@@ -314,7 +321,12 @@ func TestVirtualIPIsAwaitedAndKept(t *testing.T) {
 	w := newWorld(t).acrossZones()
 	w.spec.API.VirtualIP = ""
 	w.settle()
-	equal(t, "state", []any{platformv1.PhaseProvisioning, "waiting for a virtual IP", 0}, []any{w.xr.Status.Phase, w.xr.Status.Message, len(w.observed)})
+	equal(
+		t,
+		"state",
+		[]any{platformv1.PhaseProvisioning, "waiting for a virtual IP", 0},
+		[]any{w.xr.Status.Phase, w.xr.Status.Message, len(w.observed)},
+	)
 	w.xr.Status.Supplies.VirtualIP = platform.PickVirtualIP(w.Profile, sets.New("203.0.113.1"))
 	equal(t, "endpoint", "https://203.0.113.2:6443", w.ready().xr.Status.Endpoint)
 	before := applied(w.observed)
@@ -324,8 +336,17 @@ func TestVirtualIPIsAwaitedAndKept(t *testing.T) {
 
 func TestRolloutSettings(t *testing.T) {
 	w := newWorld(t)
-	w.spec.Workers[0].Rollout = platformv1.Rollout{MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromString("50%")), DrainTimeoutSeconds: 60}
+	w.spec.Workers[0].Rollout = platformv1.Rollout{
+		MaxSurge:            new(intstr.FromInt32(0)),
+		MaxUnavailable:      new(intstr.FromString("50%")),
+		DrainTimeoutSeconds: 60,
+	}
 	spec := w.render().deployment(generalKey).Spec
 	update, deletion := spec.Rollout.Strategy.RollingUpdate, spec.Template.Spec.Deletion
-	equal(t, "settings", "0 50% 60 420", fmt.Sprint(update.MaxSurge, update.MaxUnavailable, *deletion.NodeDrainTimeoutSeconds, *deletion.NodeDeletionTimeoutSeconds))
+	equal(
+		t,
+		"settings",
+		"0 50% 60 420",
+		fmt.Sprint(update.MaxSurge, update.MaxUnavailable, *deletion.NodeDrainTimeoutSeconds, *deletion.NodeDeletionTimeoutSeconds),
+	)
 }

@@ -106,7 +106,12 @@ func TestManagementAddressesFollowAtOnce(t *testing.T) {
 	w.offer.AllowedNamespaces, w.offer.ManagementCIDRs = nil, []infrav1.CIDR{"192.0.2.3/32"}
 	w.spec.API.AllowedCIDRs = []infrav1.CIDR{"203.0.113.0/24"}
 	w.settle().wantRefusal(platformv1.ReasonNamespaceNotAllowed, "team")
-	equal(t, "allow-list under a refusal", []infrav1.CIDR{"198.51.100.0/24", "192.0.2.3/32"}, w.infrastructure().Spec.LoadBalancer.AllowedCIDRs)
+	equal(
+		t,
+		"allow-list under a refusal",
+		[]infrav1.CIDR{"198.51.100.0/24", "192.0.2.3/32"},
+		w.infrastructure().Spec.LoadBalancer.AllowedCIDRs,
+	)
 }
 
 func TestRefusedRangesFollowTheProfile(t *testing.T) {

@@ -37,6 +37,11 @@ func TestNothingIsRenderedDuringARestore(t *testing.T) {
 	w := newWorld(t).ready()
 	w.observed["cluster"].GetAnnotations()[infrav1.AnnotationRestoring] = "true"
 	_, own := platform.Cluster(w.xr, w.observed, w.Inputs)
-	_, ownerless := platform.Cluster(w.xr, nil, platform.Inputs{Profile: w.Profile, Namesakes: []compose.Object{w.observed["cluster"]}})
-	equal(t, "whether each is held", []bool{true, true}, []bool{errors.Is(own, platform.ErrRestoring), errors.Is(ownerless, platform.ErrRestoring)})
+	_, ownerless := platform.Cluster(w.xr, nil, platform.Inputs{Profile: w.Profile, Existing: []compose.Object{w.observed["cluster"]}})
+	equal(
+		t,
+		"whether each is held",
+		[]bool{true, true},
+		[]bool{errors.Is(own, platform.ErrRestoring), errors.Is(ownerless, platform.ErrRestoring)},
+	)
 }

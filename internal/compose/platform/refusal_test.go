@@ -38,21 +38,78 @@ var refusals = map[string]struct {
 
 	onlyNew, onlyLive, acrossZones bool
 }{
-	"no prerequisites":   {change: func(w *world) { w.Inputs = platform.Inputs{PrerequisitesMissing: true} }, reason: platformv1.ReasonPrerequisitesMissing, words: "prerequisites.yaml"},
-	"old Cluster API":    {change: func(w *world) { w.OldClusterAPI = true }, reason: platformv1.ReasonClusterAPIUnsupported, words: "1.14", onlyNew: true},
-	"no profile":         {change: func(w *world) { w.Profile = nil }, reason: platformv1.ReasonProfileNotFound, words: "standard"},
-	"another namespace":  {change: func(w *world) { w.offer.AllowedNamespaces = []string{"team-b", "t*"} }, reason: platformv1.ReasonNamespaceNotAllowed, words: "namespace team"},
-	"no namespace":       {change: func(w *world) { w.offer.AllowedNamespaces = nil }, reason: platformv1.ReasonNamespaceNotAllowed, words: "namespace team"},
-	"version":            {change: func(w *world) { w.spec.Version = "v1.33.10" }, reason: platformv1.ReasonVersionNotOffered, words: "v1.32.9, v1.33.5"},
-	"minor downgrade":    {change: func(w *world) { w.spec.Version = older }, reason: platformv1.ReasonDowngrade, words: current, onlyLive: true},
-	"patch downgrade":    {change: func(w *world) { w.spec.Version = "v1.33.4" }, reason: platformv1.ReasonDowngrade, words: current, onlyLive: true},
-	"skipped minor":      {change: func(w *world) { w.spec.Version = "v1.35.0" }, reason: platformv1.ReasonMinorVersionSkipped, words: "v1.34 first", onlyLive: true},
-	"control-plane size": {change: func(w *world) { w.spec.ControlPlane.Size = "huge" }, reason: platformv1.ReasonSizeUnknown, words: `"huge" for the control plane; it has medium, large`},
-	"pool size":          {change: func(w *world) { w.spec.Workers[0].Size = "huge" }, reason: platformv1.ReasonSizeUnknown, words: "pool general"},
+	"no prerequisites": {
+		change: func(w *world) { w.Inputs = platform.Inputs{PrerequisitesMissing: true} },
+		reason: platformv1.ReasonPrerequisitesMissing,
+		words:  "prerequisites.yaml",
+	},
+	"old Cluster API": {
+		change:  func(w *world) { w.OldClusterAPI = true },
+		reason:  platformv1.ReasonClusterAPIUnsupported,
+		words:   "1.14",
+		onlyNew: true,
+	},
+	"no profile": {change: func(w *world) { w.Profile = nil }, reason: platformv1.ReasonProfileNotFound, words: "standard"},
+	"another namespace": {
+		change: func(w *world) { w.offer.AllowedNamespaces = []string{"team-b", "t*"} },
+		reason: platformv1.ReasonNamespaceNotAllowed,
+		words:  "namespace team",
+	},
+	"no namespace": {
+		change: func(w *world) { w.offer.AllowedNamespaces = nil },
+		reason: platformv1.ReasonNamespaceNotAllowed,
+		words:  "namespace team",
+	},
+	"version": {
+		change: func(w *world) { w.spec.Version = "v1.33.10" },
+		reason: platformv1.ReasonVersionNotOffered,
+		words:  "v1.32.9, v1.33.5",
+	},
+	"minor downgrade": {
+		change:   func(w *world) { w.spec.Version = older },
+		reason:   platformv1.ReasonDowngrade,
+		words:    current,
+		onlyLive: true,
+	},
+	"patch downgrade": {
+		change:   func(w *world) { w.spec.Version = "v1.33.4" },
+		reason:   platformv1.ReasonDowngrade,
+		words:    current,
+		onlyLive: true,
+	},
+	"skipped minor": {
+		change:   func(w *world) { w.spec.Version = "v1.35.0" },
+		reason:   platformv1.ReasonMinorVersionSkipped,
+		words:    "v1.34 first",
+		onlyLive: true,
+	},
+	"control-plane size": {
+		change: func(w *world) { w.spec.ControlPlane.Size = "huge" },
+		reason: platformv1.ReasonSizeUnknown,
+		words:  `"huge" for the control plane; it has medium, large`,
+	},
+	"pool size": {
+		change: func(w *world) { w.spec.Workers[0].Size = "huge" },
+		reason: platformv1.ReasonSizeUnknown,
+		words:  "pool general",
+	},
 
-	"control-plane limit": {change: func(w *world) { w.spec.ControlPlane.Replicas = 5 }, reason: platformv1.ReasonLimitExceeded, words: "5 control-plane machines"},
-	"worker limit":        {change: func(w *world) { w.spec.Workers = append(w.spec.Workers, workers("more", 9)) }, reason: platformv1.ReasonLimitExceeded, words: "11 workers"},
-	"autoscaler's limit":  {change: func(w *world) { w.spec.Workers[1].Autoscaling.Max = 9 }, reason: platformv1.ReasonLimitExceeded, words: "11 workers", acrossZones: true},
+	"control-plane limit": {
+		change: func(w *world) { w.spec.ControlPlane.Replicas = 5 },
+		reason: platformv1.ReasonLimitExceeded,
+		words:  "5 control-plane machines",
+	},
+	"worker limit": {
+		change: func(w *world) { w.spec.Workers = append(w.spec.Workers, workers("more", 9)) },
+		reason: platformv1.ReasonLimitExceeded,
+		words:  "11 workers",
+	},
+	"autoscaler's limit": {
+		change:      func(w *world) { w.spec.Workers[1].Autoscaling.Max = 9 },
+		reason:      platformv1.ReasonLimitExceeded,
+		words:       "11 workers",
+		acrossZones: true,
+	},
 	"pool limit": {
 		change: func(w *world) {
 			w.spec.Workers = append(w.spec.Workers, workers("a", 0), workers("b", 0), workers("c", 0))
@@ -66,13 +123,41 @@ var refusals = map[string]struct {
 		},
 		reason: invalid, words: "managementCIDRs",
 	},
-	"SSH sources without NAT": {change: func(w *world) { w.spec.SSH.AllowedCIDRs = []infrav1.CIDR{"198.51.100.0/24"} }, reason: invalid, words: "ssh.allowedCIDRs", acrossZones: true},
-	"virtual IP behind NAT":   {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.5" }, reason: invalid, words: "api.virtualIP"},
-	"virtual IP out of range": {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.16" }, reason: invalid, words: "203.0.113.0/28", acrossZones: true, onlyNew: true},
-	"another virtual IP":      {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.6" }, reason: invalid, words: "cannot be changed", acrossZones: true, onlyLive: true},
+	"SSH sources without NAT": {
+		change:      func(w *world) { w.spec.SSH.AllowedCIDRs = []infrav1.CIDR{"198.51.100.0/24"} },
+		reason:      invalid,
+		words:       "ssh.allowedCIDRs",
+		acrossZones: true,
+	},
+	"virtual IP behind NAT": {change: func(w *world) { w.spec.API.VirtualIP = "203.0.113.5" }, reason: invalid, words: "api.virtualIP"},
+	"virtual IP out of range": {
+		change:      func(w *world) { w.spec.API.VirtualIP = "203.0.113.16" },
+		reason:      invalid,
+		words:       "203.0.113.0/28",
+		acrossZones: true,
+		onlyNew:     true,
+	},
+	"another virtual IP": {
+		change:      func(w *world) { w.spec.API.VirtualIP = "203.0.113.6" },
+		reason:      invalid,
+		words:       "cannot be changed",
+		acrossZones: true,
+		onlyLive:    true,
+	},
 
-	"Pods among the Services":       {change: func(w *world) { w.offer.PodCIDR = "10.0.0.0/8" }, reason: infrav1.ReasonRangesOverlap, words: "the Pod range 10.0.0.0/8 overlaps the Service range 10.96.0.0/12", onlyNew: true},
-	"virtual IP among the Services": {change: func(w *world) { w.offer.ServiceCIDR = "203.0.113.0/24" }, reason: infrav1.ReasonRangesOverlap, words: "holds the endpoint's address 203.0.113.5", acrossZones: true, onlyNew: true},
+	"Pods among the Services": {
+		change:  func(w *world) { w.offer.PodCIDR = "10.0.0.0/8" },
+		reason:  infrav1.ReasonRangesOverlap,
+		words:   "the Pod range 10.0.0.0/8 overlaps the Service range 10.96.0.0/12",
+		onlyNew: true,
+	},
+	"virtual IP among the Services": {
+		change:      func(w *world) { w.offer.ServiceCIDR = "203.0.113.0/24" },
+		reason:      infrav1.ReasonRangesOverlap,
+		words:       "holds the endpoint's address 203.0.113.5",
+		acrossZones: true,
+		onlyNew:     true,
+	},
 
 	"too few control-plane machines": {
 		change: func(w *world) {
@@ -83,32 +168,59 @@ var refusals = map[string]struct {
 	"Secrets too large": {
 		change: func(w *world) {
 			w.offer.Nodes.Files = []platformv1.File{{Path: "/etc/large", SecretRef: &platformv1.SecretKeyReference{Key: "large"}}}
-			w.Profile.Status.Problems = []platformv1.ProfileProblem{{Field: "spec.versions[0]", Reason: platformv1.ReasonUserDataTooLarge, Message: "it is 40000 bytes"}}
+			w.Profile.Status.Problems = []platformv1.ProfileProblem{
+				{Field: "spec.versions[0]", Reason: platformv1.ReasonUserDataTooLarge, Message: "it is 40000 bytes"},
+			}
 		},
 		reason: platformv1.ReasonUserDataTooLarge, words: "40000",
 	},
 	"a size that the kubelet keeps for itself": {
 		change: func(w *world) {
-			w.offer.Nodes.Kubelet = &platformv1.Kubelet{SystemReserved: map[string]platformv1.Scalar{"memory": "2Gi"}, KubeReserved: map[string]platformv1.Scalar{"memory": "2000Mi"}}
+			w.offer.Nodes.Kubelet = &platformv1.Kubelet{
+				SystemReserved: map[string]platformv1.Scalar{"memory": "2Gi"},
+				KubeReserved:   map[string]platformv1.Scalar{"memory": "2000Mi"},
+			}
 			w.Profile.Status.Sizes = []platformv1.OfferedSize{{Name: "medium", CPUs: 2, MemoryMiB: 4096}}
 		},
 		reason: platformv1.ReasonProfileInvalid, words: "4148 MiB of memory",
 	},
 	"SSH from too far": {
 		change: func(w *world) {
-			w.offer.AllowedCIDRs.Within, w.spec.SSH = []infrav1.CIDR{"10.0.0.0/8"}, &platformv1.SSH{AuthorizedKeys: []string{publicKey}, AllowedCIDRs: []infrav1.CIDR{"10.0.0.0/7"}}
+			w.offer.AllowedCIDRs.Within, w.spec.SSH = []infrav1.CIDR{
+				"10.0.0.0/8",
+			}, &platformv1.SSH{
+				AuthorizedKeys: []string{publicKey},
+				AllowedCIDRs:   []infrav1.CIDR{"10.0.0.0/7"},
+			}
 		},
 		reason: platformv1.ReasonLimitExceeded, words: "ssh.allowedCIDRs has 10.0.0.0/7",
 	},
 	"too much user data": {
 		change: func(w *world) {
-			w.offer.Nodes.Files = []platformv1.File{{Path: "/a", Content: noise(10000)}, {Path: "/b", Content: noise(21000)[11000:]}, {Path: "/c", Content: noise(32000)[22000:]}}
+			w.offer.Nodes.Files = []platformv1.File{
+				{Path: "/a", Content: noise(10000)},
+				{Path: "/b", Content: noise(21000)[11000:]},
+				{Path: "/c", Content: noise(32000)[22000:]},
+			}
 		},
 		reason: platformv1.ReasonUserDataTooLarge, words: "the control plane",
 	},
-	"unknown zone": {change: func(w *world) { w.spec.Workers[0].Zones = []platformv1.Name{"c"} }, reason: invalid, words: `"c", and the cluster has a, b`, acrossZones: true},
-	"no surge":     {change: func(w *world) { w.spec.Workers[0].Rollout.MaxSurge = new(intstr.FromString("0%")) }, reason: invalid, words: "both 0"},
-	"quoted surge": {change: func(w *world) { w.spec.Workers[0].Rollout.MaxSurge = new(intstr.FromString("2")) }, reason: invalid, words: "without quotes"},
+	"unknown zone": {
+		change:      func(w *world) { w.spec.Workers[0].Zones = []platformv1.Name{"c"} },
+		reason:      invalid,
+		words:       `"c", and the cluster has a, b`,
+		acrossZones: true,
+	},
+	"no surge": {
+		change: func(w *world) { w.spec.Workers[0].Rollout.MaxSurge = new(intstr.FromString("0%")) },
+		reason: invalid,
+		words:  "both 0",
+	},
+	"quoted surge": {
+		change: func(w *world) { w.spec.Workers[0].Rollout.MaxSurge = new(intstr.FromString("2")) },
+		reason: invalid,
+		words:  "without quotes",
+	},
 	"another cluster's label": {
 		change: func(w *world) {
 			w.spec.ClusterLabels = map[string]platformv1.LabelValue{"cluster.x-k8s.io/cluster-name": "other"}
@@ -116,8 +228,12 @@ var refusals = map[string]struct {
 		reason: invalid, words: "reserved",
 	},
 
-	"empty key":          {change: withKey(""), reason: invalid, words: "authorizedKeys[1]"},
-	"a wrapped key":      {change: withKey(otherKey[:50] + " " + otherKey[50:]), reason: invalid, words: "authorizedKeys[1] is no whole public key"},
+	"empty key": {change: withKey(""), reason: invalid, words: "authorizedKeys[1]"},
+	"a wrapped key": {
+		change: withKey(otherKey[:50] + " " + otherKey[50:]),
+		reason: invalid,
+		words:  "authorizedKeys[1] is no whole public key",
+	},
 	"a key cut short":    {change: withKey(otherKey[:60]), reason: invalid, words: "authorizedKeys[1] is no whole public key"},
 	"two keys on a line": {change: withKey(publicKey + " " + otherKey), reason: invalid, words: "holds two keys"},
 	"an option as YAML":  {change: withKey(`command="a: b" ` + otherKey), reason: invalid, words: "user data cannot carry"},
@@ -152,6 +268,20 @@ func TestRefusedClusterComposesNothing(t *testing.T) {
 	}
 }
 
+func TestARefusalNamesItsField(t *testing.T) {
+	for name, field := range map[string]string{
+		"no profile": "spec.profile", "another namespace": "spec.profile", "Pods among the Services": "spec.profile",
+		"version": "spec.version", "control-plane size": "spec.controlPlane.size", "pool size": "spec.workers[0].size",
+		"worker limit": "spec.workers", "control-plane limit": "spec.controlPlane.replicas", "virtual IP behind NAT": "spec.api.virtualIP",
+		"SSH from too far": "spec.ssh.allowedCIDRs", "a wrapped key": "spec.ssh.authorizedKeys[1]", "label key": "spec.workers[0].labels",
+		"quoted surge": "spec.workers[0].rollout.maxSurge", "too much user data": "spec",
+	} {
+		w := newWorld(t)
+		refusals[name].change(w)
+		equal(t, name, field, w.render().refusal.Field)
+	}
+}
+
 func TestRefusalLeavesALiveClusterAlone(t *testing.T) {
 	for name, tc := range refusals {
 		if tc.onlyNew {
@@ -176,7 +306,7 @@ func TestRefusalLeavesALiveClusterAlone(t *testing.T) {
 	}
 }
 
-func TestNamesakes(t *testing.T) {
+func TestANameThatIsTaken(t *testing.T) {
 	live := newWorld(t).ready()
 	for _, key := range []string{"cluster", "infrastructure", controlPlaneKey} {
 		for name, change := range map[string]func(compose.Object){
@@ -187,10 +317,10 @@ func TestNamesakes(t *testing.T) {
 			},
 		} {
 			t.Run(key+" "+name, func(t *testing.T) {
-				w, namesake := newWorld(t), live.observed[key].DeepCopyObject().(compose.Object)
-				change(namesake)
-				w.Namesakes = []compose.Object{namesake}
-				w.render().wantRefusal(platformv1.ReasonNameTaken, compose.Describe(namesake))
+				w, existing := newWorld(t), live.observed[key].DeepCopyObject().(compose.Object)
+				change(existing)
+				w.Existing = []compose.Object{existing}
+				w.render().wantRefusal(platformv1.ReasonNameTaken, compose.Describe(existing))
 				equal(t, "children", 0, len(w.observed))
 			})
 		}
@@ -201,7 +331,7 @@ func TestNamesakes(t *testing.T) {
 func TestBlueprintOutlivesTheReferences(t *testing.T) {
 	live := newWorld(t).ready()
 	w := newWorld(t)
-	w.Namesakes = []compose.Object{live.observed["cluster"]}
+	w.Existing = []compose.Object{live.observed["cluster"]}
 	w.offer.Versions[1].Template, w.spec.Version = "rebuilt", older
 	w.render().wantRefusal(platformv1.ReasonDowngrade, current)
 	equal(t, "children", applied(live.result.Children), applied(w.result.Children))

@@ -1,6 +1,7 @@
 package platform_test
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"testing"
@@ -97,6 +98,16 @@ func TestUpgradeOutlastsStaleCounts(t *testing.T) {
 	}
 	deployment := w.deployment(generalKey)
 	deployment.Status.ObservedGeneration = deployment.Generation
+	equal(t, "phase", platformv1.PhaseUpdating, w.render().xr.Status.Phase)
+}
+
+// Without a new version, only a deprecated count tells that moment from the end of the roll.
+func TestAChangeOfSizeOutlastsStaleCounts(t *testing.T) {
+	w := newWorld(t).ready()
+	w.spec.Workers[0].Size = "large"
+	deployment := w.render().deployment(generalKey)
+	deployment.Status.ObservedGeneration = deployment.Generation
+	check(json.Unmarshal([]byte(`{"deprecated": {"v1beta1": {"updatedReplicas": 0}}}`), &deployment.Status))
 	equal(t, "phase", platformv1.PhaseUpdating, w.render().xr.Status.Phase)
 }
 

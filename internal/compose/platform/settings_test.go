@@ -16,45 +16,8 @@ import (
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 )
-
-// fieldsOf returns the paths of a type's fields. It goes into those for which the table has rows of their own.
-func fieldsOf(t reflect.Type, prefix string, rows []string) (paths []string) {
-	for _, f := range reflect.VisibleFields(t) {
-		if f.Anonymous {
-			continue
-		}
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		path, below := prefix+name, prefix+name+"."
-		inner := f.Type
-		if inner.Kind() == reflect.Slice {
-			below = path + "[]."
-		}
-		if inner.Kind() == reflect.Slice || inner.Kind() == reflect.Pointer {
-			inner = inner.Elem()
-		}
-		if !slices.ContainsFunc(rows, func(row string) bool { return strings.HasPrefix(row, below) }) {
-			paths = append(paths, path)
-			continue
-		}
-		parts := fieldsOf(inner, below, rows)
-		if slices.Contains(rows, path) {
-			// That row stands for the parts that have none.
-			parts = append(slices.DeleteFunc(parts, func(part string) bool { return !slices.Contains(rows, part) }), path)
-		}
-		paths = append(paths, parts...)
-	}
-	return paths
-}
-
-func TestEveryFieldOfAProfileIsInTheTable(t *testing.T) {
-	var rows []string
-	for _, row := range platform.SettingRows() {
-		rows = append(rows, row.Field)
-	}
-	fields := fieldsOf(reflect.TypeFor[platformv1.CloudProfileSpec](), "", rows)
-	equal(t, "the rows", slices.Sorted(slices.Values(fields)), slices.Sorted(slices.Values(rows)))
-}
 
 // settingEdits returns an edit to the profile for each row, as JSON.
 func settingEdits() (edits map[string]json.RawMessage) {
@@ -77,57 +40,59 @@ func (w *world) edit(field string, edit json.RawMessage) {
 
 func TestSettingsArriveAsTheTableSays(t *testing.T) {
 	edits := settingEdits()
-	replaced := map[string][]string{
-		platform.ControlPlane: {controlPlaneKey},
-		platform.AllMachines:  {controlPlaneKey, generalKey, "pool.gpu"},
-	}
-	for _, row := range platform.SettingRows() {
+	for _, row := range resolve.Settings {
 		if row.Field == "versions[].version" {
 			continue // That is an upgrade, which has tests of its own.
 		}
-		t.Run(row.Field, func(t *testing.T) {
-			if edits[row.Field] == nil {
-				t.Fatal("testdata/inputs/edits.yaml has no edit for it")
-			}
-			edited := func() (w *world, machines clusterAPI) {
-				w = newWorld(t).acrossZones()
-				withOIDC(w.offer)
-				machines = maps.Clone(w.ready().capi)
-				before := applied(w.observed)
-				w.edit(row.Field, edits[row.Field])
-				if w.ready(); row.Taken != platform.AtOnce {
-					equal(t, "the children after the edit alone", before, applied(w.observed))
-				}
-				return w, machines
-			}
-
-			w, machines := edited()
-			waits := row.Taken == platform.WithVersion || row.Taken == platform.WithRevision
-			equal(t, "whether the change is pending", waits, w.xr.Status.ProfileChanged)
-			if waits {
-				equal(t, "whether it has no name", false, w.xr.Status.Pending[0].Message == "settings")
-			}
-			before := w.stored()
-			w.spec.Revision = "2"
-			var got []string
-			for _, key := range slices.Sorted(maps.Keys(w.ready().capi)) {
-				if w.capi[key][0] != machines[key][0] {
-					got = append(got, key)
-				}
-			}
-			equal(t, "what a revision replaces", replaced[row.Replaces], got)
-			equal(t, "whether it brings the setting", waits, !reflect.DeepEqual(before, w.stored()))
-
-			w, _ = edited()
-			w.spec.Version = patched
-			equal(t, "whether it is pending after an upgrade", row.Taken == platform.WithRevision, w.ready().xr.Status.ProfileChanged)
-		})
+		t.Run(row.Field, func(t *testing.T) { testArrival(t, row, edits[row.Field]) })
 	}
+}
+
+func testArrival(t *testing.T, row resolve.Setting, edit json.RawMessage) {
+	replaced := map[resolve.Impact][]string{
+		resolve.ControlPlaneMachines: {controlPlaneKey},
+		resolve.AllMachines:          {controlPlaneKey, generalKey, "pool.gpu"},
+	}
+	if edit == nil {
+		t.Fatal("testdata/inputs/edits.yaml has no edit for it")
+	}
+	edited := func() (w *world, machines clusterAPI) {
+		w = newWorld(t).acrossZones()
+		withOIDC(w.offer)
+		machines = maps.Clone(w.ready().capi)
+		before := applied(w.observed)
+		w.edit(row.Field, edit)
+		if w.ready(); row.Taken != resolve.AtOnce {
+			equal(t, "the children after the edit alone", before, applied(w.observed))
+		}
+		return w, machines
+	}
+
+	w, machines := edited()
+	waits := row.Taken == resolve.WithVersion || row.Taken == resolve.WithRevision
+	equal(t, "whether the change is pending", waits, w.xr.Status.ProfileChanged)
+	if waits {
+		equal(t, "whether it has no name", false, w.xr.Status.Pending[0].Message == "settings")
+	}
+	before := w.stored()
+	w.spec.Revision = "2"
+	var got []string
+	for _, key := range slices.Sorted(maps.Keys(w.ready().capi)) {
+		if w.capi[key][0] != machines[key][0] {
+			got = append(got, key)
+		}
+	}
+	equal(t, "what a revision replaces", replaced[row.Replaces], got)
+	equal(t, "whether it brings the setting", waits, !reflect.DeepEqual(before, w.stored()))
+
+	w, _ = edited()
+	w.spec.Version = patched
+	equal(t, "whether it is pending after an upgrade", row.Taken == resolve.WithRevision, w.ready().xr.Status.ProfileChanged)
 }
 
 // stored returns the blueprint without its revision.
 func (w *world) stored() map[string]any {
-	stored := convert[map[string]any](json.RawMessage(w.cluster().Annotations[platform.AnnotationBlueprint]))
+	stored := convert[map[string]any](json.RawMessage(w.cluster().Annotations[platformv1.AnnotationBlueprint]))
 	delete(stored, "revision")
 	return stored
 }
@@ -141,8 +106,8 @@ func TestEverySourceOfAProfileIsKnown(t *testing.T) {
 	want := sets.New(regexp.MustCompile(`source-[a-z]+`).FindAllString(string(must(json.Marshal(w.offer))), -1)...)
 	equal(t, "the number of fields that name a source", sourceFields(reflect.TypeFor[platformv1.CloudProfileSpec]()), want.Len())
 
-	offered := platform.SourcesOffered(*w.offer, w.xr.Namespace)
-	for _, sources := range [][]platform.Source{offered, must(platform.SourcesOf(w.ready().cluster()))} {
+	offered := resolve.SourcesOffered(*w.offer, w.xr.Namespace)
+	for _, sources := range [][]resolve.Source{offered, must(platform.SourcesOf(w.ready().cluster()))} {
 		got := sets.New[string]()
 		for _, source := range sources {
 			equal(t, "whether "+source.Name+" has a namespace", true, source.Namespace != "")
@@ -182,10 +147,17 @@ A rollout counts as a new revision.
 | Field | A running cluster takes it | Machines replaced | Note |
 |---|---|---|---|
 `
-	rows := platform.SettingRows()
-	slices.SortFunc(rows, func(a, b platform.SettingRow) int { return strings.Compare(a.Field, b.Field) })
+	taken := map[resolve.Occasion]string{
+		resolve.AtOnce: "At once", resolve.WithVersion: "With a new revision or version",
+		resolve.WithRevision: "With a new revision", resolve.AtCreation: "Never",
+	}
+	replaces := map[resolve.Impact]string{
+		resolve.NoMachine: "None", resolve.ControlPlaneMachines: "The control plane", resolve.AllMachines: "All",
+	}
+	rows := slices.Clone(resolve.Settings)
+	slices.SortFunc(rows, func(a, b resolve.Setting) int { return strings.Compare(a.Field, b.Field) })
 	for _, row := range rows {
-		page += fmt.Sprintf("| `%s` | %s | %s | %s |\n", row.Field, row.Taken, row.Replaces, row.Note)
+		page += fmt.Sprintf("| `%s` | %s | %s | %s |\n", row.Field, taken[row.Taken], replaces[row.Replaces], row.Note)
 	}
 	if *update {
 		check(os.WriteFile(path, []byte(page), 0o644))

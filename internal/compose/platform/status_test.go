@@ -24,7 +24,12 @@ func TestProvisioning(t *testing.T) {
 		status := w.xr.Status
 		phases = append(phases, status.Phase)
 		equal(t, "provisioned", w.result.Ready, status.Provisioned)
-		equal(t, "there is a kubeconfig", slices.ContainsFunc(w.capi[controlPlaneKey], func(m machine) bool { return m.Ready }), status.KubeconfigSecret != "")
+		equal(
+			t,
+			"there is a kubeconfig",
+			slices.ContainsFunc(w.capi[controlPlaneKey], func(m machine) bool { return m.Ready }),
+			status.KubeconfigSecret != "",
+		)
 	})
 	equal(t, "phases", []platformv1.Phase{platformv1.PhaseProvisioning, platformv1.PhaseReady}, slices.Compact(phases))
 }
@@ -34,7 +39,8 @@ func (w *world) cluster() *clusterv1.Cluster { return w.observed["cluster"].(*cl
 func TestStatusOfALiveCluster(t *testing.T) {
 	blame := func(kind xpv2.ConditionType) func(*world) {
 		return func(w *world) {
-			w.infrastructure().SetConditions(xpv2.Condition{Type: kind, Status: "False", Reason: cloudv1.ReasonNotFound, Message: "CloudStack's own words"})
+			w.infrastructure().
+				SetConditions(xpv2.Condition{Type: kind, Status: "False", Reason: cloudv1.ReasonNotFound, Message: "CloudStack's own words"})
 		}
 	}
 	readyWorkers := func(n int32) func(*world) {
@@ -61,17 +67,25 @@ func TestStatusOfALiveCluster(t *testing.T) {
 			available := &w.cluster().Status.Conditions[0]
 			available.Status, available.Message = "False", "* Workers:\n  too few"
 		}, true, updating, "waiting for the Cluster to be Available: * Workers: too few"},
-		"new allow-list":    {func(w *world) { w.spec.API.AllowedCIDRs = []infrav1.CIDR{"198.51.100.0/24"} }, true, updating, "changing the network's rules"},
-		"endpoint is down":  {func(w *world) { w.infrastructure().SetConditions(xpv2.Unavailable()) }, false, updating, "waiting for the network and the endpoint"},
+		"new allow-list": {
+			func(w *world) { w.spec.API.AllowedCIDRs = []infrav1.CIDR{"198.51.100.0/24"} }, true, updating, "changing the network's rules",
+		},
+		"endpoint is down": {
+			func(w *world) { w.infrastructure().SetConditions(xpv2.Unavailable()) }, false, updating, "waiting for the network and the endpoint",
+		},
 		"resource at fault": {blame(infrav1.TypeResourcesReady), true, degraded, "CloudStack's own words"},
 		"machine at fault":  {blame(infrav1.TypeMachinesHealthy), true, degraded, "CloudStack's own words"},
 
-		"no control plane": {func(w *world) { w.controlPlane().Status.Replicas = new(int32(0)) }, false, degraded, "the control plane has no machine left"},
+		"no control plane": {
+			func(w *world) { w.controlPlane().Status.Replicas = new(int32(0)) }, false, degraded, "the control plane has no machine left",
+		},
 		"a silent API": {func(w *world) {
 			w.cluster().Status.Conditions = []metav1.Condition{{Type: clusterv1.ClusterRemoteConnectionProbeCondition, Status: "False"}}
 		}, false, degraded, "the cluster's API does not answer"},
 		"a member is joining": {unavailableFor(time.Second), true, updating, "the control plane has 2 of 3 machines ready"},
-		"no quorum":           {unavailableFor(time.Hour), false, degraded, "the control plane is not available, and etcd may have lost its quorum: * etcd: 1 of 3"},
+		"no quorum": {
+			unavailableFor(time.Hour), false, degraded, "the control plane is not available, and etcd may have lost its quorum: * etcd: 1 of 3",
+		},
 		"a webhook's refusal": {func(w *world) {
 			w.xr.SetConditions(xpv2.ReconcileError(errors.New("Unsynced resources: control-plane")))
 			w.xr.Status.Obstacles.Write = "the webhook's own words"
@@ -79,7 +93,10 @@ func TestStatusOfALiveCluster(t *testing.T) {
 		"a drain that waits": {func(w *world) {
 			w.spec.Workers[0].Replicas, w.xr.Status.Obstacles.Drain = new(int32(1)), "Pod shop/db has a budget"
 		}, true, updating, "shrinking pool general from 2 to 1 machines; Pod shop/db has a budget"},
-		"a Cluster API that names no versions": {func(w *world) { w.controlPlane().Status.Versions = nil }, true, degraded, "claims need Cluster API 1.14 or later, with its kubeadm providers"},
+		"a Cluster API that names no versions": {
+			func(w *world) { w.controlPlane().Status.Versions = nil }, true, degraded,
+			"claims need Cluster API 1.14 or later, with its kubeadm providers",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t).ready()
@@ -88,7 +105,12 @@ func TestStatusOfALiveCluster(t *testing.T) {
 			equal(t, "ready, phase and message", []any{tc.ready, tc.phase, tc.message}, []any{w.result.Ready, status.Phase, status.Message})
 			clusterReady := condition(w.result, platformv1.TypeClusterReady)
 			equal(t, "ClusterReady", "False", clusterReady.Status)
-			equal(t, "whether the control plane reads 0/3", clusterReady.Reason == platformv1.ReasonControlPlaneDown, status.Summary.ControlPlane == "0/3")
+			equal(
+				t,
+				"whether the control plane reads 0/3",
+				clusterReady.Reason == platformv1.ReasonControlPlaneDown,
+				status.Summary.ControlPlane == "0/3",
+			)
 		})
 	}
 }
@@ -137,7 +159,8 @@ func TestAnUpgradeSaysThatRepairsWait(t *testing.T) {
 	w.spec.Version = newer
 	w.until(func() bool { return len(w.capi.versions(controlPlaneKey)) == 2 })
 	w.deployment(generalKey).Status.ReadyReplicas = new(int32(1))
-	equal(t, "the message", "replacing the machines of the control plane; pool general has 1 of 2 machines ready, and is neither repaired nor grown until that has ended",
+	equal(t, "the message", "replacing the machines of the control plane; pool general has 1 of 2 machines ready, "+
+		"and is neither repaired nor grown until that has ended",
 		w.render().xr.Status.Message)
 }
 

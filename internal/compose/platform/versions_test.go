@@ -6,14 +6,17 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 )
 
 var expired = platformv1.Life{Stage: platformv1.StageExpired}
 
 func TestFollowingPatches(t *testing.T) {
 	w := newWorld(t).ready()
-	w.offer.Versions = append(w.offer.Versions, platformv1.Image{Version: "v1.33.10", Template: "early", Life: platformv1.Life{Stage: platformv1.StagePreview}})
+	w.offer.Versions = append(
+		w.offer.Versions,
+		platformv1.Image{Version: "v1.33.10", Template: "early", Life: platformv1.Life{Stage: platformv1.StagePreview}},
+	)
 	w.spec.Maintenance = platformv1.Maintenance{Window: saturdays(), FollowPatches: true}
 	w.ready().wantPending("Patch Correction 2027-03-06 01:00")
 	w.Profile.SetConditions(xpv2.Available())
@@ -67,13 +70,18 @@ func TestTheLifeOfAVersion(t *testing.T) {
 	w.image(current).Life = platformv1.Life{Stage: platformv1.StageDeprecated, Expires: "2027-04-01"}
 	equal(t, "the event", "version v1.33.5 expires on 2027-04-01; upgrade before then", w.render().result.Events[0].Message)
 	w.ready().wantWarnings("VersionDeprecated")
-	equal(t, "the end, and whether the profile differs", []any{at("2027-04-01 00:00"), false}, []any{w.xr.Status.VersionExpires.Time, w.xr.Status.ProfileChanged})
+	equal(
+		t,
+		"the end, and whether the profile differs",
+		[]any{at("2027-04-01 00:00"), false},
+		[]any{w.xr.Status.VersionExpires.Time, w.xr.Status.ProfileChanged},
+	)
 	w.pass("2027-04-01 00:00").wantWarnings("VersionExpired")
 	w.spec.Revision = "2"
 	equal(t, "the machines", machines, w.ready().machines())
 
 	late := newWorld(t)
-	late.Profile, late.Now = platform.ProfileOf(&platformv1.CloudOffer{Spec: platform.OfferOf(w.Profile)}), w.Now
+	late.Profile, late.Now = resolve.ProfileOf(&platformv1.CloudOffer{Spec: resolve.OfferOf(w.Profile)}), w.Now
 	late.Profile.Spec.AllowedNamespaces = []string{"*"}
 	late.render().wantRefusal(platformv1.ReasonVersionExpired, "offers v1.32.9, v1.33.6")
 

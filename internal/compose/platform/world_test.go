@@ -20,6 +20,7 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -95,6 +96,11 @@ type world struct {
 	capi     clusterAPI
 	// addOns has the reason that the provider gives for an add-on, if that is not Ready.
 	addOns func(platform.Delivery) xpv2.ConditionReason
+	// sources has the content of the add-ons' sources that have been edited.
+	sources map[platformv1.Name]string
+	// slowRemoval has the provider go on listing the add-ons that a cluster no longer has.
+	slowRemoval bool
+	refusal     *problem.Problem
 }
 
 // newWorld asks for a cluster behind NAT, with one pool.
@@ -115,7 +121,10 @@ func newWorld(t *testing.T) *world {
 
 // acrossZones asks instead for a virtual IP, SSH keys and a second pool that is autoscaled.
 func (w *world) acrossZones() *world {
-	w.offer.Zones = []platformv1.Zone{{Name: "a", Zone: "Zone A", Network: platformv1.Network{Name: "shared-a"}}, {Name: "b", Network: platformv1.Network{Name: "shared-b"}}}
+	w.offer.Zones = []platformv1.Zone{
+		{Name: "a", Zone: "Zone A", Network: platformv1.Network{Name: "shared-a"}},
+		{Name: "b", Network: platformv1.Network{Name: "shared-b"}},
+	}
 	w.offer.VirtualIP = &platformv1.VirtualIP{CIDRs: []infrav1.CIDR{"203.0.113.0/28"}, KubeVIPImage: "registry.example.com/kube-vip:v1"}
 	w.offer.ExternalCloudProvider = true
 	w.spec.API.VirtualIP = "203.0.113.5"
@@ -149,15 +158,20 @@ func (w *world) render() *world {
 	w.t.Helper()
 	inputs := func() string { return string(must(json.Marshal([]any{w.xr, w.observed, w.Profile}))) }
 	before := inputs()
-	w.result = must(platform.Cluster(w.xr, w.observed, w.Inputs))
+	result := must(platform.Cluster(w.xr, w.observed, w.Inputs))
+	w.result, w.refusal = result.Result, result.Refusal
 	if inputs() != before {
 		w.t.Fatal("rendering changed its inputs")
 	}
 	// The provider writes that part of the status.
 	last := w.xr.Status
 	w.xr.Status = w.result.Status.(platformv1.KubernetesClusterStatus)
-	w.xr.Status.AddOns, w.xr.Status.Supplies, w.xr.Status.CertificatesExpire, w.xr.Status.Rollout = last.AddOns, last.Supplies, last.CertificatesExpire, last.Rollout
-	if w.xr.Status.Obstacles = last.Obstacles; w.result.Ready {
+	w.xr.Status.AddOns = last.AddOns
+	w.xr.Status.Supplies = last.Supplies
+	w.xr.Status.CertificatesExpire = last.CertificatesExpire
+	w.xr.Status.Rollout = last.Rollout
+	w.xr.Status.Obstacles = last.Obstacles
+	if w.result.Ready {
 		w.xr.SetConditions(serving)
 	}
 
@@ -175,7 +189,8 @@ func (w *world) render() *world {
 	if err := w.capi.stranded(w.observed); err != nil {
 		w.t.Fatal(err)
 	}
-	if err := w.capi.unfinished(w.observed); err != nil && (w.result.Ready && !last.Provisioned || w.xr.Status.Phase == platformv1.PhaseReady) {
+	calledReady := w.result.Ready && !last.Provisioned || w.xr.Status.Phase == platformv1.PhaseReady
+	if err := w.capi.unfinished(w.observed); err != nil && calledReady {
 		w.t.Fatalf("Ready although %v", err)
 	}
 	return w
@@ -187,18 +202,6 @@ func (w *world) deliveries() []platform.Delivery {
 		return nil
 	}
 	return must(platform.Deliveries(cluster))
-}
-
-// reportAddOns plays the provider.
-func (w *world) reportAddOns() {
-	w.xr.Status.AddOns = nil
-	for _, d := range w.deliveries() {
-		state := platformv1.AddOnStatus{Name: d.Name, Resource: d.Applied.Name, Reason: platformv1.ReasonReady}
-		if w.addOns != nil && w.addOns(d) != "" {
-			state.Reason, state.Message = w.addOns(d), "the cause"
-		}
-		w.xr.Status.AddOns = append(w.xr.Status.AddOns, state)
-	}
 }
 
 // store keeps the old object's status, and counts generations.
@@ -260,6 +263,7 @@ func (w *world) wantRefusal(reason xpv2.ConditionReason, words string) {
 	if accepted.Status != "False" || accepted.Reason != reason || !strings.Contains(accepted.Message, words) {
 		w.t.Errorf("Accepted is %s, %s: %q; want %s with %q", accepted.Status, accepted.Reason, accepted.Message, reason, words)
 	}
+	equal(w.t, "whether a field is blamed", true, w.refusal != nil && w.refusal.Field != "")
 	equal(w.t, "phase", platformv1.PhaseRefused, w.xr.Status.Phase)
 	equal(w.t, "message", accepted.Message, w.xr.Status.Message)
 }

@@ -15,9 +15,9 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/capc"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
@@ -117,7 +117,7 @@ func bindVM(
 			"endpoint %s is none of this account's public addresses, and not free, so it cannot lead to a control-plane machine; "+
 				"create the cluster again with another host, or with loadBalancer.type External", infrastructure.Spec.Endpoint().Host)
 	}
-	_, ofClaim := owners.cluster.Annotations[platform.AnnotationBlueprint]
+	_, ofClaim := owners.cluster.Annotations[platformv1.AnnotationBlueprint]
 	vm := infrav1.VMBinding{
 		Machine:           machine.Name,
 		Cluster:           owners.cluster.Name,

@@ -97,7 +97,7 @@ func (w *world) restart() {
 }
 
 func (w *world) pin(pinned string) {
-	w.cluster.Annotations = map[string]string{platform.AnnotationBlueprint: `{"addOns":[` + pinned + `]}`}
+	w.cluster.Annotations = map[string]string{platformv1.AnnotationBlueprint: `{"addOns":[` + pinned + `]}`}
 	w.must(w.kube.Update(w.Context(), w.cluster))
 }
 

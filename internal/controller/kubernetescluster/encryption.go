@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -35,9 +35,9 @@ func (s *scope) supplyEncryptionKey(ctx context.Context) error {
 			"Secret %s, with the key of the cluster's Secrets, is gone; put it back before any control-plane machine is replaced", name)
 	case !found:
 		err = s.write(ctx, &corev1.Secret{ObjectMeta: own, Data: newEncryptionConfigs()})
-	case len(secret.Data[string(platform.EncryptionReading)]) == 0 || len(secret.Data[string(platform.EncryptionWriting)]) == 0:
+	case len(secret.Data[string(blueprint.EncryptionReading)]) == 0 || len(secret.Data[string(blueprint.EncryptionWriting)]) == 0:
 		return problem.New(platformv1.ReasonSecretUnusable, "Secret %s is not this cluster's encryption key, which has the keys %s and %s",
-			name, platform.EncryptionReading, platform.EncryptionWriting)
+			name, blueprint.EncryptionReading, blueprint.EncryptionWriting)
 	case len(secret.OwnerReferences) == 0:
 		// Somebody has put it back.
 		meta.AddLabels(secret, own.Labels)
@@ -62,7 +62,7 @@ func newEncryptionConfigs() map[string][]byte {
 	encrypted := fmt.Sprintf("secretbox: {keys: [{name: key1, secret: %q}]}", base64.StdEncoding.EncodeToString(key))
 	plain := "identity: {}"
 	return map[string][]byte{
-		string(platform.EncryptionReading): fmt.Appendf(nil, config, plain, encrypted),
-		string(platform.EncryptionWriting): fmt.Appendf(nil, config, encrypted, plain),
+		string(blueprint.EncryptionReading): fmt.Appendf(nil, config, plain, encrypted),
+		string(blueprint.EncryptionWriting): fmt.Appendf(nil, config, encrypted, plain),
 	}
 }

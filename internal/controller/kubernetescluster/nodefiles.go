@@ -18,7 +18,8 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
@@ -73,7 +74,7 @@ func (s *scope) supplyNodeFiles(ctx context.Context) error {
 }
 
 // render returns nil for a file that is to stay as it is.
-func (s *scope) render(ctx context.Context, f platform.NodeFile, addresses []string, hasCopy bool) ([]byte, error) {
+func (s *scope) render(ctx context.Context, f render.NodeFile, addresses []string, hasCopy bool) ([]byte, error) {
 	switch {
 	case f.NeedsAddresses && addresses == nil, slices.ContainsFunc(f.Zones, s.lacksNetworkIn):
 		return nil, nil
@@ -93,14 +94,14 @@ func (s *scope) lacksNetworkIn(zone string) bool {
 
 // offersFile is the grant for reading in another namespace. The blueprint will not do for that: whoever
 // may write Clusters in the team's namespace could name any Secret there.
-func (s *scope) offersFile(f platform.NodeFile) bool {
-	return s.profile.Admits(s.xr.Namespace) && slices.ContainsFunc(platform.NodeFilesOf(s.profile.Spec), func(offered platform.NodeFile) bool {
+func (s *scope) offersFile(f render.NodeFile) bool {
+	return s.profile.Admits(s.xr.Namespace) && slices.ContainsFunc(resolve.NodeFilesOf(s.profile.Spec), func(offered render.NodeFile) bool {
 		return offered.Source != nil && *offered.Source == *f.Source && offered.SourceKey == f.SourceKey
 	})
 }
 
 // RenderNodeFile makes a machine's file from its source.
-func RenderNodeFile(ctx context.Context, secrets client.Reader, f platform.NodeFile, addresses []string) ([]byte, error) {
+func RenderNodeFile(ctx context.Context, secrets client.Reader, f render.NodeFile, addresses []string) ([]byte, error) {
 	source := &corev1.Secret{}
 	if f.Source == nil {
 		return f.Render(nil, addresses)

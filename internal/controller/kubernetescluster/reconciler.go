@@ -79,7 +79,7 @@ type scope struct {
 	*reconciler
 	objects
 	machines []clusterv1.Machine
-	needs    platform.Needs
+	needs    platform.ClusterSecrets
 	now      time.Time
 
 	// status is what is to be saved.

@@ -79,7 +79,7 @@ func sourcesOf(object client.Object) (keys []string) {
 		keys = append(keys, addon.Source{Kind: addon.KindSecret, ObjectKey: key}.String())
 	}
 	// The function reports a blueprint that cannot be read.
-	needs, _ := platform.NeedsOf(cluster)
+	needs, _ := platform.SecretsOf(cluster)
 	for _, name := range []string{needs.NodeFilesSecret, needs.EncryptionSecret, authoritySecret(cluster)} {
 		addSecret(client.ObjectKey{Namespace: cluster.Namespace, Name: name})
 	}

@@ -39,7 +39,7 @@ func (s *scope) makeSupplies(ctx context.Context) (err error) {
 	if !s.rendered() {
 		return s.pickVirtualIP(ctx)
 	}
-	if s.needs, err = platform.NeedsOf(&s.cluster); err != nil {
+	if s.needs, err = platform.SecretsOf(&s.cluster); err != nil {
 		return err
 	}
 	if host := s.infrastructure.Spec.ControlPlaneEndpoint.Host; s.status.Supplies.VirtualIP != "" && host != "" {

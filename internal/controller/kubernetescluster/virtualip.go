@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -19,7 +20,7 @@ import (
 func (s *scope) lacksVirtualIP() bool {
 	offer := s.profile.Spec.VirtualIP
 	accepted := s.xr.GetCondition(platformv1.TypeAccepted).Status == corev1.ConditionTrue
-	has := s.xr.Spec.API.VirtualIP != "" || platform.OffersAddress(offer, s.xr.Status.Supplies.VirtualIP)
+	has := s.xr.Spec.API.VirtualIP != "" || resolve.OffersAddress(offer, s.xr.Status.Supplies.VirtualIP)
 	return offer != nil && !s.rendered() && accepted && !has && s.profile.Checked()
 }
 

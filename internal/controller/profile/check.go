@@ -18,7 +18,7 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
@@ -46,7 +46,7 @@ type check struct {
 // Check returns a profile's status, without its conditions.
 func (c Checker) Check(ctx context.Context, profile *platformv1.CloudProfile) platformv1.CloudProfileStatus {
 	k := &check{Checker: c, spec: profile.Spec}
-	k.status.Summary, k.status.Problems = platform.SummaryOf(k.spec), platform.CheckSettings(k.spec)
+	k.status.Summary, k.status.Problems = resolve.SummaryOf(k.spec), resolve.CheckSettings(k.spec)
 	for i, size := range k.spec.Sizes {
 		k.passes(fmt.Sprintf("sizes[%d].details", i), cloudstack.CheckDetails(cloudstack.Details(size.Details)))
 		offered := platformv1.OfferedSize{Name: size.Name, RootDiskSizeInGB: size.RootDiskSizeInGB, Networks: size.Networks}
@@ -59,7 +59,7 @@ func (c Checker) Check(ctx context.Context, profile *platformv1.CloudProfile) pl
 		}
 		k.status.Sizes = append(k.status.Sizes, offered)
 	}
-	if overlap := compose.Overlap(platform.Ranges(k.spec), ""); overlap != "" {
+	if overlap := compose.Overlap(resolve.Ranges(k.spec), ""); overlap != "" {
 		k.add("podCIDR", infrav1.ReasonRangesOverlap, overlap)
 	}
 	k.checkNodeFiles(ctx)
@@ -103,7 +103,7 @@ func (k *check) passes(field string, err error) bool {
 
 func (k *check) checkNodeFiles(ctx context.Context) {
 	files := map[string][]byte{}
-	for _, f := range platform.NodeFilesOf(k.spec) {
+	for _, f := range resolve.NodeFilesOf(k.spec) {
 		var err error
 		if files[f.Key], err = kubernetescluster.RenderNodeFile(ctx, k.Secrets, f, nil); apierrors.ReasonForError(err) != "" {
 			k.passes("nodes", err)
@@ -111,7 +111,7 @@ func (k *check) checkNodeFiles(ctx context.Context) {
 			k.add("nodes", platformv1.ReasonSecretUnusable, err.Error())
 		}
 	}
-	k.status.Problems = append(k.status.Problems, platform.CheckUserData(k.spec, files)...)
+	k.status.Problems = append(k.status.Problems, resolve.CheckUserData(k.spec, files)...)
 }
 
 // connect also checks the Secret's grants to each namespace that the profile names.
@@ -212,7 +212,7 @@ func (z zoneCheck) checkSize(ctx context.Context, i int, templates []cloudstack.
 		if details := cloudstack.Details(size.Details); z.passesHere(field+".details", offering.CheckSize(details)) {
 			cpus, memory := offering.Size(details)
 			z.status.Sizes[i].CPUs, z.status.Sizes[i].MemoryMiB = int32(cpus), int32(memory)
-			if err := platform.CheckRoom(z.spec.Nodes.Kubelet, z.status.Sizes[i]); err != nil {
+			if err := resolve.CheckRoom(z.spec.Nodes.Kubelet, z.status.Sizes[i]); err != nil {
 				z.add(field, platformv1.ReasonProfileInvalid, err.Error())
 			}
 		}
@@ -248,7 +248,7 @@ func (z zoneCheck) findUnusableVirtualIPs(ctx context.Context) error {
 		routers, err = z.cloud.SharedRouterAddresses(ctx, network.ID)
 	}
 	for _, address := range slices.AppendSeq(routers, maps.Keys(compose.OwnAddresses(network.CIDR, network.Gateway))) {
-		if platform.OffersAddress(z.spec.VirtualIP, address) {
+		if resolve.OffersAddress(z.spec.VirtualIP, address) {
 			z.status.UnusableVirtualIPs = append(z.status.UnusableVirtualIPs, address)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 )
 
@@ -62,7 +62,7 @@ func (r offerReconciler) offer(ctx context.Context, profile *platformv1.CloudPro
 	if !profile.Admits(namespace) && exists {
 		return client.IgnoreNotFound(r.kube.Delete(ctx, offer))
 	}
-	wanted := platform.OfferOf(profile)
+	wanted := resolve.OfferOf(profile)
 	if !profile.Admits(namespace) || !checked || metav1.IsControlledBy(offer, profile) && equality.Semantic.DeepEqual(offer.Spec, wanted) {
 		return nil
 	}

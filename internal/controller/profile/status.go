@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
 
@@ -59,7 +59,7 @@ func profilesWhere(kube client.Reader, concerns func(*platformv1.CloudProfile, c
 
 func namesSecret(profile *platformv1.CloudProfile, secret client.Object) bool {
 	ref := platformv1.SecretReference{Namespace: secret.GetNamespace(), Name: secret.GetName()}
-	for _, f := range platform.NodeFilesOf(profile.Spec) {
+	for _, f := range resolve.NodeFilesOf(profile.Spec) {
 		if f.Source != nil && *f.Source == ref {
 			return true
 		}

@@ -39,7 +39,7 @@ func (f *Feed) Open(ctx context.Context, kube client.Reader) (open []*platformv1
 
 // AssignmentOf returns what belongs in a cluster's status.rollout. That is nil unless the cluster is in a wave of its
 // profile's first open rollout.
-func AssignmentOf(open []*platformv1.FleetRollout, cluster *platformv1.KubernetesCluster) *platformv1.Turn {
+func AssignmentOf(open []*platformv1.FleetRollout, cluster *platformv1.KubernetesCluster) *platformv1.Assignment {
 	i := slices.IndexFunc(open, func(r *platformv1.FleetRollout) bool { return r.Spec.Profile == cluster.Spec.Profile })
 	if i < 0 {
 		return nil
@@ -50,7 +50,7 @@ func AssignmentOf(open []*platformv1.FleetRollout, cluster *platformv1.Kubernete
 	if !found || status.Deadline == nil {
 		return nil
 	}
-	turn := &platformv1.Turn{
+	turn := &platformv1.Assignment{
 		Name: rollout.Name, Wave: entry.Wave, Deadline: *status.Deadline, ProfileGeneration: status.ProfileGeneration, Due: entry.Due,
 	}
 	if waves := wavesOf(rollout.Spec); waveIndex(waves, entry.Wave) > waveIndex(waves, status.Wave) {

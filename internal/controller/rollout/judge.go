@@ -18,7 +18,7 @@ func (m *member) set(state platformv1.RolloutState, message string) {
 
 // answered is true once the cluster's status is about the very profile that is being rolled out.
 func (p *planner) answered(m *member) bool {
-	turn := platformv1.Turn{Name: p.rollout.Name, ProfileGeneration: p.status.ProfileGeneration}
+	turn := platformv1.Assignment{Name: p.rollout.Name, ProfileGeneration: p.status.ProfileGeneration}
 	return m.cluster.Status.ObservedRollout == turn.ID()
 }
 

@@ -7,7 +7,6 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 )
 
 // Trim drops from a cached object the large parts that the provider never reads.
@@ -25,7 +24,7 @@ func Trim(object any) {
 		}
 		o.Status = status
 	case *clusterv1.Cluster:
-		maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != platform.AnnotationBlueprint })
+		maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != platformv1.AnnotationBlueprint })
 		o.Spec.Topology = clusterv1.Topology{ClassRef: o.Spec.Topology.ClassRef, Version: o.Spec.Topology.Version}
 		o.Status = clusterv1.ClusterStatus{Initialization: o.Status.Initialization}
 	case *platformv1.CloudProfile:

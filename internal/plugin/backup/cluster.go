@@ -188,7 +188,7 @@ func finish(stored, original graph.Object, paused bool) {
 			_ = unstructured.SetNestedField(stored.Object, value, "spec", field) // A stored Cluster's spec is a map.
 		}
 	}
-	graph.Annotate(stored, platform.AnnotationBlueprint, original.GetAnnotations()[platform.AnnotationBlueprint])
+	graph.Annotate(stored, platformv1.AnnotationBlueprint, original.GetAnnotations()[platformv1.AnnotationBlueprint])
 	graph.Annotate(stored, annotationOrigin, original.GetUID())
 	graph.Annotate(stored, infrav1.AnnotationRestoring, "")
 	graph.SetPaused(stored, paused)
@@ -205,7 +205,7 @@ func (c cluster) wake() (woken bool, err error) {
 	if blueprint == "" {
 		return false, err
 	}
-	graph.Annotate(c.Cluster, platform.AnnotationBlueprint, blueprint)
+	graph.Annotate(c.Cluster, platformv1.AnnotationBlueprint, blueprint)
 	for _, o := range c.Composites() {
 		if o.GetKind() == infrav1.ClusterKind {
 			err = errors.Join(err, unstructured.SetNestedField(o.Object, string(cloudv1.PowerRunning), "spec", "controlPlanePower"))

@@ -22,6 +22,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
@@ -191,7 +192,7 @@ func (c *contents) follow(ctx context.Context, o graph.Object) error {
 }
 
 // sourcesOf returns what a Cluster has taken from its profile, or what a claim would take from there now.
-func (c *contents) sourcesOf(ctx context.Context, o graph.Object) ([]platform.Source, error) {
+func (c *contents) sourcesOf(ctx context.Context, o graph.Object) ([]resolve.Source, error) {
 	switch {
 	case graph.IsCluster(o):
 		stored := metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), Annotations: o.GetAnnotations()}
@@ -203,7 +204,7 @@ func (c *contents) sourcesOf(ctx context.Context, o graph.Object) ([]platform.So
 		if profile == nil {
 			return nil, err
 		}
-		return platform.SourcesOffered(profile.Spec, o.GetNamespace()), nil
+		return resolve.SourcesOffered(profile.Spec, o.GetNamespace()), nil
 	}
 	return nil, nil
 }

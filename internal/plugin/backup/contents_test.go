@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
@@ -65,7 +65,7 @@ func TestSourcesOfClaims(t *testing.T) {
 		`"nodes": {"proxy": {"secretRef": {"namespace": "b", "name": "login"}}}}`
 	saved := archive{Objects: objectsOf(strings.NewReplacer(
 		"CLUSTER", "apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, spec: {infrastructureRef: {kind: CloudStackCluster}}",
-		"PLATFORM", "apiVersion: platform.cloudstack.crossplane.io/v1alpha1", "BLUEPRINT", platform.AnnotationBlueprint, "TAKEN", blueprint,
+		"PLATFORM", "apiVersion: platform.cloudstack.crossplane.io/v1alpha1", "BLUEPRINT", platformv1.AnnotationBlueprint, "TAKEN", blueprint,
 	).Replace(`
 {apiVersion: v1, kind: Namespace, metadata: {name: a}}
 {apiVersion: v1, kind: Namespace, metadata: {name: b}}

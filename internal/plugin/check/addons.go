@@ -15,7 +15,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -66,7 +66,7 @@ func (c *checker) objectsOf(ctx context.Context, profile *platformv1.CloudProfil
 			return nil, err
 		}
 	}
-	ranges := platform.Ranges(profile.Spec)
+	ranges := resolve.Ranges(profile.Spec)
 	return content.Objects(addon.VariablesOf(&clusterv1.Cluster{
 		ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: "example"},
 		Spec: clusterv1.ClusterSpec{

@@ -9,31 +9,16 @@ import (
 	"strings"
 	"time"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 )
-
-var refusedFields = map[xpv2.ConditionReason]string{
-	platformv1.ReasonProfileNotFound:     "spec.profile",
-	platformv1.ReasonNamespaceNotAllowed: "spec.profile",
-	infrav1.ReasonRangesOverlap:          "spec.profile",
-	platformv1.ReasonProfileInvalid:      "spec.profile",
-	platformv1.ReasonNameTaken:           "metadata.name",
-	platformv1.ReasonVersionNotOffered:   "spec.version",
-	platformv1.ReasonVersionExpired:      "spec.version",
-	platformv1.ReasonVersionDeprecated:   "spec.version",
-	platformv1.ReasonDowngrade:           "spec.version",
-	platformv1.ReasonMinorVersionSkipped: "spec.version",
-}
 
 // renderClaim adds the objects that a claim or a KubernetesCluster stands for to the documents.
 func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
@@ -54,18 +39,16 @@ func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
 		add(&c.Problems, claim.at(""), ReasonInvalid, "%v", err)
 		return nil
 	}
-	for _, condition := range result.Conditions {
-		if condition.Type == platformv1.TypeAccepted && condition.Status == corev1.ConditionFalse {
-			add(&c.Problems, claim.at(refusedField(xr, condition)), condition.Reason, "%s", condition.Message)
-			return nil
-		}
+	if refused := result.Refusal; refused != nil {
+		add(&c.Problems, claim.at(refused.Field), refused.Reason, "%s", refused.Message)
+		return nil
 	}
 	if supplied := xr.Status.Supplies; supplied.Reason != "" {
 		add(&c.Problems, claim.at("spec.profile"), supplied.Reason, "%s", supplied.Message)
 		return nil
 	}
-	for _, warning := range result.Status.(platformv1.KubernetesClusterStatus).Warnings {
-		add(&c.Warnings, claim.at(cmp.Or(refusedFields[warning.Reason], "spec")), warning.Reason, "%s", warning.Message)
+	for _, warning := range result.StatusWarnings {
+		add(&c.Warnings, claim.at(warning.Field), warning.Reason, "%s", warning.Message)
 	}
 	if onlyOffer {
 		return nil
@@ -137,48 +120,28 @@ func (c *checker) inputsOf(
 		return inputs, err
 	}
 	xr.UID = stored.UID
-	for _, kind := range platform.NamesakeKinds() {
+	for _, kind := range platform.ConflictingKinds() {
 		object, err := c.Kube.Scheme().New(kind)
 		if err != nil {
 			return inputs, err
 		}
 		if err := c.Kube.Get(ctx, key, object.(client.Object)); err == nil {
-			inputs.Namesakes = append(inputs.Namesakes, object.(compose.Object))
+			inputs.Existing = append(inputs.Existing, object.(compose.Object))
 		} else if client.IgnoreNotFound(err) != nil {
 			return inputs, err
 		}
 	}
-	if profile != nil && profile.Spec.VirtualIP != nil && xr.Spec.API.VirtualIP == "" && len(inputs.Namesakes) == 0 {
+	if profile != nil && profile.Spec.VirtualIP != nil && xr.Spec.API.VirtualIP == "" && len(inputs.Existing) == 0 {
 		err = c.pickVirtualIP(ctx, xr, profile)
 	}
 	return inputs, err
-}
-
-func refusedField(xr *platformv1.KubernetesCluster, refusal xpv2.Condition) string {
-	if refusal.Reason == platformv1.ReasonSizeUnknown {
-		names := func(size platformv1.Name) bool {
-			return strings.Contains(refusal.Message, fmt.Sprintf("no size %q", size))
-		}
-		if names(xr.Spec.ControlPlane.Size) {
-			return "spec.controlPlane.size"
-		}
-		for i, pool := range xr.Spec.Workers {
-			if names(pool.Size) {
-				return fmt.Sprintf("spec.workers[%d].size", i)
-			}
-		}
-	}
-	if field, _, _ := strings.Cut(refusal.Message, " is "); strings.HasPrefix(field, "maintenance.") || strings.HasPrefix(field, "hibernationSchedule.") {
-		return "spec." + field
-	}
-	return cmp.Or(refusedFields[refusal.Reason], "spec")
 }
 
 // poolFields maps the names of the workers' MachineDeployments and machine templates to their place in the spec.
 func poolFields(xr *platformv1.KubernetesCluster, children compose.Children) map[string]string {
 	fields := map[string]string{}
 	for i, pool := range xr.Spec.Workers {
-		if deployment, ok := children[platform.PoolKey(pool.Name)].(*clusterv1.MachineDeployment); ok {
+		if deployment, ok := children[render.PoolKey(pool.Name)].(*clusterv1.MachineDeployment); ok {
 			field := fmt.Sprintf("spec.workers[%d]", i)
 			fields[deployment.Name], fields[deployment.Spec.Template.Spec.InfrastructureRef.Name] = field, field
 		}

@@ -90,7 +90,7 @@ func TestVirtualIPsThatANetworkUsesItself(t *testing.T) {
 		"a profile passes over the gateway": {manifests: join(claim, offering("127.252.0.0/30")), stage: addNarrowNetwork},
 		"and refuses it to a claim": {
 			manifests: join(claim+"  api: {virtualIP: 127.252.0.1}", offering("127.252.0.0/30")), stage: addNarrowNetwork,
-			want: findings{"error KubernetesClusterClaim/demo spec SpecInvalid": "api.virtualIP 127.252.0.1"},
+			want: findings{"error KubernetesClusterClaim/demo spec.api.virtualIP SpecInvalid": "api.virtualIP 127.252.0.1"},
 		},
 	})
 }

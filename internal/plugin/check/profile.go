@@ -13,6 +13,7 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	profilecheck "github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
 )
@@ -65,7 +66,7 @@ func (c *checker) profileOf(
 			add(&c.Warnings, claim.at("spec.profile"), platformv1.ReasonProfileInvalid,
 				"the profile has a problem, which its status shows to the platform team")
 		}
-		return platform.ProfileOf(offer), true, nil
+		return resolve.ProfileOf(offer), true, nil
 	}
 	found = &platformv1.CloudProfile{}
 	if d == nil || d.into(found) != nil {

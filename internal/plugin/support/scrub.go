@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
@@ -139,7 +139,7 @@ func withoutContent(o graph.Object) graph.Object {
 	annotations := o.GetAnnotations()
 	for key, value := range annotations {
 		var blueprint any
-		if key == platform.AnnotationBlueprint && json.Unmarshal([]byte(value), &blueprint) == nil {
+		if key == platformv1.AnnotationBlueprint && json.Unmarshal([]byte(value), &blueprint) == nil {
 			encoded, _ := json.Marshal(blank(blueprint, false)) // It has just been decoded.
 			annotations[key] = string(encoded)
 		} else if len(value) > maxAnnotation || strings.HasPrefix(value, "{") {

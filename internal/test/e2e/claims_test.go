@@ -164,6 +164,12 @@ func TestClaim(t *testing.T) {
 	status := e.awaitClaim("demo", 2).Status
 	e.must(equal("the status", fmt.Sprintln(status.Version, *status.ControlPlane, *status.Workers, status.Endpoint),
 		fmt.Sprintln("v1.33.5 {1 1} {1 1} https://"+e.made(simulator.KindPublicIP)[0].Name+":6443")))
+	// Without this count, a claim could be Ready just as its workers begin to be replaced. See observed.Children.RolledOut.
+	e.eventually("Cluster API's deprecated count of updated replicas", func() error {
+		old := list[clusterv1.MachineDeploymentList](e).Items[0].Status.Deprecated
+		//nolint:staticcheck // This is to fail when the field goes.
+		return equal("whether it is kept", old != nil && old.V1Beta1 != nil && old.V1Beta1.UpdatedReplicas == 1, true)
+	})
 
 	kubeconfig := e.file(team.do("get", "secret", status.KubeconfigSecret, "-o", "go-template={{.data.value | base64decode}}"))
 	e.eventually("the add-on", func() error {

@@ -100,7 +100,7 @@ func (e *env) expectWavesToSeeNamespaceLabels(profile string) {
 		`{name: canary, namespaceSelector: {matchExpressions: [{key: environment, operator: NotIn, values: [production]}]}}, {name: rest}]}}`,
 		platformv1.GroupVersion, profile))
 	e.eventually("the cluster's wave", func() error {
-		turn := cmp.Or(get[claim](e, "demo").Status.Rollout, &platformv1.Turn{})
+		turn := cmp.Or(get[claim](e, "demo").Status.Rollout, &platformv1.Assignment{})
 		return equal("it", turn.Wave, "rest")
 	})
 	remove[platformv1.FleetRollout](e, profile)

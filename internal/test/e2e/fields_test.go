@@ -169,7 +169,7 @@ func (f *fieldTrial) apply(key string, child compose.Object) {
 	next, err := runtime.DefaultUnstructuredConverter.ToUnstructured(child)
 	f.must(err)
 	delete(next, "status")
-	unstructured.RemoveNestedField(next, "metadata", "annotations", platform.AnnotationBlueprint)
+	unstructured.RemoveNestedField(next, "metadata", "annotations", platformv1.AnnotationBlueprint)
 	send := func(manifest document, options ...client.ApplyOption) {
 		object := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(manifest)}
 		object.SetNamespace(f.ns)

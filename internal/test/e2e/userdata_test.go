@@ -14,7 +14,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/guest/userdata"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
@@ -49,7 +49,7 @@ func (e *env) expectValidUserData(cluster string) (all []booted) {
 
 			config := get[bootstrapv1.KubeadmConfig](e, machine.Spec.Bootstrap.ConfigRef.Name).Spec
 			config.JoinConfiguration.Discovery = bootstrapv1.Discovery{}
-			size, estimate := base64.StdEncoding.EncodedLen(len(vm.UserData)), platform.UserDataSize(config, role, files)
+			size, estimate := base64.StdEncoding.EncodedLen(len(vm.UserData)), render.UserDataSize(config, role, files)
 			if e.Logf("the user data of %s has %d bytes, and is estimated at %d", vm.Name, size, estimate); estimate < size || estimate > size+4096 {
 				e.Error("the estimate must be enough, and at most 4 KiB more")
 			}

@@ -493,6 +493,11 @@ spec:
                   type: object
                 maxItems: 128
                 type: array
+              awaiting:
+                description: Awaiting is Rules while an edit is on its way to the
+                  network, and Rendering while a claim's edit has not been looked
+                  at.
+                type: string
               certificatesExpire:
                 description: CertificatesExpire is when the first control-plane machine's
                   certificates end.

@@ -11,26 +11,6 @@ children:
         platform.cloudstack.crossplane.io/part: add-ons
       name: prod-cni-e566d8d3
       namespace: team
-  add-ons:
-    apiVersion: addons.cluster.x-k8s.io/v1beta2
-    kind: ClusterResourceSet
-    metadata:
-      generation: 1
-      labels:
-        cluster.x-k8s.io/cluster-name: prod
-        platform.cloudstack.crossplane.io/part: add-ons
-      name: prod
-      namespace: team
-    spec:
-      clusterSelector:
-        matchLabels:
-          cluster.x-k8s.io/cluster-name: prod
-      resources:
-      - kind: ConfigMap
-        name: prod-cni-d5af086f
-      - kind: Secret
-        name: prod-storage-5a48e0ba
-      strategy: Reconcile
   bootstrap.prod-general-467512f4:
     apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
     kind: KubeadmConfigTemplate
@@ -61,7 +41,7 @@ children:
     kind: Cluster
     metadata:
       annotations:
-        platform.cloudstack.crossplane.io/blueprint: '{"version":2,"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","topologyLabels":true,"services":{"loadBalancers":true},"infrastructure":{"failureDomains":[{"name":"zone1","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"zone1","network":{"name":"team.prod"}}}],"loadBalancer":{"allowedCIDRs":["198.51.100.0/24"]}},"managementCIDRs":["192.0.2.1/32"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3,"setup":2},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2,"setup":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"},"encryption":{}}'
+        platform.cloudstack.crossplane.io/blueprint: '{"version":2,"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","topologyLabels":true,"services":{"loadBalancers":true},"infrastructure":{"failureDomains":[{"name":"zone1","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"zone1","network":{"name":"team.prod"}}}],"loadBalancer":{"allowedCIDRs":["198.51.100.0/24"]}},"managementCIDRs":["192.0.2.1/32"],"addOns":[{"name":"cni","digest":"7d48d84d"},{"name":"storage","secretName":"storage-driver"}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3,"setup":2},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2,"setup":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"},"encryption":{}}'
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod

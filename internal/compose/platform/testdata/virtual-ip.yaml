@@ -11,26 +11,6 @@ children:
         platform.cloudstack.crossplane.io/part: add-ons
       name: prod-cni-e566d8d3
       namespace: team
-  add-ons:
-    apiVersion: addons.cluster.x-k8s.io/v1beta2
-    kind: ClusterResourceSet
-    metadata:
-      generation: 1
-      labels:
-        cluster.x-k8s.io/cluster-name: prod
-        platform.cloudstack.crossplane.io/part: add-ons
-      name: prod
-      namespace: team
-    spec:
-      clusterSelector:
-        matchLabels:
-          cluster.x-k8s.io/cluster-name: prod
-      resources:
-      - kind: ConfigMap
-        name: prod-cni-d5af086f
-      - kind: Secret
-        name: prod-storage-5a48e0ba
-      strategy: Reconcile
   bootstrap.prod-general-f314843a:
     apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
     kind: KubeadmConfigTemplate
@@ -106,7 +86,7 @@ children:
       annotations:
         platform.cloudstack.crossplane.io/blueprint: '{"version":2,"podCIDR":"192.168.0.0/16","serviceCIDR":"10.96.0.0/12","externalCloudProvider":true,"infrastructure":{"controlPlaneEndpoint":{"host":"203.0.113.5"},"failureDomains":[{"name":"a","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"Zone
           A","network":{"name":"shared-a"}}},{"name":"b","acsEndpoint":{"name":"keys","namespace":"platform"},"project":"teams","zone":{"name":"b","network":{"name":"shared-b"}}}],"loadBalancer":{"type":"VirtualIP"}},"kubeVIPImage":"registry.example.com/kube-vip:v1","authorizedKeys":["ssh-ed25519
-          AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK"],"addOns":[{"name":"cni","digest":"7d48d84d","copied":true},{"name":"storage","secretName":"storage-driver","copied":true}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3,"setup":2},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2,"setup":2},{"name":"gpu","size":{"name":"large","offering":"Custom","rootDiskSizeInGB":40,"details":{"cpuNumber":"8","memory":"16384"}},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"autoscaling":{"min":1,"max":5},"labels":{"example.com/gpu":"yes","node-role.kubernetes.io/gpu":""},"taints":[{"key":"gpu","value":"yes","effect":"NoSchedule"}],"setup":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"},"encryption":{}}'
+          AAAAC3NzaC1lZDI1NTE5AAAAIKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKKK"],"addOns":[{"name":"cni","digest":"7d48d84d"},{"name":"storage","secretName":"storage-driver"}],"controlPlane":{"size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":3,"setup":2},"workers":[{"name":"general","size":{"name":"medium"},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"replicas":2,"setup":2},{"name":"gpu","size":{"name":"large","offering":"Custom","rootDiskSizeInGB":40,"details":{"cpuNumber":"8","memory":"16384"}},"image":{"version":"v1.33.5","template":"kube-v1.33.5"},"autoscaling":{"min":1,"max":5},"labels":{"example.com/gpu":"yes","node-role.kubernetes.io/gpu":""},"taints":[{"key":"gpu","value":"yes","effect":"NoSchedule"}],"setup":2}],"workerImage":{"version":"v1.33.5","template":"kube-v1.33.5"},"encryption":{}}'
       generation: 1
       labels:
         cluster.x-k8s.io/cluster-name: prod

@@ -1,0 +1,152 @@
+package platform
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
+)
+
+// What the provider and the plugin read from the blueprint of a Cluster that was rendered here.
+
+// A Delivery asks the provider to put one add-on into one cluster.
+type Delivery struct {
+	Name platformv1.Name
+	// Request changes whenever the source is to be read anew.
+	Request string
+	// Manifest is the content of an add-on that has no Source.
+	Manifest string
+	Source   addon.Source
+	// Inline sources are composed from the profile, and may come a moment after the blueprint.
+	Inline bool
+	// FormerCopy is where an earlier release kept what the cluster's ClusterResourceSet has applied.
+	FormerCopy addon.Source
+}
+
+// Deliveries returns a Cluster's add-ons.
+func Deliveries(cluster *clusterv1.Cluster) (deliveries []Delivery, err error) {
+	b, err := blueprint.Of(cluster)
+	if b == nil {
+		return nil, err
+	}
+	local := func(kind, name string) addon.Source {
+		return addon.Source{Kind: kind, ObjectKey: types.NamespacedName{Namespace: cluster.Namespace, Name: name}}
+	}
+	for i, a := range b.AllAddOns() {
+		d := Delivery{Name: a.Name, Request: b.RequestFor(a)}
+		if isBindings := i == len(b.AddOns); isBindings {
+			d.Manifest = render.Cluster{Blueprint: b}.BindingsManifest()
+			return append(deliveries, d), nil
+		}
+		source, named := a.Source(cluster.Namespace)
+		if !named {
+			_, name := render.InlineAddOn(cluster.Name, a)
+			source = local(addon.KindConfigMap, name)
+		}
+		d.Source, d.Inline = source, !named
+		d.FormerCopy = local(source.Kind, formerCopy(cluster.Name, a))
+		deliveries = append(deliveries, d)
+	}
+	return deliveries, nil
+}
+
+// formerCopy names a copy after the add-on as release 263b07e stored it, which counted no edits.
+func formerCopy(cluster string, a blueprint.AddOn) string {
+	a.Edits = 0
+	return render.ChildName(cluster, string(a.Name), struct {
+		blueprint.AddOn
+		Copied bool `json:"copied"`
+	}{a, true})
+}
+
+// ClusterSecrets are what the provider must make for a cluster. A name is empty if there is no need.
+type ClusterSecrets struct {
+	// NodeFilesSecret always has a name, so that it can be emptied.
+	NodeFilesSecret string
+	NodeFiles       []render.NodeFile
+
+	EncryptionSecret string
+	// EncryptionKeyMade forbids making another key.
+	EncryptionKeyMade bool
+
+	SignInConfigMap string
+	OIDC            *platformv1.OIDC
+	// IssuerCA is its CA in the usual form.
+	IssuerCA string
+
+	cluster render.Cluster
+}
+
+// SecretsOf returns those of a Cluster.
+func SecretsOf(cluster *clusterv1.Cluster) (ClusterSecrets, error) {
+	b, err := blueprint.Of(cluster)
+	if b == nil {
+		return ClusterSecrets{}, err
+	}
+	c := render.Cluster{Name: cluster.Name, Blueprint: b}
+	secrets := ClusterSecrets{
+		NodeFilesSecret: c.NodeFilesSecret(), NodeFiles: c.NodeFiles(), EncryptionKeyMade: b.Encryption.KeyMade, OIDC: b.APIServer.OIDC,
+		cluster: c,
+	}
+	if b.Encryption.Stage != "" {
+		secrets.EncryptionSecret = c.EncryptionSecret()
+	}
+	if secrets.OIDC != nil {
+		secrets.SignInConfigMap = cluster.Name + "-sign-in"
+		secrets.IssuerCA = strings.Join(render.Certificates(secrets.OIDC.CA), "")
+	}
+	return secrets, nil
+}
+
+// CheckSize reports whether the user data still fits once the NodeFilesSecret has some content.
+func (s ClusterSecrets) CheckSize(limits platformv1.Limits, files map[string][]byte) error {
+	if refused := s.cluster.CheckUserData(limits, files); refused != nil {
+		return fmt.Errorf("with the profile's Secrets, %s", refused.Message)
+	}
+	return nil
+}
+
+// SourcesOf returns the Secrets and ConfigMaps that a Cluster's settings name. Its profile may no longer name them.
+func SourcesOf(cluster *clusterv1.Cluster) ([]resolve.Source, error) {
+	b, err := blueprint.Of(cluster)
+	if b == nil {
+		return nil, err
+	}
+	return resolve.Sources(b, cluster.Namespace), nil
+}
+
+// Woken returns a Cluster's blueprint as it is at the start of a waking. From there a cluster finds the state that its
+// spec asks for, whether its VMs run or not.
+func Woken(cluster *clusterv1.Cluster, now time.Time) (string, error) {
+	b, err := blueprint.Of(cluster)
+	if b == nil {
+		return "", err
+	}
+	b.Wake(now)
+	return b.Stored(), nil
+}
+
+// PickVirtualIP returns the first free address of a profile's ranges, or "". One that ends in 0 or 255 may be the own
+// address of a network that is yet to be made.
+func PickVirtualIP(profile *platformv1.CloudProfile, taken sets.Set[string]) string {
+	taken = taken.Clone().Insert(profile.Status.UnusableVirtualIPs...)
+	for _, cidr := range profile.Spec.VirtualIP.CIDRs {
+		prefix, _ := netip.ParsePrefix(string(cidr)) // One that cannot be read contains nothing.
+		for address := prefix.Masked().Addr(); prefix.Contains(address); address = address.Next() {
+			if last := address.As4()[3]; last != 0 && last != 255 && !taken.Has(address.String()) {
+				return address.String()
+			}
+		}
+	}
+	return ""
+}

@@ -7,16 +7,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/adopt"
 )
 
 func (a *app) adoptCommand() *cobra.Command {
-	o := adopt.Options{Progress: a.progress}
+	o := adopt.Options{Pool: a.pool, Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "adopt CLUSTER --from-context CONTEXT",
 		Short: "Move a running cluster here from CAPC, without replacing a VM",
@@ -49,10 +47,9 @@ Without --execute it only prints the plan. After an interruption, run the same c
 				return err
 			}
 		}
-		if o.Cluster, o.Source, o.Target, err = a.bothSides(args[0], source); err != nil {
+		if o.Cluster, o.Source, o.Target, err = a.bothSides(args[0], source, "source", "target"); err != nil {
 			return err
 		}
-		o.Pool = a.pool
 		usual := fmt.Sprintf("%s-%s-capc.yaml", o.Cluster.Namespace, o.Cluster.Name)
 		if len(o.Recipients) > 0 {
 			usual += ".age"
@@ -74,19 +71,9 @@ Without --execute it only prints the plan. After an interruption, run the same c
 // clustersOf completes the names of the source's Clusters.
 func (a *app) clustersOf(source *genericclioptions.ConfigFlags) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-		if len(args) > 0 || !a.sourceGiven(source) {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		namespace, _ := a.namespace()
-		list := &metav1.PartialObjectMetadataList{}
-		if kube, err := connect(source); err == nil {
-			if mapping, err := kube.RESTMapper().RESTMapping(clusterv1.GroupVersion.WithKind("Cluster").GroupKind()); err == nil {
-				list.SetGroupVersionKind(mapping.GroupVersionKind)
-				_ = kube.List(cmd.Context(), list, client.InNamespace(namespace)) // There is then nothing to offer.
-			}
-		}
-		for _, cluster := range list.Items {
-			names = append(names, cluster.Name)
+		if len(args) == 0 && a.sourceGiven(source) {
+			namespace, _ := a.namespace()
+			names = namesOf(cmd, source, clusterv1.GroupVersion.WithKind("Cluster").GroupKind(), namespace)
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}

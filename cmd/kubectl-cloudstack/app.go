@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 )
 
 // app holds the flags that all commands have.
@@ -42,12 +44,11 @@ func (a *app) addFlags() {
 	complete(a.root, "output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	complete(a.root, "context", contextsOf(a.kube))
 	complete(a.root, "namespace", a.namespaces)
-	a.root.PersistentPreRunE = func(*cobra.Command, []string) (err error) {
+	a.root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		if a.output != "" && !slices.Contains(formats, a.output) {
 			return fmt.Errorf("--output must be json or yaml, not %q", a.output)
 		}
-		a.pool, err = cloudstack.NewPool(cloudstack.Options{})
-		return err
+		return nil
 	}
 }
 
@@ -62,14 +63,23 @@ func contextsOf(flags *genericclioptions.ConfigFlags) cobra.CompletionFunc {
 	}
 }
 
-func (a *app) namespaces(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	list := &corev1.NamespaceList{}
-	if kube, err := connect(a.kube); err == nil && kube.List(cmd.Context(), list) == nil {
-		for _, namespace := range list.Items {
-			names = append(names, namespace.Name)
+// namesOf offers the names of a kind's objects, or nothing if they cannot be listed.
+func namesOf(cmd *cobra.Command, flags *genericclioptions.ConfigFlags, kind schema.GroupKind, namespace string) (names []string) {
+	list := &metav1.PartialObjectMetadataList{}
+	if kube, err := connect(flags); err == nil {
+		if mapping, err := kube.RESTMapper().RESTMapping(kind); err == nil {
+			list.SetGroupVersionKind(mapping.GroupVersionKind)
+			_ = kube.List(cmd.Context(), list, client.InNamespace(namespace))
 		}
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	for _, o := range list.Items {
+		names = append(names, o.Name)
+	}
+	return names
+}
+
+func (a *app) namespaces(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return namesOf(cmd, a.kube, schema.GroupKind{Kind: "Namespace"}, ""), cobra.ShellCompDirectiveNoFileComp
 }
 
 // addSourceFlags adds the flags that name a second management cluster.
@@ -99,11 +109,11 @@ func (a *app) connect() (namespace string, kube client.Client, err error) {
 
 // bothSides returns a cluster's key, and the management clusters that it leaves and comes to.
 func (a *app) bothSides(
-	name string, flags *genericclioptions.ConfigFlags,
-) (cluster types.NamespacedName, source, target *rest.Config, err error) {
+	name string, flags *genericclioptions.ConfigFlags, sourceName, targetName string,
+) (cluster types.NamespacedName, source, target *graph.Store, err error) {
 	namespace, namespaceErr := a.namespace()
-	source, sourceErr := configOf(flags)
-	target, err = configOf(a.kube)
+	source, sourceErr := open(sourceName, flags)
+	target, err = open(targetName, a.kube)
 	return types.NamespacedName{Namespace: namespace, Name: name}, source, target, cmp.Or(namespaceErr, sourceErr, err)
 }
 
@@ -137,6 +147,15 @@ func connect(flags *genericclioptions.ConfigFlags) (client.Client, error) {
 		return nil, err
 	}
 	return client.New(config, client.Options{Scheme: apis.NewScheme()})
+}
+
+// open returns a management cluster, with the name that messages give it.
+func open(name string, flags *genericclioptions.ConfigFlags) (*graph.Store, error) {
+	config, err := configOf(flags)
+	if err != nil {
+		return nil, err
+	}
+	return graph.Open(name, config)
 }
 
 func (a *app) namespace() (string, error) {

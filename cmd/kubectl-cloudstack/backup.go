@@ -31,7 +31,7 @@ func (a *app) backupCommand() *cobra.Command {
 		if o.Recipients, err = recipients(); err != nil {
 			return err
 		}
-		if o.Config, err = configOf(a.kube); err != nil {
+		if o.Store, err = open("management cluster", a.kube); err != nil {
 			return err
 		}
 		if !*all {
@@ -69,7 +69,7 @@ func addEncryptionFlags(cmd *cobra.Command) (recipients func() ([]age.Recipient,
 }
 
 func (a *app) restoreCommand() *cobra.Command {
-	o := backup.Options{Progress: a.progress}
+	o := backup.Options{Pool: a.pool, Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Bring a backup's clusters to this management cluster",
@@ -95,12 +95,11 @@ restored. After an interruption, run the same command again.`,
 				return fmt.Errorf("%s must hold an age key, as age-keygen writes it: %w", *identity, err)
 			}
 		}
-		if o.Config, err = configOf(a.kube); err != nil {
+		if o.Store, err = open("management cluster", a.kube); err != nil {
 			return err
 		}
 		o.File = args[0]
 		o.Namespace = *a.kube.Namespace
-		o.Pool = a.pool
 		report, err := backup.Restore(cmd.Context(), o)
 		return a.print(report, report.Findings(), err)
 	}
@@ -123,7 +122,7 @@ func (a *app) releaseCommand() *cobra.Command {
 		if !a.sourceGiven(source) {
 			return errors.New("name the old management cluster with --from-context or --from-kubeconfig")
 		}
-		if o.Cluster, o.Source, o.Target, err = a.bothSides(args[0], source); err != nil {
+		if o.Cluster, o.Source, o.Target, err = a.bothSides(args[0], source, "old management cluster", "new management cluster"); err != nil {
 			return err
 		}
 		if err := backup.Release(cmd.Context(), o); err != nil {

@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 )
 
 // The exit codes besides 0.
@@ -56,7 +58,8 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	a := &app{root: root, kube: genericclioptions.NewConfigFlags(true)}
+	pool, _ := cloudstack.NewPool(cloudstack.Options{}) // Only options can be at fault.
+	a := &app{root: root, kube: genericclioptions.NewConfigFlags(true), pool: pool}
 	a.addFlags()
 	root.AddCommand(a.checkCommand(), a.orphansCommand(), a.verifyCommand(), a.backupCommand(), a.restoreCommand(), a.releaseCommand(),
 		a.adoptCommand(), a.fleetCommand(), a.supportBundleCommand())

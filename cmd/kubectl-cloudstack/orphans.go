@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) orphansCommand() *cobra.Command {
-	o := orphans.Options{Progress: a.progress}
+	o := orphans.Options{Pool: a.pool, Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "orphans",
 		Short: "List what has our marker or CAPC's tags in CloudStack, and no living owner",
@@ -28,7 +28,6 @@ func (a *app) orphansCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		o.Pool = a.pool
 		if !*all {
 			o.Namespace = namespace
 		}

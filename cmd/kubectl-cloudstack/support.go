@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) supportBundleCommand() *cobra.Command {
-	var o support.Options
+	o := support.Options{Pool: a.pool, Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "support-bundle CLUSTER",
 		Short: "Write one cluster's objects, events, logs and CloudStack state to a file, without its secrets",
@@ -25,11 +25,10 @@ func (a *app) supportBundleCommand() *cobra.Command {
 		if o.Cluster.Namespace, err = a.namespace(); err != nil {
 			return err
 		}
-		if o.Config, err = configOf(a.kube); err != nil {
+		if o.Store, err = open("management cluster", a.kube); err != nil {
 			return err
 		}
 		o.Cluster.Name = args[0]
-		o.Pool, o.Progress = a.pool, a.progress
 		summary, err := support.Collect(cmd.Context(), o)
 		return a.print(summary, len(summary.Gaps), err)
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	o := verify.Options{Progress: a.progress}
+	o := verify.Options{Pool: a.pool, Progress: a.progress}
 	cmd := &cobra.Command{
 		Use:   "verify (--secret NAME | -f FILENAME) --zone ZONE",
 		Short: "Try the provider on a CloudStack: make one small resource of each kind, and remove it again",
@@ -61,7 +61,6 @@ func (a *app) verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		o.Pool = a.pool
 		o.WithoutVPC = !*vpc
 		o.Confirm = func(ctx context.Context, plan []string) error {
 			cmd.PrintErrf("This makes the following in zone %s, and removes it again:\n  %s\n", o.Zone, strings.Join(plan, "\n  "))

@@ -32,11 +32,11 @@ func Adopt(ctx context.Context, o Options) (Plan, error) {
 	case stageOf(m.to.Cluster) == running:
 		return m.carryOut(ctx, unpauseTarget)
 	case m.from.Cluster == nil:
-		m.refuse("the source has no Cluster %s", m.Cluster)
+		m.plan.refuse("the source has no Cluster %s", m.Cluster)
 	case m.targetLostIt(), m.isReleased():
-		m.refuse("the cluster was adopted, and has left the target since; release the source")
+		m.plan.refuse("the cluster was adopted, and has left the target since; release the source")
 	case stageOf(m.to.Cluster) == leaving:
-		m.refuse("an undo was interrupted; finish it first")
+		m.plan.refuse("an undo was interrupted; finish it first")
 	default:
 		if err := m.validate(ctx); err != nil {
 			return m.plan, err
@@ -58,7 +58,7 @@ func (m *migration) validate(ctx context.Context) error {
 	m.Progress("Looking at the cluster in CloudStack")
 	for _, o := range slices.Concat(m.from.Own, m.from.Shared) {
 		if o.GetDeletionTimestamp() != nil {
-			m.refuse("%s is being deleted; wait until the cluster has settled", graph.Describe(o))
+			m.plan.refuse("%s is being deleted; wait until the cluster has settled", graph.Describe(o))
 		}
 		if isOnlyCAPCs(o) {
 			continue
@@ -67,13 +67,13 @@ func (m *migration) validate(ctx context.Context) error {
 		if m.to.Cluster != nil || !slices.Contains(m.from.Own, o) {
 			continue
 		}
-		switch stored, err := graph.Get(ctx, m.target, o.GroupVersionKind(), client.ObjectKeyFromObject(o)); {
+		switch stored, err := graph.Get(ctx, m.Target, o.GroupVersionKind(), client.ObjectKeyFromObject(o)); {
 		case err == nil && graph.IsTemplate(o) && equality.Semantic.DeepDerivative(o.Object["spec"], stored.Object["spec"]):
 			// It came with a cluster that shared it.
 		case err == nil:
-			m.refuse("the target already has a %s", graph.Describe(o))
+			m.plan.refuse("the target already has a %s", graph.Describe(o))
 		case !apierrors.IsNotFound(err):
-			m.refuse("the target cannot take %s: %v", graph.Describe(o), err)
+			m.plan.refuse("the target cannot take %s: %v", graph.Describe(o), err)
 		}
 	}
 	view, err := m.inspect(ctx)
@@ -81,8 +81,8 @@ func (m *migration) validate(ctx context.Context) error {
 		return err
 	}
 	m.plan.Resources = view.resources()
-	m.plan.Installations = view.installations
-	m.plan.Problems = append(m.plan.Problems, view.problems...)
+	m.plan.Installations = view.Installations
+	m.plan.Problems = append(m.plan.Problems, view.Problems...)
 	for _, secret := range view.secrets {
 		m.plan.Objects = append(m.plan.Objects, "Secret "+client.ObjectKeyFromObject(secret).String())
 	}
@@ -100,15 +100,15 @@ func (m *migration) validateSchemas(ctx context.Context) {
 		}
 		trial := graph.Portable(o)
 		trial.SetNamespace(corev1.NamespaceDefault)
-		if err := m.target.Create(ctx, trial, client.DryRunAll); apierrors.IsInvalid(err) {
-			m.refuse("%v", err)
+		if err := m.Target.Create(ctx, trial, client.DryRunAll); apierrors.IsInvalid(err) {
+			m.plan.refuse("%v", err)
 		}
 	}
 }
 
 // pauseSource reads the source again afterwards, since it ran while the plan was made.
 func (m *migration) pauseSource(ctx context.Context) error {
-	err := m.source.Change(ctx, m.from.Cluster, func(cluster object) {
+	err := m.Source.Change(ctx, m.from.Cluster, func(cluster object) {
 		graph.SetPaused(cluster, true)
 		graph.Annotate(cluster, annotationTarget, m.targetID)
 	})
@@ -149,7 +149,7 @@ func (m *migration) sameMachines() error {
 // unready names a composite that is not ready yet, with its cause.
 func (m *migration) unready(ctx context.Context) (string, error) {
 	for _, o := range m.to.Composites() {
-		stored, err := graph.Get(ctx, m.target, o.GroupVersionKind(), client.ObjectKeyFromObject(o))
+		stored, err := graph.Get(ctx, m.Target, o.GroupVersionKind(), client.ObjectKeyFromObject(o))
 		if err != nil {
 			return "", err
 		}
@@ -166,7 +166,7 @@ func (m *migration) unpauseTarget(ctx context.Context) error {
 		if err := m.setSourceStage(ctx, running); err != nil {
 			return err
 		}
-		if err := m.target.Change(ctx, m.to.Cluster, func(cluster object) {
+		if err := m.Target.Change(ctx, m.to.Cluster, func(cluster object) {
 			graph.SetPaused(cluster, false)
 			graph.Annotate(cluster, annotationStage, running)
 		}); err != nil {
@@ -179,7 +179,7 @@ func (m *migration) unpauseTarget(ctx context.Context) error {
 // setAdopting has the target's composites ignore their Cluster's pause, or with "" obey it again.
 func (m *migration) setAdopting(ctx context.Context, value string) error {
 	for _, xr := range graph.Where(m.to.Composites(), func(xr object) bool { return isAdopting(xr) != (value != "") }) {
-		if err := m.target.Annotate(ctx, xr, infrav1.AnnotationAdopting, value); client.IgnoreNotFound(err) != nil {
+		if err := m.Target.Annotate(ctx, xr, infrav1.AnnotationAdopting, value); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

@@ -88,7 +88,7 @@ func (m *migration) ensure(ctx context.Context, c, original object) error {
 	if err := m.ensureNamespace(ctx, c.GetNamespace()); err != nil {
 		return err
 	}
-	stored, err := m.target.Copy(ctx, c, original)
+	stored, err := m.Target.Copy(ctx, c, original)
 	if err != nil {
 		return err
 	}
@@ -97,13 +97,13 @@ func (m *migration) ensure(ctx context.Context, c, original object) error {
 	if !graph.IsTemplate(c) || len(missing) == 0 {
 		return nil
 	}
-	return m.target.Change(ctx, stored, func(stored object) { stored.SetOwnerReferences(append(stored.GetOwnerReferences(), missing...)) })
+	return m.Target.Change(ctx, stored, func(stored object) { stored.SetOwnerReferences(append(stored.GetOwnerReferences(), missing...)) })
 }
 
 func (m *migration) ensureNamespace(ctx context.Context, name string) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	if err := m.target.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); !apierrors.IsNotFound(err) {
+	if err := m.Target.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); !apierrors.IsNotFound(err) {
 		return err
 	}
-	return m.target.Create(ctx, namespace)
+	return m.Target.Create(ctx, namespace)
 }

@@ -158,7 +158,7 @@ type command = func(context.Context, Options) (Plan, error)
 
 func (f *fixture) options(act bool) Options {
 	return Options{
-		Source: f.source.config(), Target: f.target.config(), Cluster: prod, Pool: f.pool, Act: act, Backup: f.backup,
+		Source: f.source.open("source"), Target: f.target.open("target"), Cluster: prod, Pool: f.pool, Act: act, Backup: f.backup,
 		Progress: func(string, ...any) {},
 	}
 }
@@ -175,7 +175,7 @@ func (f *fixture) execute(run command) {
 // objects returns all that is in namespace team, by kind and name.
 func (k *fakeKube) objects() map[string]object {
 	objects := map[string]object{}
-	for _, o := range must(must(graph.Open(k.name, k.config())).Everything(context.Background(), "team", graph.MayHold)) {
+	for _, o := range must(k.open(k.name).Everything(context.Background(), "team", graph.MayHold)) {
 		objects[graph.Describe(o)] = o
 	}
 	return objects

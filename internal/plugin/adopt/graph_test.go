@@ -60,7 +60,7 @@ func TestGraph(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			kube := newFakeKube("source")
 			kube.store(strings.Join(append(tc.objects, item("Cluster prod", "", ""), item("Cluster test", "", "")), "\n---\n"))
-			g := must(must(graph.Open(kube.name, kube.config())).Graph(t.Context(), prod))
+			g := must(kube.open(kube.name).Graph(t.Context(), prod))
 			describeAll := func(objects []object) (all names) {
 				for _, o := range objects {
 					all = append(all, graph.Describe(o))

@@ -30,10 +30,9 @@ import (
 
 // A view is the source's cluster as our controllers would see it, once what CAPC made is marked.
 type view struct {
+	// Plan collects the problems and the installations.
+	Plan
 	findings []preview.Finding
-	problems []string
-	// installations are the names that the credentials put into the markers.
-	installations []string
 	// secrets are the source's credentials that the target lacks.
 	secrets []object
 	// groupOf has the name of each machine's affinity group, by the machine's UID.
@@ -44,23 +43,17 @@ type view struct {
 	xr      *infrav1.CloudStackCluster
 }
 
-func (v *view) refuse(format string, args ...any) {
-	if message := fmt.Sprintf(format, args...); !slices.Contains(v.problems, message) {
-		v.problems = append(v.problems, message)
-	}
-}
-
 // inspectSettled turns the view's problems into an error, because no step may go on with them.
 func (m *migration) inspectSettled(ctx context.Context) (*view, error) {
 	v, err := m.inspect(ctx)
-	if err == nil && len(v.problems) > 0 {
-		err = errors.New(strings.Join(v.problems, "; "))
+	if err == nil && len(v.Problems) > 0 {
+		err = errors.New(strings.Join(v.Problems, "; "))
 	}
 	return v, err
 }
 
 func (m *migration) inspect(ctx context.Context) (v *view, err error) {
-	v = &view{engine: preview.New(m.target.Client, m.Pool), groupOf: map[types.UID]string{}}
+	v = &view{engine: preview.New(m.Target.Client, m.Pool), groupOf: map[types.UID]string{}}
 	if v.cluster, err = graph.Decode[clusterv1.Cluster](m.from.Cluster); err != nil {
 		return nil, err
 	}
@@ -106,7 +99,7 @@ func (m *migration) findSecrets(ctx context.Context, v *view) error {
 		} else if !apierrors.IsNotFound(err) {
 			return fmt.Errorf("cannot read the credentials in the target: %w", err)
 		}
-		o, err := graph.Get(ctx, m.source, graph.SecretKind, key)
+		o, err := graph.Get(ctx, m.Source, graph.SecretKind, key)
 		if err != nil {
 			return fmt.Errorf("cannot read the credentials in the source: %w", err)
 		}
@@ -136,7 +129,7 @@ func (v *view) previewCluster(ctx context.Context) error {
 	// A cluster that runs is not refused for its ranges.
 	v.xr.Spec.Binding.Ranges = nil
 	v.add(v.engine.Cluster(ctx, v.xr))
-	if len(v.problems) == 0 && len(v.xr.Status.Placements) == 0 {
+	if len(v.Problems) == 0 && len(v.xr.Status.Placements) == 0 {
 		v.refuse("the networks of CloudStackCluster %s were not found", v.xr.Name)
 	}
 	return nil
@@ -176,8 +169,6 @@ func (v *view) previewMachine(ctx context.Context, xr *infrav1.CloudStackMachine
 		v.refuse("CloudStackMachine %s: %s", xr.Name, refusal.Message)
 		return
 	}
-	// The cluster renders the group only once a machine is bound, so the VM's preview would wait for it.
-	xr.Spec.Binding.VM.AffinityGroup = nil
 	outcome := v.engine.Machine(ctx, xr)
 	v.add(outcome)
 	for _, f := range outcome.Findings {
@@ -202,8 +193,8 @@ func (v *view) add(outcome preview.Outcome) {
 		for _, err := range f.Problems {
 			v.refuse("%s %s: %v", f.Kind(), f.Summary(), err)
 		}
-		if f.Connection != nil && !slices.Contains(v.installations, f.Connection.Installation) {
-			v.installations = append(v.installations, f.Connection.Installation)
+		if f.Connection != nil && !slices.Contains(v.Installations, f.Connection.Installation) {
+			v.Installations = append(v.Installations, f.Connection.Installation)
 		}
 		if f.Connection != nil && !f.Connection.AllowImport {
 			v.refuse("the credentials' owner has not let namespace %s import; add it to the Secret's annotation %s", f.Object.GetNamespace(),
@@ -218,10 +209,9 @@ func (v *view) add(outcome preview.Outcome) {
 	}
 }
 
-func (v *view) resources() []Resource {
-	var resources []Resource
+func (v *view) resources() (resources []preview.Resource) {
 	for _, f := range v.findings {
-		r := Resource{Action: f.Action(), Kind: f.Kind(), Summary: f.Summary(), ID: f.Object.Observed().ID}
+		r := preview.Resource{Action: f.Action(), Kind: f.Kind(), Summary: f.Summary(), ID: f.Object.Observed().ID}
 		// A membership belongs to whoever has its rule.
 		_, member := f.Resource.(cloudstack.LoadBalancerMember)
 		switch {
@@ -236,7 +226,7 @@ func (v *view) resources() []Resource {
 	}
 	for _, group := range slices.Compact(slices.Sorted(maps.Values(v.groupOf))) {
 		action := map[bool]string{true: "take over", false: "borrow"}[capc.GroupOwner(group) != ""]
-		resources = append(resources, Resource{Action: action, Kind: "AffinityGroup", Summary: group})
+		resources = append(resources, preview.Resource{Action: action, Kind: "AffinityGroup", Summary: group})
 	}
 	return resources
 }

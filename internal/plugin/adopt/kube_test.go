@@ -85,10 +85,10 @@ func (k *fakeKube) store(manifests string) {
 	}
 }
 
-func (k *fakeKube) config() *rest.Config {
-	return &rest.Config{
+func (k *fakeKube) open(name string) *graph.Store {
+	return must(graph.Open(name, &rest.Config{
 		Host: k.name + ".invalid", Transport: k, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
-	}
+	}))
 }
 
 func (k *fakeKube) RoundTrip(r *http.Request) (*http.Response, error) {

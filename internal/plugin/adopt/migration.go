@@ -15,7 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -48,7 +47,7 @@ const (
 
 // Options describe a migration.
 type Options struct {
-	Source, Target *rest.Config
+	Source, Target *graph.Store
 	Cluster        types.NamespacedName
 	Pool           *cloudstack.Pool
 	// Act makes the changes. Without it there is only the plan.
@@ -61,8 +60,7 @@ type Options struct {
 
 type migration struct {
 	Options
-	source, target *graph.Store
-	targetID       string
+	targetID string
 	// from and to are the cluster's objects on the two sides, as last read.
 	from, to *graph.Graph
 	plan     Plan
@@ -75,17 +73,11 @@ type step struct {
 
 func open(ctx context.Context, o Options) (m *migration, err error) {
 	m = &migration{Options: o, plan: Plan{Cluster: o.Cluster.String()}}
-	if m.source, err = graph.Open("source", o.Source); err != nil {
-		return nil, err
-	}
-	if m.target, err = graph.Open("target", o.Target); err != nil {
-		return nil, err
-	}
-	sourceID, err := identity(ctx, m.source)
+	sourceID, err := identity(ctx, m.Source)
 	if err != nil {
 		return nil, err
 	}
-	if m.targetID, err = identity(ctx, m.target); err != nil {
+	if m.targetID, err = identity(ctx, m.Target); err != nil {
 		return nil, err
 	}
 	if sourceID == m.targetID {
@@ -97,25 +89,21 @@ func open(ctx context.Context, o Options) (m *migration, err error) {
 	}
 	if m.from.Cluster != nil {
 		if other := m.from.Cluster.GetAnnotations()[annotationTarget]; other != "" && other != m.targetID {
-			m.refuse("the cluster is being adopted by another management cluster; undo that first")
+			m.plan.refuse("the cluster is being adopted by another management cluster; undo that first")
 		}
 		if m.to.Cluster != nil && m.to.Cluster.GetAnnotations()[annotationSource] != string(m.from.Cluster.GetUID()) {
-			m.refuse("the target has another Cluster of that name")
+			m.plan.refuse("the target has another Cluster of that name")
 		}
 	}
 	return m, nil
 }
 
 func (m *migration) read(ctx context.Context) (err error) {
-	if m.from, err = m.source.Graph(ctx, m.Cluster); err != nil {
+	if m.from, err = m.Source.Graph(ctx, m.Cluster); err != nil {
 		return err
 	}
-	m.to, err = m.target.Graph(ctx, m.Cluster)
+	m.to, err = m.Target.Graph(ctx, m.Cluster)
 	return err
-}
-
-func (m *migration) refuse(format string, args ...any) {
-	m.plan.Problems = append(m.plan.Problems, fmt.Sprintf(format, args...))
 }
 
 // carryOut lists the steps in the plan, and runs them if Act is set. It does neither if the plan has problems.
@@ -140,7 +128,7 @@ func (m *migration) carryOut(ctx context.Context, steps ...step) (Plan, error) {
 }
 
 func (m *migration) setSourceStage(ctx context.Context, s stage) error {
-	return m.source.Annotate(ctx, m.from.Cluster, annotationStage, string(s))
+	return m.Source.Annotate(ctx, m.from.Cluster, annotationStage, string(s))
 }
 
 // isReleased reports whether the source has begun to let go of the cluster for good.

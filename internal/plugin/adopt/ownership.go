@@ -27,21 +27,17 @@ type importRules struct {
 	// uids and hosts are those of the source's other CloudStackClusters that CAPC still runs.
 	uids, hosts []string
 	// networks lists those that an object's keys can see.
-	networks func(cloudv1.Managed) []cloudstack.Network
+	networks func(preview.Finding) []cloudstack.Network
 }
 
 func (m *migration) importRulesFor(ctx context.Context, v *view) (*importRules, error) {
-	clusters, err := graph.List(ctx, m.source, infrav1.GroupVersion.WithKind(infrav1.ClusterKind), "")
+	clusters, err := graph.List(ctx, m.Source, infrav1.GroupVersion.WithKind(infrav1.ClusterKind), "")
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the source's other clusters: %w", err)
 	}
-	r := &importRules{networks: func(mg cloudv1.Managed) []cloudstack.Network {
+	r := &importRules{networks: func(f preview.Finding) []cloudstack.Network {
 		// A failure shows in the look at the tier, and stops the adoption.
-		connection, err := v.engine.Connector.ConnectToRead(ctx, mg.GetNamespace(), mg.GetProviderConfigReference())
-		if err != nil {
-			return nil
-		}
-		all, _ := connection.Client.Networks().Find(ctx, v.engine.Fresh, func(cloudstack.Network) bool { return true })
+		all, _ := f.Connection.Client.Networks().Find(ctx, v.engine.Fresh, func(cloudstack.Network) bool { return true })
 		return all
 	}}
 	for _, other := range clusters {
@@ -58,20 +54,20 @@ func (r *importRules) isExclusive(tags cloudstack.Tags) bool {
 	return capc.Made(tags) && !slices.ContainsFunc(capc.Users(tags), func(uid string) bool { return slices.Contains(r.uids, uid) })
 }
 
-func (r *importRules) hasBorrowedTier(mg cloudv1.Managed, vpcID string) bool {
-	return slices.ContainsFunc(r.networks(mg), func(n cloudstack.Network) bool {
+func (r *importRules) hasBorrowedTier(f preview.Finding, vpcID string) bool {
+	return slices.ContainsFunc(r.networks(f), func(n cloudstack.Network) bool {
 		return n.VPCID == vpcID && (n.ACLID != "" || !r.isExclusive(n.Tags))
 	})
 }
 
 // imports decides by CAPC's tags. For the kinds that CAPC does not tag, it decides by the name or the parent.
-func (r *importRules) imports(mg cloudv1.Managed, resource any) bool {
+func (r *importRules) imports(f preview.Finding, resource any) bool {
 	switch resource := resource.(type) {
 	case cloudstack.VM:
-		return resource.ID == meta.GetExternalName(mg)
+		return resource.ID == meta.GetExternalName(f.Object)
 	case cloudstack.VPC:
 		// It cannot be deleted under a tier that stays.
-		return r.isExclusive(resource.Tags) && !r.hasBorrowedTier(mg, resource.ID)
+		return r.isExclusive(resource.Tags) && !r.hasBorrowedTier(f, resource.ID)
 	case cloudstack.Network:
 		// A tier of ours would get an ACL list of ours, in place of the one that its traffic relies on.
 		return r.isExclusive(resource.Tags) && resource.ACLID == ""
@@ -82,8 +78,8 @@ func (r *importRules) imports(mg cloudv1.Managed, resource any) bool {
 		return resource.Name == compose.APIRuleName
 	case cloudstack.FirewallRule:
 		// CloudStack opened the firewall along with CAPC's load balancer rule.
-		_, ingress := mg.(*cloudv1.FirewallRule)
-		return ingress || slices.ContainsFunc(r.networks(mg), func(n cloudstack.Network) bool {
+		_, ingress := f.Object.(*cloudv1.FirewallRule)
+		return ingress || slices.ContainsFunc(r.networks(f), func(n cloudstack.Network) bool {
 			return n.ID == resource.NetworkID && r.isExclusive(n.Tags)
 		})
 	}
@@ -207,7 +203,7 @@ func (m *migration) finish(ctx context.Context, cloud *cloudstack.Client, starte
 func (m *migration) importGroups(ctx context.Context) (string, error) {
 	groups := &cloudv1.AffinityGroupList{}
 	ofCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: m.Cluster.Name}
-	if err := m.target.List(ctx, groups, client.InNamespace(m.Cluster.Namespace), ofCluster); err != nil {
+	if err := m.Target.List(ctx, groups, client.InNamespace(m.Cluster.Namespace), ofCluster); err != nil {
 		return "", err
 	}
 	for _, o := range m.to.All(infrav1.GroupVersion.Group, infrav1.MachineKind) {
@@ -225,7 +221,7 @@ func (m *migration) importGroups(ctx context.Context) (string, error) {
 			meta.RemoveAnnotations(&groups.Items[i], lifecycle.AnnotationFoundID)
 			// Removing that annotation alone would wait for the next poll.
 			meta.AddAnnotations(&groups.Items[i], map[string]string{meta.AnnotationKeyReconcileRequestedAt: before.ResourceVersion})
-			if err := m.target.Patch(ctx, &groups.Items[i], client.MergeFrom(before)); err != nil {
+			if err := m.Target.Patch(ctx, &groups.Items[i], client.MergeFrom(before)); err != nil {
 				return "", err
 			}
 		}

@@ -3,15 +3,18 @@ package adopt
 import (
 	"fmt"
 	"io"
+	"slices"
 	"text/tabwriter"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
 // A Plan is what a command would do, or has done.
 type Plan struct {
 	Cluster string `json:"cluster"`
 	// Objects are those that would be copied or deleted.
-	Objects   []string   `json:"objects,omitempty"`
-	Resources []Resource `json:"resources,omitempty"`
+	Objects   []string           `json:"objects,omitempty"`
+	Resources []preview.Resource `json:"resources,omitempty"`
 	// Installations are the names that the credentials put into the markers.
 	Installations []string `json:"installations,omitempty"`
 	Steps         []string `json:"steps,omitempty"`
@@ -21,13 +24,10 @@ type Plan struct {
 	Done bool `json:"done"`
 }
 
-// A Resource is one thing in CloudStack.
-type Resource struct {
-	// Action is "take over", "keep", "share", "borrow" or "create".
-	Action  string `json:"action"`
-	Kind    string `json:"kind"`
-	ID      string `json:"id,omitempty"`
-	Summary string `json:"summary"`
+func (p *Plan) refuse(format string, args ...any) {
+	if message := fmt.Sprintf(format, args...); !slices.Contains(p.Problems, message) {
+		p.Problems = append(p.Problems, message)
+	}
 }
 
 // Print writes the plan for people.

@@ -8,6 +8,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
 // forbidChanges fails the test if anything is written from now on.
@@ -61,7 +62,8 @@ func TestPlanSaysWhatIsTakenOver(t *testing.T) {
 
 func TestRightsToOtherResources(t *testing.T) {
 	made := cloudstack.Tags{"created_by_CAPC": "1"}
-	r := &importRules{hosts: []string{"192.0.2.1"}, networks: func(cloudv1.Managed) []cloudstack.Network {
+	egress := preview.Finding{Object: &cloudv1.EgressRule{}}
+	r := &importRules{hosts: []string{"192.0.2.1"}, networks: func(preview.Finding) []cloudstack.Network {
 		return []cloudstack.Network{
 			{ID: "made", VPCID: "plain", Tags: made}, {ID: "given", VPCID: "mixed"}, {VPCID: "guarded", ACLID: "list", Tags: made},
 		}
@@ -79,7 +81,7 @@ func TestRightsToOtherResources(t *testing.T) {
 		"an egress rule goes with its network":       {cloudstack.FirewallRule{NetworkID: "made"}, true},
 		"and stays with one that is borrowed":        {cloudstack.FirewallRule{NetworkID: "given"}, false},
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, "taken over", tc.want, r.imports(&cloudv1.EgressRule{}, tc.resource)) })
+		t.Run(name, func(t *testing.T) { expect(t, "taken over", tc.want, r.imports(egress, tc.resource)) })
 	}
 }
 
@@ -167,7 +169,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 func TestSourceAndTargetMustDiffer(t *testing.T) {
 	kube := newFakeKube("only")
 	if _, err := Adopt(t.Context(), Options{
-		Source: kube.config(), Target: kube.config(),
+		Source: kube.open("source"), Target: kube.open("target"),
 	}); err == nil || !strings.Contains(err.Error(), "the same management cluster") {
 		t.Errorf("got %v, want a refusal", err)
 	}
@@ -180,7 +182,7 @@ func TestPrintSaysWhetherAnythingChanged(t *testing.T) {
 		want string
 	}{
 		"a plan asks for --execute": {
-			Plan{Steps: steps, Resources: []Resource{{Action: "take over", Kind: "Network", Summary: "net", ID: "1"}}},
+			Plan{Steps: steps, Resources: []preview.Resource{{Action: "take over", Kind: "Network", Summary: "net", ID: "1"}}},
 			"In CloudStack\n  take over  Network  net  1\nSteps\n  pause\nNothing was changed. To take these steps, add --execute.\n",
 		},
 		"a refusal does not":      {Plan{Problems: []string{"no grant"}}, "Problems\n  no grant\nNothing was changed.\n"},

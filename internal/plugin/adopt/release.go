@@ -14,12 +14,12 @@ func Release(ctx context.Context, o Options) (Plan, error) {
 	}
 	switch {
 	case stageOf(m.to.Cluster) != running && !m.targetLostIt() && (m.from.Cluster == nil || !m.isReleased()):
-		m.refuse("the target does not run the cluster; adopt it first")
+		m.plan.refuse("the target does not run the cluster; adopt it first")
 	case m.from.Cluster == nil:
 		m.plan.Done = true
 		return m.plan, nil
 	case !graph.IsPaused(m.from.Cluster) || m.from.Cluster.GetAnnotations()[annotationTarget] != m.targetID:
-		m.refuse("the source's Cluster is not paused, so CAPC may be at work on it")
+		m.plan.refuse("the source's Cluster is not paused, so CAPC may be at work on it")
 	}
 	for _, o := range m.from.Own {
 		m.plan.Objects = append(m.plan.Objects, graph.Describe(o))
@@ -38,5 +38,5 @@ func (m *migration) discardSource(ctx context.Context) error {
 	if err := m.setSourceStage(ctx, releasing); err != nil {
 		return err
 	}
-	return m.discard(ctx, m.source)
+	return m.discard(ctx, m.Source)
 }

@@ -17,15 +17,15 @@ func Undo(ctx context.Context, o Options) (Plan, error) {
 	}
 	switch {
 	case m.isReleased():
-		m.refuse("the source has been released, so there is nothing to hand the cluster back to")
+		m.plan.refuse("the source has been released, so there is nothing to hand the cluster back to")
 	case m.targetLostIt():
-		m.refuse("the cluster has left the target, and CAPC would deploy its VMs anew; release the source")
+		m.plan.refuse("the cluster has left the target, and CAPC would deploy its VMs anew; release the source")
 	case m.from.Cluster.GetAnnotations()[annotationTarget] == "" && m.to.Cluster == nil:
 		m.plan.Done = true
 		return m.plan, nil
 	case stageOf(m.to.Cluster) == running:
 		if err := m.sameMachines(); err != nil {
-			m.refuse("%v; CAPC would deploy VMs for those that are gone, and lose the new ones", err)
+			m.plan.refuse("%v; CAPC would deploy VMs for those that are gone, and lose the new ones", err)
 		} else if err := m.validateVMs(ctx); err != nil {
 			return m.plan, err
 		}
@@ -47,7 +47,7 @@ func (m *migration) validateVMs(ctx context.Context) error {
 	}
 	for _, f := range v.findings {
 		if len(f.Problems) > 0 && lifecycle.ReasonOf(f.Problems[0]) == cloudv1.ReasonVMNotFound {
-			m.refuse("%v; CAPC would deploy it anew, with stale bootstrap data", f.Problems[0])
+			m.plan.refuse("%v; CAPC would deploy it anew, with stale bootstrap data", f.Problems[0])
 		}
 	}
 	return nil
@@ -58,14 +58,14 @@ func (m *migration) pauseTarget(ctx context.Context) error {
 	if m.to.Cluster == nil {
 		return nil
 	}
-	if err := m.target.Change(ctx, m.to.Cluster, func(cluster object) { graph.SetPaused(cluster, true) }); err != nil {
+	if err := m.Target.Change(ctx, m.to.Cluster, func(cluster object) { graph.SetPaused(cluster, true) }); err != nil {
 		return err
 	}
 	if err := m.setAdopting(ctx, ""); err != nil {
 		return err
 	}
 	err := graph.Await(ctx, m.Progress, func(ctx context.Context) (awaited string, err error) {
-		if m.to, err = m.target.Graph(ctx, m.Cluster); err != nil {
+		if m.to, err = m.Target.Graph(ctx, m.Cluster); err != nil {
 			return "", err
 		}
 		return graph.StillActive(m.to.Own), nil
@@ -78,21 +78,21 @@ func (m *migration) pauseTarget(ctx context.Context) error {
 			return fmt.Errorf("%w; the target stays paused until you unset its spec.paused", err)
 		}
 	}
-	return m.target.Annotate(ctx, m.to.Cluster, annotationStage, string(leaving))
+	return m.Target.Annotate(ctx, m.to.Cluster, annotationStage, string(leaving))
 }
 
 func (m *migration) discardTarget(ctx context.Context) error {
 	if err := m.setSourceStage(ctx, leaving); err != nil {
 		return err
 	}
-	if err := m.discard(ctx, m.target); err != nil {
+	if err := m.discard(ctx, m.Target); err != nil {
 		return err
 	}
-	return graph.Await(ctx, m.Progress, func(ctx context.Context) (string, error) { return m.target.RemainingChild(ctx, m.Cluster) })
+	return graph.Await(ctx, m.Progress, func(ctx context.Context) (string, error) { return m.Target.RemainingChild(ctx, m.Cluster) })
 }
 
 func (m *migration) unpauseSource(ctx context.Context) error {
-	return m.source.Change(ctx, m.from.Cluster, func(cluster object) {
+	return m.Source.Change(ctx, m.from.Cluster, func(cluster object) {
 		graph.SetPaused(cluster, false)
 		graph.Annotate(cluster, annotationTarget, "")
 		graph.Annotate(cluster, annotationStage, "")

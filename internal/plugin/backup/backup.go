@@ -9,7 +9,6 @@ import (
 
 	"filippo.io/age"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
@@ -18,8 +17,8 @@ import (
 
 // Options say what to back up or restore.
 type Options struct {
-	Config *rest.Config
-	File   string
+	Store *graph.Store
+	File  string
 	// Namespace is empty for all.
 	Namespace string
 	Progress  func(format string, args ...any)
@@ -44,13 +43,9 @@ func Take(ctx context.Context, o Options) (Summary, error) {
 	if err := graph.MayWrite(o.File, o.Overwrite); err != nil {
 		return Summary{}, err
 	}
-	store, err := graph.Open("management cluster", o.Config)
-	if err != nil {
-		return Summary{}, err
-	}
 	summary := Summary{File: o.File, Created: time.Now().UTC().Truncate(time.Second), Encrypted: len(o.Recipients) > 0}
 	o.Progress("Reading the management cluster")
-	c, steady, err := gatherUntilStable(ctx, store, o.Namespace)
+	c, steady, err := gatherUntilStable(ctx, o.Store, o.Namespace)
 	if err != nil {
 		return summary, err
 	}

@@ -84,14 +84,14 @@ func (r *restore) restoreCluster(ctx context.Context, c cluster, outcome Outcome
 	if err != nil {
 		return err
 	}
-	if err := r.target.Change(ctx, stored, markRestoring); err != nil {
+	if err := r.Store.Change(ctx, stored, markRestoring); err != nil {
 		return err
 	}
 	key := client.ObjectKeyFromObject(stored)
 	steps := []graph.Condition{
 		func(ctx context.Context) (string, error) { return r.stopRendering(ctx, key) },
 		func(ctx context.Context) (string, error) { return r.clearConflicting(ctx, c) },
-		func(ctx context.Context) (string, error) { return r.target.RemainingChild(ctx, key) },
+		func(ctx context.Context) (string, error) { return r.Store.RemainingChild(ctx, key) },
 	}
 	for _, o := range c.Own[1:] {
 		steps = append(steps, func(ctx context.Context) (string, error) { return r.put(ctx, o) })
@@ -100,17 +100,17 @@ func (r *restore) restoreCluster(ctx context.Context, c cluster, outcome Outcome
 	if err := graph.Await(ctx, r.Progress, steps...); err != nil || outcome == Unfinished {
 		return err
 	}
-	if err := r.target.Get(ctx, key, stored); err != nil {
+	if err := r.Store.Get(ctx, key, stored); err != nil {
 		return err
 	}
-	return r.target.Change(ctx, stored, func(stored graph.Object) { finish(stored, c.Cluster, outcome == Paused) })
+	return r.Store.Change(ctx, stored, func(stored graph.Object) { finish(stored, c.Cluster, outcome == Paused) })
 }
 
 // stopRendering waits for a KubernetesCluster to show that it has seen that the restore has begun. Until then, a
 // rendering that is under way could still write over a restored object.
 func (r *restore) stopRendering(ctx context.Context, key types.NamespacedName) (string, error) {
 	xr := &platformv1.KubernetesCluster{}
-	if err := r.target.Get(ctx, key, xr); err != nil {
+	if err := r.Store.Get(ctx, key, xr); err != nil {
 		return "", client.IgnoreNotFound(err)
 	}
 	synced := xr.GetCondition(xpv2.TypeSynced)
@@ -120,12 +120,12 @@ func (r *restore) stopRendering(ctx context.Context, key types.NamespacedName) (
 	// Crossplane's circuit breaker drops a composite's events, but not a request to reconcile.
 	now := time.Now().Truncate(5 * time.Second).Format(time.RFC3339)
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, meta.AnnotationKeyReconcileRequestedAt, now)
-	return "Crossplane to stop rendering KubernetesCluster " + key.Name, r.target.Patch(ctx, xr, client.RawPatch(types.MergePatchType, patch))
+	return "Crossplane to stop rendering KubernetesCluster " + key.Name, r.Store.Patch(ctx, xr, client.RawPatch(types.MergePatchType, patch))
 }
 
 // clearConflicting discards what a Cluster of the same name has generated, and what has the name of one of the backup's objects.
 func (r *restore) clearConflicting(ctx context.Context, c cluster) (string, error) {
-	here, err := r.target.Graph(ctx, client.ObjectKeyFromObject(c.Cluster))
+	here, err := r.Store.Graph(ctx, client.ObjectKeyFromObject(c.Cluster))
 	if err != nil {
 		return "", err
 	}
@@ -140,7 +140,7 @@ func (r *restore) clearConflicting(ctx context.Context, c cluster) (string, erro
 		_, ofTopology := o.GetLabels()[clusterv1.ClusterTopologyOwnedLabel]
 		return ofTopology || graph.IsComposite(o) || o.GetKind() == "MachineSet" || o.GetKind() == "Machine"
 	})
-	return r.target.Discard(ctx, slices.DeleteFunc(foreign, func(o graph.Object) bool {
+	return r.Store.Discard(ctx, slices.DeleteFunc(foreign, func(o graph.Object) bool {
 		return graph.IsTemplate(o) || !r.seen.Has(referenceTo(o)) && (!generated[o.GetUID()] || o.GetAPIVersion() == "v1")
 	})...)
 }
@@ -153,7 +153,7 @@ func (r *restore) put(ctx context.Context, o graph.Object) (awaited string, err 
 		if other := stored.GetLabels()[clusterv1.ClusterNameLabel]; other != "" && other != o.GetLabels()[clusterv1.ClusterNameLabel] {
 			return "", fmt.Errorf("%s exists, and belongs to Cluster %s", graph.Describe(o), other)
 		}
-		if awaited, err = r.target.Discard(ctx, stored); awaited != "" || err != nil {
+		if awaited, err = r.Store.Discard(ctx, stored); awaited != "" || err != nil {
 			return awaited, err
 		}
 		if stored, err = r.ensure(ctx, o); err == nil && originOf(stored) != o.GetUID() {
@@ -164,10 +164,10 @@ func (r *restore) put(ctx context.Context, o graph.Object) (awaited string, err 
 		return "", err
 	}
 	// Its deletion goes on where the backup found it.
-	if err := r.target.Annotate(ctx, stored, infrav1.AnnotationAllowDeletion, "true"); err != nil {
+	if err := r.Store.Annotate(ctx, stored, infrav1.AnnotationAllowDeletion, "true"); err != nil {
 		return "", err
 	}
-	return "", r.target.Delete(ctx, stored)
+	return "", r.Store.Delete(ctx, stored)
 }
 
 func (r *restore) putRequest(ctx context.Context, request graph.Object) (awaited string, err error) {

@@ -8,13 +8,10 @@ import (
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
-	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
@@ -38,10 +35,6 @@ type changes struct {
 	controlPlane bool
 	// power is true if the control plane has been stopped or started since.
 	power bool
-}
-
-func newComparison(target *graph.Store, pool *cloudstack.Pool) *comparison {
-	return &comparison{engine: preview.New(target.Client, pool), known: map[string][]string{}, later: map[string]VM{}}
 }
 
 // addSecret makes a backup's Secret available, unless there is a stored one. That one's keys may be newer.
@@ -139,10 +132,8 @@ func stem(name string) string { return name[:max(0, len(name)-5)] }
 func (s *comparison) listVMs(
 	ctx context.Context, namespace string, domain infrav1.FailureDomain, living map[string]cloudstack.VM,
 ) (later []string, err error) {
-	config := &configv1.ProviderConfig{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "survey"}, Spec: compose.ConfigOf(domain)}
-	s.engine.Kube.Add(config)
-	ref := &xpv2.ProviderConfigReference{Kind: configv1.ProviderConfigKind, Name: config.Name}
-	connection, err := s.engine.Connector.ConnectToRead(ctx, namespace, ref)
+	config := credentials.Config{NamespacedName: client.ObjectKey{Namespace: namespace}, Spec: compose.ConfigOf(domain)}
+	connection, err := s.engine.Connector.ConnectWith(ctx, config)
 	if err != nil {
 		return nil, err
 	}

@@ -257,8 +257,8 @@ func referencesOf(o graph.Object) []graph.Reference {
 
 // Everything makes a backup a source, so that a part of it can be restored.
 func (a archive) Everything(_ context.Context, namespace string, wanted func(schema.GroupKind) bool) ([]graph.Object, error) {
-	return slices.DeleteFunc(slices.Clone(a.Objects), func(o graph.Object) bool {
-		return o.GetNamespace() == "" || namespace != "" && o.GetNamespace() != namespace || !wanted(o.GroupVersionKind().GroupKind())
+	return graph.Where(a.Objects, func(o graph.Object) bool {
+		return o.GetNamespace() != "" && (namespace == "" || o.GetNamespace() == namespace) && wanted(o.GroupVersionKind().GroupKind())
 	}), nil
 }
 

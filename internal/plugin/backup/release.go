@@ -10,8 +10,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -20,7 +18,7 @@ import (
 
 // ReleaseOptions name a cluster that has been restored, and its two management clusters.
 type ReleaseOptions struct {
-	Source, Target *rest.Config
+	Source, Target *graph.Store
 	Cluster        types.NamespacedName
 	// AllowOutdated goes on although the target lacks some of the source's machines.
 	AllowOutdated bool
@@ -30,45 +28,37 @@ type ReleaseOptions struct {
 // Release deletes a paused cluster's objects from the management cluster that it was backed up from,
 // and leaves CloudStack alone. After an interruption it can be run again.
 func Release(ctx context.Context, o ReleaseOptions) error {
-	source, err := graph.Open("old management cluster", o.Source)
+	old, err := o.Source.Graph(ctx, o.Cluster)
 	if err != nil {
 		return err
 	}
-	target, err := graph.Open("new management cluster", o.Target)
+	composites, err := compositesAbove(ctx, o.Source, o.Cluster)
 	if err != nil {
 		return err
 	}
-	old, err := source.Graph(ctx, o.Cluster)
-	if err != nil {
-		return err
-	}
-	composites, err := compositesAbove(ctx, source, o.Cluster)
-	if err != nil {
-		return err
-	}
-	if err := o.validate(ctx, target, old, composites); err != nil {
+	if err := o.validate(ctx, old, composites); err != nil {
 		return err
 	}
 
 	// Each composite would make the next one again, so all are paused before anything is deleted.
 	var steps []graph.Condition
 	for _, xr := range composites {
-		steps = append(steps, func(ctx context.Context) (string, error) { return pauseComposite(ctx, source, xr) })
+		steps = append(steps, func(ctx context.Context) (string, error) { return pauseComposite(ctx, o.Source, xr) })
 	}
 	steps = append(steps,
-		source.DiscardCluster(o.Cluster, errors.New("somebody has unpaused the cluster in the old management cluster")),
-		func(ctx context.Context) (string, error) { return source.Discard(ctx, composites...) })
+		o.Source.DiscardCluster(o.Cluster, errors.New("somebody has unpaused the cluster in the old management cluster")),
+		func(ctx context.Context) (string, error) { return o.Source.Discard(ctx, composites...) })
 	return graph.Await(ctx, o.Progress, steps...)
 }
 
-func (o ReleaseOptions) validate(ctx context.Context, target *graph.Store, old *graph.Graph, composites []graph.Object) error {
+func (o ReleaseOptions) validate(ctx context.Context, old *graph.Graph, composites []graph.Object) error {
 	if old.Cluster == nil {
 		if len(composites) == 0 || composites[0].GetAnnotations()[infrav1.AnnotationDeleteForMove] == "" {
 			return errors.New("the old management cluster has no such Cluster")
 		}
 		return nil
 	}
-	restored, err := target.Graph(ctx, client.ObjectKeyFromObject(old.Cluster))
+	restored, err := o.Target.Graph(ctx, o.Cluster)
 	switch lacking := machinesLacking(old, restored); {
 	case err != nil:
 		return err

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
 // annotationOrigin has the UID that a restored object had in its backup. It is a stored format.
@@ -21,7 +22,6 @@ const annotationOrigin = "cloudstack.crossplane.io/restored-from"
 type restore struct {
 	Options
 	*contents
-	target *graph.Store
 	report Report
 }
 
@@ -40,9 +40,6 @@ func Restore(ctx context.Context, o Options) (Report, error) {
 	if len(r.all()) == 0 {
 		return r.report, fmt.Errorf("%s has nothing in namespace %q", o.File, o.Namespace)
 	}
-	if r.target, err = graph.Open("management cluster", o.Config); err != nil {
-		return r.report, err
-	}
 	if err := r.plan(ctx); err != nil || o.DryRun {
 		return r.report, err
 	}
@@ -57,13 +54,13 @@ func (r *restore) plan(ctx context.Context) error {
 	r.Progress("Comparing the backup with the management cluster and with CloudStack")
 	for _, o := range r.all() {
 		kind := o.GroupVersionKind()
-		if _, err := r.target.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
+		if _, err := r.Store.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
 			return fmt.Errorf("this management cluster cannot take %s; install what the old one had first: %w", graph.Describe(o), err)
 		}
 	}
-	cloud := newComparison(r.target, r.Pool)
+	cloud := &comparison{engine: preview.New(r.Store.Client, r.Pool), known: map[string][]string{}, later: map[string]VM{}}
 	for _, o := range r.others {
-		stored, err := r.target.Find(ctx, o.GroupVersionKind(), client.ObjectKeyFromObject(o))
+		stored, err := r.Store.Find(ctx, o.GroupVersionKind(), client.ObjectKeyFromObject(o))
 		if err == nil && o.GroupVersionKind() == graph.SecretKind {
 			err = cloud.addSecret(o, stored)
 		}
@@ -91,7 +88,7 @@ func (r *restore) plan(ctx context.Context) error {
 func (r *restore) planCluster(ctx context.Context, c cluster, cloud *comparison) (ClusterReport, error) {
 	key := client.ObjectKeyFromObject(c.Cluster)
 	report := ClusterReport{Name: key.String(), Objects: len(c.objects()), Outcome: Running}
-	here, err := r.target.Graph(ctx, key)
+	here, err := r.Store.Graph(ctx, key)
 	if err != nil {
 		return report, err
 	}
@@ -168,9 +165,9 @@ func (r *restore) ensure(ctx context.Context, o graph.Object) (graph.Object, err
 	unstructured.RemoveNestedField(c.Object, "spec", "compositionRevisionRef")
 	unstructured.RemoveNestedField(c.Object, "spec", "crossplane", "compositionRevisionRef")
 
-	stored, err := r.target.Copy(ctx, c, o)
+	stored, err := r.Store.Copy(ctx, c, o)
 	if apierrors.IsAlreadyExists(err) {
-		stored, err = r.target.Copy(ctx, c, o)
+		stored, err = r.Store.Copy(ctx, c, o)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", graph.Describe(o), err)

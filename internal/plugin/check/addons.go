@@ -19,9 +19,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
-// ReasonTooLarge is that of an object which only a server-side apply can store.
-const ReasonTooLarge = "TooLargeForClientSideApply"
-
 // checkAddOnsOf checks what a claim's profile offers now, unless that is done with the profile itself.
 func (c *checker) checkAddOnsOf(ctx context.Context, claim *Document, profile *platformv1.CloudProfile) error {
 	given := c.given(kindProfile, "", profile.Name) != nil
@@ -35,8 +32,8 @@ func (c *checker) checkAddOnsOf(ctx context.Context, claim *Document, profile *p
 	return nil
 }
 
-func (c *checker) checkAddOn(ctx context.Context, at Location, profile *platformv1.CloudProfile, a platformv1.AddOn, namespace string) error {
-	objects, err := c.objectsOf(ctx, profile, a, namespace)
+func (c *checker) checkAddOn(ctx context.Context, at Location, profile *platformv1.CloudProfile, a platformv1.AddOn, ns string) error {
+	objects, err := c.objectsOf(ctx, profile, a, ns)
 	switch fault := problem.In(err); {
 	case fault != nil:
 		add(&c.Problems, at, fault.Reason, "add-on %s: %s", a.Name, fault.Message)

@@ -4,7 +4,6 @@ package check
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -71,14 +70,14 @@ func Run(ctx context.Context, o Options, documents []*Document) (Report, error) 
 	if err := c.admit(ctx, documents); err != nil {
 		return c.Report, err
 	}
-	for _, d := range slices.Clone(c.documents) {
+	for _, d := range c.documents {
 		if d.is(kindProfile) {
 			if err := c.checkProfile(ctx, d); err != nil {
 				return c.Report, err
 			}
 		}
 	}
-	for _, d := range slices.Clone(c.documents) {
+	for _, d := range c.documents {
 		if graph.IsRequest(d.Object) {
 			if err := c.renderClaim(ctx, d); err != nil {
 				return c.Report, err

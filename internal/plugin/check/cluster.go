@@ -55,7 +55,7 @@ func (c *checker) checkCluster(ctx context.Context, d *Document) error {
 		return err
 	}
 	k := &clusterCheck{
-		checker: c, Cluster: Cluster{Namespace: d.Object.GetNamespace(), Name: d.Object.GetName(), Resources: []Resource{}},
+		checker: c, Cluster: Cluster{Namespace: d.Object.GetNamespace(), Name: d.Object.GetName(), Resources: []preview.Resource{}},
 		cluster: &clusterv1.Cluster{}, clusterAt: d.at(""), infrastructure: infrastructure, xr: &infrav1.CloudStackCluster{},
 		networks: map[string]preview.Finding{},
 	}
@@ -200,7 +200,7 @@ func (k *clusterCheck) addResource(f preview.Finding) {
 		k.needOf(f.Connection.Client, k.clusterAt).use(f)
 	}
 	if action := f.Action(); action != "" && len(f.Problems) == 0 {
-		k.Resources = append(k.Resources, Resource{Action: action, Kind: f.Kind(), Summary: f.Summary()})
+		k.Resources = append(k.Resources, preview.Resource{Action: action, Kind: f.Kind(), Summary: f.Summary()})
 	}
 }
 

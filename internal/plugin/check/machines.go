@@ -76,7 +76,7 @@ func (k *clusterCheck) checkPool(ctx context.Context, p pool) error {
 		size = cmp.Or(k.checkMachine(ctx, xr, at, share(p.replicas), share(p.surge), p.rolls), size)
 	}
 	if size != "" {
-		k.Resources = append(k.Resources, Resource{
+		k.Resources = append(k.Resources, preview.Resource{
 			Action: map[bool]string{false: "create", true: "keep"}[p.exists()], Kind: "VirtualMachine",
 			Summary: fmt.Sprintf("%d of %s for %s, and %d more in a rollout", p.replicas, size, p.Object.GetName(), p.surge),
 		})
@@ -131,8 +131,6 @@ func (k *clusterCheck) checkMachine(
 	network := k.networks[xr.Spec.Binding.VM.FailureDomain]
 	need := k.needOf(network.Connection.Client, k.clusterAt)
 	if xr.Spec.Binding.VM.AffinityGroup != nil {
-		// The cluster makes the group once a machine is bound, so the VM would wait for it.
-		xr.Spec.Binding.VM.AffinityGroup = nil
 		need.manage("AffinityGroup")
 		if err := network.Connection.Client.CheckAffinityAccess(ctx); err != nil {
 			k.addProblem(at("affinity"), err)

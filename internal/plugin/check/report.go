@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"text/tabwriter"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
 // A Report is the result of a check.
@@ -18,17 +20,9 @@ type Report struct {
 
 // A Cluster is what one cluster would use in CloudStack.
 type Cluster struct {
-	Namespace string     `json:"namespace"`
-	Name      string     `json:"name"`
-	Resources []Resource `json:"resources"`
-}
-
-// A Resource is one thing in CloudStack, or the VMs of one pool.
-type Resource struct {
-	// Action is "create", "keep", "share" or "borrow".
-	Action  string `json:"action"`
-	Kind    string `json:"kind"`
-	Summary string `json:"summary"`
+	Namespace string             `json:"namespace"`
+	Name      string             `json:"name"`
+	Resources []preview.Resource `json:"resources"`
 }
 
 // A Location is a place in the manifests.
@@ -50,6 +44,7 @@ const (
 	ReasonUnreadable = "Unreadable"
 	ReasonInvalid    = "Invalid"
 	ReasonNotChecked = "NotChecked"
+	ReasonTooLarge   = "TooLargeForClientSideApply"
 )
 
 func add[R ~string](list *[]Problem, at Location, reason R, format string, args ...any) {

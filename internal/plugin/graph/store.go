@@ -28,7 +28,8 @@ const creator = "kubectl-cloudstack-adopt"
 type Store struct {
 	client.Client
 	// Name is what messages call it.
-	Name string
+	Name   string
+	Config *rest.Config
 	// If Forbidden is set, Everything leaves out the kinds that the user may not list, and reports them to it.
 	Forbidden func(kind string)
 	resources func() ([]*metav1.APIResourceList, error)
@@ -47,7 +48,7 @@ func Open(name string, config *rest.Config) (*Store, error) {
 		return nil, err
 	}
 	resources := sync.OnceValues(kinds.ServerPreferredNamespacedResources)
-	return &Store{Client: kube, Name: name, resources: resources, copies: map[types.UID]types.UID{}}, nil
+	return &Store{Client: kube, Name: name, Config: config, resources: resources, copies: map[types.UID]types.UID{}}, nil
 }
 
 // Everything lists the objects of the wanted kinds in a namespace, or with "" in all.

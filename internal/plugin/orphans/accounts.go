@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
 // account is one view of CloudStack: some keys, and perhaps a project.
@@ -27,14 +24,10 @@ type account struct {
 // profiles and Secrets count too: the last cluster's leaks would otherwise be out of sight.
 func (s *search) accounts(ctx context.Context) ([]account, error) {
 	var accounts []account
-	engine := preview.New(s.Kube, s.Pool)
+	connector := credentials.NewConnector(s.Kube, s.Kube, s.Pool)
 	try := func(source string, spec configv1.ProviderConfigSpec) {
-		// Whoever can read a Secret needs no grant to use it.
-		config := &configv1.ClusterProviderConfig{ObjectMeta: metav1.ObjectMeta{Name: source}}
-		config.Spec.ProviderConfigSpec, config.Spec.AllowedNamespaces = spec, []string{"*"}
-		engine.Kube.Add(config)
-		ref := &xpv2.ProviderConfigReference{Kind: configv1.ClusterProviderConfigKind, Name: source}
-		connection, err := engine.Connector.ConnectToRead(ctx, "", ref)
+		// Whoever can read a Secret needs no grant to use it, so the config has no namespace.
+		connection, err := connector.ConnectWith(ctx, credentials.Config{Spec: spec})
 		if err != nil {
 			s.skip(source, err)
 		} else if !slices.ContainsFunc(accounts, func(a account) bool {

@@ -67,7 +67,7 @@ func (inv *inventory) mayExist(ctx context.Context, cloud *cloudstack.Client, ki
 func (inv *inventory) add(it item) {
 	switch raw := it.Raw.(type) {
 	case cloudstack.VM:
-		if raw.State == cloudstack.VMDestroyed || raw.State == cloudstack.VMExpunging {
+		if !lifecycle.IsLive(raw) {
 			return
 		}
 		for _, nic := range raw.NICs {

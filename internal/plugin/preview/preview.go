@@ -34,8 +34,8 @@ type Engine struct {
 	Kube      *Overlay
 	Connector *credentials.Connector
 	Fresh     cloudstack.Freshness
-	// Import decides whether an object would import an unmarked resource. It may be nil.
-	Import func(mg cloudv1.Managed, resource any) bool
+	// Import decides whether an object would import an unmarked resource, given its Object and Connection. It may be nil.
+	Import func(f Finding, resource any) bool
 }
 
 // New returns an Engine that reads a management cluster's Secrets and configs.
@@ -57,7 +57,7 @@ type Finding struct {
 }
 
 // Kind returns the object's kind.
-func (f Finding) Kind() string { return f.Object.GetObjectKind().GroupVersionKind().Kind }
+func (f Finding) Kind() string { return compose.KindOf(f.Object) }
 
 // Summary names the resource as somebody who looks at CloudStack would know it.
 func (f Finding) Summary() string {
@@ -78,6 +78,15 @@ func (f Finding) Action() string {
 	}
 	actions := map[cloudv1.Ownership]string{cloudv1.Owned: "keep", cloudv1.Shared: "share", cloudv1.Borrowed: "borrow"}
 	return actions[f.Object.Observed().Ownership]
+}
+
+// A Resource is one thing in CloudStack, or the VMs of one pool, as a report shows it.
+type Resource struct {
+	// Action is that of its Finding, or in an adoption "take over".
+	Action  string `json:"action"`
+	Kind    string `json:"kind"`
+	ID      string `json:"id,omitempty"`
+	Summary string `json:"summary"`
 }
 
 // An Outcome is where a composite would come to rest.
@@ -116,6 +125,8 @@ func (e *Engine) Cluster(ctx context.Context, xr *infrav1.CloudStackCluster) Out
 // Machine previews a bound machine, after its cluster.
 func (e *Engine) Machine(ctx context.Context, xr *infrav1.CloudStackMachine) Outcome {
 	xr.Status, xr.Spec.Paused = infrav1.CloudStackMachineStatus{}, false
+	// The cluster renders the group only once a machine is bound, so the VM's preview would wait for it.
+	xr.Spec.Binding.VM.AffinityGroup = nil
 	return e.settle(ctx, xr.Namespace, func(observed compose.Children) compose.Result { return compose.Machine(xr, observed) })
 }
 
@@ -162,14 +173,11 @@ func (e *Engine) settle(ctx context.Context, namespace string, render func(compo
 // observe gives an object the status that its controller would come to.
 func (e *Engine) observe(ctx context.Context, mg cloudv1.Managed) Finding {
 	f := Finding{Object: mg}
-	if gvk, err := e.Kube.GroupVersionKindFor(mg); err == nil {
-		mg.GetObjectKind().SetGroupVersionKind(gvk)
-	}
 	var err error
 	if f.Connection, err = e.Connector.ConnectToRead(ctx, mg.GetNamespace(), mg.GetProviderConfigReference()); err == nil {
 		previewer := lifecycle.Previewer{Connection: f.Connection, Kube: e.Kube, Fresh: e.Fresh}
 		if e.Import != nil {
-			previewer.Import = func(resource any) bool { return e.Import(mg, resource) }
+			previewer.Import = func(resource any) bool { return e.Import(f, resource) }
 		}
 		f.PreviewResult, err = managed.Preview(ctx, previewer, mg)
 	}

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
@@ -24,7 +23,7 @@ import (
 
 // Options say what to collect.
 type Options struct {
-	Config  *rest.Config
+	Store   *graph.Store
 	Cluster types.NamespacedName
 	// File has a default.
 	File      string
@@ -60,7 +59,6 @@ func (s Summary) Print(out io.Writer) error {
 
 type bundle struct {
 	Options
-	store *graph.Store
 	// own are the cluster's objects, and neighbours the names of the namespace's other clusters.
 	own        []graph.Object
 	neighbours []string
@@ -81,10 +79,6 @@ func Collect(ctx context.Context, o Options) (Summary, error) {
 	}
 	if o.Since < time.Second {
 		return Summary{}, fmt.Errorf("--since must be at least 1s, not %s", o.Since)
-	}
-	var err error
-	if b.store, err = graph.Open("management cluster", o.Config); err != nil {
-		return Summary{}, err
 	}
 	o.Progress("Reading the management cluster")
 	// This comes first, since it finds the secrets that must be kept out of all the rest.
@@ -117,7 +111,7 @@ func (b *bundle) addYAML(name string, value any) {
 	var tree any
 	encoded, err := yaml.Marshal(value)
 	if err = errors.Join(err, yaml.Unmarshal(encoded, &tree)); err == nil {
-		b.files[name], err = yaml.Marshal(b.scrubber.scrubTree("", tree))
+		b.files[name], err = yaml.Marshal(replaceTexts(tree, b.scrubber.scrubField))
 	}
 	b.gap(name, err)
 }

@@ -10,9 +10,9 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/kinds"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
 // state is what CloudStack says of the resource that an object stands for.
@@ -23,7 +23,7 @@ type state struct {
 }
 
 func (b *bundle) collectCloud(ctx context.Context) {
-	connector, fresh := preview.New(b.store, b.Pool).Connector, cloudstack.Since(b.summary.Created)
+	connector, fresh := credentials.NewConnector(b.Store, b.Store, b.Pool), cloudstack.Since(b.summary.Created)
 	for _, o := range b.own {
 		source := kinds.Named(o.GetKind()).Source
 		id := graph.Text(o, "status", "atProvider", "id")

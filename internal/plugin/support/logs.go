@@ -35,7 +35,7 @@ var (
 )
 
 func (b *bundle) collectLogs(ctx context.Context) {
-	core, err := corev1client.NewForConfig(b.Config)
+	core, err := corev1client.NewForConfig(b.Store.Config)
 	if b.gap("logs", err) {
 		return
 	}

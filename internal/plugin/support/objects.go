@@ -27,8 +27,8 @@ func isRoot(o graph.Object) bool {
 
 func (b *bundle) collectObjects(ctx context.Context) error {
 	var forbidden []string
-	b.store.Forbidden = func(kind string) { forbidden = append(forbidden, kind) }
-	all, err := b.store.Everything(ctx, b.Cluster.Namespace, func(kind schema.GroupKind) bool {
+	b.Store.Forbidden = func(kind string) { forbidden = append(forbidden, kind) }
+	all, err := b.Store.Everything(ctx, b.Cluster.Namespace, func(kind schema.GroupKind) bool {
 		return graph.MayHold(kind) || kind.Group == cloudv1.GroupVersion.Group || kind.Group == platformv1.GroupVersion.Group
 	})
 	if err != nil {
@@ -70,13 +70,13 @@ func (b *bundle) collectObjects(ctx context.Context) error {
 func (b *bundle) surroundings(ctx context.Context) (found []graph.Object) {
 	if i := slices.IndexFunc(b.own, func(o graph.Object) bool { return isRoot(o) && graph.Text(o, "spec", "profile") != "" }); i >= 0 {
 		key := types.NamespacedName{Name: graph.Text(b.own[i], "spec", "profile")}
-		profile, err := b.store.Find(ctx, platformv1.GroupVersion.WithKind(platformv1.ProfileKind), key)
+		profile, err := b.Store.Find(ctx, platformv1.GroupVersion.WithKind(platformv1.ProfileKind), key)
 		if !b.gap("the profile", err) && profile != nil {
 			found = append(found, profile)
 		}
 	}
 	for _, kind := range []string{"Configuration", "Function", "Provider"} {
-		packages, err := graph.List(ctx, b.store, schema.GroupVersionKind{Group: "pkg.crossplane.io", Version: "v1", Kind: kind}, "")
+		packages, err := graph.List(ctx, b.Store, schema.GroupVersionKind{Group: "pkg.crossplane.io", Version: "v1", Kind: kind}, "")
 		b.gap("each "+kind, err)
 		isOurs := func(o graph.Object) bool { return strings.Contains(graph.Text(o, "spec", "package"), "cloudstack") }
 		found = append(found, graph.Where(packages, isOurs)...)
@@ -94,7 +94,7 @@ func (b *bundle) learnNamedSecrets(ctx context.Context, objects []graph.Object) 
 				continue
 			}
 			seen.Insert(source.Key)
-			if secret, _ := b.store.Find(ctx, graph.SecretKind, source.Key); secret != nil {
+			if secret, _ := b.Store.Find(ctx, graph.SecretKind, source.Key); secret != nil {
 				b.scrubber.learn(secret)
 			}
 		}
@@ -103,7 +103,7 @@ func (b *bundle) learnNamedSecrets(ctx context.Context, objects []graph.Object) 
 
 func (b *bundle) collectEvents(ctx context.Context) {
 	events := &corev1.EventList{}
-	if b.gap("events", b.store.List(ctx, events, client.InNamespace(b.Cluster.Namespace))) {
+	if b.gap("events", b.Store.List(ctx, events, client.InNamespace(b.Cluster.Namespace))) {
 		return
 	}
 	// The name also finds the events of machines that have gone.

@@ -97,24 +97,29 @@ func (s *scrubber) scrub(text string) string {
 	return urlLogin.ReplaceAllString(assignment.ReplaceAllString(text, "${1}"+redacted), "${1}"+redacted+"@")
 }
 
-// scrubTree scrubs decoded JSON, which it finds under the name of a field.
-func (s *scrubber) scrubTree(field string, value any) any {
+// replaceTexts replaces each text in decoded JSON. It tells replace the names of the fields above the text, outermost first.
+func replaceTexts(value any, replace func(text string, fields []string) string, fields ...string) any {
 	switch value := value.(type) {
 	case string:
-		if secretField.MatchString(field) {
-			return redacted
-		}
-		return s.scrub(value)
+		return replace(value, fields)
 	case []any:
 		for i := range value {
-			value[i] = s.scrubTree(field, value[i])
+			value[i] = replaceTexts(value[i], replace, fields...)
 		}
 	case map[string]any:
-		for key := range value {
-			value[key] = s.scrubTree(key, value[key])
+		for field := range value {
+			value[field] = replaceTexts(value[field], replace, append(fields, field)...)
 		}
 	}
 	return value
+}
+
+// scrubField also takes out a text whose field is named like a secret.
+func (s *scrubber) scrubField(text string, fields []string) string {
+	if len(fields) > 0 && secretField.MatchString(fields[len(fields)-1]) {
+		return redacted
+	}
+	return s.scrub(text)
 }
 
 // maxAnnotation is longer than any that is a mere setting. Longer ones are copies of manifests or of kubeadm's configuration.
@@ -140,7 +145,7 @@ func withoutContent(o graph.Object) graph.Object {
 	for key, value := range annotations {
 		var blueprint any
 		if key == platformv1.AnnotationBlueprint && json.Unmarshal([]byte(value), &blueprint) == nil {
-			encoded, _ := json.Marshal(blank(blueprint, false)) // It has just been decoded.
+			encoded, _ := json.Marshal(replaceTexts(blueprint, blankFreeText)) // It has just been decoded.
 			annotations[key] = string(encoded)
 		} else if len(value) > maxAnnotation || strings.HasPrefix(value, "{") {
 			annotations[key] = redacted
@@ -151,28 +156,16 @@ func withoutContent(o graph.Object) graph.Object {
 	group := o.GroupVersionKind().Group
 	for field := range spec {
 		if strings.HasPrefix(group, "bootstrap.") || strings.HasPrefix(group, "controlplane.") && !slices.Contains(controlPlaneFields, field) {
-			spec[field] = blank(spec[field], true)
+			spec[field] = replaceTexts(spec[field], func(string, []string) string { return redacted })
 		}
 	}
-	blank(o.Object, false)
+	replaceTexts(o.Object, blankFreeText)
 	return o
 }
 
-// blank replaces the texts below each field of free text, or all of them.
-func blank(value any, all bool) any {
-	switch value := value.(type) {
-	case string:
-		if all {
-			return redacted
-		}
-	case []any:
-		for i := range value {
-			value[i] = blank(value[i], all)
-		}
-	case map[string]any:
-		for field := range value {
-			value[field] = blank(value[field], all || slices.Contains(freeText, field))
-		}
+func blankFreeText(text string, fields []string) string {
+	if slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(freeText, field) }) {
+		return redacted
 	}
-	return value
+	return text
 }

@@ -34,23 +34,18 @@ func (r *run) removeSetAside(ctx context.Context) error {
 	here := marker.For(r.installation, r.namespace(), "", "")
 	resources, err := kinds.Named(kind).Source.List(ctx, r.cloud)
 	for _, resource := range resources {
-		if resource.SetAside && resource.Marks.KeptInNamespace(here) {
-			err = errors.Join(err, r.removeOrLeave(ctx, kind, resource.ID, remove))
+		if !resource.SetAside || !resource.Marks.KeptInNamespace(here) {
+			continue
+		}
+		started, failure := remove(ctx, resource.ID)
+		if failure == nil {
+			failure = r.cloud.Await(ctx, started, jobPoll)
+		}
+		if cloudstack.MayBeInUseByVMs(failure) {
+			r.Left = append(r.Left, Left{Kind: kind, ID: resource.ID})
+		} else if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s %s: %w", kind, resource.ID, failure))
 		}
 	}
 	return err
-}
-
-func (r *run) removeOrLeave(ctx context.Context, kind, id string, remove func(context.Context, string) (cloudstack.Started, error)) error {
-	started, err := remove(ctx, id)
-	if err == nil {
-		err = r.cloud.Await(ctx, started, jobPoll)
-	}
-	switch {
-	case cloudstack.MayBeInUseByVMs(err):
-		return r.leave(ctx, nil, kind, id)
-	case err != nil:
-		return fmt.Errorf("%s %s: %w", kind, id, err)
-	}
-	return nil
 }

@@ -1,10 +1,8 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -12,6 +10,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
 
 // A part is one managed resource of the trial.
@@ -35,13 +34,15 @@ type part struct {
 	onceAccepted, whileReady, onceDeleted []assumption
 }
 
-func (p *part) kind() string  { return reflect.TypeOf(p.object).Elem().Name() }
+func (p *part) kind() string  { return compose.KindOf(p.object) }
 func (p *part) title() string { return p.kind() + " " + p.name }
 
-// unless skips parts for a reason, if there is one.
-func unless(reason string, parts ...*part) []*part {
+// skipIf skips parts that the user has not asked for.
+func skipIf(applies bool, reason string, parts ...*part) []*part {
 	for _, p := range parts {
-		p.skipped = cmp.Or(p.skipped, reason)
+		if applies {
+			p.skipped = reason
+		}
 	}
 	return parts
 }
@@ -67,22 +68,16 @@ var unusedSource = cloudv1.Traffic{Protocol: "tcp", StartPort: 6443, CIDRs: []cl
 // parts returns new objects, in the order in which they can be made.
 func (r *run) parts() []*part {
 	const onlyShared = "the zone has only shared networks"
-	var withoutVPC, withoutRouting string
-	if r.WithoutVPC {
-		withoutVPC = "--vpc is false"
-	}
-	if r.RoutedOffering == "" {
-		withoutRouting = "--routed-offering is not given"
-	}
+	group := r.securityGroup()
 	noCKS := !r.capabilities.KubernetesService || r.capabilities.Before(cloudstack.Release419)
 	return slices.Concat(
 		ruledOut(r.zone.SecurityGroups, onlyShared, r.networkParts()...),
-		ruledOut(!r.zone.SecurityGroups, "the zone has no security groups", r.securityGroup()),
-		[]*part{r.affinityGroup(), r.virtualMachine()},
+		ruledOut(!r.zone.SecurityGroups, "the zone has no security groups", group),
+		[]*part{r.affinityGroup(), r.virtualMachine(group)},
 		ruledOut(r.zone.SecurityGroups, onlyShared, attachments()...),
 		ruledOut(noCKS, "the cloud has no Kubernetes service that registers outside clusters", r.cksParts()...),
-		ruledOut(r.zone.SecurityGroups, onlyShared, unless(withoutVPC, r.vpcParts()...)...),
-		ruledOut(r.zone.SecurityGroups, onlyShared, unless(withoutRouting, r.routedParts()...)...),
+		ruledOut(r.zone.SecurityGroups, onlyShared, skipIf(r.WithoutVPC, "--vpc is false", r.vpcParts()...)...),
+		ruledOut(r.zone.SecurityGroups, onlyShared, skipIf(r.RoutedOffering == "", "--routed-offering is not given", r.routedParts()...)...),
 	)
 }
 
@@ -156,7 +151,7 @@ func (r *run) affinityGroup() *part {
 	return &part{name: "affinity", object: group, standalone: true, summary: "an affinity group, " + group.Spec.ForProvider.Name}
 }
 
-func (r *run) virtualMachine() *part {
+func (r *run) virtualMachine(securityGroup *part) *part {
 	vm := &cloudv1.VirtualMachine{}
 	spec := &vm.Spec.ForProvider
 	*spec = cloudv1.VirtualMachineParameters{
@@ -176,10 +171,10 @@ func (r *run) virtualMachine() *part {
 		whileReady:   []assumption{{"a VM's details are shown to its owner", r.detailsKeepMarker}},
 	}
 	if r.zone.SecurityGroups {
-		p.needs[0] = "nodes"
+		p.needs[0] = securityGroup.name
 		spec.Networks = []cloudv1.VirtualMachineNetwork{{NetworkID: r.sharedNetwork.ID}}
 		p.summary += fmt.Sprintf(", on shared network %q", r.sharedNetwork.Name)
-		p.prepare = func() { spec.SecurityGroupIDs = []string{r.idOf("nodes")} }
+		p.prepare = func() { spec.SecurityGroupIDs = []string{securityGroup.object.Observed().ID} }
 	}
 	if r.template.UserDataID != "" {
 		p.change = nil // The provider refuses it, for the user data's sake.
@@ -195,10 +190,6 @@ func (r *run) virtualMachine() *part {
 		p.onceDeleted = []assumption{gone}
 	}
 	return p
-}
-
-func (r *run) idOf(name string) string {
-	return r.made[slices.IndexFunc(r.made, func(p *part) bool { return p.name == name })].object.Observed().ID
 }
 
 func attachments() []*part {

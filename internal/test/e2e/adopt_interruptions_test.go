@@ -18,6 +18,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/adopt"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -33,14 +34,16 @@ func (m *migration) interrupted(run command, stop func(step string) bool) (finis
 	defer cancel(nil)
 	ctx, expire := context.WithTimeout(ctx, patience)
 	defer expire()
-	watched := func(config *rest.Config) *rest.Config {
-		return interruptible(config, func() bool { return stop("") }, cancel)
+	watched := func(name string, config *rest.Config) *graph.Store {
+		store, err := graph.Open(name, interruptible(config, func() bool { return stop("") }, cancel))
+		m.target.must(err)
+		return store
 	}
 	pool, err := cloudstack.NewPool(cloudstack.Options{ListInterval: 1})
 	m.target.must(err)
 	defer pool.Close()
 	plan, err := run(ctx, adopt.Options{
-		Source: watched(m.source.Config), Target: watched(m.target.Config), Pool: pool, Act: true,
+		Source: watched("source", m.source.Config), Target: watched("target", m.target.Config), Pool: pool, Act: true,
 		Cluster: types.NamespacedName{Namespace: m.target.ns, Name: "edge"}, Backup: filepath.Join(m.target.Dir, m.target.ns+"-backup.yaml"),
 		Progress: func(format string, args ...any) {
 			if line := fmt.Sprintf(format, args...); strings.HasPrefix(line, "Step") && stop(line) {

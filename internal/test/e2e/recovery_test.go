@@ -24,6 +24,7 @@ import (
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/backup"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/argocd"
 )
@@ -173,8 +174,10 @@ func (e *env) restoreWith(file string, key age.Identity, stop func() bool) error
 	pool, err := cloudstack.NewPool(cloudstack.Options{})
 	e.must(err)
 	defer pool.Close()
+	store, err := graph.Open("management cluster", interruptible(e.Config, stop, cancel))
+	e.must(err)
 	_, err = backup.Restore(ctx, backup.Options{
-		Config: interruptible(e.Config, stop, cancel), File: file, Identities: []age.Identity{key}, Pool: pool, Progress: func(string, ...any) {},
+		Store: store, File: file, Identities: []age.Identity{key}, Pool: pool, Progress: func(string, ...any) {},
 	})
 	return cmp.Or(context.Cause(ctx), err)
 }

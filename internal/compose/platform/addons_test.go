@@ -12,6 +12,7 @@ import (
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 )
 
 const resourceSetKey = "add-ons"
@@ -240,12 +241,16 @@ func TestAReleasedClusterIsTakenOver(t *testing.T) {
 	for _, file := range []string{"v0.1.0-nat", "v0.1.0-virtual-ip", "263b07e-nat", "263b07e-virtual-ip"} {
 		t.Run(file, func(t *testing.T) {
 			w := restore(t, "testdata/"+file+".yaml")
-			machines, set := w.machines(), applied(w.observed)[resourceSetKey]
-			unchanged := func() { equal(t, "the ClusterResourceSet", set, applied(w.observed)[resourceSetKey]) }
+			machines := w.machines()
+			set := func() *addonsv1.ClusterResourceSet { return w.observed[resourceSetKey].(*addonsv1.ClusterResourceSet) }
+			emptied := func() { equal(t, "the set's resources", render.NoResources, set().Spec.Resources) }
 			w.addOns = fromSource("storage-driver", platformv1.ReasonProgressing)
-			equal(t, "Ready meanwhile", true, w.settle(unchanged).result.Ready)
+			equal(t, "Ready meanwhile", true, w.render().settle(emptied).result.Ready)
 
+			// It stays until Cluster API has seen that.
 			w.addOns = nil
+			w.ready(emptied)
+			set().Status.ObservedGeneration = set().Generation
 			equal(t, "whether the set is left", false, w.ready().observed[resourceSetKey] != nil)
 			equal(t, "the machines", machines, w.machines())
 			equal(t, "profileChanged", false, w.xr.Status.ProfileChanged)

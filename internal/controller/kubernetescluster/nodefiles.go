@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,6 +19,7 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
@@ -79,7 +79,7 @@ func (s *scope) render(ctx context.Context, f render.NodeFile, addresses []strin
 	case f.NeedsAddresses && addresses == nil, slices.ContainsFunc(f.Zones, s.lacksNetworkIn):
 		return nil, nil
 	case f.Source == nil || s.offersFile(f):
-		return RenderNodeFile(ctx, s.live, f, addresses)
+		return profile.RenderNodeFile(ctx, s.live, f, addresses)
 	case hasCopy:
 		return nil, nil
 	}
@@ -98,24 +98,6 @@ func (s *scope) offersFile(f render.NodeFile) bool {
 	return s.profile.Admits(s.xr.Namespace) && slices.ContainsFunc(resolve.NodeFilesOf(s.profile.Spec), func(offered render.NodeFile) bool {
 		return offered.Source != nil && *offered.Source == *f.Source && offered.SourceKey == f.SourceKey
 	})
-}
-
-// RenderNodeFile makes a machine's file from its source.
-func RenderNodeFile(ctx context.Context, secrets client.Reader, f render.NodeFile, addresses []string) ([]byte, error) {
-	source := &corev1.Secret{}
-	if f.Source == nil {
-		return f.Render(nil, addresses)
-	}
-	if err := secrets.Get(ctx, keyOf(*f.Source), source); apierrors.IsNotFound(err) {
-		return nil, problem.New(platformv1.ReasonSecretUnusable, "Secret %s was not found", keyOf(*f.Source))
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read Secret %s: %w", keyOf(*f.Source), err)
-	}
-	content, err := f.Render(source.Data, addresses)
-	if err != nil {
-		return nil, problem.New(platformv1.ReasonSecretUnusable, "Secret %s cannot be used: %v", keyOf(*f.Source), err)
-	}
-	return content, nil
 }
 
 // addresses returns the endpoint and the ranges of the cluster's networks, or nil until they are known.

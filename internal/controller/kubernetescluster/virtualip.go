@@ -2,16 +2,13 @@ package kubernetescluster
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -29,7 +26,7 @@ func (s *scope) pickVirtualIP(ctx context.Context) error {
 		return nil
 	}
 	// The cache may lack an earlier choice for another cluster.
-	taken, err := AddressesInUse(ctx, s.live)
+	taken, err := fleet.AddressesInUse(ctx, s.live)
 	if err != nil {
 		return err
 	}
@@ -38,22 +35,4 @@ func (s *scope) pickVirtualIP(ctx context.Context) error {
 			s.profile.Name, s.profile.Spec.VirtualIP.CIDRs)
 	}
 	return nil
-}
-
-// AddressesInUse returns those that any cluster has, has been given or asks for, whatever its profile.
-func AddressesInUse(ctx context.Context, kube client.Reader) (sets.Set[string], error) {
-	clusters, infrastructures := &platformv1.KubernetesClusterList{}, &infrav1.CloudStackClusterList{}
-	for _, list := range []client.ObjectList{clusters, infrastructures} {
-		if err := kube.List(ctx, list); err != nil {
-			return nil, fmt.Errorf("cannot list the clusters' addresses: %w", err)
-		}
-	}
-	taken := sets.New[string]()
-	for _, cluster := range clusters.Items {
-		taken.Insert(cluster.Spec.API.VirtualIP, cluster.Status.Supplies.VirtualIP)
-	}
-	for _, infrastructure := range infrastructures.Items {
-		taken.Insert(infrastructure.Spec.Endpoint().Host)
-	}
-	return taken, nil
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 )
@@ -105,7 +104,7 @@ func (k *check) checkNodeFiles(ctx context.Context) {
 	files := map[string][]byte{}
 	for _, f := range resolve.NodeFilesOf(k.spec) {
 		var err error
-		if files[f.Key], err = kubernetescluster.RenderNodeFile(ctx, k.Secrets, f, nil); apierrors.ReasonForError(err) != "" {
+		if files[f.Key], err = RenderNodeFile(ctx, k.Secrets, f, nil); apierrors.ReasonForError(err) != "" {
 			k.passes("nodes", err)
 		} else if err != nil {
 			k.add("nodes", platformv1.ReasonSecretUnusable, err.Error())

@@ -19,7 +19,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -190,7 +190,7 @@ func (s *service) checkRequested(ctx context.Context, address string) (*problem.
 	if address == "" {
 		return nil, nil
 	}
-	endpoints, err := kubernetescluster.AddressesInUse(ctx, s.kube)
+	endpoints, err := fleet.AddressesInUse(ctx, s.kube)
 	if endpoints.Has(address) {
 		return problem.New(cloudv1.ReasonAddressUnavailable, "address %s is in use", address), nil
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/kubernetescluster"
 	profilecheck "github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
 )
 
 // checkProfile checks what a profile in the manifests would give to any cluster.
@@ -82,7 +82,7 @@ func (c *checker) profileOf(
 func (c *checker) pickVirtualIP(ctx context.Context, xr *platformv1.KubernetesCluster, profile *platformv1.CloudProfile) error {
 	if c.addresses == nil {
 		var err error
-		if c.addresses, err = kubernetescluster.AddressesInUse(ctx, c.Kube); apierrors.IsForbidden(err) {
+		if c.addresses, err = fleet.AddressesInUse(ctx, c.Kube); apierrors.IsForbidden(err) {
 			c.addresses = sets.New[string]()
 		} else if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -181,10 +182,14 @@ func (c Children) ControlPlaneSettled(b *blueprint.Blueprint) bool {
 	return machines.Total == b.ControlPlane.Replicas && machines.Ready == machines.Total && c.RolledOut(b, b.ControlPlane)
 }
 
-// TakingOverAddOns is true while an earlier release's ClusterResourceSet must stay, because it owns the only copies of
-// what the cluster runs.
+// TakingOverAddOns is true while an earlier release's ClusterResourceSet must stay. It owns the only copies of what the
+// cluster runs, and Cluster API must have seen that it is emptied.
 func (c Children) TakingOverAddOns(b *blueprint.Blueprint, states []platformv1.AddOnStatus) bool {
-	unapplied := func(a blueprint.AddOn) bool { return b.StateOf(a, states).Resource == "" }
 	// The set's key is the name of its part.
-	return c.All[render.PartAddOns] != nil && slices.ContainsFunc(b.AllAddOns(), unapplied)
+	set, exists := c.All[render.PartAddOns].(*addonsv1.ClusterResourceSet)
+	if !exists || set.DeletionTimestamp != nil {
+		return false
+	}
+	emptied := slices.Equal(set.Spec.Resources, render.NoResources) && set.Status.ObservedGeneration == set.Generation
+	return !emptied || slices.ContainsFunc(b.AllAddOns(), func(a blueprint.AddOn) bool { return b.StateOf(a, states).Resource == "" })
 }

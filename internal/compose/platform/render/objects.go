@@ -11,6 +11,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -103,9 +104,17 @@ func (c Cluster) named(part, name string, child compose.Object) compose.Object {
 	return child
 }
 
-// Keep renders an observed child again as it is.
+// NoResources empties a ClusterResourceSet, whose list must have an item. Cluster API skips one that does not exist.
+var NoResources = []addonsv1.ResourceRef{{Kind: addon.KindConfigMap, Name: "add-ons-are-applied-by-provider-cloudstack"}}
+
+// Keep renders an observed child again as it is, but empties an earlier release's ClusterResourceSet. During its deletion
+// that could lose its binding first, apply everything again, and so erase what controllers have filled in.
 func (c Cluster) Keep(child compose.Object) compose.Object {
-	return c.named(child.GetLabels()[LabelPart], child.GetName(), compose.Bare(child))
+	kept := compose.Bare(child)
+	if set, ok := kept.(*addonsv1.ClusterResourceSet); ok {
+		set.Spec.Resources = NoResources
+	}
+	return c.named(child.GetLabels()[LabelPart], child.GetName(), kept)
 }
 
 func reference(group, kind, name string) clusterv1.ContractVersionedObjectReference {

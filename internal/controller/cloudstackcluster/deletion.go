@@ -3,7 +3,6 @@ package cloudstackcluster
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -116,17 +115,15 @@ func (d *deletion) cleanUp(ctx context.Context, finalizer string, work cleanupWo
 	if pause.Is(d.cluster) {
 		return d.forMachinesAndVolumes(), nil
 	}
-	outcome, last := work(d.xr, d.machines), d.xr.GetCondition(infrav1.TypeSwept)
-	// The cause of a silence names a new port of ours at each try, and the first will do.
-	stillSilent := outcome.Silent && last.Reason == infrav1.ReasonUnreachable && strings.HasPrefix(last.Message, "waiting")
-	if blocked := outcome.Blocked; blocked != nil && !stillSilent {
+	outcome := work(d.xr, d.machines)
+	if blocked := outcome.Blocked; blocked != nil {
 		swept := xpv2.Condition{Type: infrav1.TypeSwept, Status: corev1.ConditionFalse, Reason: blocked.Reason, Message: blocked.Message}
 		return d.forMachinesAndVolumes(), workload.Report(ctx, d.Kube, d.xr, swept)
 	}
 	if !outcome.Done {
 		return d.forMachinesAndVolumes(), nil
 	}
-	if last.Status == corev1.ConditionFalse {
+	if d.xr.GetCondition(infrav1.TypeSwept).Status == corev1.ConditionFalse {
 		swept := xpv2.Condition{Type: infrav1.TypeSwept, Status: corev1.ConditionTrue, Reason: infrav1.ReasonReady}
 		if err := composite.Report(ctx, d.Kube, d.xr, swept); err != nil {
 			return nil, err

@@ -6,6 +6,7 @@
 package cleanup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,8 +40,6 @@ var errWaiting = errors.New("waiting")
 type Outcome struct {
 	Done    bool
 	Blocked *problem.Problem
-	// Silent is true if what blocks it is a cluster that does not answer.
-	Silent bool
 }
 
 // Workers call workload clusters and CloudStack, so that a dead one holds up no reconcile.
@@ -64,6 +63,8 @@ type progress struct {
 	// busy is true while a worker has the cluster. The fields below are that worker's.
 	busy bool
 
+	// silence is the first cause for a cluster that does not answer. Each later one names a new port of ours.
+	silence *problem.Problem
 	// answers is nil until the cluster has given them, or has been given up.
 	answers *answers
 	// jobs are by provider config.
@@ -137,9 +138,12 @@ func (w *Workers) try(task string, do work, xr *infrav1.CloudStackCluster, machi
 
 func (s *scope) run(do work) {
 	outcome, rest := Outcome{}, faultRetry
+	silence := s.progress.silence
+	s.progress.silence = nil
 	switch done, err := s.inSlot(do); {
 	case errors.Is(err, errWaiting):
-		outcome = Outcome{Blocked: problem.New(infrav1.ReasonUnreachable, "%w", err), Silent: true}
+		outcome.Blocked = cmp.Or(silence, problem.New(infrav1.ReasonUnreachable, "%w", err))
+		s.progress.silence = outcome.Blocked
 	case err != nil:
 		outcome.Blocked = problem.New(lifecycle.ReasonOf(err), "cannot deal with the cluster's load balancers and volumes: %w", err)
 	default:

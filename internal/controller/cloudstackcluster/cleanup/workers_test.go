@@ -32,7 +32,7 @@ func TestATryHoldsUpNoReconcileAndIsPaced(t *testing.T) {
 
 		answers <- fmt.Errorf("%w for the cluster", errWaiting)
 		synctest.Wait()
-		if got := try(); !got.Silent || got.Blocked.Reason != infrav1.ReasonUnreachable || queue.Len() != 1 {
+		if got := try(); got.Blocked == nil || got.Blocked.Reason != infrav1.ReasonUnreachable || queue.Len() != 1 {
 			t.Errorf("after a silence the outcome is %+v, with %d requests", got, queue.Len())
 		}
 		select {

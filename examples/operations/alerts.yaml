@@ -22,7 +22,7 @@ spec:
           labels:
             severity: critical
           annotations:
-            summary: The Cluster API adapter has not started.
+            summary: The controllers for Cluster API have not started.
             description: The provider's log names the missing CRDs or role. Drop this rule if you use only managed resources.
         - alert: CloudStackUnreachable
           expr: |

@@ -30,7 +30,7 @@ var (
 func newServingGauge() prometheus.Gauge {
 	return prometheus.NewGauge(prometheus.GaugeOpts{
 		Name: "cloudstack_cluster_api_serving",
-		Help: "1 once this replica has started the Cluster API adapter.",
+		Help: "1 once this replica serves CloudStackClusters.",
 	})
 }
 

@@ -17,7 +17,7 @@ func LabelForClusterAPI(crd *extv1.CustomResourceDefinition) {
 
 // PauseClones makes a template's clones start with Crossplane's pause annotation. Cluster API
 // edits a new clone under an optimistic lock, and gives up if Crossplane wrote to it first. The
-// adapter removes the annotation once a Machine owns the clone.
+// provider removes the annotation once a Machine owns the clone.
 func PauseClones(crd *extv1.CustomResourceDefinition) {
 	empty := &extv1.JSON{Raw: []byte("{}")}
 	template := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["template"]

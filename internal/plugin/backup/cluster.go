@@ -73,7 +73,7 @@ func machinesLacking(from, in *graph.Graph) (names []string) {
 	return names
 }
 
-// markRestoring keeps Cluster API, the adapter and Crossplane from acting on a cluster.
+// markRestoring keeps Cluster API, the provider and Crossplane from acting on a cluster.
 func markRestoring(cluster graph.Object) {
 	graph.SetPaused(cluster, true)
 	graph.Annotate(cluster, infrav1.AnnotationRestoring, "true")

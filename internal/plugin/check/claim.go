@@ -93,7 +93,7 @@ func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
 	return nil
 }
 
-// keepStored gives a rendered object the version of the stored one, and what the adapter wrote into that.
+// keepStored gives a rendered object the version of the stored one, and what the provider wrote into that.
 func (c *checker) keepStored(ctx context.Context, d *Document) error {
 	stored, err := c.find(ctx, d.key().kind, d.Object.GetNamespace(), d.Object.GetName())
 	if stored == nil {

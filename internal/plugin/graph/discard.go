@@ -22,7 +22,7 @@ const finalizerDiscard = "cloudstack.crossplane.io/discard"
 // StillActive names a composite whose deletion could reach CloudStack although its Cluster is paused, or returns "".
 func StillActive(objects []Object) string {
 	for _, xr := range objects {
-		// The adapter lifts the block once all children only observe. Without its finalizer there are none.
+		// The provider lifts the block once all children only observe. Without its finalizer there are none.
 		_, blocked := xr.GetAnnotations()[infrav1.AnnotationBlockMove]
 		if IsComposite(xr) && slices.Contains(xr.GetFinalizers(), infrav1.FinalizerTeardown) && (blocked || !IsPaused(xr)) {
 			return Describe(xr) + " to let go of its resources"

@@ -63,7 +63,7 @@ const (
 	Clones         = "CloudStackMachines created"
 	BreakersOpened = "Circuit breakers opened"
 	Conflicts      = "Writes lost to a conflict"
-	// StatusesApplied are the head start's, and later the renderings'.
+	// StatusesApplied are the fast path's, and later the renderings'.
 	StatusesApplied = "Machine statuses applied"
 	// StatusesQueued are Crossplane's updates, which the prerequisites give a priority level of their own.
 	StatusesQueued = "Machine statuses queued"

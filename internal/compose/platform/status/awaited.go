@@ -38,7 +38,7 @@ func (r report) hasEndpoint() bool {
 	return r.seen.Infrastructure.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
 }
 
-// changingRules is true from an edit to the infrastructure until that has been rendered. The adapter changes its spec
+// changingRules is true from an edit to the infrastructure until that has been rendered. Its controller changes its spec
 // too, whenever machines come and go, which is not worth a word.
 func (r report) changingRules() bool {
 	infrastructure := r.seen.Infrastructure
@@ -61,7 +61,7 @@ func (r report) awaitedResources() string {
 	if resources := infrastructure.GetCondition(infrav1.TypeResourcesReady); resources.Reason == infrav1.ReasonProvisioning {
 		return resources.Message
 	}
-	// The adapter fills in the endpoint; the rest is as it was rendered.
+	// Its controller fills in the endpoint; the rest is as it was rendered.
 	applied := infrastructure.Spec.ClusterSettings
 	applied.ControlPlaneEndpoint = r.b.Infrastructure.ControlPlaneEndpoint
 	if blueprint.Digest(applied) != blueprint.Digest(r.b.ClusterSettings()) {

@@ -63,12 +63,12 @@ func readyOf(replicas int32, pods corev1.PodTemplateSpec) int32 {
 	return replicas
 }
 
-type workload interface {
+type workloadObject interface {
 	runtime.Object
 	metav1.Object
 }
 
-func reporter[T workload](ctx context.Context, client rest.Interface, resource string, kind T, setStatus func(T)) cache.Controller {
+func reporter[T workloadObject](ctx context.Context, client rest.Interface, resource string, kind T, setStatus func(T)) cache.Controller {
 	report := func(object any) {
 		next := object.(T).DeepCopyObject().(T)
 		setStatus(next)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,11 @@ func (e *env) onWithExtras(options sandbox.Options) *env {
 	options.Cloud = e.cs
 	if options.ProviderArgs == nil {
 		options.ProviderArgs = providerArgs
+	}
+	if kept := os.Getenv("E2E_DIR"); kept != "" && options.Dir == "" {
+		var err error
+		options.Dir, err = os.MkdirTemp(kept, e.ns+"-")
+		e.must(err)
 	}
 	own, err := startManagement(e.ctx, options)
 	e.must(err)

@@ -236,9 +236,11 @@ func restoreOldBackup(t *testing.T, old *installedRelease, awaitUpgrade func()) 
 
 	// The restore has no need of the upgrade, but would hold it up.
 	awaitUpgrade()
+	// The release's backups lack the Secret that a secretName names, so the team has to bring that itself.
+	addOns.secret = &corev1.Secret{ObjectMeta: e.meta(addOns.secret.Name), Type: addOns.secret.Type, Data: addOns.secret.Data}
+	target.create(addOns.secret)
 	restored := report[backup.Report](target, 0, "", "restore", file, "--identity", e.file(key.String()))
 	e.must(equal("the outcome", restored.Clusters[0].Outcome, backup.Running))
-	addOns.secret = get[corev1.Secret](target, addOns.secret.Name)
 	addOns.awaitTakenOver(target)
 	target.awaitMachines("demo", 1, "Running", running)
 	target.awaitClaim("demo", 1)

@@ -10,7 +10,8 @@ import (
 
 func main() {
 	for _, step := range []func() error{
-		extrasTypes, methods, providerCRDs, extrasCRDs, contractKinds, platformKinds, clusterTemplates, apiReference, conditionReference,
+		managedTypes, extrasTypes, methods, providerCRDs, extrasCRDs, contractKinds, platformKinds,
+		clusterTemplates, apiReference, conditionReference,
 	} {
 		if err := step(); err != nil {
 			fmt.Fprintln(os.Stderr, "generate:", err)

@@ -1,11 +1,11 @@
 package v1alpha1
 
-import (
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
-
 // LoadBalancerRuleParameters are the settings of a LoadBalancerRule.
+//
+// A LoadBalancerRule spreads a public port over its members. It opens no firewall.
+// +kubebuilder:printcolumn:name="ADDRESS",type="string",JSONPath=".status.atProvider.address"
+// +kubebuilder:printcolumn:name="PUBLIC-PORT",type="integer",JSONPath=".spec.forProvider.publicPort"
+// +kubebuilder:printcolumn:name="PRIVATE-PORT",type="integer",JSONPath=".spec.forProvider.privatePort"
 // +kubebuilder:validation:XValidation:rule="has(self.publicPort) == has(oldSelf.publicPort) && (!has(self.publicPort) || self.publicPort == oldSelf.publicPort)",message="publicPort cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.privatePort) == has(oldSelf.privatePort) && (!has(self.privatePort) || self.privatePort == oldSelf.privatePort)",message="privatePort cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.protocol) == has(oldSelf.protocol) && (!has(self.protocol) || self.protocol == oldSelf.protocol)",message="protocol cannot be changed; replace the resource"
@@ -95,58 +95,4 @@ type LoadBalancerRuleObservation struct {
 	// Members are its VMs, if the spec has members.
 	// +optional
 	Members *Members `json:"members,omitempty"`
-}
-
-// LoadBalancerRuleSpec is the desired state of a LoadBalancerRule.
-type LoadBalancerRuleSpec struct {
-	xpv2.ManagedResourceSpec `json:",inline"`
-
-	// ForProvider holds the settings that go to CloudStack.
-	ForProvider LoadBalancerRuleParameters `json:"forProvider"`
-}
-
-// LoadBalancerRuleStatus is the observed state of a LoadBalancerRule.
-type LoadBalancerRuleStatus struct {
-	xpv2.ManagedResourceStatus `json:",inline"`
-
-	// AtProvider is what CloudStack last reported.
-	// +optional
-	AtProvider LoadBalancerRuleObservation `json:"atProvider,omitzero"`
-}
-
-// A LoadBalancerRule spreads a public port over its members. It opens no firewall.
-// +kubebuilder:object:root=true
-// +kubebuilder:subresource:status
-// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,cloudstack}
-// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
-// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
-// +kubebuilder:printcolumn:name="ADDRESS",type="string",JSONPath=".status.atProvider.address"
-// +kubebuilder:printcolumn:name="PUBLIC-PORT",type="integer",JSONPath=".spec.forProvider.publicPort"
-// +kubebuilder:printcolumn:name="PRIVATE-PORT",type="integer",JSONPath=".spec.forProvider.privatePort"
-// +kubebuilder:printcolumn:name="BLOCKED",type="string",JSONPath=".status.conditions[?(@.type=='Blocked')].reason"
-// +kubebuilder:printcolumn:name="OWNERSHIP",type="string",JSONPath=".status.atProvider.ownership",priority=1
-// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name",priority=1
-// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
-type LoadBalancerRule struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	// Spec is the desired state.
-	Spec LoadBalancerRuleSpec `json:"spec"`
-
-	// Status is the observed state.
-	// +optional
-	Status LoadBalancerRuleStatus `json:"status,omitzero"`
-}
-
-// Observed returns the facts that every managed kind reports.
-func (mg *LoadBalancerRule) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// LoadBalancerRuleList is a list of LoadBalancerRule objects.
-// +kubebuilder:object:root=true
-type LoadBalancerRuleList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []LoadBalancerRule `json:"items"`
 }

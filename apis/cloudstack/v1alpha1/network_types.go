@@ -5,10 +5,14 @@ import (
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // NetworkParameters are the settings of a Network.
+//
+// A Network is a guest network: isolated, routed or a VPC tier, or an existing one of any type.
+// +kubebuilder:printcolumn:name="TYPE",type="string",JSONPath=".status.atProvider.type"
+// +kubebuilder:printcolumn:name="CIDR",type="string",JSONPath=".status.atProvider.cidr"
+// +kubebuilder:printcolumn:name="STATE",type="string",JSONPath=".status.atProvider.state"
 // +kubebuilder:validation:XValidation:rule="!has(self.existingID) || (has(self.useExisting) && self.useExisting)",message="existingID needs useExisting: true"
 // +kubebuilder:validation:XValidation:rule="!(has(self.useExisting) && self.useExisting) || (has(self.name) == has(oldSelf.name) && (!has(self.name) || self.name == oldSelf.name))",message="name cannot be changed with useExisting; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.gateway) == has(self.netmask)",message="set gateway and netmask together"
@@ -217,14 +221,6 @@ const (
 	HolderUnknown AddressHolder = "Unknown"
 )
 
-// NetworkSpec is the desired state of a Network.
-type NetworkSpec struct {
-	xpv2.ManagedResourceSpec `json:",inline"`
-
-	// ForProvider holds the settings that go to CloudStack.
-	ForProvider NetworkParameters `json:"forProvider"`
-}
-
 // NetworkStatus is the observed state of a Network.
 type NetworkStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
@@ -256,41 +252,4 @@ type NetworkStatus struct {
 	// in a cluster's preflight.
 	// +optional
 	ShieldedVMs int32 `json:"shieldedVMs,omitempty"`
-}
-
-// A Network is a guest network: isolated, routed or a VPC tier, or an existing one of any type.
-// +kubebuilder:object:root=true
-// +kubebuilder:subresource:status
-// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,cloudstack}
-// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
-// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
-// +kubebuilder:printcolumn:name="TYPE",type="string",JSONPath=".status.atProvider.type"
-// +kubebuilder:printcolumn:name="CIDR",type="string",JSONPath=".status.atProvider.cidr"
-// +kubebuilder:printcolumn:name="STATE",type="string",JSONPath=".status.atProvider.state"
-// +kubebuilder:printcolumn:name="BLOCKED",type="string",JSONPath=".status.conditions[?(@.type=='Blocked')].reason"
-// +kubebuilder:printcolumn:name="OWNERSHIP",type="string",JSONPath=".status.atProvider.ownership",priority=1
-// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name",priority=1
-// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
-type Network struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	// Spec is the desired state.
-	Spec NetworkSpec `json:"spec"`
-
-	// Status is the observed state.
-	// +optional
-	Status NetworkStatus `json:"status,omitzero"`
-}
-
-// Observed returns the facts that every managed kind reports.
-func (mg *Network) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// NetworkList is a list of Network objects.
-// +kubebuilder:object:root=true
-type NetworkList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []Network `json:"items"`
 }

@@ -1,4 +1,7 @@
 // Package v1alpha1 holds the managed resources of Apache CloudStack.
+//
+// A kind's file declares its Parameters and its Observation, and its Status if that has more than atProvider. The comment
+// of the Parameters also gives the kind's description and columns. cmd/generate writes the other types from those.
 // +kubebuilder:object:generate=true
 // +groupName=cloudstack.m.crossplane.io
 // +versionName=v1alpha1
@@ -34,28 +37,6 @@ type Kind struct {
 	New func() Managed
 	// NewList returns an empty list.
 	NewList func() resource.ManagedList
-}
-
-// Kinds returns every managed kind.
-func Kinds() []Kind {
-	return []Kind{
-		kindOf[AffinityGroup, AffinityGroupList](),
-		kindOf[CKSCluster, CKSClusterList](),
-		kindOf[CKSMember, CKSMemberList](),
-		kindOf[EgressRule, EgressRuleList](),
-		kindOf[FirewallRule, FirewallRuleList](),
-		kindOf[LoadBalancerMember, LoadBalancerMemberList](),
-		kindOf[LoadBalancerRule, LoadBalancerRuleList](),
-		kindOf[Network, NetworkList](),
-		kindOf[NetworkACL, NetworkACLList](),
-		kindOf[NetworkACLRule, NetworkACLRuleList](),
-		kindOf[NodeSecurityGroup, NodeSecurityGroupList](),
-		kindOf[PortForwardRule, PortForwardRuleList](),
-		kindOf[PublicIP, PublicIPList](),
-		kindOf[RoutingFirewallRule, RoutingFirewallRuleList](),
-		kindOf[VPC, VPCList](),
-		kindOf[VirtualMachine, VirtualMachineList](),
-	}
 }
 
 // kindOf asserts its interfaces at run time, because the generator of the methods that satisfy

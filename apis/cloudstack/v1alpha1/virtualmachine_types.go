@@ -2,10 +2,14 @@ package v1alpha1
 
 import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // VirtualMachineParameters are the settings of a VirtualMachine.
+//
+// A VirtualMachine is a CloudStack instance. Deleting it destroys the disks that were deployed
+// with it. Volumes attached later are kept.
+// +kubebuilder:printcolumn:name="STATE",type="string",JSONPath=".status.atProvider.state"
+// +kubebuilder:printcolumn:name="ADDRESS",type="string",JSONPath=".status.atProvider.nics[0].address"
 // +kubebuilder:validation:XValidation:rule="has(self.name) ? has(oldSelf.name) && self.name == oldSelf.name : !has(oldSelf.name)",message="name cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.zone) ? has(oldSelf.zone) && self.zone == oldSelf.zone : !has(oldSelf.zone)",message="zone cannot be changed; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.offering) ? has(oldSelf.offering) && self.offering == oldSelf.offering : !has(oldSelf.offering)",message="offering cannot be changed; replace the resource"
@@ -281,14 +285,6 @@ type VirtualMachineObservation struct {
 	NICs []NIC `json:"nics,omitempty"`
 }
 
-// VirtualMachineSpec is the desired state of a VirtualMachine.
-type VirtualMachineSpec struct {
-	xpv2.ManagedResourceSpec `json:",inline"`
-
-	// ForProvider holds the settings that go to CloudStack.
-	ForProvider VirtualMachineParameters `json:"forProvider"`
-}
-
 // VirtualMachineStatus is the observed state of a VirtualMachine.
 type VirtualMachineStatus struct {
 	xpv2.ManagedResourceStatus `json:",inline"`
@@ -318,41 +314,4 @@ type Destroying struct {
 	// DataDiskID is the disk that was made with the VM, to which nothing else leads once it is detached.
 	// +optional
 	DataDiskID string `json:"dataDiskID,omitempty"`
-}
-
-// A VirtualMachine is a CloudStack instance. Deleting it destroys the disks that were deployed
-// with it. Volumes attached later are kept.
-// +kubebuilder:object:root=true
-// +kubebuilder:subresource:status
-// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,cloudstack}
-// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
-// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
-// +kubebuilder:printcolumn:name="STATE",type="string",JSONPath=".status.atProvider.state"
-// +kubebuilder:printcolumn:name="ADDRESS",type="string",JSONPath=".status.atProvider.nics[0].address"
-// +kubebuilder:printcolumn:name="BLOCKED",type="string",JSONPath=".status.conditions[?(@.type=='Blocked')].reason"
-// +kubebuilder:printcolumn:name="OWNERSHIP",type="string",JSONPath=".status.atProvider.ownership",priority=1
-// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name",priority=1
-// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
-type VirtualMachine struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	// Spec is the desired state.
-	Spec VirtualMachineSpec `json:"spec"`
-
-	// Status is the observed state.
-	// +optional
-	Status VirtualMachineStatus `json:"status,omitzero"`
-}
-
-// Observed returns the facts that every managed kind reports.
-func (mg *VirtualMachine) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// VirtualMachineList is a list of VirtualMachine objects.
-// +kubebuilder:object:root=true
-type VirtualMachineList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []VirtualMachine `json:"items"`
 }

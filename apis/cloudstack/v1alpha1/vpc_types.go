@@ -1,11 +1,10 @@
 package v1alpha1
 
-import (
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
-
 // VPCParameters are the settings of a VPC.
+//
+// A VPC is a private address space whose tiers share one router.
+// +kubebuilder:printcolumn:name="CIDR",type="string",JSONPath=".status.atProvider.cidr"
+// +kubebuilder:printcolumn:name="STATE",type="string",JSONPath=".status.atProvider.state"
 // +kubebuilder:validation:XValidation:rule="!has(self.existingID) || (has(self.useExisting) && self.useExisting)",message="existingID needs useExisting: true"
 // +kubebuilder:validation:XValidation:rule="!(has(self.useExisting) && self.useExisting) || (has(self.name) == has(oldSelf.name) && (!has(self.name) || self.name == oldSelf.name))",message="name cannot be changed with useExisting; replace the resource"
 // +kubebuilder:validation:XValidation:rule="has(self.zone) == has(oldSelf.zone) && (!has(self.zone) || self.zone == oldSelf.zone)",message="zone cannot be changed; replace the resource"
@@ -74,57 +73,4 @@ type VPCObservation struct {
 	// Routed is true for a VPC without NAT. Before creation it is what the offering will give.
 	// +optional
 	Routed bool `json:"routed,omitempty"`
-}
-
-// VPCSpec is the desired state of a VPC.
-type VPCSpec struct {
-	xpv2.ManagedResourceSpec `json:",inline"`
-
-	// ForProvider holds the settings that go to CloudStack.
-	ForProvider VPCParameters `json:"forProvider"`
-}
-
-// VPCStatus is the observed state of a VPC.
-type VPCStatus struct {
-	xpv2.ManagedResourceStatus `json:",inline"`
-
-	// AtProvider is what CloudStack last reported.
-	// +optional
-	AtProvider VPCObservation `json:"atProvider,omitzero"`
-}
-
-// A VPC is a private address space whose tiers share one router.
-// +kubebuilder:object:root=true
-// +kubebuilder:subresource:status
-// +kubebuilder:resource:scope=Namespaced,categories={crossplane,managed,cloudstack},path=vpcs
-// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
-// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
-// +kubebuilder:printcolumn:name="CIDR",type="string",JSONPath=".status.atProvider.cidr"
-// +kubebuilder:printcolumn:name="STATE",type="string",JSONPath=".status.atProvider.state"
-// +kubebuilder:printcolumn:name="BLOCKED",type="string",JSONPath=".status.conditions[?(@.type=='Blocked')].reason"
-// +kubebuilder:printcolumn:name="OWNERSHIP",type="string",JSONPath=".status.atProvider.ownership",priority=1
-// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name",priority=1
-// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
-type VPC struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	// Spec is the desired state.
-	Spec VPCSpec `json:"spec"`
-
-	// Status is the observed state.
-	// +optional
-	Status VPCStatus `json:"status,omitzero"`
-}
-
-// Observed returns the facts that every managed kind reports.
-func (mg *VPC) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// VPCList is a list of VPC objects.
-// +kubebuilder:object:root=true
-type VPCList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []VPC `json:"items"`
 }

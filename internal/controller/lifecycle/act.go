@@ -70,7 +70,7 @@ func (s *scope[M, R]) act(ctx, cloudCtx context.Context, next step) error {
 	case stepCreate:
 		return s.create(ctx, cloudCtx)
 	case stepMark, stepJoin, stepLeave:
-		return s.start(next, func() (cloudstack.Started, error) { return s.changeMarks(cloudCtx, next) })
+		return s.start(cloudCtx, next, Call(s.changeMarks, next))
 	case stepUpdate:
 		return s.update(cloudCtx)
 	case stepDiscard, stepDelete:
@@ -100,8 +100,8 @@ func (s *scope[M, R]) create(ctx, cloudCtx context.Context) error {
 	}
 
 	var started cloudstack.Started
-	err = s.start(stepCreate, func() (_ cloudstack.Started, err error) {
-		started, err = call(cloudCtx)
+	err = s.start(cloudCtx, stepCreate, func(ctx context.Context) (_ cloudstack.Started, err error) {
+		started, err = call(ctx)
 		return started, err
 	})
 	if err == nil || errors.Is(err, errChangeFailed) && s.state.failure.unclear {
@@ -173,7 +173,7 @@ func (s *scope[M, R]) changeMarks(ctx context.Context, next step) (cloudstack.St
 }
 
 func (s *scope[M, R]) update(ctx context.Context) error {
-	err := s.start(stepUpdate, func() (cloudstack.Started, error) { return s.external.(Updater[R]).Update(ctx, s.found.Resource) })
+	err := s.start(ctx, stepUpdate, Call(s.external.(Updater[R]).Update, s.found.Resource))
 	if errors.Is(err, ErrLocked) {
 		s.waiting = true
 		return nil
@@ -195,7 +195,7 @@ func (s *scope[M, R]) delete(ctx, cloudCtx context.Context, next step) error {
 		}
 	}
 	s.env.DeleteKeepsFailing = s.state.failedTo(next) && s.state.attempts[next] >= fullDeleteAttempts
-	err := s.start(next, func() (cloudstack.Started, error) { return s.external.Delete(cloudCtx, s.found.Resource) })
+	err := s.start(cloudCtx, next, Call(s.external.Delete, s.found.Resource))
 	switch {
 	case next == stepDiscard:
 	case errors.Is(err, ErrKeep):

@@ -99,5 +99,5 @@ func (s *scope[M, R]) setAside(ctx, cloudCtx context.Context, lingerer Lingerer[
 		s.state.forgetFailures()
 		s.state.progress = len(changes)
 	}
-	return s.start(stepUpdate, func() (cloudstack.Started, error) { return changes[0](cloudCtx) })
+	return s.start(cloudCtx, stepUpdate, changes[0])
 }

@@ -20,8 +20,8 @@ var (
 )
 
 // start makes one change, and remembers how it went.
-func (s *scope[M, R]) start(do step, change func() (cloudstack.Started, error)) error {
-	started, err := change()
+func (s *scope[M, R]) start(ctx context.Context, do step, change Change) error {
+	started, err := change(ctx)
 	if errors.Is(err, ErrKeep) || errors.Is(err, ErrLocked) || isFailedCheck(err) {
 		return err
 	}

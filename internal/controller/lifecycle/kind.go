@@ -84,6 +84,11 @@ func Call[A any](call func(context.Context, A) (cloudstack.Started, error), argu
 	return func(ctx context.Context) (cloudstack.Started, error) { return call(ctx, argument) }
 }
 
+// CallOn is Call for a call that also takes the ID of the resource that it acts on.
+func CallOn[A any](call func(context.Context, string, A) (cloudstack.Started, error), id string, argument A) Change {
+	return func(ctx context.Context) (cloudstack.Started, error) { return call(ctx, id, argument) }
+}
+
 // Updater is an External whose resource can be changed.
 type Updater[R any] interface {
 	// Update starts to repair one difference that Observe called drift.

@@ -110,9 +110,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 		}
 		last = max(last, i.Number)
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateACLItem(ctx, list.ID, e.item(last+1, e.env.Marker.String()))
-	}, nil
+	return lifecycle.CallOn(e.env.Cloud.CreateACLItem, list.ID, e.item(last+1, e.env.Marker.String())), nil
 }
 
 func (e *external) Update(ctx context.Context, i cloudstack.ACLItem) (cloudstack.Started, error) {

@@ -32,9 +32,7 @@ func (e *external) SetAside(_ context.Context, g cloudstack.SecurityGroup) ([]li
 		})
 	}
 	for _, rule := range g.Ingress {
-		changes = append(changes, func(ctx context.Context) (cloudstack.Started, error) {
-			return e.env.Cloud.RevokeIngress(ctx, g.ID, rule.ID)
-		})
+		changes = append(changes, lifecycle.CallOn(e.env.Cloud.RevokeIngress, g.ID, rule.ID))
 	}
 	return changes, nil
 }

@@ -109,17 +109,13 @@ func (e *external) nextRelease(ctx context.Context, vm cloudstack.VM) lifecycle.
 		if vm.State == cloudstack.VMRunning {
 			return lifecycle.Call(cloud.StopVM, vm.ID)
 		}
-		return func(ctx context.Context) (cloudstack.Started, error) {
-			return cloud.ReplaceNICAddress(ctx, vm.ID, vm.NICs[i].ID)
-		}
+		return lifecycle.CallOn(cloud.ReplaceNICAddress, vm.ID, vm.NICs[i].ID)
 	}
 	last := fmt.Sprintf("%s%.8s", e.otherNamePrefix(), vm.ID)
 	if vm.Name == last || e.env.ForCluster(e.mg) || !e.deployed(vm) || e.checkUpdateKeepsUserData(ctx, vm) != nil {
 		return nil
 	}
-	return func(ctx context.Context) (cloudstack.Started, error) {
-		return cloud.UpdateVM(ctx, vm.ID, cloudstack.VMUpdate{Name: last})
-	}
+	return lifecycle.CallOn(cloud.UpdateVM, vm.ID, cloudstack.VMUpdate{Name: last})
 }
 
 // recordDataDisk saves the ID of the VM's own disk, and returns it if the disk is still attached.

@@ -161,7 +161,6 @@ func (e *external) SetAside(ctx context.Context, v cloudstack.VPC) ([]lifecycle.
 	if lifecycle.IsSetAside(v.Name, v.ID) {
 		return e.env.AddressReleases(ctx, v.ID)
 	}
-	return []lifecycle.Change{func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.UpdateVPC(ctx, v.ID, cloudstack.VPCUpdate{Name: lifecycle.AsideName(v.Name, v.ID)})
-	}}, nil
+	rename := cloudstack.VPCUpdate{Name: lifecycle.AsideName(v.Name, v.ID)}
+	return []lifecycle.Change{lifecycle.CallOn(e.env.Cloud.UpdateVPC, v.ID, rename)}, nil
 }

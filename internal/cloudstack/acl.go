@@ -1,9 +1,6 @@
 package cloudstack
 
-import (
-	"context"
-	"encoding/json"
-)
+import "context"
 
 // ACLList is a VPC's list of ACL items.
 type ACLList struct {
@@ -69,25 +66,12 @@ type ACLItemSpec struct {
 	Action string `json:"action"`
 	// TrafficType is Ingress or Egress.
 	TrafficType string `json:"traffictype"`
-	Traffic     `json:"-"`
-	CIDRs       []string `json:"-"`
-	Reason      string   `json:"reason"`
+	Traffic
+	CIDRs  CIDRList `json:"cidrlist"`
+	Reason string   `json:"reason"`
 }
 
 func (i ACLItem) identity() Ref { return Ref{ID: i.ID} }
-
-// UnmarshalJSON reads CloudStack's form of an ACL item.
-func (i *ACLItem) UnmarshalJSON(data []byte) error {
-	type plain ACLItem
-	wire := struct {
-		*plain
-		wireTraffic
-		CIDRs cidrList `json:"cidrlist"`
-	}{plain: (*plain)(i)}
-	err := json.Unmarshal(data, &wire)
-	i.Traffic, i.CIDRs = wire.traffic(), wire.CIDRs
-	return err
-}
 
 // ACLItems are the items of all the scope's ACL lists.
 func (c *Client) ACLItems() *Collection[ACLItem] { return c.aclItems }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/cache"
 )
 
 // Client calls one CloudStack with one set of credentials and one scope. It is
@@ -25,8 +27,9 @@ type Client struct {
 	identity lookupCache
 	lookups  lookupCache
 	// names holds the lookups that decide what a VM is made of.
-	names         lookupCache
-	jobs          jobLog
+	names lookupCache
+	// jobs has a loggedJob for each ID.
+	jobs          *cache.Expiring
 	expungeDenial atomic.Pointer[denial]
 
 	vms                *Collection[VM]
@@ -50,7 +53,8 @@ type Client struct {
 }
 
 func newClient(e *endpoint, t http.RoundTripper, keys keyPair, scope Scope) *Client {
-	c := &Client{endpoint: e, transport: t, keys: keys, scope: scope, members: map[string]memberList{}}
+	c := &Client{endpoint: e, transport: t, keys: keys, scope: scope, jobs: cache.NewExpiring(), members: map[string]memberList{}}
+	c.jobs.AllowExpiredGet = true // A job that is cancelled at the end of its lifetime is seen a little later.
 	c.vms = newCollection[VM](c, listVMs())
 	c.rootVolumes = newCollection[Volume](c, listVolumes(VolumeRoot))
 	c.networks = collectionOf(c, c.listNetworks)
@@ -100,12 +104,8 @@ func (c *Client) call(ctx context.Context, params url.Values) (reply, error) {
 		params = maps.Clone(params)
 		params.Set("projectid", id)
 	}
-	return c.sendAsAccount(ctx, params)
-}
-
-func (c *Client) sendAsAccount(ctx context.Context, params url.Values) (reply, error) {
 	keys := c.keys
-	if scopingOf(params.Get("command")) != asOwner && c.scope.Account != "" {
+	if scopingOf(command) != asOwner && c.scope.Account != "" {
 		account, err := c.account(ctx)
 		if err != nil {
 			return reply{}, err

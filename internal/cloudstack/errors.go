@@ -228,8 +228,8 @@ func explain(text string) string {
 }
 
 func classifyText(command, text string) Kind {
-	if parameter := unknownParameter(text); parameter != "" {
-		switch parameter {
+	if unknown := unknownEntityText.FindStringSubmatch(text); unknown != nil {
+		switch strings.ToLower(unknown[1]) { // The parameter whose ID CloudStack does not know.
 		case "id", "jobid":
 			return NotFound
 		case "projectid":
@@ -246,14 +246,6 @@ func classifyText(command, text string) Kind {
 		if k.text.MatchString(text) {
 			return k.kind
 		}
-	}
-	return ""
-}
-
-// unknownParameter names the parameter whose ID CloudStack does not know.
-func unknownParameter(text string) string {
-	if m := unknownEntityText.FindStringSubmatch(text); m != nil {
-		return strings.ToLower(m[1])
 	}
 	return ""
 }

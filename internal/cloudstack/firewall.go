@@ -2,7 +2,6 @@ package cloudstack
 
 import (
 	"context"
-	"encoding/json"
 	"net/url"
 	"strings"
 	"time"
@@ -29,28 +28,14 @@ type FirewallRule struct {
 	NetworkID  string `json:"networkid"`
 	// TrafficType is Ingress or Egress, if CloudStack says.
 	TrafficType string `json:"traffictype"`
-	Traffic     `json:"-"`
+	Traffic
 	// CIDRs are the sources. An egress rule made for any source reads back with its network's CIDR.
-	CIDRs            []string `json:"-"`
-	DestinationCIDRs []string `json:"-"`
+	CIDRs            CIDRList `json:"cidrlist"`
+	DestinationCIDRs CIDRList `json:"destcidrlist"`
 	Tags             Tags     `json:"tags"`
 }
 
 func (r FirewallRule) identity() Ref { return Ref{ID: r.ID} }
-
-// UnmarshalJSON reads CloudStack's form of a firewall rule.
-func (r *FirewallRule) UnmarshalJSON(data []byte) error {
-	type plain FirewallRule
-	wire := struct {
-		*plain
-		wireTraffic
-		CIDRs            cidrList `json:"cidrlist"`
-		DestinationCIDRs cidrList `json:"destcidrlist"`
-	}{plain: (*plain)(r)}
-	err := json.Unmarshal(data, &wire)
-	r.Traffic, r.CIDRs, r.DestinationCIDRs = wire.traffic(), wire.CIDRs, wire.DestinationCIDRs
-	return err
-}
 
 // firewallKind is one of the three kinds that CloudStack keeps in one table, and mixes in its lists.
 type firewallKind int

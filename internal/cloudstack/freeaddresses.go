@@ -42,12 +42,6 @@ func (c *Client) CountFreePublicIPs(ctx context.Context, zoneID string) (int, er
 	return count, err
 }
 
-// FreePublicIPs returns the lowest few of a zone's free addresses. Without a zone, it looks in all.
-func (c *Client) FreePublicIPs(ctx context.Context, zoneID string) ([]PublicIP, error) {
-	ips, _, err := c.freePage(ctx, zoneID, anyAddress, 1, publicPageSize)
-	return ips, err
-}
-
 // FreePublicIP returns the address that has an ID, or else a Name, if it is free.
 func (c *Client) FreePublicIP(ctx context.Context, zoneID string, ref Ref) (ip PublicIP, free bool, err error) {
 	ips, _, err := c.freePage(ctx, zoneID, func(p *sdk.ListPublicIpAddressesParams) {
@@ -64,7 +58,8 @@ func (c *Client) FreePublicIP(ctx context.Context, zoneID string, ref Ref) (ip P
 }
 
 // FreePublicIPsNear returns a few free addresses around one that need not be free, the nearest first.
-// They are from its /24 if there are any, else from its /16, and else from anywhere in the zone.
+// They are from its /24 if there are any, else from its /16, and else from anywhere in the zone. With no address they are
+// the lowest, and with no zone from any.
 func (c *Client) FreePublicIPsNear(ctx context.Context, zoneID, address string, except []string) ([]PublicIP, error) {
 	target, octets := addressNumber(address), strings.SplitAfter(address, ".")
 	for _, length := range []int{3, 2, 0} {

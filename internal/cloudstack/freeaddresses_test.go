@@ -30,7 +30,7 @@ func TestNoListOfFreeAddressesGrowsWithTheZone(t *testing.T) {
 	c, ctx := startCloud(t, Options{}), t.Context()
 	check(c.control.UpdateSettings(ctx, simulator.Settings{ListSharedAddresses: new(true)}))
 	zone, shared := c.zone("zone1"), must(c.LookupNetwork(ctx, Fresh(), "", Ref{Name: "shared1"})).ID
-	lowest := must(c.FreePublicIPs(ctx, zone))[0]
+	lowest := must(c.FreePublicIPsNear(ctx, zone, "", nil))[0]
 	block := strings.TrimSuffix(lowest.Address, "1")
 	listed := c.countAddresses()
 	atMost := func(what string, most int) {
@@ -60,7 +60,7 @@ func TestNoListOfFreeAddressesGrowsWithTheZone(t *testing.T) {
 func TestAnAddressWithoutFreeNeighboursGetsOneFromFurtherAway(t *testing.T) {
 	c, ctx := startCloud(t, Options{}), t.Context()
 	zone := c.zone("zone1")
-	octets := netip.MustParseAddr(must(c.FreePublicIPs(ctx, zone))[0].Address).As4()
+	octets := netip.MustParseAddr(must(c.FreePublicIPsNear(ctx, zone, "", nil))[0].Address).As4()
 	octets[2] = 200
 	check(c.control.UpdateSettings(ctx, simulator.Settings{PageSize: new(3)}))
 	for _, near := range []string{netip.AddrFrom4(octets).String(), "192.0.2.1", ""} {

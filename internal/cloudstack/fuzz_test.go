@@ -37,7 +37,7 @@ func FuzzReply(f *testing.F) {
 		for _, err := range []error{
 			rowsError[VM](r), rowsError[Network](r), rowsError[PublicIP](r), rowsError[FirewallRule](r), rowsError[ACLItem](r),
 			rowsError[LoadBalancerRule](r), rowsError[PortForwardRule](r), rowsError[Volume](r), rowsError[KubernetesCluster](r),
-			errOf((&Client{}).readJob("j", r)), errOf(readStarted("createNetwork", "", r)),
+			errOf(newClient(&endpoint{}, nil, keyPair{}, Scope{}).readJob("j", r)), errOf(readStarted("createNetwork", "", r)),
 		} {
 			if err != nil {
 				wantKind(t, err, Internal)

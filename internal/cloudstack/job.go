@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/url"
 	"strings"
 	"sync"
@@ -37,8 +36,6 @@ const (
 // Job is the result of one poll.
 type Job struct {
 	State JobState
-	// ResourceID is the resource that the job acts on, if CloudStack says.
-	ResourceID string
 	// Err is an *Error if the job failed, and otherwise nil.
 	Err error
 }
@@ -54,7 +51,9 @@ func (c *Client) Job(ctx context.Context, id string) (Job, error) {
 		return Job{}, err
 	}
 	if job.State != JobPending {
-		c.jobs.finish(id)
+		if logged, ok := c.jobs.Get(id); ok {
+			logged.(loggedJob).onEnd()
+		}
 		c.endpoint.metrics.jobs.WithLabelValues(c.endpoint.url, string(job.State)).Inc()
 	}
 	return job, nil
@@ -62,24 +61,25 @@ func (c *Client) Job(ctx context.Context, id string) (Job, error) {
 
 func (c *Client) readJob(id string, r reply) (Job, error) {
 	var (
-		job    Job
 		class  string
 		status number = -1
 	)
-	if err := errors.Join(r.field("jobstatus", &status), r.field("jobinstanceid", &job.ResourceID), r.field("cmd", &class)); err != nil {
+	if err := errors.Join(r.field("jobstatus", &status), r.field("cmd", &class)); err != nil {
 		return Job{}, err
 	}
 	switch status {
 	case 0:
-		job.State = JobPending
+		return Job{State: JobPending}, nil
 	case 1:
-		job.State = JobDone
+		return Job{State: JobDone}, nil
 	case 2:
-		job.State, job.Err = JobFailed, c.jobFailure(cmp.Or(c.jobs.command(id), commandOfClass(class)), r)
-	default:
-		return Job{}, errorf(Internal, "CloudStack gave no known status for job %s", id)
+		command := commandOfClass(class)
+		if logged, ok := c.jobs.Get(id); ok {
+			command = logged.(loggedJob).command
+		}
+		return Job{State: JobFailed, Err: c.jobFailure(command, r)}, nil
 	}
-	return job, nil
+	return Job{}, errorf(Internal, "CloudStack gave no known status for job %s", id)
 }
 
 func (c *Client) jobFailure(command string, r reply) error {
@@ -123,7 +123,7 @@ func (c *Client) change(ctx context.Context, id string, touch func(id string), p
 	started, err := readStarted(command, id, answer)
 	touch(cmp.Or(id, started.ID))
 	if started.JobID != "" {
-		c.jobs.add(started.JobID, command, func() { touch(started.ID) })
+		c.jobs.Set(started.JobID, loggedJob{command: command, onEnd: sync.OnceFunc(func() { touch(started.ID) })}, JobLifetime)
 		c.endpoint.metrics.jobs.WithLabelValues(c.endpoint.url, "Started").Inc()
 	}
 	return started, err
@@ -148,48 +148,10 @@ func readStarted(command, id string, r reply) (Started, error) {
 	return started, nil
 }
 
-// jobLog remembers the jobs that a client started, to outdate its caches when
-// they end.
-type jobLog struct {
-	mu     sync.Mutex
-	jobs   map[string]loggedJob
-	pruned time.Time
-}
-
+// A loggedJob is one that the client started. It stays after the job's end, so that polling a failed job again gives
+// the same message.
 type loggedJob struct {
 	command string
-	started time.Time
-	onEnd   func()
-}
-
-func (l *jobLog) add(id, command string, onEnd func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	now := time.Now()
-	if l.jobs == nil {
-		l.jobs = map[string]loggedJob{}
-	}
-	if now.Sub(l.pruned) > time.Minute {
-		l.pruned = now
-		maps.DeleteFunc(l.jobs, func(_ string, j loggedJob) bool { return now.Sub(j.started) > JobLifetime })
-	}
-	l.jobs[id] = loggedJob{command: command, started: now, onEnd: onEnd}
-}
-
-func (l *jobLog) command(id string) string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.jobs[id].command
-}
-
-// finish runs a job's onEnd once. The entry stays, so that polling a failed job
-// again gives the same message.
-func (l *jobLog) finish(id string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if j := l.jobs[id]; j.onEnd != nil {
-		j.onEnd()
-		j.onEnd = nil
-		l.jobs[id] = j
-	}
+	// onEnd outdates the client's caches, once.
+	onEnd func()
 }

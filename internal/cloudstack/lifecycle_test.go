@@ -80,7 +80,7 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 	wantEqual(t, get(t, c.Networks(), network).DisplayText, "ours")
 	vm := c.done(c.DeployVM(ctx, c.vmSpec("vm", "net")))
 
-	free := must(c.FreePublicIPs(ctx, c.zone("zone1")))[0]
+	free := must(c.FreePublicIPsNear(ctx, c.zone("zone1"), "", nil))[0]
 	ipSpec := PublicIPSpec{Address: free.Address, NetworkID: network}
 	ip := get(t, c.PublicIPs(), c.done(c.AssociatePublicIP(ctx, ipSpec)))
 	wantEqual(t, []any{ip.ID, ip.NetworkID, ip.SourceNAT, ip.Allocated.IsZero()}, []any{free.ID, network, false, false})
@@ -92,7 +92,8 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 	}))
 	c.done(c.UpdateLoadBalancerRule(ctx, balancer, LoadBalancerRuleUpdate{Algorithm: "leastconn"}))
 	lb := get(t, c.LoadBalancerRules(), balancer)
-	wantEqual(t, []any{lb.Algorithm, lb.PublicPort, lb.PrivatePort, lb.CIDRs, lb.PublicIP}, []any{"leastconn", 443, 6443, office, ip.Address})
+	wantEqual(t, []any{lb.Algorithm, lb.PublicPort, lb.PrivatePort, lb.CIDRs, lb.PublicIP},
+		[]any{"leastconn", Port(443), Port(6443), CIDRList(office), ip.Address})
 	c.done(c.AssignToLoadBalancer(ctx, balancer, vm))
 	wantEqual(t, get(t, c.LoadBalancerMembers(balancer), vm).Name, "vm")
 	wantKind(t, c.outcome(c.AssignToLoadBalancer(ctx, balancer, vm)), Internal) // The server hides the cause.
@@ -103,7 +104,7 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 		PublicIPID: ip.ID, VMID: vm, Protocol: "tcp", PublicPort: 2222, PrivatePort: 22,
 	}))
 	pf := get(t, c.PortForwardRules(), forward)
-	wantEqual(t, []any{pf.PublicPort, pf.PrivatePort, pf.VMID}, []any{2222, 22, vm})
+	wantEqual(t, []any{pf.PublicPort, pf.PrivatePort, pf.VMID}, []any{Port(2222), Port(22), vm})
 	wantEqual(t, len(must(c.FirewallRules().List(ctx, Fresh())).Items), 0)
 
 	firewallSpec := FirewallRuleSpec{PublicIPID: ip.ID, Traffic: api, CIDRs: office}
@@ -111,7 +112,7 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 	wantEqual(t, FirewallRuleSpec{firewall.PublicIPID, firewall.Traffic, firewall.CIDRs}, firewallSpec)
 	wantKind(t, errOf(c.CreateFirewallRule(ctx, firewallSpec)), Conflict)
 	egress := get(t, c.EgressRules(), c.done(c.CreateEgressRule(ctx, EgressRuleSpec{NetworkID: network, Traffic: Traffic{Protocol: "icmp"}})))
-	wantEqual(t, []any{egress.ICMPType, egress.CIDRs}, []any{new(-1), []string{get(t, c.Networks(), network).CIDR}})
+	wantEqual(t, []any{egress.ICMPType, egress.CIDRs}, []any{new(-1), CIDRList{get(t, c.Networks(), network).CIDR}})
 
 	remove(c, c.EgressRules(), egress.ID, c.DeleteEgressRule)
 	remove(c, c.FirewallRules(), firewall.ID, c.DeleteFirewallRule)

@@ -2,7 +2,6 @@ package cloudstack
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"time"
 )
@@ -18,27 +17,13 @@ type LoadBalancerRule struct {
 	PublicIPID  string   `json:"publicipid"`
 	PublicIP    string   `json:"publicip"`
 	NetworkID   string   `json:"networkid"`
-	PublicPort  int      `json:"-"`
-	PrivatePort int      `json:"-"`
-	CIDRs       []string `json:"-"`
+	PublicPort  Port     `json:"publicport"`
+	PrivatePort Port     `json:"privateport"`
+	CIDRs       CIDRList `json:"cidrlist"`
 	Tags        Tags     `json:"tags"`
 }
 
 func (r LoadBalancerRule) identity() Ref { return Ref{r.ID, r.Name} }
-
-// UnmarshalJSON reads CloudStack's form of a load balancer rule.
-func (r *LoadBalancerRule) UnmarshalJSON(data []byte) error {
-	type plain LoadBalancerRule
-	wire := struct {
-		*plain
-		PublicPort  number   `json:"publicport"`
-		PrivatePort number   `json:"privateport"`
-		CIDRs       cidrList `json:"cidrlist"`
-	}{plain: (*plain)(r)}
-	err := json.Unmarshal(data, &wire)
-	r.PublicPort, r.PrivatePort, r.CIDRs = int(wire.PublicPort), int(wire.PrivatePort), wire.CIDRs
-	return err
-}
 
 // LoadBalancerRules are all the scope's load balancer rules.
 func (c *Client) LoadBalancerRules() *Collection[LoadBalancerRule] { return c.loadBalancerRules }

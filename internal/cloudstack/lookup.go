@@ -122,9 +122,8 @@ func (c *Client) DiskOfferings(ctx context.Context, zoneID string) ([]DiskOfferi
 
 // NetworkOffering is a kind of network.
 type NetworkOffering struct {
-	ID    string `json:"id"`
-	Name  string `json:"name"`
-	State string `json:"state"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
 	// GuestIPType is the type of the networks that it makes.
 	GuestIPType string `json:"guestiptype"`
 	ForVPC      bool   `json:"forvpc"`
@@ -134,7 +133,6 @@ type NetworkOffering struct {
 	SpecifyVLAN bool `json:"specifyvlan"`
 	// NetworkMode is NATTED or ROUTED, and empty before CloudStack 4.20.
 	NetworkMode         string   `json:"networkmode"`
-	RoutingMode         string   `json:"routingmode"`
 	ConserveMode        bool     `json:"conservemode"`
 	EgressDefaultPolicy bool     `json:"egressdefaultpolicy"`
 	Services            Services `json:"service"`
@@ -150,12 +148,10 @@ func (c *Client) LookupNetworkOffering(ctx context.Context, zoneID string, ref R
 
 // VPCOffering is a kind of VPC. It decides the VPC's routing mode.
 type VPCOffering struct {
-	ID    string `json:"id"`
-	Name  string `json:"name"`
-	State string `json:"state"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
 	// NetworkMode is NATTED or ROUTED, and empty before CloudStack 4.20.
 	NetworkMode string `json:"networkmode"`
-	RoutingMode string `json:"routingmode"`
 }
 
 func (o VPCOffering) identity() Ref { return Ref{o.ID, o.Name} }

@@ -1,6 +1,7 @@
 package cloudstack
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -75,32 +76,22 @@ func (c *Client) listNetworks(ctx context.Context) ([]Network, error) {
 // LookupNetwork finds a network by name, or failing that by ID, in the zone or,
 // if zoneID is "", in any. A foreign one is the last choice. NotFound rests on a list made after the question.
 func (c *Client) LookupNetwork(ctx context.Context, f Freshness, zoneID string, ref Ref) (Network, error) {
-	return lookupIn(ctx, c.networks, f, func(s *Snapshot[Network]) (Network, error) {
+	var failure error
+	found, err := c.networks.search(ctx, f, func(s *Snapshot[Network]) []Network {
 		inZone := s.Filter(func(n Network) bool { return zoneID == "" || n.ZoneID == zoneID })
 		if own := slices.DeleteFunc(slices.Clone(inZone), func(n Network) bool { return n.Foreign }); len(matching(ref, own)) > 0 {
 			inZone = own
 		}
-		return chooseByNameFirst("network", ref, inZone)
-	})
-}
-
-// lookupIn picks from a collection, and confirms a failure with a fresh list.
-func lookupIn[T any](ctx context.Context, c *Collection[T], f Freshness, pick func(*Snapshot[T]) (T, error)) (item T, err error) {
-	var failure error
-	items, err := c.search(ctx, f, func(s *Snapshot[T]) []T {
-		var picked T
-		if picked, failure = pick(s); failure != nil {
+		var network Network
+		if network, failure = chooseByNameFirst("network", ref, inZone); failure != nil {
 			return nil
 		}
-		return []T{picked}
+		return []Network{network}
 	})
-	switch {
-	case err != nil:
-		return item, err
-	case len(items) == 0:
-		return item, failure
+	if len(found) == 0 {
+		return Network{}, cmp.Or(err, failure)
 	}
-	return items[0], nil
+	return found[0], nil
 }
 
 // NetworkSpec describes a network to create. The offering decides its type.

@@ -1,9 +1,6 @@
 package cloudstack
 
-import (
-	"context"
-	"encoding/json"
-)
+import "context"
 
 // PortForwardRule leads ports of a public address to one VM.
 type PortForwardRule struct {
@@ -14,30 +11,14 @@ type PortForwardRule struct {
 	PublicIP      string   `json:"ipaddress"`
 	NetworkID     string   `json:"networkid"`
 	VMID          string   `json:"virtualmachineid"`
-	PublicPort    int      `json:"-"`
-	PublicEndPort int      `json:"-"`
-	PrivatePort   int      `json:"-"`
-	CIDRs         []string `json:"-"`
+	PublicPort    Port     `json:"publicport"`
+	PublicEndPort Port     `json:"publicendport"`
+	PrivatePort   Port     `json:"privateport"`
+	CIDRs         CIDRList `json:"cidrlist"`
 	Tags          Tags     `json:"tags"`
 }
 
 func (r PortForwardRule) identity() Ref { return Ref{ID: r.ID} }
-
-// UnmarshalJSON reads CloudStack's form of a port forwarding rule.
-func (r *PortForwardRule) UnmarshalJSON(data []byte) error {
-	type plain PortForwardRule
-	wire := struct {
-		*plain
-		PublicPort    number   `json:"publicport"`
-		PublicEndPort number   `json:"publicendport"`
-		PrivatePort   number   `json:"privateport"`
-		CIDRs         cidrList `json:"cidrlist"`
-	}{plain: (*plain)(r)}
-	err := json.Unmarshal(data, &wire)
-	r.PublicPort, r.PublicEndPort = int(wire.PublicPort), int(wire.PublicEndPort)
-	r.PrivatePort, r.CIDRs = int(wire.PrivatePort), wire.CIDRs
-	return err
-}
 
 // PortForwardRules are all the scope's port forwarding rules.
 func (c *Client) PortForwardRules() *Collection[PortForwardRule] { return c.portForwardRules }

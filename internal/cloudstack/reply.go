@@ -94,6 +94,12 @@ func (n *number) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// A Port is bare in the replies about firewall rules, and quoted in those about other rules.
+type Port int
+
+// UnmarshalJSON reads either form.
+func (p *Port) UnmarshalJSON(data []byte) error { return (*number)(p).UnmarshalJSON(data) }
+
 // flag is a boolean that may be quoted.
 type flag bool
 
@@ -102,11 +108,12 @@ func (f *flag) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// cidrList is a list in one string. Most replies part it with commas, but those
+// CIDRList is a list in one string. Most replies part it with commas, but those
 // of load balancer rules use spaces.
-type cidrList []string
+type CIDRList []string
 
-func (l *cidrList) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON leaves an empty list nil.
+func (l *CIDRList) UnmarshalJSON(data []byte) error {
 	var s string
 	if err := json.Unmarshal(data, &s); err != nil {
 		return err

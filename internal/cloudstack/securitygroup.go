@@ -3,7 +3,6 @@ package cloudstack
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 )
 
 // SecurityGroup is a set of rules that the hosts apply to its VMs. It admits nothing by itself, not even its members.
@@ -19,22 +18,10 @@ func (g SecurityGroup) identity() Ref { return Ref{g.ID, g.Name} }
 
 // SecurityRule admits traffic from a range, or from the members of the group that Peer names.
 type SecurityRule struct {
-	ID string
+	ID string `json:"ruleid"`
 	Traffic
-	CIDR, Peer string
-}
-
-// UnmarshalJSON reads CloudStack's form of a rule.
-func (r *SecurityRule) UnmarshalJSON(data []byte) error {
-	var w struct {
-		wireTraffic
-		ID   string `json:"ruleid"`
-		CIDR string `json:"cidr"`
-		Peer string `json:"securitygroupname"`
-	}
-	err := json.Unmarshal(data, &w)
-	*r = SecurityRule{ID: w.ID, Traffic: w.traffic(), CIDR: w.CIDR, Peer: w.Peer}
-	return err
+	CIDR string `json:"cidr"`
+	Peer string `json:"securitygroupname"`
 }
 
 // SecurityGroups are the scope's security groups, which span all zones.

@@ -9,27 +9,14 @@ const (
 // Traffic is what a firewall rule or an ACL item matches, apart from addresses.
 type Traffic struct {
 	// Protocol is tcp, udp, icmp or all; an ACL item may have a protocol number.
-	Protocol string
+	Protocol string `json:"protocol"`
 	// Zero ports mean every port. EndPort defaults to StartPort.
-	StartPort int
-	EndPort   int
+	StartPort Port `json:"startport"`
+	EndPort   Port `json:"endport"`
 	// ICMPType and ICMPCode are nil unless the protocol is icmp. There, -1 means
 	// any, and is what CloudStack puts in place of nil.
-	ICMPType *int
-	ICMPCode *int
-}
-
-// wireTraffic is Traffic in a reply, where ports may be strings.
-type wireTraffic struct {
-	Protocol  string `json:"protocol"`
-	StartPort number `json:"startport"`
-	EndPort   number `json:"endport"`
-	ICMPType  *int   `json:"icmptype"`
-	ICMPCode  *int   `json:"icmpcode"`
-}
-
-func (w wireTraffic) traffic() Traffic {
-	return Traffic{Protocol: w.Protocol, StartPort: int(w.StartPort), EndPort: int(w.EndPort), ICMPType: w.ICMPType, ICMPCode: w.ICMPCode}
+	ICMPType *int `json:"icmptype"`
+	ICMPCode *int `json:"icmpcode"`
 }
 
 // trafficParams is what the SDK's parameters for every such rule have in common.
@@ -43,8 +30,8 @@ type trafficParams interface {
 
 func (t Traffic) apply(p trafficParams) {
 	p.SetProtocol(t.Protocol)
-	set(p.SetStartport, t.StartPort)
-	set(p.SetEndport, t.EndPort)
+	set(p.SetStartport, int(t.StartPort))
+	set(p.SetEndport, int(t.EndPort))
 	if t.ICMPType != nil {
 		p.SetIcmptype(*t.ICMPType)
 	}

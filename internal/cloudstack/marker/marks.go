@@ -1,9 +1,6 @@
 package marker
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Role is what a tag says of the object whose marker it carries.
 type Role string
@@ -75,9 +72,6 @@ func Read(text string, tagKeys []string, scope string) Marks {
 	c.Owner, _ = Parse(text)
 	var left []Marker
 	for _, key := range slices.Sorted(slices.Values(tagKeys)) {
-		if !strings.HasPrefix(key, Prefix) {
-			continue
-		}
 		m, ok := Parse(key)
 		if !ok {
 			continue

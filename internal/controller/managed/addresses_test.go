@@ -86,7 +86,7 @@ func TestAVMWithAReservedAddressIsDiscardedIfTheRoleCannotMoveIt(t *testing.T) {
 }
 
 func (w *world) reserveAddress() cloudstack.PublicIP {
-	free, err := w.outside.FreePublicIPs(w.ctx, w.zoneID())
+	free, err := w.outside.FreePublicIPsNear(w.ctx, w.zoneID(), "", nil)
 	w.must(err)
 	w.done(w.outside.ReservePublicIP(w.ctx, free[0].ID))
 	return free[0]

@@ -284,7 +284,7 @@ func TestAClusterIsNotToldOfAnOpeningThatIsNotInForce(t *testing.T) {
 	allow := func(port int) (cloudstack.Started, error) {
 		return w.outside.CreateACLItem(w.ctx, listID, cloudstack.ACLItemSpec{
 			Number: port, Action: "Allow", TrafficType: cloudstack.Ingress,
-			Traffic: cloudstack.Traffic{Protocol: "tcp", StartPort: port, EndPort: port},
+			Traffic: cloudstack.Traffic{Protocol: "tcp", StartPort: cloudstack.Port(port), EndPort: cloudstack.Port(port)},
 		})
 	}
 	inForce := w.done(allow(22))

@@ -111,7 +111,7 @@ func TestAnExclusiveAddressIsNeitherBorrowedNorShared(t *testing.T) {
 	theirs, ours := current(w, w.outside.PublicIPs(), w.foreignIP(networkID, "")).Address, newIP(networkID, "")
 	w.owned("ours", ours)
 	changes := w.changes()
-	free, err := w.outside.FreePublicIPs(t.Context(), "")
+	free, err := w.outside.FreePublicIPsNear(t.Context(), "", "", nil)
 	w.must(err)
 	endpoint, early := newIP("", free[0].Address), newIP(networkID, free[0].Address)
 	endpoint.Labels = map[string]string{v1alpha1.LabelPart: v1alpha1.PartEndpoint}

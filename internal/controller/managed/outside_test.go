@@ -67,7 +67,7 @@ func (w *world) foreignIP(networkID, address string) string {
 
 // freeAddress returns an address that is not the first in line.
 func (w *world) freeAddress() string {
-	free, err := w.outside.FreePublicIPs(w.ctx, w.zoneID())
+	free, err := w.outside.FreePublicIPsNear(w.ctx, w.zoneID(), "", nil)
 	w.must(err)
 	return free[len(free)-1].Address
 }

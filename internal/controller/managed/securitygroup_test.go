@@ -12,7 +12,7 @@ import (
 // openPorts returns the first port of each of a group's rules, which is 0 for the members' own.
 func (w *world) openPorts(groupID string) (ports []int) {
 	for _, rule := range current(w, w.outside.SecurityGroups(), groupID).Ingress {
-		ports = append(ports, rule.StartPort)
+		ports = append(ports, int(rule.StartPort))
 	}
 	return slices.Sorted(slices.Values(ports))
 }

@@ -109,7 +109,7 @@ func newFixture(t *testing.T) *fixture {
 	f.network = f.done(cloud.CreateNetwork(ctx, cloudstack.NetworkSpec{Name: "net", DisplayText: "net", ZoneID: zone, OfferingID: offering}))
 	f.tag(cloudstack.ResourceNetwork, f.network, "created_by_CAPC")
 	f.tag(cloudstack.ResourceNetwork, f.network, "CAPC_cluster_source-CloudStackCluster-prod")
-	host := must(cloud.FreePublicIPs(ctx, zone))[0].Address
+	host := must(cloud.FreePublicIPsNear(ctx, zone, "", nil))[0].Address
 	address := f.done(cloud.AssociatePublicIP(ctx, cloudstack.PublicIPSpec{NetworkID: f.network, Address: host}))
 	f.tag(cloudstack.ResourcePublicIP, address, "created_by_CAPC")
 	f.rule = f.done(cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRuleSpec{

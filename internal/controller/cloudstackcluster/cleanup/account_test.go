@@ -141,7 +141,7 @@ func (s *site) balance(address string, port int, requested *string, vms ...strin
 	if len(vms) > 0 {
 		s.done(s.cloud.AssignToLoadBalancer(s.Context(), rule, vms...))
 	}
-	traffic := cloudstack.Traffic{Protocol: "tcp", StartPort: port, EndPort: port}
+	traffic := cloudstack.Traffic{Protocol: "tcp", StartPort: cloudstack.Port(port), EndPort: cloudstack.Port(port)}
 	return []string{rule, s.done(s.cloud.CreateFirewallRule(s.Context(), cloudstack.FirewallRuleSpec{PublicIPID: address, Traffic: traffic}))}
 }
 

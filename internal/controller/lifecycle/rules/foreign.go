@@ -16,7 +16,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 )
 
-func ports(t cloudstack.Traffic) (first, last int) {
+func ports(t cloudstack.Traffic) (first, last cloudstack.Port) {
 	return max(t.StartPort, 1), cmp.Or(t.EndPort, t.StartPort, lastPort)
 }
 

@@ -23,7 +23,9 @@ const (
 
 // Traffic converts the traffic in a spec, but for its CIDRs.
 func Traffic(t v1alpha1.Traffic) cloudstack.Traffic {
-	traffic := cloudstack.Traffic{Protocol: t.Protocol, StartPort: int(t.StartPort), EndPort: int(cmp.Or(t.EndPort, t.StartPort))}
+	traffic := cloudstack.Traffic{
+		Protocol: t.Protocol, StartPort: cloudstack.Port(t.StartPort), EndPort: cloudstack.Port(cmp.Or(t.EndPort, t.StartPort)),
+	}
 	if t.Protocol == "icmp" {
 		traffic.ICMPType, traffic.ICMPCode = new(orAny(t.ICMPType)), new(orAny(t.ICMPCode))
 	}

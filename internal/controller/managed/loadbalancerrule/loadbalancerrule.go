@@ -49,10 +49,10 @@ func (e *external) Key() string { return fmt.Sprint(e.spec.PublicIPID, " ", e.sp
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.LoadBalancerRules(), func(r cloudstack.LoadBalancerRule) candidate {
-		atKey := r.PublicIPID != "" && r.PublicIPID == e.spec.PublicIPID && r.PublicPort == int(e.spec.PublicPort)
+		atKey := r.PublicIPID != "" && r.PublicIPID == e.spec.PublicIPID && int32(r.PublicPort) == e.spec.PublicPort
 		return candidate{
 			ID: r.ID, Marks: lifecycle.MarksOf(r.Description, r.Tags),
-			AtKey: atKey, Differs: !atKey || r.PrivatePort != int(e.spec.PrivatePort),
+			AtKey: atKey, Differs: !atKey || int32(r.PrivatePort) != e.spec.PrivatePort,
 		}
 	})
 }

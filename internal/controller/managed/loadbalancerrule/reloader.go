@@ -25,7 +25,7 @@ func (e *external) findReloader(ctx context.Context) (*cloudstack.LoadBalancerRu
 		return nil, err
 	}
 	for _, r := range all.Named(reloaderName) {
-		if r.PublicPort != int(e.spec.PublicPort) && lifecycle.MarksOf(r.Description, nil).KeptBy(e.env.Marker) {
+		if int32(r.PublicPort) != e.spec.PublicPort && lifecycle.MarksOf(r.Description, nil).KeptBy(e.env.Marker) {
 			return &r, nil
 		}
 	}
@@ -41,7 +41,7 @@ func (e *external) createReloader(ctx context.Context, r cloudstack.LoadBalancer
 	if err != nil {
 		return cloudstack.Started{}, err
 	}
-	taken := func(port int) bool {
+	taken := func(port cloudstack.Port) bool {
 		return slices.ContainsFunc(balancers.Items, func(b cloudstack.LoadBalancerRule) bool {
 			return b.PublicIPID == r.PublicIPID && b.PublicPort == port
 		}) || slices.ContainsFunc(forwards.Items, func(f cloudstack.PortForwardRule) bool {
@@ -55,6 +55,6 @@ func (e *external) createReloader(ctx context.Context, r cloudstack.LoadBalancer
 	}
 	return e.env.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRuleSpec{
 		Name: reloaderName, Description: e.env.Marker.String(), Algorithm: r.Algorithm, Protocol: r.Protocol,
-		PublicIPID: r.PublicIPID, NetworkID: r.NetworkID, PublicPort: port, PrivatePort: port,
+		PublicIPID: r.PublicIPID, NetworkID: r.NetworkID, PublicPort: int(port), PrivatePort: int(port),
 	})
 }

@@ -34,11 +34,11 @@ func (e *external) Key() string {
 }
 
 func (e *external) onPort(r cloudstack.PortForwardRule) bool {
-	return r.PublicIPID == e.spec.PublicIPID && strings.EqualFold(r.Protocol, e.spec.Protocol) && r.PublicPort == int(e.spec.PublicPort)
+	return r.PublicIPID == e.spec.PublicIPID && strings.EqualFold(r.Protocol, e.spec.Protocol) && int32(r.PublicPort) == e.spec.PublicPort
 }
 
 func (e *external) onTarget(r cloudstack.PortForwardRule) bool {
-	return r.VMID == e.spec.VirtualMachineID && r.PrivatePort == int(e.spec.PrivatePort)
+	return r.VMID == e.spec.VirtualMachineID && int32(r.PrivatePort) == e.spec.PrivatePort
 }
 
 // Find puts a rule at the key only if it leads to our VM too, or a create could

@@ -22,7 +22,8 @@ func TestARuleToAnotherTargetIsReplaced(t *testing.T) {
 		"another VM":   {"other", 22, true},
 		"another port": {"vm", 2222, true},
 	} {
-		got, err := e.Observe(t.Context(), cloudstack.PortForwardRule{State: cloudstack.RuleActive, VMID: tc.vm, PrivatePort: tc.port})
+		rule := cloudstack.PortForwardRule{State: cloudstack.RuleActive, VMID: tc.vm, PrivatePort: cloudstack.Port(tc.port)}
+		got, err := e.Observe(t.Context(), rule)
 		if err != nil || got.Discard != tc.discard || (got.Problem != nil) != tc.discard {
 			t.Errorf("%s: got %+v and %v", name, got, err)
 		}

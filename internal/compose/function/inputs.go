@@ -9,6 +9,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -22,7 +23,10 @@ const (
 	requiredAPI     = "cluster-api"
 )
 
-var crdKind = schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
+var (
+	crdKind         = schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
+	resourceSetKind = addonsv1.GroupVersion.WithKind("ClusterResourceSet")
+)
 
 // requireInputs asks Crossplane for what a cluster is rendered from, and returns what it has sent so
 // far. Crossplane calls again with the rest, and acts only on the last answer.
@@ -45,13 +49,17 @@ func requireInputs(
 		if !slices.ContainsFunc(require(requiredAPI, crdKind, nil, "kubeadmcontrolplanes."+controlplanev1.GroupVersion.Group), reportsVersions) {
 			return platform.Inputs{OldClusterAPI: true}, nil
 		}
-		for _, kind := range platform.ConflictingKinds() {
+		for _, kind := range append(platform.ConflictingKinds(), resourceSetKind) {
 			for _, found := range require(kind.Kind, kind, &xr.Namespace, xr.Name) {
 				existing, err := decode(found.GetResource())
 				if err != nil {
 					return in, fmt.Errorf("cannot read %s %s: %w", kind.Kind, xr.Name, err)
 				}
-				in.Existing = append(in.Existing, existing)
+				if kind == resourceSetKind {
+					in.ResourceSet = existing
+				} else {
+					in.Existing = append(in.Existing, existing)
+				}
 			}
 		}
 	}

@@ -29,6 +29,7 @@ spec: {profile: default, version: v1.33.5, controlPlane: {size: medium}}
 
 // beforeStart is what is asked for until there is a Cluster.
 var beforeStart = []string{
+	"addons.cluster.x-k8s.io/v1beta2 ClusterResourceSet team/one",
 	profileCRD, kubeadmCRD, namesake, "controlplane.cluster.x-k8s.io/v1beta2 KubeadmControlPlane team/one",
 	"infrastructure.cluster.x-k8s.io/v1beta3 CloudStackCluster team/one", profile,
 }

@@ -11,6 +11,7 @@ import (
 	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 )
@@ -255,6 +256,18 @@ func TestAReleasedClusterIsTakenOver(t *testing.T) {
 			equal(t, "the machines", machines, w.machines())
 			equal(t, "profileChanged", false, w.xr.Status.ProfileChanged)
 		})
+	}
+}
+
+func TestARestoredResourceSetIsTakenOverAndAnothersIsNot(t *testing.T) {
+	released := restore(t, "testdata/263b07e-nat.yaml")
+	for part, taken := range map[string]bool{render.PartAddOns: true, "": false} {
+		set := released.observed[resourceSetKey].DeepCopyObject().(compose.Object)
+		set.SetOwnerReferences(nil)
+		set.SetLabels(map[string]string{render.LabelPart: part})
+		inputs := platform.Inputs{Profile: released.Profile, Existing: []compose.Object{released.observed["cluster"]}, ResourceSet: set}
+		result := must(platform.Cluster(released.xr, nil, inputs))
+		equal(t, "whether it is rendered", taken, result.Children[resourceSetKey] != nil)
 	}
 }
 

@@ -40,7 +40,9 @@ type Inputs struct {
 	OldClusterAPI bool
 	// Existing are the objects of ConflictingKinds that have the cluster's name, until it has Started.
 	Existing []compose.Object
-	Now      time.Time
+	// ResourceSet is the ClusterResourceSet of that name, if there is one, until then too.
+	ResourceSet compose.Object
+	Now         time.Time
 	// AsIfAwake is for a check of what a spec will give, which a hibernated cluster would put off.
 	AsIfAwake bool
 	// AsksForQuota holds back a roll or a hibernation until the provider has found room for it. A check counts for itself.
@@ -59,7 +61,7 @@ type Result struct {
 
 // Cluster renders a KubernetesCluster.
 func Cluster(xr *platformv1.KubernetesCluster, children compose.Children, in Inputs) (Result, error) {
-	seen := observed.Read(xr.Name, children)
+	seen := observed.Read(xr.Name, withRestoredSet(children, in.ResourceSet))
 	schedule := calendar.At(in.Now, xr.Spec)
 	last, err := lastBlueprint(xr, seen, in.Existing)
 	if err != nil {
@@ -85,6 +87,17 @@ func Cluster(xr *platformv1.KubernetesCluster, children compose.Children, in Inp
 		retire(&result, cluster, seen, xr.Status.AddOns)
 	}
 	return Result{Result: result, Refusal: outcome.Refusal, StatusWarnings: outcome.Warnings}, nil
+}
+
+// withRestoredSet counts an earlier release's ClusterResourceSet among the children, although a restore has left it without
+// an owner. It is then taken over and dropped like any other.
+func withRestoredSet(children compose.Children, set compose.Object) compose.Children {
+	if set == nil || set.GetLabels()[render.LabelPart] != render.PartAddOns || metav1.GetControllerOf(set) != nil {
+		return children
+	}
+	all := compose.Children{render.PartAddOns: set}
+	maps.Copy(all, children)
+	return all
 }
 
 // Started reports whether anything has been composed yet.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
@@ -160,6 +161,10 @@ func (r *restore) ensure(ctx context.Context, o graph.Object) (graph.Object, err
 	case o.GroupVersionKind() == claimKind:
 		// Crossplane makes a new composite, and that takes the cluster's objects by their names.
 		unstructured.RemoveNestedField(c.Object, "spec", "resourceRef")
+	case o.GetKind() == "ClusterResourceSet" && o.GetLabels()[render.LabelPart] == render.PartAddOns:
+		// An earlier release's would apply everything again before its binding is back, and erase what controllers have filled in.
+		none := map[string]any{"kind": render.NoResources[0].Kind, "name": render.NoResources[0].Name}
+		_ = unstructured.SetNestedSlice(c.Object, []any{none}, "spec", "resources") // It has a spec.
 	}
 	// Crossplane chooses among this management cluster's revisions.
 	unstructured.RemoveNestedField(c.Object, "spec", "compositionRevisionRef")

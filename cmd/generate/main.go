@@ -10,8 +10,7 @@ import (
 
 func main() {
 	for _, step := range []func() error{
-		managedTypes, extrasTypes, methods, providerCRDs, extrasCRDs, contractKinds, platformKinds,
-		clusterTemplates, apiReference, conditionReference,
+		managedTypes, extrasTypes, extrasNames, methods, managedCRDs, clusterKinds, clusterTemplates, apiReference, conditionReference,
 	} {
 		if err := step(); err != nil {
 			fmt.Fprintln(os.Stderr, "generate:", err)

@@ -22,78 +22,65 @@ import (
 
 const (
 	providerCRDsDir  = "package/provider/crds"
+	extrasCRDsDir    = "package/extras/crds"
 	compositesDir    = "package/configuration/apis"
 	prerequisitesDir = "cluster/prerequisites"
 )
 
-func providerCRDs() error {
-	_, err := tool("controller-gen", "crd", "paths=./apis/cloudstack/...", "paths=./apis/config/...",
-		"output:crd:artifacts:config="+providerCRDsDir)
-	return err
-}
-
-// contractKinds writes the composites into the configuration package. No package can deliver a
-// labelled CRD, so the templates go with the prerequisites.
-func contractKinds() error {
-	crds, err := loadCRDs("./apis/infrastructure/...")
-	if err != nil {
+func managedCRDs() error {
+	if err := os.RemoveAll(extrasCRDsDir); err != nil {
 		return err
 	}
-	for _, crd := range crds {
-		xrd.LabelForClusterAPI(crd)
-		switch crd.Spec.Names.Kind {
-		case infrav1.MachineTemplateKind:
-			xrd.PauseClones(crd)
-			fallthrough
-		case infrav1.ClusterTemplateKind:
-			// CAPC's CRD has a conversion webhook, beside which the API server refuses this. So no apply can overwrite it,
-			// even before the admission policies are in force.
-			crd.Spec.Conversion = &extv1.CustomResourceConversion{Strategy: extv1.NoneConverter}
-			err = writePrerequisite(crd)
-		default:
-			var definition runtime.Object
-			if definition, err = xrd.Composite(crd); err == nil {
-				err = writeDefinition(crd, definition)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	_, provider := tool("controller-gen", "crd", "paths=./apis/cloudstack/...;./apis/config/...", "output:crd:dir="+providerCRDsDir)
+	_, extras := tool("controller-gen", "crd:allowDangerousTypes=true", "paths=./apis/extras/...", "output:crd:dir="+extrasCRDsDir)
+	return errors.Join(provider, extras)
 }
 
-// platformKinds writes the claim layer. Its plain CRDs go with the prerequisites.
-func platformKinds() error {
-	crds, err := loadCRDs("./apis/platform/...")
-	if err != nil {
-		return err
-	}
+// clusterKinds writes the composites into the configuration package. No package can deliver a plain
+// or labelled CRD, so the other kinds go with the prerequisites.
+func clusterKinds() error {
+	crds, err := loadCRDs("./apis/infrastructure/...", "./apis/platform/...")
 	byKind := map[string]*extv1.CustomResourceDefinition{}
 	for _, crd := range crds {
 		byKind[crd.Spec.Names.Kind] = crd
 	}
-	cluster, behindClaim := byKind[platformv1.ClusterKind], byKind[platformv1.ClaimCompositeKind]
-	definition, err := xrd.Composite(cluster)
-	if err != nil {
-		return err
+	for _, crd := range crds {
+		err = errors.Join(err, writeKind(crd, byKind))
 	}
-	// Teams write this kind, and another Composition would run with Crossplane's rights.
-	definition.Spec.EnforcedCompositionRef, definition.Spec.DefaultCompositionRef = definition.Spec.DefaultCompositionRef, nil
-	claim, err := xrd.Claim(byKind[platformv1.ClaimKind], behindClaim, cluster.Spec.Versions[0].AdditionalPrinterColumns)
-	if err != nil {
-		return err
-	}
-	errs := []error{writeDefinition(cluster, definition), writeDefinition(behindClaim, claim)}
-	for kind, crd := range byKind {
-		if kind != platformv1.ClusterKind && kind != platformv1.ClaimKind && kind != platformv1.ClaimCompositeKind {
-			errs = append(errs, writePrerequisite(crd))
-		}
-	}
-	return errors.Join(errs...)
+	return err
 }
 
-func writePrerequisite(crd *extv1.CustomResourceDefinition) error {
+func writeKind(crd *extv1.CustomResourceDefinition, byKind map[string]*extv1.CustomResourceDefinition) error {
+	if crd.Spec.Group == infrav1.GroupVersion.Group {
+		xrd.LabelForClusterAPI(crd)
+	}
+	switch kind := crd.Spec.Names.Kind; kind {
+	case infrav1.ClusterKind, infrav1.MachineKind, platformv1.ClusterKind:
+		definition, err := xrd.Composite(crd)
+		if err != nil {
+			return err
+		}
+		if kind == platformv1.ClusterKind {
+			// Teams write this kind, and another Composition would run with Crossplane's rights.
+			definition.Spec.EnforcedCompositionRef, definition.Spec.DefaultCompositionRef = definition.Spec.DefaultCompositionRef, nil
+		}
+		return writeDefinition(crd, definition)
+	case platformv1.ClaimCompositeKind:
+		definition, err := xrd.Claim(byKind[platformv1.ClaimKind], crd, byKind[platformv1.ClusterKind].Spec.Versions[0].AdditionalPrinterColumns)
+		if err != nil {
+			return err
+		}
+		return writeDefinition(crd, definition)
+	case platformv1.ClaimKind:
+		return nil // Its composite's definition has it.
+	case infrav1.MachineTemplateKind:
+		xrd.PauseClones(crd)
+		fallthrough
+	case infrav1.ClusterTemplateKind:
+		// CAPC's CRD has a conversion webhook, beside which the API server refuses this. So no apply can overwrite it,
+		// even before the admission policies are in force.
+		crd.Spec.Conversion = &extv1.CustomResourceConversion{Strategy: extv1.NoneConverter}
+	}
 	return writeYAML(filepath.Join(prerequisitesDir, "crd-"+crd.Spec.Names.Plural+".yaml"), crd)
 }
 

@@ -25,6 +25,9 @@ const (
 
 // apiReference writes a page for each API group, from the schemas that the API server enforces.
 func apiReference() error {
+	if err := os.MkdirAll(referenceDir, 0o755); err != nil {
+		return err
+	}
 	for _, page := range []struct {
 		file, title string
 		packages    []string
@@ -54,18 +57,11 @@ func apiReference() error {
 			fmt.Fprintf(&out, "\n## %s\n\n%s\n\n| Field | Type | Description |\n|---|---|---|\n", crd.Spec.Names.Kind, oneLine(schema.Description))
 			writeFields(&out, "", schema)
 		}
-		if err := writeReference(page.file, out.Bytes()); err != nil {
+		if err := os.WriteFile(filepath.Join(referenceDir, page.file), out.Bytes(), 0o644); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func writeReference(file string, content []byte) error {
-	if err := os.MkdirAll(referenceDir, 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(referenceDir, file), content, 0o644)
 }
 
 var crossplaneFields = []string{
@@ -159,7 +155,7 @@ func conditionReference() error {
 			}
 		}
 	}
-	return writeReference("conditions.md", out.Bytes())
+	return os.WriteFile(filepath.Join(referenceDir, "conditions.md"), out.Bytes(), 0o644)
 }
 
 func writeConstants(out *bytes.Buffer, group *ast.GenDecl) error {

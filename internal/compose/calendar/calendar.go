@@ -2,6 +2,7 @@
 package calendar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -43,16 +44,14 @@ type Calendar struct {
 
 // Of reads all of a spec's calendar that it can. Its error is a Problem that names the first field that is wrong.
 func Of(spec platformv1.KubernetesClusterSpec) (c Calendar, err error) {
-	var windowErr error
+	var hibernationErr, windowErr error
 	if spec.HibernationSchedule != nil {
-		c.Hibernation, err = readHibernation(*spec.HibernationSchedule)
+		c.Hibernation, hibernationErr = readHibernation(*spec.HibernationSchedule)
 	}
 	if spec.Maintenance.Window != nil {
-		if c.Window, windowErr = readWindow(*spec.Maintenance.Window); windowErr != nil {
-			return c, windowErr
-		}
+		c.Window, windowErr = readWindow(*spec.Maintenance.Window)
 	}
-	return c, err
+	return c, cmp.Or(windowErr, hibernationErr)
 }
 
 // NextStart returns the first time, from some time on, at which the window admits a change and the cluster is awake.

@@ -39,7 +39,8 @@ func (p *planner) judge(m *member) {
 	}
 	// A cluster may have taken the change in the moment in which its turn was taken back.
 	if m.UpdatedAt != nil || m.is(platformv1.StateUpdating, platformv1.StateFailed) || wasDue && answered && pending == nil {
-		if p.judgeRecovery(m); !m.is(platformv1.StateUpdated) {
+		p.judgeRecovery(m)
+		if !m.is(platformv1.StateUpdated) {
 			return
 		}
 		// A spec that is refused hides what is pending.
@@ -48,7 +49,8 @@ func (p *planner) judge(m *member) {
 			return
 		}
 	}
-	switch m.UnreadySince = waitingSince; {
+	m.UnreadySince = waitingSince
+	switch {
 	case !answered:
 		p.waitUntilOverdue(m, "it has yet to look at the profile")
 	case pending == nil:
@@ -75,7 +77,8 @@ func (p *planner) judgeWait(m *member, pending *platformv1.PendingChange) {
 	case platformv1.WaitWindow:
 		m.set(platformv1.StateWaiting, "it waits for its window"+at(pending.NotBefore))
 	case platformv1.WaitPostponement:
-		if m.set(platformv1.StatePostponed, "its team has put it off"); p.clock.Reached(p.status.Deadline.Time) {
+		m.set(platformv1.StatePostponed, "its team has put it off")
+		if p.clock.Reached(p.status.Deadline.Time) {
 			m.State = platformv1.StateWaiting
 		}
 	case platformv1.WaitWaking:
@@ -99,7 +102,8 @@ func (m *member) setAsleep(state platformv1.RolloutState) {
 }
 
 func (p *planner) waitUntilOverdue(m *member, message string) {
-	if m.set(platformv1.StateWaiting, message); p.overdue(m) {
+	m.set(platformv1.StateWaiting, message)
+	if p.overdue(m) {
 		m.State = platformv1.StateSkipped
 	}
 }
@@ -139,14 +143,15 @@ func (p *planner) judgeRecovery(m *member) {
 
 // runningPhase looks behind a refusal, which is about the spec and no fault of the cluster's.
 func runningPhase(status platformv1.KubernetesClusterStatus) platformv1.Phase {
-	switch reason := status.GetCondition(platformv1.TypeClusterReady).Reason; {
-	case status.Phase != platformv1.PhaseRefused:
+	if status.Phase != platformv1.PhaseRefused {
 		return status.Phase
-	case reason == platformv1.ReasonReady:
+	}
+	switch status.GetCondition(platformv1.TypeClusterReady).Reason {
+	case platformv1.ReasonReady:
 		return platformv1.PhaseReady
-	case reason == platformv1.ReasonHibernated:
+	case platformv1.ReasonHibernated:
 		return platformv1.PhaseHibernated
-	case reason == platformv1.ReasonPaused:
+	case platformv1.ReasonPaused:
 		return platformv1.PhasePaused
 	}
 	return platformv1.PhaseUpdating

@@ -17,8 +17,8 @@ const (
 	defaultWait     = time.Hour
 	defaultTimeout  = platformv1.Duration("2h")
 	defaultDeadline = 14 * 24 * time.Hour
-	// editPatience keeps a rollout open that has found nothing to do. A GitOps tool may apply it before the profile's edit.
-	editPatience = 10 * time.Minute
+	// editTimeout keeps a rollout open that has found nothing to do. A GitOps tool may apply it before the profile's edit.
+	editTimeout = 10 * time.Minute
 )
 
 // situation is all that a plan depends on.
@@ -52,7 +52,8 @@ func plan(s situation) (platformv1.FleetRolloutStatus, time.Time) {
 		return p.status, p.clock.Again
 	}
 	p.status.ObservedGeneration, p.status.NextWaveAt = s.rollout.Generation, nil
-	if p.status.Deadline = new(metav1.NewTime(s.rollout.CreationTimestamp.Add(defaultDeadline))); spec.Deadline != "" {
+	p.status.Deadline = new(metav1.NewTime(s.rollout.CreationTimestamp.Add(defaultDeadline)))
+	if spec.Deadline != "" {
 		p.status.Deadline.Time = spec.Deadline.Time().Truncate(time.Second)
 	}
 	var err error
@@ -195,7 +196,7 @@ func (p *planner) reportProgress() {
 		p.report(platformv1.RolloutComplete, "left out %s%s: %s", left[0], andMore(left), left[0].Message)
 	case len(updated) > 0:
 		p.report(platformv1.RolloutComplete, "all clusters are up to date")
-	case p.later == "" && !p.clock.Reached(p.rollout.CreationTimestamp.Add(editPatience)):
+	case p.later == "" && !p.clock.Reached(p.rollout.CreationTimestamp.Add(editTimeout)):
 		p.report(platformv1.RolloutProgressing, "no selected cluster has anything to take; waiting for an edit to the profile")
 	default:
 		p.report(platformv1.RolloutComplete, "no selected cluster had anything to take")

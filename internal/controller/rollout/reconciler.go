@@ -88,7 +88,8 @@ func (r *reconciler) read(ctx context.Context, rollout *platformv1.FleetRollout)
 	for i := range clusters.Items {
 		if cluster := &clusters.Items[i]; cluster.Spec.Profile == rollout.Spec.Profile && !meta.WasDeleted(cluster) {
 			c, readErr := r.candidateOf(ctx, cluster)
-			s.clusters, err = append(s.clusters, c), errors.Join(err, readErr)
+			s.clusters = append(s.clusters, c)
+			err = errors.Join(err, readErr)
 		}
 	}
 	return s, err

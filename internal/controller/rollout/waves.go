@@ -57,7 +57,8 @@ func membersOf(rollout *platformv1.FleetRollout, left []candidate) (members []*m
 			if selected {
 				m := &member{cluster: c.KubernetesCluster, wave: i}
 				m.RolloutCluster, _ = entryOf(rollout.Status, c.KubernetesCluster)
-				m.Wave, members = string(wave.Name), append(members, m)
+				m.Wave = string(wave.Name)
+				members = append(members, m)
 			}
 			return selected
 		})

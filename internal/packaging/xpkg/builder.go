@@ -166,7 +166,7 @@ func (b Builder) stage(p Package, to string) error {
 func (b Builder) buildRuntime(ctx context.Context, p Package, architecture, work string) (string, error) {
 	program := filepath.Join(work, p.Program)
 	compile := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", tools.BuildTags,
-		"-ldflags=-s -w -X main.version="+b.Version, "-o", program, "./cmd/"+p.Program)
+		"-ldflags=-s -w", "-o", program, "./cmd/"+p.Program)
 	compile.Dir = b.Checkout
 	compile.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+architecture)
 	if err := run(compile); err != nil {

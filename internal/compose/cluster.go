@@ -28,9 +28,10 @@ type clusterPlan struct {
 	external bool
 	// foreignEndpoint is true once the preflight has found that something else serves the endpoint.
 	foreignEndpoint bool
-	// networks are those of the spec's failure domains, and removed those that only the binding
-	// still has.
-	networks, removed []*network
+	// networks are those of the spec's failure domains, removed those that only the binding still has, and all are both.
+	networks, removed, all []*network
+	// address is the observed PublicIP of the endpoint, or empty.
+	address *cloudv1.PublicIP
 }
 
 // Cluster renders a CloudStackCluster. Until the controller has bound it to a Cluster, it composes
@@ -42,10 +43,11 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 		return c.unbound(infrav1.CloudStackClusterStatus{}, xr.Status.ConditionedStatus, "Cluster")
 	}
 	c.cluster = xr.Spec.Binding.Cluster
+	c.address = observedAs[cloudv1.PublicIP](c.plan, keyAddress)
 	c.findNetworks()
 
 	refusal := c.preflight()
-	for _, n := range slices.Concat(c.networks, c.removed) {
+	for _, n := range c.all {
 		c.wantNetwork(n)
 	}
 	public := c.wantEndpoint()
@@ -81,6 +83,9 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 	result.Ready = provisioned && c.serving()
 	if !c.endpointPending() {
 		result.Conditions = append(result.Conditions, condition)
+		if infrav1.IsFault(condition.Reason) {
+			result.Refusal = refusal
+		}
 	}
 	result.Conditions = slices.Concat(result.Conditions, c.metadataService(), c.rulesAsAsked())
 	return result
@@ -124,7 +129,7 @@ func (c *clusterPlan) wantAffinityGroups() {
 	}
 	for _, group := range c.xr.Spec.Binding.AffinityGroups {
 		c.want(partAffinity, affinityKey(group), &cloudv1.AffinityGroup{Spec: cloudv1.AffinityGroupSpec{
-			ManagedResourceSpec: managedSpec(group.ProviderConfig, manage),
+			ManagedResourceSpec: managedSpec(group.ProviderConfig, Manage),
 			ForProvider:         cloudv1.AffinityGroupParameters{Name: group.Name, Type: types[group.Affinity], UseExisting: group.Given},
 		}})
 	}
@@ -143,20 +148,20 @@ func (c *clusterPlan) wantCKS() {
 		if !c.usable(first) {
 			return
 		}
-		cks.Spec.ManagedResourceSpec = managedSpec(c.name(first.configKey), manage)
+		cks.Spec.ManagedResourceSpec = managedSpec(first.config, Manage)
 		cks.Spec.ForProvider = cloudv1.CKSClusterParameters{
 			Name: fmt.Sprintf("%s - %s - %s", c.cluster, c.xr.Name, c.xr.Namespace),
 			Zone: cloudv1.Lookup{ID: first.found.ZoneID},
 		}
 	}
-	cks.Spec.ManagementPolicies = manage
+	cks.Spec.ManagementPolicies = Manage
 	c.want(partCKS, keyCKS, cks)
 }
 
 // retireUnused lets go of the networks that neither the spec nor the binding names, and of the
 // configs that nothing rendered uses.
 func (c *clusterPlan) retireUnused() {
-	known := parts(slices.Concat(c.networks, c.removed))
+	known := parts(c.all)
 	for _, child := range c.observed {
 		if part := PartOf(child); isNetworkPart(part) && !slices.Contains(known, part) {
 			c.settled.Insert(part)
@@ -205,7 +210,7 @@ func (c *clusterPlan) status(public *infrav1.PublicEndpoint) infrav1.CloudStackC
 			placement := infrav1.Placement{
 				FailureDomain:  domain,
 				Part:           n.part,
-				ProviderConfig: c.name(n.configKey),
+				ProviderConfig: n.config,
 				ZoneID:         n.found.ZoneID,
 				NetworkID:      n.found.ID,
 				NetworkName:    n.found.Name,
@@ -221,13 +226,13 @@ func (c *clusterPlan) status(public *infrav1.PublicEndpoint) infrav1.CloudStackC
 			status.Placements = append(status.Placements, placement)
 		}
 	}
-	for _, n := range slices.Concat(c.networks, c.removed) {
+	for _, n := range c.all {
 		if n == c.natNetwork() && len(n.domains) == 0 {
 			continue // The endpoint cannot leave it.
 		}
 		// After a restore, what a removed domain left behind must be found before it can go.
 		looking := slices.ContainsFunc(c.keysOf(n.part), func(key string) bool { return !LookedAt(c.observed[key]) })
-		if c.absentVPC(n) || c.has(n.part) && !looking {
+		if n.lacksVPC() || c.has(n.part) && !looking {
 			status.RemovedFailureDomains = append(status.RemovedFailureDomains, n.formerDomains...)
 		}
 	}

@@ -25,9 +25,8 @@ func (c *clusterPlan) endpointIsForeign() bool {
 		c.servedElsewhere() || host == "" || !n.found.Type.BehindNAT() {
 		return false
 	}
-	address := observedAs[cloudv1.PublicIP](c.plan, keyAddress)
-	unavailable := address.GetCondition(cloudv1.TypeBlocked).Reason == cloudv1.ReasonAddressUnavailable
-	return !isIPv4(host) || unavailable && address.Status.AtProvider.Address == ""
+	unavailable := c.address.GetCondition(cloudv1.TypeBlocked).Reason == cloudv1.ReasonAddressUnavailable
+	return !isIPv4(host) || unavailable && c.address.Status.AtProvider.Address == ""
 }
 
 // RecordForeignEndpoint puts that finding in the binding, where it lasts even if the address becomes free one day.

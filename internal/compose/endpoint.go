@@ -23,8 +23,8 @@ const (
 // same even if its failure domain leaves the spec.
 func (c *clusterPlan) natNetwork() *network {
 	var first *network
-	current := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Spec.ForProvider.NetworkRef
-	for _, n := range slices.Concat(c.networks, c.removed) {
+	current := c.address.Spec.ForProvider.NetworkRef
+	for _, n := range c.all {
 		if !n.admitted || c.external || c.servedElsewhere() || !n.found.Type.BehindNAT() || len(n.domains) == 0 && n.found.ID == "" {
 			continue
 		}
@@ -55,7 +55,7 @@ func (c *clusterPlan) sources(n *network) (cidrs []cloudv1.CIDR, complete bool) 
 		return allowed, true
 	}
 	sourceNAT := n.found.SourceNATAddress
-	if address := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider; address.SourceNAT {
+	if address := c.address.Status.AtProvider; address.SourceNAT {
 		sourceNAT = address.Address
 	}
 	if sourceNAT == "" || n.found.CIDR == "" {
@@ -105,7 +105,7 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 		}
 		first := c.networks[0]
 		if first.checksAddress && !c.has(keyAddress) {
-			address.Spec.ManagedResourceSpec = managedSpec(c.name(first.configKey), NeverCreate)
+			address.Spec.ManagedResourceSpec = managedSpec(first.config, NeverCreate)
 			c.want(cloudv1.PartEndpoint, keyAddress, address)
 		}
 		if first.checksPort {
@@ -114,9 +114,9 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 		return nil
 	}
 
-	address.Spec.ManagedResourceSpec = managedSpec(c.name(n.configKey), manage)
+	address.Spec.ManagedResourceSpec = managedSpec(n.config, Manage)
 	hasSourceNAT := c.wantSourceNAT(n)
-	switch current := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Spec.ForProvider; {
+	switch current := c.address.Spec.ForProvider; {
 	case current.VPCID != "" || current.NetworkRef != nil:
 		address.Spec.ForProvider.VPCID, address.Spec.ForProvider.NetworkRef = current.VPCID, current.NetworkRef
 	case !c.usable(n) || !hasSourceNAT:
@@ -128,7 +128,7 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 	}
 	c.want(cloudv1.PartEndpoint, keyAddress, address)
 
-	held := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider.Address
+	held := c.address.Status.AtProvider.Address
 	sources, complete := c.sources(n)
 	if held == "" || !c.ready(keyAddress) || !complete || !c.usable(n) {
 		return nil
@@ -156,7 +156,7 @@ func (c *clusterPlan) wantEndpoint() *infrav1.PublicEndpoint {
 // wantSourceNAT keeps the endpoint from getting a network's first address, where that one can have no other purpose.
 // Nor must a reserved address be the first, which CloudStack releases with the network.
 func (c *clusterPlan) wantSourceNAT(n *network) (done bool) {
-	reserved := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.Reserved || c.has(keySourceNAT)
+	reserved := c.address.Status.Reserved || c.has(keySourceNAT)
 	if !n.found.SinglePurposeAddresses && !reserved || n.found.VPCID != "" {
 		return true
 	}
@@ -174,7 +174,7 @@ func (c *clusterPlan) wantSourceNAT(n *network) (done bool) {
 		first.Address, first.Beside = current.Address, current.Beside
 	}
 	c.want(cloudv1.PartEndpoint, keySourceNAT, &cloudv1.PublicIP{Spec: cloudv1.PublicIPSpec{
-		ManagedResourceSpec: managedSpec(c.name(n.configKey), manage), ForProvider: first,
+		ManagedResourceSpec: managedSpec(n.config, Manage), ForProvider: first,
 	}})
 	return c.ready(keySourceNAT)
 }

@@ -16,7 +16,7 @@ func (c *clusterPlan) firewallRule(
 ) (key string, _ *cloudv1.FirewallRule) {
 	o := opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: "tcp", StartPort: first, EndPort: last, CIDRs: []cloudv1.CIDR{source}}}
 	return fmt.Sprintf("%s%d-%s", keyPrefixFirewall, first, o.digest(address)), &cloudv1.FirewallRule{Spec: cloudv1.FirewallRuleSpec{
-		ManagedResourceSpec: managedSpec(c.name(n.configKey), manage),
+		ManagedResourceSpec: managedSpec(n.config, Manage),
 		ForProvider: cloudv1.FirewallRuleParameters{
 			PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: Follow(c.name(address))}, Traffic: o.Traffic,
 		},

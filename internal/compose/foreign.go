@@ -83,7 +83,7 @@ func (c *clusterPlan) addressFilters(n *network) []filter {
 
 // foreignRules returns those of other people's rules on a network that its router applies.
 func (c *clusterPlan) foreignRules(n *network) []cloudv1.ForeignRule {
-	listed := observedAs[cloudv1.Network](c.plan, n.part).Status.ForeignRules
+	listed := n.object.Status.ForeignRules
 	if n.routedTier() {
 		return slices.DeleteFunc(slices.Clone(listed), skippedWhenRouted)
 	}
@@ -131,7 +131,7 @@ func (c *clusterPlan) networkFilter(n *network) filter {
 // so even for an address of the same router.
 func (c *clusterPlan) toEndpoint(n *network) []opening {
 	endpoint := c.xr.Spec.Endpoint()
-	host := cmp.Or(endpoint.Host, observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider.Address)
+	host := cmp.Or(endpoint.Host, c.address.Status.AtProvider.Address)
 	destination := cloudv1.Anywhere
 	if isIPv4(host) {
 		destination = cloudv1.CIDR(host + "/32")

@@ -52,7 +52,7 @@ func portField(api bool) string {
 
 // endpointIsSourceNAT reports whether the endpoint has, or would get, the address from which a network's traffic leaves.
 func (c *clusterPlan) endpointIsSourceNAT(n *network) bool {
-	if address := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider; address.ID != "" && address.NetworkID != "" {
+	if address := c.address.Status.AtProvider; address.ID != "" && address.NetworkID != "" {
 		return address.SourceNAT
 	}
 	first := n.found.SourceNATAddress == "" || n.found.SourceNATAddress == c.xr.Spec.Endpoint().Host
@@ -66,12 +66,12 @@ func (c *clusterPlan) unfitBalancer() *problem.Problem {
 		return nil
 	}
 	if err := c.checkRuleSources(n); err != nil {
-		return problem.New(infrav1.ReasonUnsupportedOnNetwork,
-			"loadBalancer.allowedCIDRs is too long for a VPC: with the nodes' own two, %v", err)
+		return unsupported(
+			"loadBalancer.allowedCIDRs is too long for a VPC: with the nodes' own two, %v", err).At("spec.loadBalancer.allowedCIDRs")
 	}
 	dns := slices.IndexFunc(c.ports(), func(p infrav1.Port) bool { return p.Port == cloudv1.DNSPort })
 	if dns >= 0 && n.found.Offers(cloudv1.ServiceDNS) && c.endpointIsSourceNAT(n) {
-		return problem.New(infrav1.ReasonUnsupportedOnNetwork, "%s: %s; use another port", portField(dns == 0), cloudv1.DNSPortReason)
+		return unsupported("%s: %s; use another port", portField(dns == 0), cloudv1.DNSPortReason).At("spec." + portField(dns == 0))
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) 
 	key, serving := c.loadBalancerKey(n, port), c.servingKey(n, port)
 	// A ready rule proves nothing: CloudStack checks the port only once the network has a router.
 	if port.Port == cloudv1.StatisticsPort {
-		c.warn(cloudv1.ReasonReservedPort, portField(api)+": "+cloudv1.StatisticsPortReason)
+		c.warn(problem.New(cloudv1.ReasonReservedPort, "%s: %s", portField(api), cloudv1.StatisticsPortReason).At("spec." + portField(api)))
 	}
 	if serving != key {
 		c.keep(serving)
@@ -143,7 +143,7 @@ func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) 
 		rule.NetworkRef = Follow(c.name(n.part))
 	}
 	c.want(cloudv1.PartEndpoint, key, &cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{
-		ManagedResourceSpec: managedSpec(c.name(n.configKey), c.policies(n)),
+		ManagedResourceSpec: managedSpec(n.config, c.policies(n)),
 		ForProvider:         rule,
 	}})
 	return serving

@@ -12,6 +12,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 func manyRanges(n int) (cidrs []infrav1.CIDR) {
@@ -64,9 +65,10 @@ func TestTheRoutersOwnPorts(t *testing.T) {
 	existing.cloud.networks["isolated"] = network
 	existing.settle().wantCondition(infrav1.ReasonReady, "")
 
-	equal(t, "warnings", []compose.Warning{
-		{Reason: cloudv1.ReasonReservedPort, Message: "loadBalancer.additionalPorts: " + cloudv1.StatisticsPortReason},
-	}, onNetwork("", 8081).settle().result.Warnings)
+	equal(t, "warnings", []problem.Problem{{
+		Reason: cloudv1.ReasonReservedPort, Field: "spec.loadBalancer.additionalPorts",
+		Message: "loadBalancer.additionalPorts: " + cloudv1.StatisticsPortReason,
+	}}, onNetwork("", 8081).settle().result.Warnings)
 }
 
 func TestARoutedTierGetsAnACLRuleForEachRange(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -54,7 +55,7 @@ func Machine(xr *infrav1.CloudStackMachine, observed Children) Result {
 	}
 	if vm := current.Status.AtProvider; !xr.Status.Initialization.Provisioned && vm.CPUs > 0 &&
 		(vm.CPUs < kubeadmMinimum.CPUs || vm.MemoryMiB < kubeadmMinimum.MemoryMiB) {
-		p.warn(ReasonSmallOffering, fmt.Sprintf("the VM has %d cores and %d MB; a Kubernetes node should have at least %d and %d",
+		p.warn(problem.New(ReasonSmallOffering, "the VM has %d cores and %d MB; a Kubernetes node should have at least %d and %d",
 			vm.CPUs, vm.MemoryMiB, kubeadmMinimum.CPUs, kubeadmMinimum.MemoryMiB))
 	}
 
@@ -77,10 +78,10 @@ func Misplaced(xr *infrav1.CloudStackMachine, vm *cloudv1.VirtualMachine) bool {
 func virtualMachine(xr *infrav1.CloudStackMachine, current *cloudv1.VirtualMachine) *cloudv1.VirtualMachine {
 	vm := &cloudv1.VirtualMachine{}
 	vm.Name = xr.Name
-	vm.Spec.ManagedResourceSpec = managedSpec(xr.Spec.Binding.VM.ProviderConfig, manage)
+	vm.Spec.ManagedResourceSpec = managedSpec(xr.Spec.Binding.VM.ProviderConfig, Manage)
 	if id := xr.Spec.PinnedVM(); id != "" {
 		// A new VM would have another ID and stale join data, and the first would run kubeadm init again.
-		if current.Status.HasRun && slices.Equal(current.Spec.ManagementPolicies, manage) {
+		if current.Status.HasRun && slices.Equal(current.Spec.ManagementPolicies, Manage) {
 			meta.AddAnnotations(vm, map[string]string{cloudv1.AnnotationPinned: "true"})
 		} else {
 			vm.Spec.ManagementPolicies = NeverCreate
@@ -180,7 +181,7 @@ func lookup(id infrav1.Identifier) cloudv1.Lookup { return cloudv1.Lookup{Name: 
 // wantAttachments returns the keys of those that provisioning waits for.
 func wantAttachments(p *plan, binding *infrav1.MachineBinding) (required []string) {
 	attached := binding.Attachments
-	spec := managedSpec(binding.VM.ProviderConfig, manage)
+	spec := managedSpec(binding.VM.ProviderConfig, Manage)
 	vm := cloudv1.VirtualMachineLink{VirtualMachineRef: Follow(p.owner.GetName())}
 
 	for i, rule := range attached.LoadBalancerRules {

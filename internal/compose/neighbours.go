@@ -1,7 +1,7 @@
 package compose
 
 import (
-	"slices"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -16,17 +16,15 @@ func (c *clusterPlan) openedForNeighbours() *problem.Problem {
 		if n.admitted || adopting || n.found.ID == "" {
 			continue
 		}
-		if shielded := observedAs[cloudv1.Network](c.plan, n.part).Status.ShieldedVMs; shielded > 0 {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
-				"network %q has %d other VMs, which the cluster's egress rules would let out too; "+
-					"use a network of its own, or first let TCP and UDP out yourself", n.label(), shielded)
+		if shielded := n.object.Status.ShieldedVMs; shielded > 0 {
+			return unsupported("network %q has %d other VMs, which the cluster's egress rules would let out too; "+
+				"use a network of its own, or first let TCP and UDP out yourself", n.label(), shielded)
 		}
 		f := c.networkFilter(n)
 		for _, o := range f.asked {
-			if theirs := f.openedByOtherClusters(o); len(theirs) > 0 && !slices.Equal(theirs, f.sourcesOf(o)) {
-				return problem.New(infrav1.ReasonUnsupportedOnNetwork,
-					"another cluster on network %q opens port %d to other sources, and each would get "+
-						"the other's; give both the same allowedCIDRs, or use a network of its own", n.label(), o.StartPort)
+			if theirs := f.openedByOtherClusters(o); len(theirs) > 0 && !theirs.Equal(f.sourcesOf(o)) {
+				return unsupported("another cluster on network %q opens port %d to other sources, and each would get "+
+					"the other's; give both the same allowedCIDRs, or use a network of its own", n.label(), o.StartPort)
 			}
 		}
 	}
@@ -34,25 +32,25 @@ func (c *clusterPlan) openedForNeighbours() *problem.Problem {
 }
 
 // openedByOtherClusters returns the sources that their rules let in on an opening's port.
-func (f filter) openedByOtherClusters(o opening) (sources []cloudv1.CIDR) {
+func (f filter) openedByOtherClusters(o opening) sets.Set[cloudv1.CIDR] {
+	sources := sets.New[cloudv1.CIDR]()
 	for _, r := range f.matching(o) {
 		if r.Managed && !r.Deny && r.Direction == cloudv1.Ingress && r.StartPort == r.EndPort {
 			for _, cidr := range r.CIDRs {
-				sources = append(sources, cloudv1.CIDR(cidr))
+				sources.Insert(cloudv1.CIDR(cidr))
 			}
 		}
 	}
-	slices.Sort(sources)
-	return slices.Compact(sources)
+	return sources
 }
 
 // sourcesOf returns all that are asked for on an opening's port.
-func (f filter) sourcesOf(o opening) (sources []cloudv1.CIDR) {
+func (f filter) sourcesOf(o opening) sets.Set[cloudv1.CIDR] {
+	sources := sets.New[cloudv1.CIDR]()
 	for _, other := range f.asked {
 		if other.direction == o.direction && other.StartPort == o.StartPort {
-			sources = append(sources, other.CIDRs...)
+			sources.Insert(other.CIDRs...)
 		}
 	}
-	slices.Sort(sources)
-	return slices.Compact(sources)
+	return sources
 }

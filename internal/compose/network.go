@@ -18,8 +18,9 @@ const keyPrefixNetwork = "network-"
 // network is one network of a cluster, which several failure domains may name.
 type network struct {
 	// part is also the key of the Network.
-	part      string
-	configKey string
+	part string
+	// config is the name of the provider config that has configKey.
+	config, configKey string
 	// vpcKey is empty unless the spec names a VPC.
 	vpcKey string
 
@@ -27,6 +28,9 @@ type network struct {
 	// domains are in the cluster's spec; formerDomains have left it.
 	domains, formerDomains []string
 
+	// object and vpc are the observed children, or empty.
+	object *cloudv1.Network
+	vpc    *cloudv1.VPC
 	// found is what CloudStack has, or would make. Its type is empty until that is known.
 	found cloudv1.NetworkObservation
 	// occupied is true if machines are bound to it.
@@ -80,6 +84,7 @@ func (c *clusterPlan) findNetworks() {
 			n.formerDomains = append(n.formerDomains, domain.Name)
 		}
 	}
+	c.all = slices.Concat(c.networks, c.removed)
 }
 
 // identify tells configs, and networks, apart. How to create a network counts too, so that a domain
@@ -101,15 +106,15 @@ func (c *clusterPlan) newNetwork(domain infrav1.FailureDomain) *network {
 	domain.ACSEndpoint.Namespace = cmp.Or(domain.ACSEndpoint.Namespace, c.xr.Namespace)
 	config, id := identify(c.xr.Namespace, domain)
 	n := &network{part: keyPrefixNetwork + id, configKey: "config-" + config, spec: domain}
-	current := observedAs[cloudv1.Network](c.plan, n.part)
-	n.occupied = slices.Contains(c.xr.Spec.Binding.OccupiedParts, n.part)
-	n.found = current.Status.AtProvider
-	n.admitted = Admitted(current) || n.occupied && current.Status.AtProvider.ID != ""
-	if domain.Zone.Network.VPC.Empty() {
-		return n
+	n.config = c.name(n.configKey)
+	if !domain.Zone.Network.VPC.Empty() {
+		n.vpcKey = "vpc-" + id
 	}
-	n.vpcKey = "vpc-" + id
-	if vpc := observedAs[cloudv1.VPC](c.plan, n.vpcKey).Status.AtProvider; n.found.ID == "" && vpc.ZoneID != "" {
+	n.object, n.vpc = observedAs[cloudv1.Network](c.plan, n.part), observedAs[cloudv1.VPC](c.plan, n.vpcKey)
+	n.occupied = slices.Contains(c.xr.Spec.Binding.OccupiedParts, n.part)
+	n.found = n.object.Status.AtProvider
+	n.admitted = Admitted(n.object) || n.occupied && n.found.ID != ""
+	if vpc := n.vpc.Status.AtProvider; n.found.ID == "" && vpc.ZoneID != "" {
 		// A tier cannot be looked for before its VPC exists, but the VPC tells what it will be.
 		if vpc.ID == "" {
 			n.found.ZoneID, n.found.Type = vpc.ZoneID, cloudv1.NetworkVPCTier
@@ -122,16 +127,13 @@ func (c *clusterPlan) newNetwork(domain infrav1.FailureDomain) *network {
 	return n
 }
 
-func (c *clusterPlan) absentVPC(n *network) bool {
-	vpc := observedAs[cloudv1.VPC](c.plan, n.vpcKey)
-	return n.vpcKey != "" && LookedAt(vpc) && vpc.Status.AtProvider.ID == ""
-}
+func (n *network) lacksVPC() bool { return LookedAt(n.vpc) && n.vpc.Status.AtProvider.ID == "" }
 
 // policies lets a network's children create only once it is admitted. A removed domain's network is
 // kept in repair, but never made anew.
 func (c *clusterPlan) policies(n *network) xpv2.ManagementPolicies {
 	if n.admitted && !c.external && (len(n.domains) > 0 || n.found.ID != "") {
-		return manage
+		return Manage
 	}
 	return NeverCreate
 }
@@ -154,13 +156,13 @@ func (c *clusterPlan) wantNetwork(n *network) {
 		c.keepPart(n.part)
 		return
 	}
-	spec := managedSpec(c.name(n.configKey), c.policies(n))
+	spec := managedSpec(n.config, c.policies(n))
 
 	wanted := &cloudv1.Network{Spec: cloudv1.NetworkSpec{ManagedResourceSpec: spec, ForProvider: cloudv1.NetworkParameters{
 		Name: net.Name, ExistingID: net.ID, UseExisting: true, Zone: lookup(domain.Zone.Identifier),
 		Offering: named(net.Offering), Gateway: net.Gateway, Netmask: net.Netmask,
 	}}}
-	last := observedAs[cloudv1.Network](c.plan, n.part).Spec.ForProvider
+	last := n.object.Spec.ForProvider
 	wanted.Spec.ForProvider.ACLID = last.ACLID
 	if _, isGiven := n.givenRange(); !isGiven && last.Netmask == "" {
 		// Admission would refuse the Network, and with that keep the preflight from naming the cause.

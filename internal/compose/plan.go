@@ -21,6 +21,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // Object is a Kubernetes object.
@@ -32,12 +33,6 @@ type Object interface {
 // Children are composed objects by resource key. Keys are public API: changing one deletes a
 // resource and creates another.
 type Children map[string]Object
-
-// Warning is something that a user should know, and that blocks nothing.
-type Warning struct {
-	Reason  string
-	Message string
-}
 
 // Event is a change in a composite's state, which its claim hears of too.
 type Event struct {
@@ -62,8 +57,11 @@ type Result struct {
 	// Again is when time alone will change the result, if it will.
 	Again      time.Time
 	Conditions []xpv2.Condition
-	Warnings   []Warning
-	Events     []Event
+	// Refusal is a CloudStackCluster's own objection to its spec, which its conditions show too.
+	Refusal *problem.Problem
+	// Warnings are things that a user should know, and that block nothing.
+	Warnings []problem.Problem
+	Events   []Event
 }
 
 // CompositeManager is the field manager under which Crossplane applies a composite's list of children and its status.
@@ -75,8 +73,8 @@ const managedFinalizer = "finalizer.managedresource.crossplane.io"
 
 // Management policies of children.
 var (
-	// manage does everything.
-	manage = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
+	// Manage does everything.
+	Manage = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
 	// NeverCreate finds and deletes what exists, and only reports on what does not.
 	NeverCreate = xpv2.ManagementPolicies{xpv2.ManagementActionObserve, xpv2.ManagementActionDelete}
 	// LeaveAlone changes nothing in CloudStack, even when the object is deleted.
@@ -107,7 +105,7 @@ type plan struct {
 	settled sets.Set[string]
 	// spared children stay for now, although their part is settled. Among them, standIns wait for their successors.
 	spared, standIns sets.Set[string]
-	warnings         []Warning
+	warnings         []problem.Problem
 }
 
 func newPlan(owner metav1.Object, observed Children, paused bool) *plan {
@@ -178,9 +176,7 @@ func (p *plan) keepPart(part string) {
 // PartOf returns the part of its composite that a child belongs to.
 func PartOf(child Object) string { return child.GetLabels()[cloudv1.LabelPart] }
 
-func (p *plan) warn(reason, message string) {
-	p.warnings = append(p.warnings, Warning{Reason: reason, Message: message})
-}
+func (p *plan) warn(warning *problem.Problem) { p.warnings = append(p.warnings, *warning) }
 
 // finish decides the fate of the observed children that nothing asked for.
 func (p *plan) finish() Result {

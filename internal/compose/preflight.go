@@ -20,6 +20,20 @@ import (
 // is new. After a move or a restore it is gone, and the binding's occupied parts stand in for it.
 const annotationAdmitted = "cloudstack.crossplane.io/admitted"
 
+// The settings that refusals and warnings point at.
+const (
+	fieldDomains  = "spec.failureDomains"
+	fieldEndpoint = "spec.controlPlaneEndpoint"
+)
+
+func unsupported(format string, args ...any) *problem.Problem {
+	return problem.New(infrav1.ReasonUnsupportedOnNetwork, format, args...).At("spec")
+}
+
+func invalidEndpoint(format string, args ...any) *problem.Problem {
+	return problem.New(infrav1.ReasonEndpointInvalid, format, args...).At(fieldEndpoint)
+}
+
 // Admitted reports whether a Network has passed the preflight.
 func Admitted(child Object) bool { return child.GetAnnotations()[annotationAdmitted] == "true" }
 
@@ -35,7 +49,7 @@ func (c *clusterPlan) preflight() *problem.Problem {
 		return refusal
 	}
 	// A removed domain's network with machines may be the one that carries the endpoint.
-	if c.endpointPending() || slices.ContainsFunc(slices.Concat(c.networks, c.removed), func(n *network) bool {
+	if c.endpointPending() || slices.ContainsFunc(c.all, func(n *network) bool {
 		return (n.found.Type == "" || !n.admitted && awaitsVPC(c.observed[n.part], c.observed)) && (len(n.domains) > 0 || n.occupied)
 	}) {
 		return nil
@@ -73,7 +87,7 @@ func (c *clusterPlan) missingNetwork() *problem.Problem {
 		if n.found.Type != "" && n.found.ID == "" {
 			return problem.New(infrav1.ReasonNetworkMissing,
 				"network %q of failure domain %s was not found, and an externally managed cluster creates none",
-				n.label(), n.domains[0])
+				n.label(), n.domains[0]).At(fieldDomains)
 		}
 	}
 	return nil
@@ -81,8 +95,7 @@ func (c *clusterPlan) missingNetwork() *problem.Problem {
 
 func (c *clusterPlan) settingOfExternalManager() *problem.Problem {
 	if spec := c.xr.Spec; spec.SSH.Enabled || len(spec.LoadBalancer.AllowedCIDRs)+len(spec.LoadBalancer.AdditionalPorts) > 0 {
-		return problem.New(infrav1.ReasonUnsupportedOnNetwork,
-			"ssh and loadBalancer cannot take effect on an externally managed cluster; remove them")
+		return unsupported("ssh and loadBalancer cannot take effect on an externally managed cluster; remove them")
 	}
 	return nil
 }
@@ -98,7 +111,7 @@ func (c *clusterPlan) incompatibleNetworks() *problem.Problem {
 			if !nat.same(other) {
 				return problem.New(infrav1.ReasonNetworksIncompatible,
 					"network %q of failure domain %s is behind NAT, so it cannot share one endpoint with network %q of failure domain %s; "+
-						"use one network, or only shared and routed ones", nat.label(), nat.spec.Name, other.label(), other.spec.Name)
+						"use one network, or only shared and routed ones", nat.label(), nat.spec.Name, other.label(), other.spec.Name).At(fieldDomains)
 			}
 		}
 	}
@@ -110,8 +123,7 @@ func (c *clusterPlan) unfitNetwork() *problem.Problem {
 	for _, n := range c.networks {
 		found := n.found
 		if found.ZoneNetworking == cloudv1.ZoneBasic {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
-				"the zone of failure domain %s has basic networking, which is not supported; use an advanced zone", n.spec.Name)
+			return unsupported("the zone of failure domain %s has basic networking, which is not supported; use an advanced zone", n.spec.Name)
 		}
 		// Only a layer 2 network can have no service. Of any other, nothing is known then.
 		if n.admitted || found.Services == "" && found.Type != cloudv1.NetworkL2 {
@@ -125,8 +137,7 @@ func (c *clusterPlan) unfitNetwork() *problem.Problem {
 		}
 		maps.DeleteFunc(needed, func(service string, isNeeded bool) bool { return !isNeeded || found.Offers(service) })
 		if len(needed) > 0 {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
-				"the offering of network %q lacks services that the cluster needs: %s; use another",
+			return unsupported("the offering of network %q lacks services that the cluster needs: %s; use another",
 				n.label(), strings.Join(slices.Sorted(maps.Keys(needed)), ", "))
 		}
 	}
@@ -155,12 +166,12 @@ func (c *clusterPlan) unsupportedSetting() *problem.Problem {
 		default:
 			continue
 		}
+		field := "spec." + strings.TrimSuffix(setting, "[].targetPort")
 		if c.hosted() || n.found.Type.BehindNAT() {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
-				"%s cannot take effect while something else serves the endpoint; remove it", setting)
+			return unsupported("%s cannot take effect while something else serves the endpoint; remove it", setting).At(field)
 		}
-		return problem.New(infrav1.ReasonUnsupportedOnNetwork, "%s cannot take effect on network %q, whose type is %s; remove it",
-			setting, n.label(), n.found.Type)
+		return unsupported("%s cannot take effect on network %q, whose type is %s; remove it",
+			setting, n.label(), n.found.Type).At(field)
 	}
 	return nil
 }
@@ -178,8 +189,7 @@ func (c *clusterPlan) unenforceableAllowList() *problem.Problem {
 			what, sources = "SSH", c.sshSources()
 		}
 		if (spec.SSH.Enabled || !n.found.Type.BehindNAT()) && sources[0] != cloudv1.Anywhere {
-			return problem.New(infrav1.ReasonUnsupportedOnNetwork,
-				"the allowedCIDRs of %s cannot take effect on tier %q, whose ACL list is %s; give it a list of its own",
+			return unsupported("the allowedCIDRs of %s cannot take effect on tier %q, whose ACL list is %s; give it a list of its own",
 				what, n.label(), cloudv1.ACLDefaultAllow)
 		}
 	}
@@ -192,15 +202,13 @@ func (c *clusterPlan) unsuitableEndpoint() *problem.Problem {
 	case c.hosted(), host != "" && (c.servedElsewhere() || !n.found.Type.BehindNAT()):
 		return nil
 	case c.servedElsewhere():
-		return problem.New(infrav1.ReasonEndpointInvalid,
-			"loadBalancer.type is External; set controlPlaneEndpoint.host to the address or DNS name that serves the API")
+		return invalidEndpoint("loadBalancer.type is External; set controlPlaneEndpoint.host to the address or DNS name that serves the API")
 	case !n.found.Type.BehindNAT():
-		return problem.New(infrav1.ReasonEndpointInvalid,
-			"network %q is of type %s and has no load balancer; set controlPlaneEndpoint.host to a virtual IP or a DNS name",
+		return invalidEndpoint("network %q is of type %s and has no load balancer; set controlPlaneEndpoint.host to a virtual IP or a DNS name",
 			n.label(), n.found.Type)
 	}
 	if host != "" && !isIPv4(host) {
-		return problem.New(infrav1.ReasonEndpointInvalid,
+		return invalidEndpoint(
 			"network %q is behind NAT, so controlPlaneEndpoint.host must be one of the zone's public IPv4 addresses or empty, not %q; "+
 				"if something else serves it, set loadBalancer.type to External, and otherwise create the cluster again, "+
 				"as a host cannot be changed", n.label(), host)
@@ -210,23 +218,24 @@ func (c *clusterPlan) unsuitableEndpoint() *problem.Problem {
 
 // preflightAddress checks that the given address is free, or already serves the network.
 func (c *clusterPlan) preflightAddress(n *network) (usable bool, refusal *problem.Problem) {
-	if observedAs[cloudv1.PublicIP](c.plan, keyAddress).Spec.ForProvider.Address == "" && c.has(keyAddress) {
+	if c.address.Spec.ForProvider.Address == "" && c.has(keyAddress) {
 		return true, nil // We acquired it ourselves.
 	}
 	n.checksAddress = true
-	found := observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.AtProvider
+	found := c.address.Status.AtProvider
 	switch {
 	case found.State == cloudv1.PublicIPFree:
 		return true, nil
 	case found.SourceNAT && (found.VPCID != "" || found.NetworkID == n.found.ID && n.found.SinglePurposeAddresses):
-		return false, problem.New(infrav1.ReasonEndpointInvalid,
+		return false, invalidEndpoint(
 			"%s is a source NAT address, which takes no load balancer rule in a VPC or without conserve mode; use another address", found.Address)
 	case found.VPCID != "" && found.VPCID == n.found.VPCID, found.NetworkID != "" && found.NetworkID == n.found.ID:
 		return c.preflightPort(n)
 	case found.ID == "":
 		return false, nil
 	}
-	return false, problem.New(infrav1.ReasonEndpointInUse, "public address %s is in use, and not by network %q", found.Address, n.label())
+	return false, problem.New(infrav1.ReasonEndpointInUse, "public address %s is in use, and not by network %q",
+		found.Address, n.label()).At(fieldEndpoint)
 }
 
 // preflightPort checks that the API's port on an address in use is free, or already this cluster's.
@@ -238,7 +247,7 @@ func (c *clusterPlan) preflightPort(n *network) (usable bool, refusal *problem.P
 	n.checksPort = true
 	rule := observedAs[cloudv1.LoadBalancerRule](c.plan, c.loadBalancerKey(n, c.ports()[0]))
 	if blocked := rule.GetCondition(cloudv1.TypeBlocked); blocked.Reason == cloudv1.ReasonConflict {
-		return false, problem.New(infrav1.ReasonEndpointInUse, "%s", blocked.Message)
+		return false, problem.New(infrav1.ReasonEndpointInUse, "%s", blocked.Message).At(fieldEndpoint)
 	}
 	return IsReady(rule) || rule.Status.AtProvider.State == cloudv1.LoadBalancerRuleFree, nil
 }

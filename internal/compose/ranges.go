@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -61,16 +60,16 @@ func (c *clusterPlan) overlappingRanges() *problem.Problem {
 	const remedy = "; choose ranges that nothing else uses"
 	running := c.running()
 	if overlap := Overlap(*ranges, c.xr.Spec.Endpoint().Host); overlap != "" && !running {
-		return problem.New(infrav1.ReasonRangesOverlap, "%s%s", overlap, remedy)
+		return problem.New(infrav1.ReasonRangesOverlap, "%s%s", overlap, remedy).At(fieldDomains)
 	}
 	for _, n := range c.networks {
 		if running && (n.admitted || n.occupied) {
 			continue
 		}
 		for _, r := range allRanges(*ranges) {
-			if taken, ok := c.overlapOf(n, r.Prefix); ok {
+			if taken, ok := n.overlapOf(r.Prefix); ok {
 				return problem.New(infrav1.ReasonRangesOverlap, "%s overlaps %s, where the nodes of network %q have their addresses%s",
-					r, taken, n.label(), remedy)
+					r, taken, n.label(), remedy).At(fieldDomains)
 			}
 		}
 	}
@@ -79,7 +78,7 @@ func (c *clusterPlan) overlappingRanges() *problem.Problem {
 
 // overlapOf goes by what is known so far. Where CloudStack chooses a network's range, that is
 // known only once the network is made, which is still before any machine.
-func (c *clusterPlan) overlapOf(n *network, r netip.Prefix) (taken netip.Prefix, overlaps bool) {
+func (n *network) overlapOf(r netip.Prefix) (taken netip.Prefix, overlaps bool) {
 	if found, err := netip.ParsePrefix(n.found.CIDR); err == nil {
 		return found, found.Overlaps(r)
 	}
@@ -87,19 +86,15 @@ func (c *clusterPlan) overlapOf(n *network, r netip.Prefix) (taken netip.Prefix,
 		return given, given.Overlaps(r)
 	}
 	// A tier may get any part of its VPC's range.
-	vpc, err := netip.ParsePrefix(c.vpcRange(n))
-	return vpc, err == nil && r.Bits() <= vpc.Bits() && r.Overlaps(vpc)
+	vpc := prefix(n.vpcRange())
+	return vpc, r.Bits() <= vpc.Bits() && r.Overlaps(vpc)
 }
 
 // widestGuestRange is the default of network.guest.cidr.limit, which only root administrators can read.
 const widestGuestRange = 22
 
 // privateRanges are those that CloudStack allows by default.
-var privateRanges = parseRanges("", []string{"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"})
-
-func encloses(inner, outer netip.Prefix) bool {
-	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
-}
+var privateRanges = []string{"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"}
 
 func broadcast(r netip.Prefix) netip.Addr {
 	address := r.Addr().AsSlice()
@@ -118,19 +113,19 @@ func (c *clusterPlan) impossibleRange() *problem.Problem {
 			continue
 		}
 		given, isGiven := n.givenRange()
-		vpc, err := netip.ParsePrefix(c.vpcRange(n))
+		vpc := prefix(n.vpcRange())
 		var fault string
 		switch role := OwnAddresses(given.String(), "")[asked.Gateway]; {
 		case !isGiven:
 			fault = fmt.Sprintf("netmask %s is no netmask with room for hosts", asked.Netmask)
 		case role != "":
 			fault = fmt.Sprintf("gateway %s is %s of %s", asked.Gateway, role, given)
-		case err == nil && !encloses(given, vpc):
+		case vpc.IsValid() && !within(given, []string{n.vpcRange()}):
 			fault = fmt.Sprintf("gateway and netmask give %s, which is not within the VPC's %s", given, vpc)
 		default:
 			continue
 		}
-		return problem.New(cloudv1.ReasonInvalidParameter, "in zone.network of failure domain %s, %s", n.spec.Name, fault)
+		return problem.New(cloudv1.ReasonInvalidParameter, "in zone.network of failure domain %s, %s", n.spec.Name, fault).At(fieldDomains)
 	}
 	return nil
 }
@@ -138,7 +133,7 @@ func (c *clusterPlan) impossibleRange() *problem.Problem {
 // PublicRangeWarning says why CloudStack may refuse a range for a network or a VPC, or returns "".
 func PublicRangeWarning(cidr string) string {
 	asked, err := netip.ParsePrefix(cidr)
-	if err != nil || slices.ContainsFunc(privateRanges, func(private addressRange) bool { return encloses(asked, private.Prefix) }) {
+	if err != nil || within(asked, privateRanges) {
 		return ""
 	}
 	return cidr + " is outside RFC 1918 and RFC 6598, which CloudStack refuses unless its setting allow.non.rfc1918.compliant.ips is on"
@@ -151,7 +146,8 @@ func (c *clusterPlan) warnOfRange(n *network) {
 	}
 	warn := func(field, warning string) {
 		if warning != "" {
-			c.warn(string(cloudv1.ReasonInvalidParameter), fmt.Sprintf("zone.network.%s of failure domain %s: %s", field, n.spec.Name, warning))
+			c.warn(problem.New(cloudv1.ReasonInvalidParameter, "zone.network.%s of failure domain %s: %s",
+				field, n.spec.Name, warning).At(fieldDomains))
 		}
 	}
 	if n.found.VPCID == "" {
@@ -175,8 +171,8 @@ func (n *network) givenRange() (given netip.Prefix, isGiven bool) {
 	return netip.PrefixFrom(gateway, bits).Masked(), err == nil && bits > 0 && bits <= 30
 }
 
-func (c *clusterPlan) vpcRange(n *network) string {
-	if found := observedAs[cloudv1.VPC](c.plan, n.vpcKey).Status.AtProvider; found.ID != "" {
+func (n *network) vpcRange() string {
+	if found := n.vpc.Status.AtProvider; found.ID != "" {
 		return found.CIDR
 	}
 	return n.spec.Zone.Network.VPC.CIDR

@@ -1,7 +1,6 @@
 package compose
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,18 +13,10 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
-// NotReady returns a ResourcesReady condition that is False.
-func NotReady(reason xpv2.ConditionReason, format string, args ...any) *xpv2.Condition {
-	return &xpv2.Condition{
-		Type:    infrav1.TypeResourcesReady,
-		Status:  corev1.ConditionFalse,
-		Reason:  reason,
-		Message: fmt.Sprintf(format, args...),
-	}
-}
-
 // Unready shows a problem in a composite's ResourcesReady condition.
-func Unready(p *problem.Problem) xpv2.Condition { return *NotReady(p.Reason, "%s", p.Message) }
+func Unready(p *problem.Problem) xpv2.Condition {
+	return xpv2.Condition{Type: infrav1.TypeResourcesReady, Status: corev1.ConditionFalse, Reason: p.Reason, Message: p.Message}
+}
 
 // Blocked passes on the cause that blocks a child, or returns nil.
 func Blocked(child Object) *problem.Problem {

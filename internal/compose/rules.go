@@ -96,7 +96,7 @@ func (c *clusterPlan) ingress(n *network) (openings []opening, complete bool) {
 	if c.xr.Spec.SSH.Enabled && (n.found.Type.BehindNAT() || c.guarded(n)) {
 		tcp(sshPort, c.sshSources())
 	}
-	for _, other := range slices.Concat(c.networks, c.removed) {
+	for _, other := range c.all {
 		switch {
 		case other.same(n), c.guarded(n) && c.guarded(other) && other.configKey == n.configKey:
 		case !other.admitted && other.found.Type != "" && other.found.ID == "": // Known not to exist.
@@ -139,9 +139,12 @@ func skippedWhenRouted(r cloudv1.ForeignRule) bool {
 
 // hasFixedACL reports whether a tier is somebody else's, and has no list that takes our entries.
 func (n *network) hasFixedACL() bool {
-	found := n.found
-	builtIn := found.ACLName == cloudv1.ACLDefaultAllow || found.ACLName == cloudv1.ACLDefaultDeny
-	return found.VPCID != "" && found.Ownership == cloudv1.Borrowed && (found.ACLID == "" || found.ACLGlobal || builtIn)
+	return n.found.VPCID != "" && n.found.Ownership == cloudv1.Borrowed && !TakesEntries(&n.found)
+}
+
+// TakesEntries reports whether a tier has an ACL list to which entries can be added.
+func TakesEntries(tier *cloudv1.NetworkObservation) bool {
+	return tier.ACLID != "" && !tier.ACLGlobal && tier.ACLName != cloudv1.ACLDefaultAllow && tier.ACLName != cloudv1.ACLDefaultDeny
 }
 
 // wantACL gives a tier that we made a list of its own, and adds our entries to whichever list a

@@ -18,7 +18,7 @@ func securityKey(n *network) string { return "security-" + digest(n.configKey) }
 
 func (c *clusterPlan) wantSecurityGroups() {
 	known := true
-	for _, n := range slices.Concat(c.networks, c.removed) {
+	for _, n := range c.all {
 		known = known && (n.found.Type != "" || len(n.domains) == 0 && !n.occupied)
 		if !c.guarded(n) {
 			continue
@@ -35,7 +35,7 @@ func (c *clusterPlan) wantSecurityGroups() {
 			group.Ingress = append(group.Ingress, cloudv1.Opening{Protocol: o.Protocol, Port: o.StartPort, CIDRs: o.CIDRs})
 		}
 		c.want(partSecurity, securityKey(n), &cloudv1.NodeSecurityGroup{Spec: cloudv1.NodeSecurityGroupSpec{
-			ManagedResourceSpec: managedSpec(c.name(n.configKey), c.policies(n)), ForProvider: group,
+			ManagedResourceSpec: managedSpec(n.config, c.policies(n)), ForProvider: group,
 		}})
 	}
 	if known {

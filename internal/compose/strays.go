@@ -28,7 +28,7 @@ func (c *clusterPlan) wantStrays() {
 			c.wantStrayOnAPIPort(n)
 		}
 		if n.admitted && c.replacesStrays(n.part) {
-			for _, stray := range observedAs[cloudv1.Network](c.plan, n.part).Status.StrayRules {
+			for _, stray := range n.object.Status.StrayRules {
 				c.lookFor(c.strayOnNetwork(n, stray))
 			}
 		}
@@ -38,7 +38,7 @@ func (c *clusterPlan) wantStrays() {
 // wantStrayOnAPIPort is for the preflight, which would otherwise take the cluster's own earlier rule for somebody else's.
 func (c *clusterPlan) wantStrayOnAPIPort(n *network) {
 	api := c.ports()[0]
-	for _, stray := range observedAs[cloudv1.PublicIP](c.plan, keyAddress).Status.StrayRules {
+	for _, stray := range c.address.Status.StrayRules {
 		if stray.Kind == "LoadBalancerRule" && stray.StartPort == api.Port && inConflict(c.observed[c.loadBalancerKey(n, api)]) {
 			c.lookFor(c.strayOnAddress(n, keyAddress, stray))
 		}
@@ -79,7 +79,7 @@ func (c *clusterPlan) strayOnAddress(n *network, address string, stray cloudv1.S
 		}
 		return balancerKey(infrav1.Port{Port: rule.PublicPort, TargetPort: rule.PrivatePort}, rule.CIDRs),
 			&cloudv1.LoadBalancerRule{
-				Spec: cloudv1.LoadBalancerRuleSpec{ManagedResourceSpec: managedSpec(c.name(n.configKey), NeverCreate), ForProvider: rule},
+				Spec: cloudv1.LoadBalancerRuleSpec{ManagedResourceSpec: managedSpec(n.config, NeverCreate), ForProvider: rule},
 			}
 	}
 	return "", nil
@@ -87,7 +87,7 @@ func (c *clusterPlan) strayOnAddress(n *network, address string, stray cloudv1.S
 
 func (c *clusterPlan) strayOnNetwork(n *network, stray cloudv1.StrayRule) (key string, _ cloudv1.Managed) {
 	o := opening{cloudv1.Ingress, cloudv1.Traffic{Protocol: stray.Protocol, CIDRs: stray.CIDRs}}
-	spec := managedSpec(c.name(n.configKey), NeverCreate)
+	spec := managedSpec(n.config, NeverCreate)
 	// A cluster opens one port, or else all.
 	switch whole := stray.StartPort == 0 || stray.StartPort == 1 && stray.EndPort == math.MaxUint16; {
 	case !slices.Contains([]string{"tcp", "udp", "icmp", "all"}, stray.Protocol):

@@ -7,7 +7,6 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 
-	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
@@ -20,14 +19,14 @@ const longestNamePrefix = 30
 func (c *clusterPlan) untrackedVMs() *problem.Problem {
 	_, ignored := c.xr.Annotations[infrav1.AnnotationIgnoreUntrackedVMs]
 	_, adopting := c.xr.Annotations[infrav1.AnnotationAdopting]
-	started := slices.ContainsFunc(slices.Concat(c.networks, c.removed), func(n *network) bool { return n.admitted || n.occupied })
+	started := slices.ContainsFunc(c.all, func(n *network) bool { return n.admitted || n.occupied })
 	if ignored || adopting || started {
 		return nil
 	}
 	var vms []string
 	for _, n := range c.networks {
 		if n.found.ID != "" {
-			untracked := observedAs[cloudv1.Network](c.plan, n.part).Status.UntrackedVMs
+			untracked := n.object.Status.UntrackedVMs
 			vms = append(vms, possibleMachines(c.cluster, n.found.Type.BehindNAT(), untracked)...)
 		}
 	}
@@ -38,7 +37,7 @@ func (c *clusterPlan) untrackedVMs() *problem.Problem {
 		"an earlier cluster of this name still has VMs that this management cluster does not know: %s. "+
 			"Nothing has been changed. Bring that cluster back with `kubectl cloudstack restore BACKUP`, "+
 			"or destroy the VMs if it is meant to be gone",
-		resource.StableNAndSomeMore(resource.DefaultFirstN, vms))
+		resource.StableNAndSomeMore(resource.DefaultFirstN, vms)).At("metadata.name")
 }
 
 // possibleMachines picks, from the untracked VMs on a cluster's network, those that may be its machines.

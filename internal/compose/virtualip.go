@@ -2,7 +2,6 @@ package compose
 
 import (
 	"cmp"
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -15,8 +14,7 @@ import (
 // holdsVirtualIP reports whether the endpoint's address is in a network's range, as far as that is known.
 func (c *clusterPlan) holdsVirtualIP(n *network) bool {
 	address, err := netip.ParseAddr(c.xr.Spec.Endpoint().Host)
-	return err == nil && slices.ContainsFunc(parseRanges("", strings.Split(n.cidrs(), ",")),
-		func(r addressRange) bool { return r.Contains(address) })
+	return err == nil && within(netip.PrefixFrom(address, address.BitLen()), strings.Split(n.cidrs(), ","))
 }
 
 // cidrs are the ranges that a network has or is to have, joined by commas.
@@ -43,7 +41,7 @@ func OwnAddresses(cidrs, gateways string) map[string]string {
 
 // roleOfVirtualIP says what the network itself uses the endpoint's address for, or returns "".
 func (c *clusterPlan) roleOfVirtualIP(n *network) string {
-	if observedAs[cloudv1.Network](c.plan, n.part).Status.VirtualIPHolder == cloudv1.HolderRouter {
+	if n.object.Status.VirtualIPHolder == cloudv1.HolderRouter {
 		return "the address of the router"
 	}
 	return OwnAddresses(n.cidrs(), cmp.Or(n.found.Gateway, n.spec.Zone.Network.Gateway))[c.xr.Spec.Endpoint().Host]
@@ -51,11 +49,10 @@ func (c *clusterPlan) roleOfVirtualIP(n *network) string {
 
 // warnOfRouter is for the one case that can neither be refused nor prevented: a router that is there already, and hidden.
 func (c *clusterPlan) warnOfRouter(n *network) {
-	holder := observedAs[cloudv1.Network](c.plan, n.part).Status.VirtualIPHolder
-	if !n.admitted && c.vetsVirtualIP() && c.holdsVirtualIP(n) && holder == cloudv1.HolderUnknown {
-		c.warn(string(infrav1.ReasonEndpointInUse),
-			fmt.Sprintf("CloudStack does not show these keys whether the router of network %q has the address %s; "+
-				"ask its administrator for a virtual IP outside the range that it gives out", n.label(), c.xr.Spec.Endpoint().Host))
+	if !n.admitted && c.vetsVirtualIP() && c.holdsVirtualIP(n) && n.object.Status.VirtualIPHolder == cloudv1.HolderUnknown {
+		c.warn(problem.New(infrav1.ReasonEndpointInUse,
+			"CloudStack does not show these keys whether the router of network %q has the address %s; "+
+				"ask its administrator for a virtual IP outside the range that it gives out", n.label(), c.xr.Spec.Endpoint().Host).At(fieldDomains))
 	}
 }
 
@@ -80,7 +77,8 @@ func (c *clusterPlan) unreachableVirtualIP() *problem.Problem {
 	}
 	fault := c.faultOfVirtualIP()
 	if fault != nil && !c.announcesVirtualIP() {
-		c.warn(string(fault.Reason), "if the endpoint is a virtual IP, it will not work; set loadBalancer.type to say what it is: "+fault.Message)
+		c.warn(problem.New(fault.Reason, "if the endpoint is a virtual IP, it will not work; set loadBalancer.type to say what it is: %s",
+			fault.Message).At(fieldDomains))
 		return nil
 	}
 	return fault
@@ -93,26 +91,22 @@ func (c *clusterPlan) faultOfVirtualIP() *problem.Problem {
 		switch {
 		case n.found.Type.BehindNAT() || !c.suitsControlPlane(n):
 		case n.found.Offers(cloudv1.ServiceSecurityGroup):
-			return problem.New(infrav1.ReasonEndpointInvalid,
-				"network %q has security groups, which drop all traffic of a virtual IP; "+
-					"use a load balancer of your own, with loadBalancer.type External", n.label())
+			return invalidEndpoint("network %q has security groups, which drop all traffic of a virtual IP; "+
+				"use a load balancer of your own, with loadBalancer.type External", n.label())
 		case c.holdsVirtualIP(n):
 			if role := c.roleOfVirtualIP(n); role != "" {
-				return problem.New(infrav1.ReasonEndpointInvalid,
-					"virtual IP %s is %s of network %q; create the cluster again with an address that nothing has",
+				return invalidEndpoint("virtual IP %s is %s of network %q; create the cluster again with an address that nothing has",
 					host, role, n.label())
 			}
 		case n.found.Type == cloudv1.NetworkRouted && n.found.ID == "":
-			return problem.New(infrav1.ReasonEndpointInvalid,
-				"CloudStack will pick the range of routed network %q, so virtual IP %s would not be in it; "+
-					"create the network first, and take an address from its range", n.label(), host)
+			return invalidEndpoint("CloudStack will pick the range of routed network %q, so virtual IP %s would not be in it; "+
+				"create the network first, and take an address from its range", n.label(), host)
 		case n.found.Type == cloudv1.NetworkRouted:
-			return problem.New(infrav1.ReasonEndpointInvalid, "virtual IP %s is outside routed network %q (%s), so nothing is routed to it",
+			return invalidEndpoint("virtual IP %s is outside routed network %q (%s), so nothing is routed to it",
 				host, n.label(), n.found.CIDR)
 		case n.found.CIDR != first.found.CIDR:
-			return problem.New(infrav1.ReasonEndpointInvalid,
-				"ARP cannot announce virtual IP %s on both network %q and %q; "+
-					"take an address from the range of one, with loadBalancer.type VirtualIP", host, first.label(), n.label())
+			return invalidEndpoint("ARP cannot announce virtual IP %s on both network %q and %q; "+
+				"take an address from the range of one, with loadBalancer.type VirtualIP", host, first.label(), n.label())
 		}
 	}
 	return nil

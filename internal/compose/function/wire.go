@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/crossplane/function-sdk-go/response"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -91,19 +90,21 @@ func encode(result compose.Result, version string, rsp *fnv1.RunFunctionResponse
 	rsp.Desired = desired
 
 	for _, condition := range result.Conditions {
-		rsp.Conditions = append(rsp.Conditions, encodeCondition(condition))
+		add := response.ConditionFalse
+		if condition.Status == corev1.ConditionTrue {
+			add = response.ConditionTrue
+		}
+		add(rsp, string(condition.Type), string(condition.Reason)).WithMessage(condition.Message).TargetCompositeAndClaim()
 	}
 	for _, warning := range result.Warnings {
-		response.Warning(rsp, errors.New(warning.Message)).WithReason(warning.Reason)
+		response.Warning(rsp, &warning).WithReason(string(warning.Reason))
 	}
 	for _, event := range result.Events {
-		severity := fnv1.Severity_SEVERITY_NORMAL
 		if event.Warning {
-			severity = fnv1.Severity_SEVERITY_WARNING
+			response.Warning(rsp, errors.New(event.Message)).WithReason(event.Reason).TargetCompositeAndClaim()
+		} else {
+			response.Normal(rsp, event.Message).WithReason(event.Reason).TargetCompositeAndClaim()
 		}
-		rsp.Results = append(rsp.Results, &fnv1.Result{
-			Severity: severity, Reason: &event.Reason, Message: event.Message, Target: fnv1.Target_TARGET_COMPOSITE_AND_CLAIM.Enum(),
-		})
 	}
 	return nil
 }
@@ -114,18 +115,4 @@ func toStruct(object any) (*structpb.Struct, error) {
 		return nil, err
 	}
 	return structpb.NewStruct(fields)
-}
-
-func encodeCondition(c xpv2.Condition) *fnv1.Condition {
-	status := fnv1.Status_STATUS_CONDITION_FALSE
-	if c.Status == corev1.ConditionTrue {
-		status = fnv1.Status_STATUS_CONDITION_TRUE
-	}
-	return &fnv1.Condition{
-		Type:    string(c.Type),
-		Status:  status,
-		Reason:  string(c.Reason),
-		Message: &c.Message,
-		Target:  fnv1.Target_TARGET_COMPOSITE_AND_CLAIM.Enum(),
-	}
 }

@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 type offer = platformv1.CloudProfileSpec
@@ -116,7 +117,7 @@ func TestManagementAddressesFollowAtOnce(t *testing.T) {
 
 func TestRefusedRangesFollowTheProfile(t *testing.T) {
 	pods := func(w *world) []string {
-		w.infrastructure().SetConditions(*compose.NotReady(infrav1.ReasonRangesOverlap, "they overlap"))
+		w.infrastructure().SetConditions(compose.Unready(problem.New(infrav1.ReasonRangesOverlap, "they overlap")))
 		equal(t, "message", "they overlap", w.render().xr.Status.Message)
 		w.offer.PodCIDR = "172.16.0.0/16"
 		return w.render().observed["cluster"].(*clusterv1.Cluster).Spec.ClusterNetwork.Pods.CIDRBlocks

@@ -21,6 +21,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/fixture"
 )
 
@@ -88,7 +89,7 @@ func TestTeardownWaits(t *testing.T) {
 	foreign.OwnerReferences[0].UID = "uid-of-a-predecessor"
 	failing := func() *infrav1.CloudStackMachine {
 		xr := fixture.BoundMachine("w1", "workers", "a")
-		xr.SetConditions(*compose.NotReady(cloudv1.ReasonUnreachable, "no answer"))
+		xr.SetConditions(compose.Unready(problem.New(cloudv1.ReasonUnreachable, "no answer")))
 		return xr
 	}
 	pausedCluster := fixture.NewCluster()

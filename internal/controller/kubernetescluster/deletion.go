@@ -17,6 +17,7 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 // SetupClaims adds the controller that holds deleted claims, and says on them what they wait for.
@@ -67,7 +68,7 @@ func reportDeletion(ctx context.Context, kube client.Client, deleted client.Obje
 }
 
 func describeDeletion(status *platformv1.KubernetesClusterStatus, infrastructure *infrav1.CloudStackCluster) {
-	condition := *compose.NotReady(platformv1.ReasonProgressing, "waiting for the machines and the network to be deleted")
+	condition := compose.Unready(problem.New(platformv1.ReasonProgressing, "waiting for the machines and the network to be deleted"))
 	swept, machines := infrastructure.GetCondition(infrav1.TypeSwept), infrastructure.GetCondition(infrav1.TypeMachinesHealthy)
 	// These come in the order in which a deletion waits for them.
 	switch resources := infrastructure.GetCondition(infrav1.TypeResourcesReady); {

@@ -36,7 +36,6 @@ const quietOutage = 20 * time.Second
 
 type reconciler struct {
 	kube    client.Client
-	live    client.Reader
 	watches *watches
 }
 
@@ -75,7 +74,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 func (s *scope) comeBack(after time.Duration) {
-	if after > 0 && (s.retry == 0 || after < s.retry) {
+	if s.retry == 0 || after < s.retry {
 		s.retry = after
 	}
 }
@@ -116,8 +115,7 @@ func (s *scope) reconcile(ctx context.Context) error {
 			}
 		}
 	}
-	retry, hookErr := s.delayDrains(ctx, serving)
-	s.comeBack(retry)
+	hookErr := s.delayDrains(ctx, serving)
 	if s.finished && hookErr == nil {
 		hookErr = s.noteServed(ctx, false)
 	}
@@ -193,7 +191,7 @@ func (s *scope) followPause(ctx context.Context) (changed bool, err error) {
 			case cloudv1.MayExist(mg):
 				next.SetManagementPolicies(compose.NeverCreate)
 			default:
-				next.SetManagementPolicies(manage)
+				next.SetManagementPolicies(compose.Manage)
 			}
 			changed = true
 			err = errors.Join(err, s.save(ctx, mg, next))

@@ -13,6 +13,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -152,12 +153,8 @@ func (r request) checkTier(network *cloudv1.NetworkObservation) *problem.Problem
 	case r.restricted():
 		return problem.New(reasonUnsupported,
 			"source ranges for UDP would depend on the ACL list of tier %s, which is not the cluster's own", network.Name)
-	case !takesEntries(network) && network.ACLName != cloudv1.ACLDefaultAllow:
+	case !compose.TakesEntries(network) && network.ACLName != cloudv1.ACLDefaultAllow:
 		return problem.New(reasonUnsupported, "UDP needs an entry in the ACL list of tier %s, which has no list that takes one", network.Name)
 	}
 	return nil
-}
-
-func takesEntries(tier *cloudv1.NetworkObservation) bool {
-	return tier.ACLID != "" && !tier.ACLGlobal && tier.ACLName != cloudv1.ACLDefaultAllow && tier.ACLName != cloudv1.ACLDefaultDeny
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,8 +24,6 @@ const (
 	// annotationServed is on a CloudStackCluster for as long as any of its Services may have something. A move would lose a status.
 	annotationServed = "cloudstack.crossplane.io/services-served"
 )
-
-var manage = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
 
 var kinds = []composite.ChildKind{
 	{Object: &cloudv1.PublicIP{}, List: &cloudv1.PublicIPList{}},
@@ -58,7 +55,7 @@ func (s *service) stamp(mg cloudv1.Managed, suffix string) cloudv1.Managed {
 	mg.SetAnnotations(map[string]string{annotationService: s.key})
 	mg.SetOwnerReferences([]metav1.OwnerReference{composite.ControllerRef(s.xr)})
 	mg.SetProviderConfigReference(s.network.GetProviderConfigReference().DeepCopy())
-	mg.SetManagementPolicies(manage)
+	mg.SetManagementPolicies(compose.Manage)
 	return mg
 }
 
@@ -118,7 +115,7 @@ func (s *service) wantedRules(r request, vms []string) (rules []cloudv1.Managed)
 					PublicIPLink: address, Traffic: cloudv1.Traffic{Protocol: p.Protocol, StartPort: p.Public, CIDRs: []cloudv1.CIDR{source}},
 				}}}, source)
 			}
-		case r.Forwarded && takesEntries(network):
+		case r.Forwarded && compose.TakesEntries(network):
 			add(&cloudv1.NetworkACLRule{Spec: cloudv1.NetworkACLRuleSpec{ForProvider: cloudv1.NetworkACLRuleParameters{
 				ACLLink: cloudv1.ACLLink{ACLID: network.ACLID}, Direction: cloudv1.Ingress, Action: "Allow",
 				Traffic: cloudv1.Traffic{Protocol: p.Protocol, StartPort: p.Node, CIDRs: r.Sources},

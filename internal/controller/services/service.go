@@ -165,7 +165,7 @@ func (s *service) acquire(ctx context.Context, r request, room *int) (*problem.P
 		// A Service of this name was being removed.
 		next := s.address.DeepCopy()
 		meta.RemoveAnnotations(next, cloudv1.AnnotationMayExist)
-		next.SetManagementPolicies(manage)
+		next.SetManagementPolicies(compose.Manage)
 		return acquiring, s.save(ctx, s.address, next)
 	case held.ID != "" && r.address != "" && r.address != held.Address:
 		return problem.New(reasonUnsupported, "it has the address %s, which cannot be changed to %s; create the Service again",

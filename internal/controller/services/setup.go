@@ -26,8 +26,8 @@ import (
 
 // Setup adds the controller. Its watches of workload clusters end with the context.
 func Setup(ctx context.Context, mgr ctrl.Manager) error {
-	r := &reconciler{kube: mgr.GetClient(), live: mgr.GetAPIReader()}
-	r.watches = &watches{ctx: ctx, secrets: r.live, all: map[client.ObjectKey]*watch{}}
+	r := &reconciler{kube: mgr.GetClient()}
+	r.watches = &watches{ctx: ctx, secrets: mgr.GetAPIReader(), all: map[client.ObjectKey]*watch{}}
 	// Nothing is queued for a cluster that has never asked, however many machines it makes.
 	concerned := func(ctx context.Context, cluster client.ObjectKey) []reconcile.Request {
 		found, xr := &clusterv1.Cluster{}, &infrav1.CloudStackCluster{}

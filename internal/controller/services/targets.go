@@ -103,8 +103,8 @@ func (s *scope) latest(vms []string) sets.Set[string] {
 	return sets.New(bySet[youngest.Labels[clusterv1.MachineSetNameLabel]]...)
 }
 
-// delayDrains keeps each Machine that serves from being drained, and returns when the next one's time is up.
-func (s *scope) delayDrains(ctx context.Context, serving sets.Set[string]) (retry time.Duration, err error) {
+// delayDrains keeps each Machine that serves from being drained, and comes back when its time is up.
+func (s *scope) delayDrains(ctx context.Context, serving sets.Set[string]) (err error) {
 	for i := range s.machines {
 		machine := &s.machines[i]
 		_, hooked := machine.Annotations[infrav1.AnnotationLeaveLoadBalancers]
@@ -113,8 +113,8 @@ func (s *scope) delayDrains(ctx context.Context, serving sets.Set[string]) (retr
 		if meta.WasDeleted(machine) {
 			left := leaveTimeout - time.Since(machine.DeletionTimestamp.Time)
 			wanted = hooked && serving.Has(vmOf(machine)) && left > 0
-			if wanted && (retry == 0 || left < retry) {
-				retry = left
+			if wanted {
+				s.comeBack(left)
 			}
 		}
 		if wanted == hooked {
@@ -128,5 +128,5 @@ func (s *scope) delayDrains(ctx context.Context, serving sets.Set[string]) (retr
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, infrav1.AnnotationLeaveLoadBalancers, value)
 		err = errors.Join(err, client.IgnoreNotFound(s.kube.Patch(ctx, machine.DeepCopy(), client.RawPatch(types.MergePatchType, patch))))
 	}
-	return retry, err
+	return err
 }

@@ -185,7 +185,7 @@ func (v *view) previewMachine(ctx context.Context, xr *infrav1.CloudStackMachine
 }
 
 func (v *view) add(outcome preview.Outcome) {
-	if refusal := outcome.Refusal(); refusal != nil {
+	if refusal := outcome.Refusal; refusal != nil {
 		v.refuse("%s", refusal.Message)
 	}
 	for _, f := range outcome.Findings {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -88,13 +87,12 @@ func (k *clusterCheck) checkInfrastructure(ctx context.Context) error {
 		return err
 	}
 	outcome := k.engine.Cluster(ctx, k.xr)
-	refusal := outcome.Refusal()
+	refusal := outcome.Refusal
 	if refusal != nil {
-		field := settingIn(refusal.Message, refusedSetting(refusal.Reason))
-		add(&k.Problems, k.infrastructure.at(field), refusal.Reason, "%s", refusal.Message)
+		add(&k.Problems, k.infrastructure.at(refusal.Field), refusal.Reason, "%s", refusal.Message)
 	}
 	for _, warning := range outcome.Warnings {
-		add(&k.Warnings, k.infrastructure.at(settingIn(warning.Message, "spec.failureDomains")), warning.Reason, "%s", warning.Message)
+		add(&k.Warnings, k.infrastructure.at(warning.Field), warning.Reason, "%s", warning.Message)
 	}
 	k.addForeignRule(outcome.Conditions)
 	for _, f := range outcome.Findings {
@@ -202,28 +200,6 @@ func (k *clusterCheck) addResource(f preview.Finding) {
 	if action := f.Action(); action != "" && len(f.Problems) == 0 {
 		k.Resources = append(k.Resources, preview.Resource{Action: action, Kind: f.Kind(), Summary: f.Summary()})
 	}
-}
-
-// leadingSetting matches a message that starts with the field which it is about.
-var leadingSetting = regexp.MustCompile(`^(controlPlaneEndpoint\.port|loadBalancer\.(allowedCIDRs|additionalPorts))\b`)
-
-func settingIn(message, otherwise string) string {
-	if field := leadingSetting.FindString(message); field != "" {
-		return "spec." + field
-	}
-	return otherwise
-}
-
-func refusedSetting(reason xpv2.ConditionReason) string {
-	switch reason {
-	case infrav1.ReasonEndpointInUse, infrav1.ReasonEndpointInvalid:
-		return endpointField
-	case infrav1.ReasonUntrackedVMs:
-		return "metadata.name"
-	case infrav1.ReasonUnsupportedOnNetwork:
-		return "spec"
-	}
-	return "spec.failureDomains"
 }
 
 // aboutAccess reports whether an error is about the credentials or the connection, and not the thing looked for.

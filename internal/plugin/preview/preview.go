@@ -96,17 +96,6 @@ type Outcome struct {
 	Findings []Finding
 }
 
-// Refusal returns the composite's own objection to its spec, or nil. A child's problem that it only repeats does not count.
-func (o Outcome) Refusal() *problem.Problem {
-	for _, c := range o.Conditions {
-		repeats := func(f Finding) bool { return strings.HasPrefix(c.Message, compose.Describe(f.Object)+": ") }
-		if c.Type == infrav1.TypeResourcesReady && infrav1.IsFault(c.Reason) && !slices.ContainsFunc(o.Findings, repeats) {
-			return &problem.Problem{Reason: c.Reason, Message: c.Message}
-		}
-	}
-	return nil
-}
-
 // Cluster previews a bound cluster, and fills in its status.
 func (e *Engine) Cluster(ctx context.Context, xr *infrav1.CloudStackCluster) Outcome {
 	xr.Status, xr.Spec.Paused = infrav1.CloudStackClusterStatus{}, false
@@ -137,7 +126,7 @@ func (e *Engine) settle(ctx context.Context, namespace string, render func(compo
 		// Some warnings are given only before what they are about is made.
 		warned := o.Warnings
 		o.Result = render(observed)
-		o.Warnings = slices.Concat(warned, slices.DeleteFunc(o.Warnings, func(w compose.Warning) bool { return slices.Contains(warned, w) }))
+		o.Warnings = slices.Concat(warned, slices.DeleteFunc(o.Warnings, func(w problem.Problem) bool { return slices.Contains(warned, w) }))
 		next := compose.Children{}
 		for _, key := range slices.Sorted(maps.Keys(o.Children)) {
 			child := o.Children[key].DeepCopyObject().(client.Object)

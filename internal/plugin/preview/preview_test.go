@@ -77,7 +77,7 @@ func TestANewClusterIsPreviewedToItsEnd(t *testing.T) {
 	if all := strings.Join(lines, "\n"); strings.Contains(all, someRange) || strings.Contains(all, someAddress) {
 		t.Errorf("a made-up address is shown in\n%s", all)
 	}
-	expect(t, "the refusal", nil, outcome.Refusal())
+	expect(t, "the refusal", nil, outcome.Refusal)
 	expect(t, "the placements", 1, len(xr.Status.Placements))
 }
 
@@ -86,7 +86,7 @@ func TestAChildsProblemIsNoRefusal(t *testing.T) {
 	if len(outcome.Findings) != 1 || !strings.Contains(fmt.Sprint(outcome.Findings[0].Problems), "nowhere") {
 		t.Errorf("got %+v, want the network with its unknown zone", outcome.Findings)
 	}
-	expect(t, "the refusal", nil, outcome.Refusal())
+	expect(t, "the refusal", nil, outcome.Refusal)
 }
 
 func TestTheOverlayAddsAndHidesAndWritesNothing(t *testing.T) {

@@ -5,7 +5,6 @@ package machinetemplate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -52,7 +51,7 @@ func Setup(mgr ctrl.Manager, connector *credentials.Connector, workers int) erro
 	return ctrl.NewControllerManagedBy(mgr).WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&infrav1.CloudStackMachineTemplate{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, ownersChanged))).
 		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(r.templatesOf), builder.WithPredicates(placementsChanged)).
-		Complete(r)
+		Complete(reconcile.AsReconciler(r.kube, r))
 }
 
 type machineTemplate = infrav1.CloudStackMachineTemplate
@@ -84,11 +83,7 @@ func (r *reconciler) templatesOf(ctx context.Context, cluster client.Object) []r
 	return requests
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	template := &infrav1.CloudStackMachineTemplate{}
-	if err := r.kube.Get(ctx, req.NamespacedName, template); err != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
-	}
+func (r *reconciler) Reconcile(ctx context.Context, template *machineTemplate) (reconcile.Result, error) {
 	placements, err := r.placementsOf(ctx, template)
 	if len(placements) == 0 {
 		return reconcile.Result{}, err
@@ -122,10 +117,7 @@ func reasonOf(err error) xpv2.ConditionReason {
 	if p := problem.In(err); p != nil {
 		return p.Reason
 	}
-	if failed, ok := errors.AsType[*cloudstack.Error](err); ok {
-		return xpv2.ConditionReason(failed.Reason())
-	}
-	return xpv2.ReasonUnavailable
+	return cmp.Or(xpv2.ConditionReason(cloudstack.KindOf(err)), xpv2.ReasonUnavailable)
 }
 
 // placementsOf returns the failure domains that the template's machines may be put in.

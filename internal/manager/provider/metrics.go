@@ -27,61 +27,31 @@ var (
 		"Managed resources whose Blocked condition is True.", []string{"kind", "reason"}, nil)
 )
 
-func newServingGauge() prometheus.Gauge {
-	return prometheus.NewGauge(prometheus.GaugeOpts{
-		Name: "cloudstack_cluster_api_serving",
-		Help: "1 once this replica serves CloudStackClusters.",
-	})
-}
-
-// resourceCollector counts the cached managed resources when it is scraped. Crossplane's own state recorder
+// resourceMetrics counts the cached managed resources when it is scraped. Crossplane's own state recorder
 // would copy them all on a timer, and stop the provider when a list fails.
-type resourceCollector struct {
-	cache client.Reader
-	log   logr.Logger
-
-	mu sync.Mutex
-	// kinds have a CRD. Only the leader learns of any, so replicas never count an object twice.
-	kinds []cloudv1.Kind
-}
-
-func newResourceCollector(cache client.Reader, crds xpcontroller.Gate, log logr.Logger) *resourceCollector {
-	c := &resourceCollector{cache: cache, log: log}
+func resourceMetrics(cache client.Reader, crds xpcontroller.Gate, log logr.Logger) prometheus.CollectorFunc {
+	// served has the names of the kinds with a CRD. Only the leader learns of any, so replicas never count an object twice.
+	var served sync.Map
 	for _, kind := range cloudv1.Kinds() {
-		crds.Register(func() {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.kinds = append(c.kinds, kind)
-		}, cloudv1.GroupVersion.WithKind(kind.Name))
+		crds.Register(func() { served.Store(kind.Name, true) }, cloudv1.GroupVersion.WithKind(kind.Name))
 	}
-	return c
-}
-
-// Describe implements prometheus.Collector.
-func (c *resourceCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{existsMetric, readyMetric, syncedMetric, blockedMetric} {
-		out <- desc
-	}
-}
-
-// Collect implements prometheus.Collector.
-func (c *resourceCollector) Collect(out chan<- prometheus.Metric) {
-	c.mu.Lock()
-	kinds := c.kinds
-	c.mu.Unlock()
-
-	ctx, cancel := context.WithTimeout(context.Background(), fleet.CollectTimeout)
-	defer cancel()
-	for _, kind := range kinds {
-		if err := c.count(ctx, kind, out); err != nil {
-			c.log.Info("A kind is missing from the metrics", "kind", kind.Name, "cause", err.Error())
+	return func(out chan<- prometheus.Metric) {
+		ctx, cancel := context.WithTimeout(context.Background(), fleet.CollectTimeout)
+		defer cancel()
+		for _, kind := range cloudv1.Kinds() {
+			if _, isServed := served.Load(kind.Name); !isServed {
+				continue
+			}
+			if err := count(ctx, cache, kind, out); err != nil {
+				log.Info("A kind is missing from the metrics", "kind", kind.Name, "cause", err.Error())
+			}
 		}
 	}
 }
 
-func (c *resourceCollector) count(ctx context.Context, kind cloudv1.Kind, out chan<- prometheus.Metric) error {
+func count(ctx context.Context, cache client.Reader, kind cloudv1.Kind, out chan<- prometheus.Metric) error {
 	list := kind.NewList()
-	if err := c.cache.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+	if err := cache.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 	objects := list.GetItems()

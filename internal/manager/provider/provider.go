@@ -60,7 +60,10 @@ func Run(ctx context.Context, kube *rest.Config, o manager.Options) error {
 	}
 	p := &provider{
 		Manager: mgr, workers: o.Workers, namespace: os.Getenv("POD_NAMESPACE"),
-		lister: &composite.Lister{Cache: mgr.GetClient()}, rollouts: rollout.NewFeed(), serving: newServingGauge(),
+		lister: &composite.Lister{Cache: mgr.GetClient()}, rollouts: rollout.NewFeed(),
+		serving: prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "cloudstack_cluster_api_serving", Help: "1 once this replica serves CloudStackClusters.",
+		}),
 	}
 	err = errors.Join(
 		providerconfig.Setup(ctx, mgr, mgr.CRDs, mgr.Connector),
@@ -69,7 +72,7 @@ func Run(ctx context.Context, kube *rest.Config, o manager.Options) error {
 			DeletionAwaits: cloudstackmachine.DeletionAwaits(mgr.GetClient()), Namespace: p.namespace,
 		}),
 		metrics.Registry.Register(p.serving),
-		metrics.Registry.Register(newResourceCollector(mgr.GetCache(), mgr.CRDs, mgr.GetLogger())))
+		metrics.Registry.Register(resourceMetrics(mgr.GetCache(), mgr.CRDs, mgr.GetLogger())))
 	for _, c := range controllers {
 		err = errors.Join(err, mgr.Add(ctrlmanager.RunnableFunc(func(ctx context.Context) error { return p.start(ctx, c) })))
 	}

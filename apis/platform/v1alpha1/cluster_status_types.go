@@ -75,6 +75,10 @@ type AddOnStatus struct {
 	// +optional
 	Digest string `json:"digest,omitempty"`
 
+	// Applied is true once the cluster has accepted all of those objects.
+	// +optional
+	Applied bool `json:"applied,omitempty"`
+
 	// Edited is true if the source now has other objects. They come with a rollout, a revision or an upgrade.
 	// +optional
 	Edited bool `json:"edited,omitempty"`

@@ -57,12 +57,15 @@ func inOrder(objects []addon.Object) []addon.Object {
 // applyAll goes on after a refusal, since a later object may be what the refused one waits for.
 func (p *pass) applyAll(ctx context.Context, r *record) (first error) {
 	for _, object := range inOrder(r.Objects) {
-		if r.Applied && kindOf(object) == "Job.batch" {
-			// A Job runs once for each version, and may have been cleared away since.
+		object = p.wanted[p.identify(object)]
+		isJob, name := kindOf(object) == "Job.batch", client.ObjectKeyFromObject(object.Manifest).String()
+		if isJob && slices.Contains(r.Started, name) {
 			continue
 		}
-		object = p.wanted[p.identify(object)]
 		err := p.apply(ctx, object, !r.Adopted)
+		if isJob && err == nil {
+			r.Started = append(r.Started, name)
+		}
 		first = cmp.Or(first, failed(object, err))
 		if unanswered(err) {
 			break

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/fluxcd/pkg/ssa"
@@ -49,25 +48,22 @@ type pass struct {
 }
 
 // Sync applies the add-ons in order, prunes what none of them has any more, and looks at their workloads. With repair, it also
-// applies again what has been applied before. There is a result for each add-on, and then for each former one that is not
-// gone yet. An error means that the records could not be read, and that nothing was changed.
-func Sync(ctx context.Context, cluster client.Client, addOns []AddOn, repair bool) ([]Result, error) {
+// applies again what has been applied before. An error means that the records could not be read, and that nothing was changed.
+//
+// Only the add-ons named in removed are uninstalled, since one that is merely unknown may be newer than a restored backup. There
+// is a result for each add-on, and then for each removed one that is not gone yet.
+func Sync(ctx context.Context, cluster client.Client, addOns []AddOn, removed []string, repair bool) (_ []Result, err error) {
 	p := &pass{
 		cluster:    cluster,
 		manager:    ssa.NewResourceManager(cluster, nil, ssa.Owner{Field: fieldOwner}),
 		wanted:     map[identity]addon.Object{},
 		identities: map[identity]identity{},
 	}
-	former, err := p.recordedNames(ctx)
-	if err != nil {
-		return nil, err
-	}
 	records := make([]*record, len(addOns))
 	for i, a := range addOns {
 		if records[i], err = p.load(ctx, a.Name); err != nil {
 			return nil, err
 		}
-		former.Delete(a.Name)
 	}
 
 	results := make([]Result, len(addOns))
@@ -91,9 +87,11 @@ func Sync(ctx context.Context, cluster client.Client, addOns []AddOn, repair boo
 		}
 	}
 
-	for _, name := range slices.Sorted(maps.Keys(former)) {
-		if err := p.uninstall(ctx, name, mayPrune); err != nil {
-			results = append(results, Result{Name: name, Err: err})
+	// One of them may be the successor of a removed one.
+	allApplied := !slices.ContainsFunc(results, func(r Result) bool { return !r.Applied })
+	for _, name := range removed {
+		if err := p.uninstall(ctx, name, allApplied); err != nil {
+			results = append(results, Result{Name: name, Applied: true, Err: err})
 		}
 	}
 	return results, nil
@@ -113,6 +111,7 @@ func (p *pass) take(ctx context.Context, r *record, a AddOn) error {
 	if addon.Digest(objects) != addon.Digest(r.Objects) {
 		next.Objects = objects
 		next.Applied = false
+		next.Started = nil
 		next.Former = p.namesOf(slices.Concat(r.Former, r.Objects))
 	}
 	if err := p.save(ctx, &next); err != nil {
@@ -127,14 +126,7 @@ func (p *pass) install(ctx context.Context, r *record, repair, mayPrune bool) er
 		return nil
 	}
 	if repair || !r.Applied {
-		if err := p.applyAll(ctx, r); err != nil {
-			return err
-		}
-	}
-	if !r.Applied {
-		r.Applied = true
-		r.Adopted = true
-		if err := p.save(ctx, r); err != nil {
+		if err := p.applyAndRecord(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -150,9 +142,21 @@ func (p *pass) install(ctx context.Context, r *record, repair, mayPrune bool) er
 	return p.checkWorkloads(ctx, r.Objects)
 }
 
-func (p *pass) uninstall(ctx context.Context, name string, mayPrune bool) error {
-	if !mayPrune {
-		return &Failure{Kind: Transient, Message: "its objects are removed once the other add-ons can be read"}
+func (p *pass) applyAndRecord(ctx context.Context, r *record) error {
+	started := len(r.Started)
+	err := p.applyAll(ctx, r)
+	if completed := err == nil && !r.Applied; completed {
+		r.Applied = true
+		r.Adopted = true
+	} else if len(r.Started) == started {
+		return err
+	}
+	return cmp.Or(err, p.save(ctx, r))
+}
+
+func (p *pass) uninstall(ctx context.Context, name string, othersApplied bool) error {
+	if !othersApplied {
+		return &Failure{Kind: Transient, Message: "its objects are removed once the other add-ons are applied"}
 	}
 	r, err := p.load(ctx, name)
 	if err != nil {

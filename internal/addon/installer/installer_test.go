@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/jsonpath"
@@ -40,14 +41,16 @@ func TestMain(m *testing.M) {
 type cluster struct {
 	*testing.T
 	kube client.Client
+	// known has the add-ons that may be installed.
+	known sets.Set[string]
 }
 
 func newCluster(t *testing.T) cluster {
 	kube, err := client.New(server, client.Options{})
-	c := cluster{t, kube}
+	c := cluster{t, kube, sets.New[string]()}
 	c.must(err)
 	t.Cleanup(func() {
-		if left, err := installer.Sync(context.Background(), kube, nil, false); err != nil || len(left) > 0 {
+		if left, err := installer.Sync(context.Background(), kube, nil, sets.List(c.known), false); err != nil || len(left) > 0 {
 			t.Errorf("add-ons are left: %v, %v", left, err)
 		}
 	})
@@ -71,7 +74,12 @@ func addOn(name string, documents ...string) installer.AddOn {
 
 func (c cluster) sync(addOns ...installer.AddOn) []installer.Result {
 	c.Helper()
-	results, err := installer.Sync(c.Context(), c.kube, addOns, true)
+	removed := c.known.Clone()
+	for _, a := range addOns {
+		c.known.Insert(a.Name)
+		removed.Delete(a.Name)
+	}
+	results, err := installer.Sync(c.Context(), c.kube, addOns, sets.List(removed), true)
 	c.must(err)
 	return results
 }
@@ -298,9 +306,30 @@ func TestAnObjectThatMovesStays(t *testing.T) {
 		return nil, os.ErrNotExist
 	}}
 	results := c.sync(unread)
-	c.expectFailure(results[1], installer.Transient, "once the other add-ons can be read")
+	c.expectFailure(results[1], installer.Transient, "once the other add-ons are applied")
 	c.install(addOn("new", moving))
 	c.expect(moving, ".metadata.uid", id)
+}
+
+func TestAnAddOnOutlastsARefusedSuccessorAndAnOlderBlueprint(t *testing.T) {
+	c := newCluster(t)
+	running := deployment("old", "a", "image: v1")
+	c.install(addOn("old", running))
+	c.sync(addOn("new", deployment("new", "a", "image: v1, imagePullPolicy: Sometimes")))
+	c.expect(running, ".kind", "Deployment")
+
+	_, err := installer.Sync(t.Context(), c.kube, nil, nil, true)
+	c.must(err)
+	c.expect(running, ".kind", "Deployment")
+}
+
+func TestAJobRunsOnceWhileAnotherObjectIsRefused(t *testing.T) {
+	c := newCluster(t)
+	agent := addOn("agent", job("v1"), configMap("Refused", ""))
+	c.sync(agent)
+	c.must(c.kube.Delete(t.Context(), c.object(job("")), client.PropagationPolicy("Background")))
+	c.expectFailure(c.sync(agent)[0], installer.Refused, "ConfigMap Refused")
+	c.expect(job(""), ".kind", gone)
 }
 
 func TestTheLaterOfTwoAddOnsDecides(t *testing.T) {

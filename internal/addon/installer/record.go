@@ -7,12 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
@@ -25,11 +22,8 @@ const (
 	recordKey    = "record.json.gz"
 )
 
-// These bound what a cluster's team can make the provider read.
-const (
-	maxRecords     = 64
-	maxRecordBytes = 4 << 20
-)
+// maxRecordBytes bounds what a cluster's team can make the provider read.
+const maxRecordBytes = 4 << 20
 
 // A record is what a cluster has taken of one add-on. It is empty if there is none.
 type record struct {
@@ -39,6 +33,8 @@ type record struct {
 	Objects []addon.Object `json:"objects"`
 	// Former has the names of earlier versions' objects, until those that are no longer wanted are gone.
 	Former []addon.Object `json:"former,omitempty"`
+	// Started has the Jobs that have been applied. Each runs once for a version, and may be cleared away afterwards.
+	Started []string `json:"started,omitempty"`
 	// Applied is true once all Objects have been applied, and Adopted once those of any version have.
 	Applied bool `json:"applied,omitempty"`
 	Adopted bool `json:"adopted,omitempty"`
@@ -56,21 +52,6 @@ func (r *record) secret() *corev1.Secret {
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: recordName(r.name), ResourceVersion: r.resourceVersion},
 		Type:       recordType,
 	}
-}
-
-func (p *pass) recordedNames(ctx context.Context) (sets.Set[string], error) {
-	secrets := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
-	ofType := client.MatchingFields{"type": recordType}
-	if err := p.cluster.List(ctx, secrets, client.InNamespace(metav1.NamespaceSystem), ofType, client.Limit(maxRecords)); err != nil {
-		return nil, fmt.Errorf("cannot list the add-ons' records: %w", err)
-	}
-	names := sets.New[string]()
-	for _, secret := range secrets.Items {
-		if name, ok := strings.CutPrefix(secret.Name, recordPrefix); ok && len(validation.IsDNS1123Label(name)) == 0 {
-			names.Insert(name)
-		}
-	}
-	return names, nil
 }
 
 // load takes a damaged record for none, so that the add-on is taken anew.

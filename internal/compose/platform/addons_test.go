@@ -41,6 +41,7 @@ func (w *world) reportAddOns() {
 			state.Reason, state.Message = w.addOns(d), "the cause"
 		}
 		if state.Reason == platformv1.ReasonReady || state.Reason == platformv1.ReasonAddOnUnhealthy {
+			state.Applied = true
 			// Any name will do.
 			state.Resource = cmp.Or(d.FormerCopy.Name, string(d.Name))
 		}
@@ -225,6 +226,28 @@ func TestOnlyAnAddOnThatWasNeverAppliedIsDroppedAtOnce(t *testing.T) {
 	equal(t, "applied", both, withdraw(w, platformv1.ReasonAddOnNotFound))
 	w.spec.Revision = "2"
 	equal(t, "after a revision", one, w.ready().addOnNames())
+}
+
+func TestARevertedReplacementDeletesNothingAtOnce(t *testing.T) {
+	w := newWorld(t).ready()
+	before := w.offer.AddOns
+	w.offer.AddOns = []platformv1.AddOn{before[0], {Name: "successor", SecretName: "mistyped"}}
+	w.addOns = fromSource("mistyped", platformv1.ReasonAddOnNotFound)
+	w.slowRemoval = true
+	w.spec.Revision = "2"
+	w.settle().offer.AddOns = before
+	equal(t, "the add-ons", []platformv1.Name{"cni", "successor"}, w.settle().addOnNames())
+}
+
+func TestARolloutReachesTheClusterWhoseAddOnItCorrects(t *testing.T) {
+	w := newWorld(t).ready()
+	w.addOns = fromSource("storage-driver", platformv1.ReasonAddOnUnhealthy)
+	w.offer.AddOns[0].Manifest = "changed"
+	w.settle().startRollout()
+	w.xr.SetConditions(condition(w.result, platformv1.TypeClusterReady))
+	w.settle().wantPending("Rollout Ready")
+	w.editStorage("corrected")
+	w.settle().wantPending("Rollout Turn")
 }
 
 func TestARemovedAddOnIsAwaited(t *testing.T) {

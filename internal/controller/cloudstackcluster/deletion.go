@@ -65,7 +65,12 @@ func (s *scope) delete(ctx context.Context) (retry time.Duration, err error) {
 	if err := cmp.Or(err, d.searchErr); err != nil {
 		return 0, err
 	}
-	return d.Report(ctx, cmp.Or(d.search, wait))
+	retry, err = d.Report(ctx, cmp.Or(d.search, wait))
+	if len(d.machines) > 0 {
+		// A machine that was removed by force may still be among our own writes, and its end there brings no event.
+		retry = cmp.Or(retry, time.Minute)
+	}
+	return retry, err
 }
 
 func (d *deletion) startSearch(ctx context.Context) (*composite.Wait, error) {

@@ -3,6 +3,7 @@
 package cloudstackcluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -144,11 +146,15 @@ func (s *scope) reconcile(ctx context.Context) (retry time.Duration, err error) 
 		return s.delete(ctx)
 	}
 	if s.referenced {
-		retry, err = s.update(ctx)
+		saved := s.xr.DeepCopy()
+		if retry, err = s.update(ctx); err != nil && s.xr.ResourceVersion == saved.ResourceVersion {
+			s.xr = saved
+		}
 	}
 	// Cluster API deletes the CloudStackCluster last, but the cleanup begins with the Cluster's deletion.
-	if err == nil && s.cluster != nil && meta.WasDeleted(s.cluster) {
-		_, err = s.delete(ctx)
+	if !apierrors.IsConflict(err) && s.cluster != nil && meta.WasDeleted(s.cluster) {
+		_, deleteErr := s.delete(ctx)
+		err = cmp.Or(err, deleteErr)
 	}
 	return retry, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"sync"
 	"time"
@@ -57,14 +58,14 @@ type applier struct {
 
 	// visits has each cluster's last *visit, which is never changed.
 	visits sync.Map
-	sync   func(context.Context, client.ObjectKey, []installer.AddOn, bool) ([]installer.Result, error)
+	sync   func(context.Context, client.ObjectKey, []installer.AddOn, []string, bool) ([]installer.Result, error)
 	now    func() time.Time
 }
 
 type visit struct {
 	cluster  types.UID
 	requests []string
-	// states is nil until the cluster has answered.
+	// states is nil until a visit has been tried.
 	states []platformv1.AddOnStatus
 	// failingSince has the time at which each add-on began to fail in its present way.
 	failingSince map[failing]time.Time
@@ -136,8 +137,7 @@ func (a *applier) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 		spread := time.Duration(rand.Int63nRange(0, int64(repairInterval)))
 		last = &visit{cluster: o.cluster.UID, requests: requestsOf(deliveries), next: a.now().Add(spread)}
 	}
-	neverTried := last.states == nil && last.unsettledSince.IsZero()
-	if !a.now().Before(last.next) || neverTried && !allReady(expectedStates(o.xr.Status.AddOns, deliveries)) {
+	if !a.now().Before(last.next) || last.states == nil && !allReady(expectedStates(o.xr.Status.AddOns, deliveries)) {
 		last = a.visit(ctx, o, deliveries, *last)
 	}
 	if former, _ := a.visits.Swap(req.NamespacedName, last); former != last {
@@ -159,13 +159,21 @@ func (a *applier) visit(ctx context.Context, o *objects, deliveries []platform.D
 	for i, d := range deliveries {
 		addOns[i] = installer.AddOn{Name: string(d.Name), Request: d.Request, Read: a.readerOf(o, d)}
 	}
+	if v.states == nil {
+		v.states = expectedStates(o.xr.Status.AddOns, deliveries)
+	}
+	var removed []string
+	for _, state := range v.states[len(deliveries):] {
+		removed = append(removed, string(state.Name))
+	}
 	repair := !a.now().Before(v.nextRepair)
-	results, err := a.sync(ctx, client.ObjectKeyFromObject(&o.cluster), addOns, repair)
+	results, err := a.sync(ctx, client.ObjectKeyFromObject(&o.cluster), addOns, removed, repair)
 	now := a.now()
 	if err == nil {
 		v.judge(results, o.xr.Status.AddOns, now)
 	} else {
 		log.FromContext(ctx).Info("Cannot look at a cluster's add-ons", "cause", err.Error())
+		v.states = withCause(v.states, err)
 	}
 	if slices.ContainsFunc(results, needsRepair) {
 		v.nextRepair = now
@@ -185,6 +193,21 @@ func (a *applier) visit(ctx context.Context, o *objects, deliveries []platform.D
 	return &v
 }
 
+// withCause says why the add-ons that are on their way get no further. A network error's own words differ at each try.
+func withCause(states []platformv1.AddOnStatus, err error) []platformv1.AddOnStatus {
+	cause := quote(err.Error())
+	if _, unanswered := errors.AsType[net.Error](err); unanswered {
+		cause = "the provider cannot reach the cluster's API"
+	}
+	states = append([]platformv1.AddOnStatus{}, states...)
+	for i := range states {
+		if states[i].Reason == platformv1.ReasonProgressing {
+			states[i].Message = cause
+		}
+	}
+	return states
+}
+
 // needsRepair is true if an object that was applied before is missing, or could not be put back.
 func needsRepair(result installer.Result) bool {
 	failure, failed := errors.AsType[*installer.Failure](result.Err)
@@ -197,7 +220,9 @@ func (v *visit) judge(results []installer.Result, saved []platformv1.AddOnStatus
 	v.failingSince = map[failing]time.Time{}
 	v.states = []platformv1.AddOnStatus{}
 	for i, result := range results {
-		state := platformv1.AddOnStatus{Name: platformv1.Name(result.Name), Resource: result.Record, Digest: result.Digest}
+		state := platformv1.AddOnStatus{
+			Name: platformv1.Name(result.Name), Resource: result.Record, Digest: result.Digest, Applied: result.Applied,
+		}
 		if i < len(v.requests) {
 			state.Request = v.requests[i]
 		} else {
@@ -225,7 +250,7 @@ func (v *visit) judge(results []installer.Result, saved []platformv1.AddOnStatus
 	}
 }
 
-// faultOf blames the add-on only for what the cluster has never accepted, because such an add-on follows its profile at once.
+// faultOf blames the add-on only for what the cluster has never accepted.
 func faultOf(result installer.Result) xpv2.ConditionReason {
 	if result.Applied {
 		return platformv1.ReasonAddOnUnhealthy
@@ -258,7 +283,7 @@ func (a *applier) readerOf(o *objects, d platform.Delivery) func(context.Context
 }
 
 func (a *applier) connectAndSync(
-	ctx context.Context, cluster client.ObjectKey, addOns []installer.AddOn, repair bool,
+	ctx context.Context, cluster client.ObjectKey, addOns []installer.AddOn, removed []string, repair bool,
 ) ([]installer.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, visitTimeout)
 	defer cancel()
@@ -271,5 +296,5 @@ func (a *applier) connectAndSync(
 	if err != nil {
 		return nil, err
 	}
-	return installer.Sync(ctx, inside, addOns, repair)
+	return installer.Sync(ctx, inside, addOns, removed, repair)
 }

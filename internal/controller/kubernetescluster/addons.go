@@ -94,6 +94,10 @@ func (o *objects) offersAddOn(source addon.Source) bool {
 // checkSource reports a source that was edited or is at fault. One that the profile no longer names is nobody's concern.
 func (s *scope) checkSource(ctx context.Context, d platform.Delivery, state *platformv1.AddOnStatus) error {
 	state.Edited = false
+	if isAboutSource(*state) && state.Digest != "" {
+		// The cluster has its objects, so only the look below can find such a fault.
+		state.Reason, state.Message = platformv1.ReasonProgressing, ""
+	}
 	if !d.Inline && !s.offersAddOn(d.Source) || !s.cluster.Spec.ControlPlaneEndpoint.IsValid() {
 		return nil
 	}

@@ -101,7 +101,7 @@ func (w *world) pin(pinned string) {
 	w.must(w.kube.Update(w.Context(), w.cluster))
 }
 
-func (w *world) sync(ctx context.Context, _ client.ObjectKey, addOns []installer.AddOn, repair bool) ([]installer.Result, error) {
+func (w *world) sync(ctx context.Context, _ client.ObjectKey, addOns []installer.AddOn, _ []string, repair bool) ([]installer.Result, error) {
 	w.visits++
 	if repair {
 		w.repairs++
@@ -284,11 +284,22 @@ func TestAnOutageBlamesNoAddOn(t *testing.T) {
 	w.expect(time.Hour, platformv1.ReasonReady, "")
 }
 
+func TestAWithdrawnSourcesFaultEndsWithoutAVisit(t *testing.T) {
+	w := settled(t)
+	w.must(w.kube.Delete(t.Context(), w.source))
+	w.expect(0, platformv1.ReasonAddOnNotFound, "")
+	w.restart()
+	w.away = io.EOF
+	w.profile.Spec.AddOns[0].SecretRef.Name = "successor"
+	w.must(w.kube.Update(t.Context(), w.profile))
+	w.expect(0, platformv1.ReasonProgressing, "")
+}
+
 func TestARemovedAddOnIsListedUntilItIsGone(t *testing.T) {
 	w := settled(t)
-	w.away = io.EOF
+	w.away = context.DeadlineExceeded
 	w.pin("")
-	if !w.expect(0, platformv1.ReasonProgressing, "removing its objects").Removed {
+	if !w.expect(0, platformv1.ReasonProgressing, "the provider cannot reach the cluster's API").Removed {
 		t.Error("it is not marked as removed")
 	}
 	w.away = nil

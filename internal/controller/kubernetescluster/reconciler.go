@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/lru"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -106,8 +107,12 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		r.picking.Lock()
 		defer r.picking.Unlock()
 	}
-	if err := s.run(ctx); err != nil {
+	if err := s.run(ctx); err != nil && s.result.RequeueAfter == 0 {
 		return reconcile.Result{}, err
+	} else if err != nil {
+		// The back-off of a lasting error would put off the other steps' timers.
+		log.FromContext(ctx).Error(err, "A step has failed")
+		s.comeBack(obstacleRetry)
 	}
 	return s.result, nil
 }

@@ -20,6 +20,11 @@ type write[T client.Object] struct {
 	assumed bool
 }
 
+func (w write[T]) newerThan(cached T) bool {
+	order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), w.object.GetResourceVersion())
+	return err == nil && (order < 0 || order == 0 && w.assumed)
+}
+
 // Note remembers an object as the API server has returned it. It must not be changed afterwards.
 func (w *Writes[T]) Note(saved T) { w.put(write[T]{object: saved}) }
 
@@ -51,8 +56,7 @@ func (w *Writes[T]) Newest(cached T) T {
 	defer w.mu.Unlock()
 	key := client.ObjectKeyFromObject(cached)
 	if last, found := w.last[key]; found {
-		order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), last.object.GetResourceVersion())
-		if err == nil && (order < 0 || order == 0 && last.assumed) {
+		if last.newerThan(cached) {
 			return last.object
 		}
 		delete(w.last, key)
@@ -64,14 +68,18 @@ func (w *Writes[T]) Newest(cached T) T {
 func (w *Writes[T]) Behind(cached T) bool { return any(w.Newest(cached)) != any(cached) }
 
 // List returns what list reads from the cache, with our writes in place of the cached versions. The writes that belong in
-// the list are chosen by belongs. No write is forgotten while the cache is read, so none can be missed.
+// the list are chosen by belongs. No other write is forgotten while the cache is read, so none can be missed.
 func (w *Writes[T]) List(list func() ([]T, error), belongs func(T) bool) ([]T, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	all, err := list()
 	all = slices.DeleteFunc(all, func(cached T) bool {
-		_, written := w.last[client.ObjectKeyFromObject(cached)]
-		return written
+		key := client.ObjectKeyFromObject(cached)
+		if last, written := w.last[key]; written && last.newerThan(cached) {
+			return true
+		}
+		delete(w.last, key)
+		return false
 	})
 	for _, last := range w.last {
 		if belongs(last.object) {

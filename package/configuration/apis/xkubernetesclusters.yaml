@@ -449,6 +449,10 @@ spec:
                 items:
                   description: AddOnStatus is the state of one add-on.
                   properties:
+                    applied:
+                      description: Applied is true once the cluster has accepted all
+                        of those objects.
+                      type: boolean
                     digest:
                       description: Digest identifies the objects that the cluster
                         has taken for that request.

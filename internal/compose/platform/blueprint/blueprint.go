@@ -105,7 +105,7 @@ type PoolProgress struct {
 	// Setup is how the pool's machines are set up. It catches up when they are replaced for another reason.
 	Setup Setup `json:"setup,omitempty"`
 	// FormerSetup is kept until that replacement has ended.
-	FormerSetup *FormerSetup `json:"FormerSetup,omitempty"`
+	FormerSetup *FormerSetup `json:"formerSetup,omitempty"`
 	// Removed pools have left the spec, and stay at no replicas until they are empty.
 	Removed bool `json:"removed,omitempty"`
 	// Successors came with the edit that removed the pool. It keeps its machines until they are ready.

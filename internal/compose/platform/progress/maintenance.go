@@ -116,7 +116,7 @@ func (m maintenance) takeInTime(change platformv1.PendingChange, next *blueprint
 		m.XR.Status.TargetVersion == string(next.ControlPlane.Image.Version)
 	if change.WaitsFor == "" && !begun {
 		var from time.Time
-		change.WaitsFor, from = m.blockedBy(change.Cause)
+		change.WaitsFor, from = m.blockedBy(change.Cause, next)
 		change.NotBefore = moment(m.Time.NextStart(from))
 		if change.WaitsFor == "" || change.WaitsFor == platformv1.WaitTurn {
 			m.waitForRoom(&change, next)
@@ -149,7 +149,7 @@ func (m maintenance) waitForRoom(change *platformv1.PendingChange, next *bluepri
 }
 
 // blockedBy returns what keeps a rollout or a patch from beginning now, and the earliest time that is set for it.
-func (m maintenance) blockedBy(cause platformv1.Cause) (wait platformv1.Wait, from time.Time) {
+func (m maintenance) blockedBy(cause platformv1.Cause, next *blueprint.Blueprint) (wait platformv1.Wait, from time.Time) {
 	assignment, postponed := m.XR.Status.Rollout, m.XR.Spec.Maintenance.PostponeUntil.Time()
 	if assignment != nil && assignment.Deadline.Time.Before(postponed) {
 		postponed = assignment.Deadline.Time
@@ -165,7 +165,7 @@ func (m maintenance) blockedBy(cause platformv1.Cause) (wait platformv1.Wait, fr
 		wait = platformv1.WaitPostponement
 	case m.out.Blueprint.Hibernation != "":
 		wait = platformv1.WaitWaking
-	case pause.Is(m.Seen.Cluster), !due && m.XR.Status.Phase != platformv1.PhaseReady:
+	case pause.Is(m.Seen.Cluster), !due && m.XR.Status.Phase != platformv1.PhaseReady && !m.correctsAddOns(next):
 		wait = platformv1.WaitReady
 	case cause == platformv1.CausePatch && !m.Profile.Sound():
 		wait = platformv1.WaitCorrection
@@ -175,6 +175,16 @@ func (m maintenance) blockedBy(cause platformv1.Cause) (wait platformv1.Wait, fr
 		wait = platformv1.WaitTurn
 	}
 	return wait, from
+}
+
+// correctsAddOns is true if the cluster's only faults are add-ons, and the next blueprint changes each of those.
+func (m maintenance) correctsAddOns(next *blueprint.Blueprint) bool {
+	b, status := m.out.Blueprint, m.XR.Status
+	return status.GetCondition(platformv1.TypeClusterReady).Reason == platformv1.ReasonAddOnUnhealthy &&
+		!slices.ContainsFunc(b.AddOns, func(a blueprint.AddOn) bool {
+			unchanged := func(n blueprint.AddOn) bool { return blueprint.Digest(n) == blueprint.Digest(a) }
+			return b.StateOf(a, status.AddOns).AtFault() && slices.ContainsFunc(next.AddOns, unchanged)
+		})
 }
 
 // seesRollout is true if the profile at hand is the very one that is being rolled out.

@@ -186,24 +186,27 @@ func (in Inputs) offered(name platformv1.Name) (platformv1.AddOn, bool) {
 	return platformv1.AddOn{}, false
 }
 
-// repairAddOns lets an add-on that is at fault follow the profile at once, so that the platform team can correct it without
-// an edit to every claim. One that merely does not run waits for its rollout, since a node that is down causes that too.
-// One that has ever been applied is never dropped this way, since that would delete its objects.
+// repairAddOns lets an add-on that could not be read or applied follow the profile at once, so that the platform team can
+// correct it without an edit to every claim. One that a running cluster has applied waits for its rollout, whatever its fault.
 func repairAddOns(b *blueprint.Blueprint, in Inputs) {
 	if in.Profile == nil || !in.Profile.Admits(in.XR.Namespace) {
 		return
 	}
-	states := in.XR.Status.AddOns
+	states, running := in.XR.Status.AddOns, in.XR.Status.Provisioned
+	// A predecessor's objects are kept only for as long as its successor is awaited.
+	replacing := slices.ContainsFunc(states, func(s platformv1.AddOnStatus) bool { return s.Removed })
 	var repaired []blueprint.AddOn
 	for _, a := range b.AddOns {
 		state := b.StateOf(a, states)
 		offered, stillOffered := in.offered(a.Name)
+		mayBeInUse := state.Resource != "" || running && state.Digest != ""
 		switch {
-		case !state.AtFault(), state.Reason == platformv1.ReasonAddOnUnhealthy && in.XR.Status.Provisioned:
+		case !state.AtFault(), state.Applied && running:
 			repaired = append(repaired, a)
 		case stillOffered:
 			repaired = append(repaired, b.CountEdits(blueprint.Pin(offered), states))
-		case state.Resource != "", in.Seen.TakingOverAddOns(b, states):
+		case mayBeInUse, replacing, in.Seen.TakingOverAddOns(b, states):
+			// Dropping it would delete objects, which only a rollout, a revision or an upgrade may do.
 			repaired = append(repaired, a)
 		}
 	}

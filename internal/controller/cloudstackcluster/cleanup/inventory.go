@@ -10,6 +10,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -165,7 +166,7 @@ func (s *scope) deletesVolumes(ctx context.Context) (bool, error) {
 	}
 	claim, cluster := &platformv1.KubernetesClusterClaim{}, &platformv1.KubernetesCluster{}
 	for _, layer := range []client.Object{claim, cluster} {
-		if err := s.live.Get(ctx, s.key, layer); client.IgnoreNotFound(err) != nil {
+		if err := s.live.Get(ctx, s.key, layer); client.IgnoreNotFound(err) != nil && !apimeta.IsNoMatchError(err) {
 			return false, err
 		}
 	}

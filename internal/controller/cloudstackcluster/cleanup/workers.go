@@ -156,9 +156,14 @@ func (s *scope) run(do work) {
 	s.announce(outcome, false)
 }
 
-// inSlot turns a panic into an error, as a controller's worker does.
+// inSlot turns a panic into an error, as a controller's worker does. It waits for no slot, since the cluster could be paused
+// or told to keep its volumes meanwhile.
 func (s *scope) inSlot(do work) (done bool, err error) {
-	s.slots <- struct{}{}
+	select {
+	case s.slots <- struct{}{}:
+	default:
+		return false, nil
+	}
 	defer func() {
 		<-s.slots
 		if cause := recover(); cause != nil {

@@ -244,7 +244,6 @@ func TestARolloutReachesTheClusterWhoseAddOnItCorrects(t *testing.T) {
 	w.addOns = fromSource("storage-driver", platformv1.ReasonAddOnUnhealthy)
 	w.offer.AddOns[0].Manifest = "changed"
 	w.settle().startRollout()
-	w.xr.SetConditions(condition(w.result, platformv1.TypeClusterReady))
 	w.settle().wantPending("Rollout Ready")
 	w.editStorage("corrected")
 	w.settle().wantPending("Rollout Turn")

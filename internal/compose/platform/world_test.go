@@ -171,6 +171,7 @@ func (w *world) render() *world {
 	w.xr.Status.CertificatesExpire = last.CertificatesExpire
 	w.xr.Status.Rollout = last.Rollout
 	w.xr.Status.Obstacles = last.Obstacles
+	w.xr.SetConditions(condition(w.result, platformv1.TypeClusterReady))
 	if w.result.Ready {
 		w.xr.SetConditions(serving)
 	}

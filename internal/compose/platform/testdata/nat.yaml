@@ -346,13 +346,19 @@ composite:
       size: medium
   status:
     addOns:
-    - name: cni
+    - applied: true
+      name: cni
       reason: Ready
       resource: prod-cni-d5af086f
-    - name: storage
+    - applied: true
+      name: storage
       reason: Ready
       resource: prod-storage-5a48e0ba
     conditions:
+    - lastTransitionTime: null
+      reason: Ready
+      status: "True"
+      type: ClusterReady
     - lastTransitionTime: null
       reason: Available
       status: "True"

@@ -168,7 +168,7 @@ type KeyPair struct {
 	Name string `json:"name"`
 }
 
-func (k KeyPair) identity() Ref { return Ref{k.ID, k.Name} }
+func (k KeyPair) identity() Ref { return Ref(k) }
 
 // LookupKeyPair finds an SSH key pair of the scope's account or project.
 func (c *Client) LookupKeyPair(ctx context.Context, ref Ref) (KeyPair, error) {

@@ -115,7 +115,7 @@ func lastBlueprint(xr *platformv1.KubernetesCluster, seen observed.Children, exi
 	case metav1.HasAnnotation(cluster.ObjectMeta, infrav1.AnnotationRestoring):
 		return nil, ErrRestoring
 	case checkName(xr, existing) != nil:
-		return nil, nil
+		return nil, nil //nolint:nilerr // The caller reports the name.
 	}
 	return blueprint.Of(cluster)
 }

@@ -142,10 +142,11 @@ func (t *Teardown) FindChildren(ctx context.Context) (_ *Wait, err error) {
 	if err != nil || len(awaited) == 0 {
 		return nil, err
 	}
-	if fault := firstFault(awaited); fault != nil {
-		return &Wait{Problem: fault}, nil
+	wait := &Wait{Problem: firstFault(awaited)}
+	if wait.Problem == nil {
+		wait.Retry = time.Second
 	}
-	return &Wait{Retry: time.Second}, nil
+	return wait, nil
 }
 
 // DeleteChildren deletes the earliest stage of those that FindChildren has found.

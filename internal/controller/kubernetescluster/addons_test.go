@@ -101,7 +101,9 @@ func (w *world) pin(pinned string) {
 	w.must(w.kube.Update(w.Context(), w.cluster))
 }
 
-func (w *world) sync(ctx context.Context, _ client.ObjectKey, addOns []installer.AddOn, _ []string, repair bool) ([]installer.Result, error) {
+func (w *world) sync(
+	ctx context.Context, _ client.ObjectKey, addOns []installer.AddOn, _ []string, repair bool,
+) ([]installer.Result, error) {
 	w.visits++
 	if repair {
 		w.repairs++
@@ -112,7 +114,7 @@ func (w *world) sync(ctx context.Context, _ client.ObjectKey, addOns []installer
 	if a := addOns[0]; a.Request != w.request {
 		objects, err := a.Read(ctx, w.request != "")
 		if err != nil {
-			return []installer.Result{{Name: a.Name, Err: err}}, nil
+			return []installer.Result{{Name: a.Name, Err: err}}, nil //nolint:nilerr // It is in the result.
 		}
 		w.request, w.taken = a.Request, objects
 	}

@@ -27,7 +27,7 @@ func (s *scope) supply(ctx context.Context) error {
 	if found := problem.In(err); found != nil {
 		s.status.Supplies.Reason, s.status.Supplies.Message = found.Reason, found.Message
 		s.comeBack(problemRetry)
-		return nil
+		return nil //nolint:nilerr // It is in the status.
 	}
 	if err == nil {
 		s.status.Supplies.Reason, s.status.Supplies.Message = "", ""

@@ -47,7 +47,9 @@ func TestAProblemIsListedOnceWithItsZone(t *testing.T) {
 	k := &check{spec: platformv1.CloudProfileSpec{Zones: []platformv1.Zone{{Name: "east"}, {Name: "west"}}}}
 	z := zoneCheck{check: k, zone: k.spec.Zones[1]}
 	missing := &cloudstack.Error{Kind: cloudstack.NotFound, Text: "no such template"}
-	if z.passesHere("versions[0]", missing) || z.passesHere("versions[0]", missing) || !z.passesHere("versions[1]", nil) {
+	first := z.passesHere("versions[0]", missing)
+	again := z.passesHere("versions[0]", missing)
+	if first || again || !z.passesHere("versions[1]", nil) {
 		t.Error("an outcome is misreported")
 	}
 	want := []platformv1.ProfileProblem{{Field: "spec.versions[0]", Reason: "NotFound", Message: "in zone west: no such template"}}

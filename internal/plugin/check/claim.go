@@ -41,7 +41,7 @@ func (c *checker) renderClaim(ctx context.Context, claim *Document) error {
 	}
 	if refused := result.Refusal; refused != nil {
 		add(&c.Problems, claim.at(refused.Field), refused.Reason, "%s", refused.Message)
-		return nil
+		return nil //nolint:nilerr // It is in the report.
 	}
 	if supplied := xr.Status.Supplies; supplied.Reason != "" {
 		add(&c.Problems, claim.at("spec.profile"), supplied.Reason, "%s", supplied.Message)

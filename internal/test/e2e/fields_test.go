@@ -37,7 +37,6 @@ import (
 var lastingFields = map[string]string{
 	"claim.workers":                    "leaving out every pool is refused, and the pools stay",
 	"profile.apiServer.encryptSecrets": "the key must stay, to read what was written with it",
-	"profile.apiServer.oidc.bindings":  "a binding is emptied, because a ClusterResourceSet deletes nothing",
 	"profile.nodes.imageRepository":    "Cluster API ignores an empty repository, so kubeadm's own is named",
 	"profile.versions.coreDNS":         "Cluster API refuses an older CoreDNS",
 }

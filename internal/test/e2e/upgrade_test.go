@@ -221,7 +221,7 @@ func restoreOldBackup(t *testing.T, old *installedRelease, awaitUpgrade func()) 
 	e.createSmallClaim(profile, 0)
 	addOns.use()
 
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	e.must(err)
 	file := filepath.Join(t.TempDir(), "team.backup")
 	_, err = process.Run(e.ctx, process.Spec{

@@ -144,7 +144,7 @@ func (p *profileCheck) checkFlags(sample render.Cluster) {
 		case len(value) > maxFlagValue || strings.HasPrefix(value, `["`) || strings.HasPrefix(value, `{"`):
 			p.add(field, "a value must be text of at most %d bytes; join a list's items with commas", maxFlagValue)
 		case render.TemplateSyntax.MatchString(value) || strings.ContainsAny(value, "\r\n"):
-			p.add(field, "a value must be one line without {{, {% or {#, which cloud-init would read as a template")
+			p.add(field, "a value must be one line without {{, {%% or {#, which cloud-init would read as a template")
 		}
 	}
 }

@@ -27,8 +27,11 @@ func TestAnEgressRuleThatWouldBlockIsRefused(t *testing.T) {
 	id := w.done(w.outside.CreateRoutingFirewallRule(w.ctx, cloudstack.RoutingFirewallRuleSpec{
 		NetworkID: networkID, TrafficType: cloudstack.Egress, Traffic: cloudHTTPS,
 	}))
-	w.await(out, "found", func() bool { return out.Observed().ID == id })
-	w.equal("readiness", []any{false, v1alpha1.ReasonInvalidParameter}, []any{isReady(out), blockedReason(out)})
+	// A look during the job finds the rule not yet in force, which is another reason.
+	w.await(out, "found and refused", func() bool {
+		return out.Observed().ID == id && blockedReason(out) == v1alpha1.ReasonInvalidParameter
+	})
+	w.equal("readiness", false, isReady(out))
 }
 
 func TestEachFirewallRuleIsOfOneKind(t *testing.T) {

@@ -21,12 +21,11 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 )
 
-// These are a stored format.
-const (
-	fieldOwner = "provider-cloudstack"
-	// labelAddOn is on every object that was applied. Only such an object is pruned.
-	labelAddOn = "platform.cloudstack.crossplane.io/add-on"
-)
+// fieldOwner is a stored format.
+const fieldOwner = "provider-cloudstack"
+
+// applied labels every object that was applied, so that somebody else's of the same name is not pruned. It is a stored format.
+var applied = map[string]string{"platform.cloudstack.crossplane.io/add-on": "true"}
 
 // replaceable are the kinds that are deleted and made again for a change that cannot be made in place. Any other could
 // take data or an address with it.
@@ -106,7 +105,7 @@ func prepare(object addon.Object) (*unstructured.Unstructured, error) {
 	if utils.IsClusterRole(desired) && desired.Object["aggregationRule"] != nil {
 		delete(desired.Object, "rules")
 	}
-	meta.AddLabels(desired, map[string]string{labelAddOn: "true"})
+	meta.AddLabels(desired, applied)
 	return desired, nil
 }
 

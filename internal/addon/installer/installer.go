@@ -7,7 +7,6 @@ package installer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/fluxcd/pkg/ssa"
@@ -16,12 +15,11 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 )
 
-// An AddOn is one that the cluster is to have.
+// An AddOn is one that the cluster is to have, or has had.
 type AddOn struct {
-	Name string
-	// Read is called only if the record was made for another Request.
-	Request string
-	// Read is told whether the cluster has a record of an earlier request.
+	Name, Request string
+	// Read is called only if the cluster has no record of this Request, and is told whether it has one of another.
+	// For a removed add-on it is called only if there is none, and returns what the cluster was given by other means.
 	Read func(ctx context.Context, recorded bool) ([]addon.Object, error)
 }
 
@@ -34,7 +32,7 @@ type Result struct {
 	Digest string
 	// Applied is true once all of those have been applied.
 	Applied bool
-	// Err is nil if the add-on is ready. Otherwise it is a *Failure, or Read's error.
+	// Err is nil if the add-on is ready, or gone. Any other than a *Failure is about its source or its record.
 	Err error
 }
 
@@ -50,9 +48,9 @@ type pass struct {
 // Sync applies the add-ons in order, prunes what none of them has any more, and looks at their workloads. With repair, it also
 // applies again what has been applied before. An error means that the records could not be read, and that nothing was changed.
 //
-// Only the add-ons named in removed are uninstalled, since one that is merely unknown may be newer than a restored backup. There
-// is a result for each add-on, and then for each removed one that is not gone yet.
-func Sync(ctx context.Context, cluster client.Client, addOns []AddOn, removed []string, repair bool) (_ []Result, err error) {
+// Only the removed add-ons are uninstalled, since one that is merely unknown may be newer than a restored backup. There
+// is a result for each add-on, and then for each removed one.
+func Sync(ctx context.Context, cluster client.Client, addOns, removed []AddOn, repair bool) (_ []Result, err error) {
 	p := &pass{
 		cluster:    cluster,
 		manager:    ssa.NewResourceManager(cluster, nil, ssa.Owner{Field: fieldOwner}),
@@ -89,10 +87,8 @@ func Sync(ctx context.Context, cluster client.Client, addOns []AddOn, removed []
 
 	// One of them may be the successor of a removed one.
 	allApplied := !slices.ContainsFunc(results, func(r Result) bool { return !r.Applied })
-	for _, name := range removed {
-		if err := p.uninstall(ctx, name, allApplied); err != nil {
-			results = append(results, Result{Name: name, Applied: true, Err: err})
-		}
+	for _, a := range removed {
+		results = append(results, Result{Name: a.Name, Applied: true, Err: p.uninstall(ctx, a, allApplied)})
 	}
 	return results, nil
 }
@@ -131,7 +127,7 @@ func (p *pass) install(ctx context.Context, r *record, repair, mayPrune bool) er
 		}
 	}
 	if mayPrune && len(r.Former) > 0 {
-		if err := p.prune(ctx, r.Former); err != nil {
+		if err := p.prune(ctx, r.Former, applied); err != nil {
 			return err
 		}
 		r.Former = nil
@@ -154,16 +150,24 @@ func (p *pass) applyAndRecord(ctx context.Context, r *record) error {
 	return cmp.Or(err, p.save(ctx, r))
 }
 
-func (p *pass) uninstall(ctx context.Context, name string, othersApplied bool) error {
-	if !othersApplied {
-		return &Failure{Kind: Transient, Message: "its objects are removed once the other add-ons are applied"}
-	}
-	r, err := p.load(ctx, name)
+func (p *pass) uninstall(ctx context.Context, a AddOn, othersApplied bool) error {
+	r, err := p.load(ctx, a.Name)
 	if err != nil {
-		return &Failure{Kind: Transient, Message: fmt.Sprintf("%.600v", err)}
-	}
-	if err := p.prune(ctx, slices.Concat(r.Former, r.Objects)); err != nil {
 		return err
 	}
-	return failed(recordOf(name), client.IgnoreNotFound(p.cluster.Delete(ctx, r.secret())))
+	labels := applied
+	if r.Request == "" {
+		// It was removed before it had been taken over, so its objects have no label.
+		labels = nil
+		if r.Objects, err = a.Read(ctx, false); err != nil {
+			return err
+		}
+	}
+	if len(r.Objects) > 0 && !othersApplied {
+		return &Failure{Kind: Transient, Message: "its objects are removed once the other add-ons are applied"}
+	}
+	if err := p.prune(ctx, slices.Concat(r.Former, r.Objects), labels); err != nil {
+		return err
+	}
+	return failed(recordOf(a.Name), client.IgnoreNotFound(p.cluster.Delete(ctx, r.secret())))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -50,11 +51,20 @@ func newCluster(t *testing.T) cluster {
 	c := cluster{t, kube, sets.New[string]()}
 	c.must(err)
 	t.Cleanup(func() {
-		if left, err := installer.Sync(context.Background(), kube, nil, sets.List(c.known), false); err != nil || len(left) > 0 {
-			t.Errorf("add-ons are left: %v, %v", left, err)
+		results, err := installer.Sync(context.Background(), kube, nil, removals(c.known), false)
+		c.must(err)
+		for _, result := range results {
+			c.must(result.Err)
 		}
 	})
 	return c
+}
+
+func removals(names sets.Set[string]) (removed []installer.AddOn) {
+	for _, name := range sets.List(names) {
+		removed = append(removed, installer.AddOn{Name: name, Read: func(context.Context, bool) ([]addon.Object, error) { return nil, nil }})
+	}
+	return removed
 }
 
 func (c cluster) must(err error) {
@@ -79,7 +89,7 @@ func (c cluster) sync(addOns ...installer.AddOn) []installer.Result {
 		c.known.Insert(a.Name)
 		removed.Delete(a.Name)
 	}
-	results, err := installer.Sync(c.Context(), c.kube, addOns, sets.List(removed), true)
+	results, err := installer.Sync(c.Context(), c.kube, addOns, removals(removed), true)
 	c.must(err)
 	return results
 }
@@ -321,6 +331,45 @@ func TestAnAddOnOutlastsARefusedSuccessorAndAnOlderBlueprint(t *testing.T) {
 	_, err := installer.Sync(t.Context(), c.kube, nil, nil, true)
 	c.must(err)
 	c.expect(running, ".kind", "Deployment")
+}
+
+func TestAnAddOnThatIsRemovedBeforeItsTakeoverIsPruned(t *testing.T) {
+	c := newCluster(t)
+	rights := binding("view", vendor)
+	c.must(c.kube.Create(t.Context(), c.object(rights)))
+	results, err := installer.Sync(t.Context(), c.kube, nil, []installer.AddOn{addOn("vendor", rights)}, false)
+	c.must(errors.Join(err, results[0].Err))
+	c.expect(rights, ".kind", gone)
+}
+
+func TestAnObjectThatSomebodyElseHasMadeAgainIsNotPruned(t *testing.T) {
+	c := newCluster(t)
+	theirs := configMap("theirs", "")
+	c.install(addOn("agent", theirs))
+	c.must(c.kube.Delete(t.Context(), c.object(theirs)))
+	c.must(c.kube.Create(t.Context(), c.object(theirs)))
+	c.install()
+	c.expect(theirs, ".kind", "ConfigMap")
+}
+
+func TestAnAddOnWithNoObjectsWaitsForNoOther(t *testing.T) {
+	c := newCluster(t)
+	c.known.Insert("never-read")
+	results := c.sync(addOn("agent", configMap("Refused", "")))
+	c.expectFailure(results[0], installer.Refused, "ConfigMap Refused")
+	c.must(results[1].Err)
+}
+
+func TestAClusterThatDoesNotAnswerIsDescribedInFixedWords(t *testing.T) {
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	kube, err := client.New(&rest.Config{Host: closed.URL}, client.Options{})
+	if err == nil {
+		_, err = installer.Sync(t.Context(), kube, []installer.AddOn{addOn("agent")}, nil, false)
+	}
+	if fmt.Sprint(err) != "the provider cannot reach the cluster's API" {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAJobRunsOnceWhileAnotherObjectIsRefused(t *testing.T) {

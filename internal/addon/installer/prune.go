@@ -69,14 +69,14 @@ func nameOf(manifest *unstructured.Unstructured) *unstructured.Unstructured {
 	return name
 }
 
-// prune deletes those of some objects that no add-on has any more, webhooks first.
-func (p *pass) prune(ctx context.Context, objects []addon.Object) error {
+// prune deletes those of some objects that have the labels and that no add-on has any more, webhooks first.
+func (p *pass) prune(ctx context.Context, objects []addon.Object, labels map[string]string) error {
 	for _, object := range slices.Backward(inOrder(objects)) {
 		id := p.identify(object)
 		if _, wanted := p.wanted[id]; wanted || id.kept() {
 			continue
 		}
-		if err := p.delete(ctx, object); err != nil {
+		if err := p.delete(ctx, object, labels); err != nil {
 			object.Label = "removing " + object.Label
 			return failed(object, err)
 		}
@@ -84,7 +84,7 @@ func (p *pass) prune(ctx context.Context, objects []addon.Object) error {
 	return nil
 }
 
-func (p *pass) delete(ctx context.Context, object addon.Object) error {
+func (p *pass) delete(ctx context.Context, object addon.Object, labels map[string]string) error {
 	// Its own version may no longer be served.
 	mapping, err := p.cluster.RESTMapper().RESTMapping(object.Manifest.GroupVersionKind().GroupKind())
 	if apimeta.IsNoMatchError(err) {
@@ -100,7 +100,7 @@ func (p *pass) delete(ctx context.Context, object addon.Object) error {
 		return nil
 	}
 	options := ssa.DefaultDeleteOptions()
-	options.Inclusions = map[string]string{labelAddOn: "true"}
+	options.Inclusions = labels
 	_, err = p.manager.Delete(ctx, target, options)
 	return err
 }

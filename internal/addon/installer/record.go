@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -58,7 +59,10 @@ func (r *record) secret() *corev1.Secret {
 func (p *pass) load(ctx context.Context, name string) (*record, error) {
 	r := &record{name: name}
 	secret := r.secret()
-	if err := p.cluster.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
+	if err := p.cluster.Get(ctx, client.ObjectKeyFromObject(secret), secret); unanswered(err) {
+		// A network error's own words differ at each try.
+		return nil, errors.New("the provider cannot reach the cluster's API")
+	} else if client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", recordOf(name).Label, err)
 	}
 	if !r.decode(secret.Data[recordKey]) {

@@ -2,8 +2,6 @@ package platform_test
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -29,7 +27,6 @@ func (w *world) reportAddOns() {
 	w.xr.Status.AddOns = nil
 	for _, d := range w.deliveries() {
 		state := last[d.Name]
-		delete(last, d.Name)
 		if state.Request != d.Request {
 			state.Digest = w.sources[d.Name]
 		}
@@ -37,7 +34,9 @@ func (w *world) reportAddOns() {
 			Name: d.Name, Request: d.Request, Resource: state.Resource, Reason: platformv1.ReasonReady,
 			Digest: state.Digest, Edited: state.Digest != w.sources[d.Name],
 		}
-		if w.addOns != nil && w.addOns(d) != "" {
+		if d.Removed && w.slowRemoval {
+			state.Reason, state.Message = platformv1.ReasonProgressing, "deleting a Deployment"
+		} else if !d.Removed && w.addOns != nil && w.addOns(d) != "" {
 			state.Reason, state.Message = w.addOns(d), "the cause"
 		}
 		if state.Reason == platformv1.ReasonReady || state.Reason == platformv1.ReasonAddOnUnhealthy {
@@ -46,12 +45,6 @@ func (w *world) reportAddOns() {
 			state.Resource = cmp.Or(d.FormerCopy.Name, string(d.Name))
 		}
 		w.xr.Status.AddOns = append(w.xr.Status.AddOns, state)
-	}
-	for _, name := range slices.Sorted(maps.Keys(last)) {
-		if state := last[name]; w.slowRemoval {
-			state.Removed, state.Reason, state.Message = true, platformv1.ReasonProgressing, "deleting a Deployment"
-			w.xr.Status.AddOns = append(w.xr.Status.AddOns, state)
-		}
 	}
 }
 
@@ -64,7 +57,9 @@ func (w *world) storage() string { return w.xr.Status.AddOns[1].Digest }
 
 func (w *world) addOnNames() (names []platformv1.Name) {
 	for _, d := range w.deliveries() {
-		names = append(names, d.Name)
+		if !d.Removed {
+			names = append(names, d.Name)
+		}
 	}
 	return names
 }
@@ -257,7 +252,27 @@ func TestARemovedAddOnIsAwaited(t *testing.T) {
 	equal(t, "meanwhile", "waiting for add-on storage: deleting a Deployment", w.settle().xr.Status.Message)
 	equal(t, "the phase, and Ready", []any{platformv1.PhaseUpdating, true}, []any{w.xr.Status.Phase, w.result.Ready})
 	w.slowRemoval = false
-	w.ready()
+	equal(t, "the deliveries afterwards", 1, len(w.ready().deliveries()))
+}
+
+func TestARemovalOutlastsTheStatus(t *testing.T) {
+	w := newWorld(t).ready()
+	former := w.deliveries()[1].FormerCopy
+	w.offer.AddOns, w.slowRemoval, w.spec.Revision = w.offer.AddOns[:1], true, "2"
+	w.settle().xr.Status = platformv1.KubernetesClusterStatus{}
+	removal := w.settle().deliveries()[1]
+	equal(t, "the delivery", platform.Delivery{Name: "storage", Request: removal.Request, Removed: true, FormerCopy: former}, removal)
+	equal(t, "the message", "waiting for add-on storage: deleting a Deployment", w.xr.Status.Message)
+}
+
+func TestAnAddOnThatComesBackIsNotRemoved(t *testing.T) {
+	w := newWorld(t).ready()
+	both := w.offer.AddOns
+	w.offer.AddOns, w.slowRemoval, w.spec.Revision = both[:1], true, "2"
+	w.settle()
+	w.offer.AddOns, w.spec.Revision = both, "3"
+	equal(t, "the add-ons", []platformv1.Name{"cni", "storage"}, w.ready().addOnNames())
+	equal(t, "the deliveries", 2, len(w.deliveries()))
 }
 
 func TestAReleasedClusterIsTakenOver(t *testing.T) {

@@ -19,11 +19,12 @@ import (
 
 // What the provider and the plugin read from the blueprint of a Cluster that was rendered here.
 
-// A Delivery asks the provider to put one add-on into one cluster.
+// A Delivery asks the provider to put one add-on into one cluster, or to take it out.
 type Delivery struct {
 	Name platformv1.Name
 	// Request changes whenever the source is to be read anew.
 	Request string
+	Removed bool
 	// Manifest is the content of an add-on that has no Source.
 	Manifest string
 	Source   addon.Source
@@ -43,26 +44,26 @@ func Deliveries(cluster *clusterv1.Cluster) (deliveries []Delivery, err error) {
 		return addon.Source{Kind: kind, ObjectKey: types.NamespacedName{Namespace: cluster.Namespace, Name: name}}
 	}
 	for i, a := range b.AllAddOns() {
-		d := Delivery{Name: a.Name, Request: b.RequestFor(a)}
-		if isBindings := i == len(b.AddOns); isBindings {
-			d.Manifest = render.Cluster{Blueprint: b}.BindingsManifest()
-			return append(deliveries, d), nil
-		}
+		d := Delivery{Name: a.Name, Request: b.RequestFor(a), Removed: a.Removed}
 		source, named := a.Source(cluster.Namespace)
 		if !named {
 			_, name := render.InlineAddOn(cluster.Name, a)
 			source = local(addon.KindConfigMap, name)
 		}
-		d.Source, d.Inline = source, !named
 		d.FormerCopy = local(source.Kind, formerCopy(cluster.Name, a))
+		if i < len(b.AddOns) {
+			d.Source, d.Inline = source, !named
+		} else if !a.Removed {
+			d.Manifest = render.Cluster{Blueprint: b}.BindingsManifest()
+		}
 		deliveries = append(deliveries, d)
 	}
 	return deliveries, nil
 }
 
-// formerCopy names a copy after the add-on as release 263b07e stored it, which counted no edits.
+// formerCopy names a copy after the add-on as release 263b07e stored it, which counted no edits and removed nothing.
 func formerCopy(cluster string, a blueprint.AddOn) string {
-	a.Edits = 0
+	a.Edits, a.Removed = 0, false
 	return render.ChildName(cluster, string(a.Name), struct {
 		blueprint.AddOn
 		Copied bool `json:"copied"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"slices"
 	"sync"
 	"time"
@@ -58,13 +57,13 @@ type applier struct {
 
 	// visits has each cluster's last *visit, which is never changed.
 	visits sync.Map
-	sync   func(context.Context, client.ObjectKey, []installer.AddOn, []string, bool) ([]installer.Result, error)
+	sync   func(context.Context, client.ObjectKey, []installer.AddOn, []installer.AddOn, bool) ([]installer.Result, error)
 	now    func() time.Time
 }
 
 type visit struct {
-	cluster  types.UID
-	requests []string
+	cluster    types.UID
+	deliveries []platform.Delivery
 	// states is nil until a visit has been tried.
 	states []platformv1.AddOnStatus
 	// failingSince has the time at which each add-on began to fail in its present way.
@@ -92,23 +91,16 @@ func (a *applier) setup(mgr ctrl.Manager) error {
 		Complete(a)
 }
 
-func requestsOf(deliveries []platform.Delivery) (requests []string) {
-	for _, d := range deliveries {
-		requests = append(requests, d.Request)
-	}
-	return requests
-}
-
 // lastVisit returns nil if there was none for these very deliveries.
 func (a *applier) lastVisit(cluster *clusterv1.Cluster, deliveries []platform.Delivery) *visit {
 	stored, _ := a.visits.Load(client.ObjectKeyFromObject(cluster))
-	if last, found := stored.(*visit); found && last.cluster == cluster.UID && slices.Equal(last.requests, requestsOf(deliveries)) {
+	if last, found := stored.(*visit); found && last.cluster == cluster.UID && slices.Equal(last.deliveries, deliveries) {
 		return last
 	}
 	return nil
 }
 
-// report returns a state for each delivery, and then for each former add-on that is not gone yet.
+// report returns a state for each delivery.
 func (a *applier) report(cluster *clusterv1.Cluster, deliveries []platform.Delivery) (states []platformv1.AddOnStatus, known bool) {
 	if last := a.lastVisit(cluster, deliveries); last != nil && last.states != nil {
 		return slices.Clone(last.states), true
@@ -121,24 +113,22 @@ func (a *applier) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 	if err := o.load(ctx, a.kube, req.NamespacedName); err != nil {
 		return reconcile.Result{}, err
 	}
+	// The reconciler reports a blueprint that cannot be read.
+	deliveries, _ := platform.Deliveries(&o.cluster)
 	stopped := o.infrastructure.Spec.ControlPlanePower == cloudv1.PowerStopped
-	if !o.rendered() || o.frozen() || meta.WasDeleted(&o.xr) || !workload.Started(&o.cluster) || stopped {
+	if len(deliveries) == 0 || !o.rendered() || o.frozen() || meta.WasDeleted(&o.xr) || !workload.Started(&o.cluster) || stopped {
 		// A failure's time starts again afterwards.
 		a.visits.Delete(req.NamespacedName)
 		return reconcile.Result{}, nil
-	}
-	deliveries, err := platform.Deliveries(&o.cluster)
-	if err != nil {
-		return reconcile.Result{}, reconcile.TerminalError(err)
 	}
 	last := a.lastVisit(&o.cluster, deliveries)
 	if last == nil {
 		// This spreads the visits to a settled fleet after the provider's start.
 		spread := time.Duration(rand.Int63nRange(0, int64(repairInterval)))
-		last = &visit{cluster: o.cluster.UID, requests: requestsOf(deliveries), next: a.now().Add(spread)}
+		last = &visit{cluster: o.cluster.UID, deliveries: deliveries, next: a.now().Add(spread)}
 	}
 	if !a.now().Before(last.next) || last.states == nil && !allReady(expectedStates(o.xr.Status.AddOns, deliveries)) {
-		last = a.visit(ctx, o, deliveries, *last)
+		last = a.visit(ctx, o, *last)
 	}
 	if former, _ := a.visits.Swap(req.NamespacedName, last); former != last {
 		select {
@@ -154,17 +144,17 @@ func allReady(states []platformv1.AddOnStatus) bool {
 }
 
 // visit keeps the last states if the cluster does not answer, which says nothing about its add-ons.
-func (a *applier) visit(ctx context.Context, o *objects, deliveries []platform.Delivery, v visit) *visit {
-	addOns := make([]installer.AddOn, len(deliveries))
-	for i, d := range deliveries {
-		addOns[i] = installer.AddOn{Name: string(d.Name), Request: d.Request, Read: a.readerOf(o, d)}
+func (a *applier) visit(ctx context.Context, o *objects, v visit) *visit {
+	var addOns, removed []installer.AddOn
+	for _, d := range v.deliveries {
+		if addOn := (installer.AddOn{Name: string(d.Name), Request: d.Request, Read: a.readerOf(o, d)}); d.Removed {
+			removed = append(removed, addOn)
+		} else {
+			addOns = append(addOns, addOn)
+		}
 	}
 	if v.states == nil {
-		v.states = expectedStates(o.xr.Status.AddOns, deliveries)
-	}
-	var removed []string
-	for _, state := range v.states[len(deliveries):] {
-		removed = append(removed, string(state.Name))
+		v.states = expectedStates(o.xr.Status.AddOns, v.deliveries)
 	}
 	repair := !a.now().Before(v.nextRepair)
 	results, err := a.sync(ctx, client.ObjectKeyFromObject(&o.cluster), addOns, removed, repair)
@@ -173,7 +163,7 @@ func (a *applier) visit(ctx context.Context, o *objects, deliveries []platform.D
 		v.judge(results, o.xr.Status.AddOns, now)
 	} else {
 		log.FromContext(ctx).Info("Cannot look at a cluster's add-ons", "cause", err.Error())
-		v.states = withCause(v.states, err)
+		v.states = withCause(v.states, quote(err.Error()))
 	}
 	if slices.ContainsFunc(results, needsRepair) {
 		v.nextRepair = now
@@ -193,13 +183,9 @@ func (a *applier) visit(ctx context.Context, o *objects, deliveries []platform.D
 	return &v
 }
 
-// withCause says why the add-ons that are on their way get no further. A network error's own words differ at each try.
-func withCause(states []platformv1.AddOnStatus, err error) []platformv1.AddOnStatus {
-	cause := quote(err.Error())
-	if _, unanswered := errors.AsType[net.Error](err); unanswered {
-		cause = "the provider cannot reach the cluster's API"
-	}
-	states = append([]platformv1.AddOnStatus{}, states...)
+// withCause says why the add-ons that are on their way get no further.
+func withCause(states []platformv1.AddOnStatus, cause string) []platformv1.AddOnStatus {
+	states = slices.Clone(states)
 	for i := range states {
 		if states[i].Reason == platformv1.ReasonProgressing {
 			states[i].Message = cause
@@ -218,15 +204,11 @@ func needsRepair(result installer.Result) bool {
 func (v *visit) judge(results []installer.Result, saved []platformv1.AddOnStatus, now time.Time) {
 	since := v.failingSince
 	v.failingSince = map[failing]time.Time{}
-	v.states = []platformv1.AddOnStatus{}
-	for i, result := range results {
+	v.states = nil
+	for i, d := range v.deliveries {
+		result := results[i]
 		state := platformv1.AddOnStatus{
-			Name: platformv1.Name(result.Name), Resource: result.Record, Digest: result.Digest, Applied: result.Applied,
-		}
-		if i < len(v.requests) {
-			state.Request = v.requests[i]
-		} else {
-			state.Removed = true
+			Name: d.Name, Request: d.Request, Removed: d.Removed, Resource: result.Record, Digest: result.Digest, Applied: result.Applied,
 		}
 		switch found := problem.In(result.Err); {
 		case result.Err == nil:
@@ -270,6 +252,9 @@ func (a *applier) readerOf(o *objects, d platform.Delivery) func(context.Context
 				return objects, err
 			}
 		}
+		if d.Removed {
+			return nil, nil
+		}
 		if d.Source.Shared && !o.offersAddOn(d.Source) {
 			return nil, problem.New(platformv1.ReasonAddOnNotFound,
 				"CloudProfile %s no longer offers %s to this namespace", o.xr.Spec.Profile, d.Source)
@@ -283,7 +268,7 @@ func (a *applier) readerOf(o *objects, d platform.Delivery) func(context.Context
 }
 
 func (a *applier) connectAndSync(
-	ctx context.Context, cluster client.ObjectKey, addOns []installer.AddOn, removed []string, repair bool,
+	ctx context.Context, cluster client.ObjectKey, addOns, removed []installer.AddOn, repair bool,
 ) ([]installer.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, visitTimeout)
 	defer cancel()

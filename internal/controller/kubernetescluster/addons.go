@@ -45,25 +45,16 @@ func (s *scope) reportAddOns(ctx context.Context) error {
 // hasRequest is false for a state that an earlier release wrote.
 func hasRequest(state platformv1.AddOnStatus) bool { return state.Request != "" }
 
-// expectedStates goes on from the last ones until the applier has visited the cluster. Those of the deliveries come first.
+// expectedStates goes on from the last ones until the applier has visited the cluster.
 func expectedStates(last []platformv1.AddOnStatus, deliveries []platform.Delivery) (states []platformv1.AddOnStatus) {
 	for _, d := range deliveries {
 		state := stateNamed(last, d.Name)
 		if state.Request != d.Request {
-			state = platformv1.AddOnStatus{Name: d.Name, Request: d.Request, Resource: state.Resource, Reason: platformv1.ReasonProgressing}
+			state = platformv1.AddOnStatus{
+				Name: d.Name, Request: d.Request, Removed: d.Removed, Resource: state.Resource, Reason: platformv1.ReasonProgressing,
+			}
 		}
 		states = append(states, state)
-	}
-	for _, state := range last {
-		switch {
-		case stateNamed(states, state.Name).Request != "":
-		case state.Removed:
-			states = append(states, state)
-		case hasRequest(state):
-			states = append(states, platformv1.AddOnStatus{
-				Name: state.Name, Removed: true, Reason: platformv1.ReasonProgressing, Message: "removing its objects",
-			})
-		}
 	}
 	return states
 }
@@ -71,15 +62,11 @@ func expectedStates(last []platformv1.AddOnStatus, deliveries []platform.Deliver
 // stateNamed returns an empty state if this release has written none.
 func stateNamed(states []platformv1.AddOnStatus, name platformv1.Name) platformv1.AddOnStatus {
 	for _, state := range states {
-		if state.Name == name && (hasRequest(state) || state.Removed) {
+		if state.Name == name && hasRequest(state) {
 			return state
 		}
 	}
 	return platformv1.AddOnStatus{}
-}
-
-func isAboutSource(state platformv1.AddOnStatus) bool {
-	return state.Reason == platformv1.ReasonAddOnNotFound || state.Reason == platformv1.ReasonAddOnInvalid
 }
 
 // offersAddOn is the grant for reading in another namespace. The blueprint will not do for that: whoever
@@ -92,32 +79,27 @@ func (o *objects) offersAddOn(source addon.Source) bool {
 }
 
 // checkSource reports a source that was edited or is at fault. One that the profile no longer names is nobody's concern.
-func (s *scope) checkSource(ctx context.Context, d platform.Delivery, state *platformv1.AddOnStatus) error {
-	state.Edited = false
-	if isAboutSource(*state) && state.Digest != "" {
-		// The cluster has its objects, so only the look below can find such a fault.
-		state.Reason, state.Message = platformv1.ReasonProgressing, ""
-	}
-	if !d.Inline && !s.offersAddOn(d.Source) || !s.cluster.Spec.ControlPlaneEndpoint.IsValid() {
-		return nil
-	}
-	found, err := s.lookAt(ctx, d.Source)
-	switch {
-	case err != nil:
-		return fmt.Errorf("add-on %s: %w", d.Name, err)
-	case found.problem == nil:
-		state.Edited = !d.Inline && state.Digest != "" && state.Digest != found.digest
-		if isAboutSource(*state) {
-			// It has been corrected since it was last read.
-			state.Reason, state.Message = platformv1.ReasonProgressing, ""
+func (s *scope) checkSource(ctx context.Context, d platform.Delivery, state *platformv1.AddOnStatus) (err error) {
+	var found sourceState
+	if (d.Inline || s.offersAddOn(d.Source)) && s.cluster.Spec.ControlPlaneEndpoint.IsValid() {
+		if found, err = s.lookAt(ctx, d.Source); err != nil {
+			return fmt.Errorf("add-on %s: %w", d.Name, err)
 		}
-	case !d.Inline || found.problem.Reason != platformv1.ReasonAddOnNotFound:
+	}
+	taken, readable := state.Digest != "", found.digest != ""
+	state.Edited = !d.Inline && taken && readable && state.Digest != found.digest
+	blamesSource := state.Reason == platformv1.ReasonAddOnNotFound || state.Reason == platformv1.ReasonAddOnInvalid
+	switch {
+	case found.problem != nil && (!d.Inline || found.problem.Reason != platformv1.ReasonAddOnNotFound):
 		state.Reason, state.Message = found.problem.Reason, found.problem.Message
+	case blamesSource && (taken || readable):
+		// It has been corrected, or the cluster has its objects and needs it no more.
+		state.Reason, state.Message = platformv1.ReasonProgressing, ""
 	}
 	return nil
 }
 
-// sourceState is what one version of a source gives one cluster.
+// sourceState is what one version of a source gives one cluster: a digest or a problem.
 type sourceState struct {
 	digest  string
 	problem *problem.Problem
@@ -134,8 +116,10 @@ func (s *scope) lookAt(ctx context.Context, source addon.Source) (sourceState, e
 		return known.(sourceState), nil
 	}
 	objects, err := source.Objects(ctx, s.sources, variables)
-	state := sourceState{digest: addon.Digest(objects), problem: problem.In(err)}
-	if err != nil && state.problem == nil {
+	state := sourceState{problem: problem.In(err)}
+	if err == nil {
+		state.digest = addon.Digest(objects)
+	} else if state.problem == nil {
 		return sourceState{}, err
 	}
 	// The cache may not know a new source yet, and what was read must not stand for its absence.

@@ -50,6 +50,7 @@ type world struct {
 	// These are the workload cluster: what it has taken, and what it answers.
 	request string
 	taken   []addon.Object
+	pruned  []addon.Object
 	applied bool
 	failure error
 	away    error
@@ -96,20 +97,31 @@ func (w *world) restart() {
 	w.applier.reported = make(chan event.GenericEvent, 100)
 }
 
-func (w *world) pin(pinned string) {
-	w.cluster.Annotations = map[string]string{platformv1.AnnotationBlueprint: `{"addOns":[` + pinned + `]}`}
+func (w *world) pin(pinned string) { w.storeBlueprint(`{"addOns":[` + pinned + `]}`) }
+
+func (w *world) remove() {
+	w.storeBlueprint(`{"removedAddOns":[` + strings.Replace(shared, "}}", `},"removed":true}`, 1) + `]}`)
+}
+
+func (w *world) storeBlueprint(stored string) {
+	w.cluster.Annotations = map[string]string{platformv1.AnnotationBlueprint: stored}
 	w.must(w.kube.Update(w.Context(), w.cluster))
 }
 
 func (w *world) sync(
-	ctx context.Context, _ client.ObjectKey, addOns []installer.AddOn, _ []string, repair bool,
+	ctx context.Context, _ client.ObjectKey, addOns, removed []installer.AddOn, repair bool,
 ) ([]installer.Result, error) {
 	w.visits++
 	if repair {
 		w.repairs++
 	}
-	if w.away != nil || len(addOns) == 0 {
+	if w.away != nil {
 		return nil, w.away
+	}
+	if len(removed) > 0 {
+		var err error
+		w.pruned, err = removed[0].Read(ctx, false)
+		return []installer.Result{{Name: removed[0].Name, Applied: true, Err: err}}, nil
 	}
 	if a := addOns[0]; a.Request != w.request {
 		objects, err := a.Read(ctx, w.request != "")
@@ -242,7 +254,7 @@ func TestASharedSourceIsReadOnlyWhileItIsOffered(t *testing.T) {
 	}
 }
 
-func TestAnEarlierReleasesCopyIsWhatTheClusterHas(t *testing.T) {
+func withFormerCopy(t *testing.T) *world {
 	w := newWorld(t, shared)
 	deliveries, err := platform.Deliveries(w.cluster)
 	w.must(err)
@@ -251,6 +263,11 @@ func TestAnEarlierReleasesCopyIsWhatTheClusterHas(t *testing.T) {
 		Type:       addonsv1.ClusterResourceSetSecretType,
 		Data:       manifestWith("running"),
 	}))
+	return w
+}
+
+func TestAnEarlierReleasesCopyIsWhatTheClusterHas(t *testing.T) {
+	w := withFormerCopy(t)
 	if !w.expect(0, platformv1.ReasonReady, "").Edited {
 		t.Error("the source's other content is not pending")
 	}
@@ -297,15 +314,28 @@ func TestAWithdrawnSourcesFaultEndsWithoutAVisit(t *testing.T) {
 	w.expect(0, platformv1.ReasonProgressing, "")
 }
 
-func TestARemovedAddOnIsListedUntilItIsGone(t *testing.T) {
+func TestARemovalIsReportedUntilTheBlueprintEndsIt(t *testing.T) {
 	w := settled(t)
-	w.away = context.DeadlineExceeded
-	w.pin("")
-	if !w.expect(0, platformv1.ReasonProgressing, "the provider cannot reach the cluster's API").Removed {
+	w.away = io.EOF
+	w.remove()
+	if !w.expect(0, platformv1.ReasonProgressing, "EOF").Removed {
 		t.Error("it is not marked as removed")
 	}
 	w.away = nil
-	if left := w.after(problemRetry); len(left) > 0 {
-		t.Errorf("%v is left", left)
+	w.expect(problemRetry, platformv1.ReasonReady, "")
+
+	w.pin("")
+	w.visits = 0
+	if left := w.after(time.Hour); len(left) > 0 || w.visits > 0 {
+		t.Errorf("%v is left, after %d visits to a cluster with no add-on", left, w.visits)
+	}
+}
+
+func TestOnlyAFormerCopySaysWhatAnUnrecordedAddOnHad(t *testing.T) {
+	for w, want := range map[*world]int{newWorld(t, shared): 0, withFormerCopy(t): 1} {
+		w.remove()
+		if w.expect(0, platformv1.ReasonReady, ""); len(w.pruned) != want {
+			t.Errorf("%d objects are pruned, want %d", len(w.pruned), want)
+		}
 	}
 }

@@ -17,10 +17,10 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -33,7 +33,7 @@ func (s *scope) supplyNodeFiles(ctx context.Context) error {
 	name := s.needs.NodeFilesSecret
 	if len(s.needs.NodeFiles) == 0 {
 		key := client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}
-		if err := s.metadata.Get(ctx, key, credentials.SecretMetadata()); err != nil {
+		if err := s.metadata.Get(ctx, key, metadataOf(addon.KindSecret)); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 	}

@@ -19,6 +19,8 @@ type AddOn struct {
 	SecretRef    *platformv1.AddOnSource `json:"secretRef,omitempty"`
 	// Edits counts the edits to the source that the cluster has taken.
 	Edits int `json:"edits,omitempty"`
+	// Removed asks for its objects to be deleted.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // BindingsAddOn is the name of the add-on that delivers the groups' rights.
@@ -59,12 +61,13 @@ func (b *Blueprint) CountEdits(taken AddOn, states []platformv1.AddOnStatus) Add
 	return taken
 }
 
-// AllAddOns has the cluster's own after the profile's.
+// AllAddOns has the profile's, then the cluster's own, and then the removed ones.
 func (b *Blueprint) AllAddOns() []AddOn {
-	if b.Bindings == nil {
-		return b.AddOns
+	all := slices.Clone(b.AddOns)
+	if b.Bindings != nil {
+		all = append(all, AddOn{Name: BindingsAddOn, Digest: Digest(b.Bindings)})
 	}
-	return append(slices.Clone(b.AddOns), AddOn{Name: BindingsAddOn, Digest: Digest(b.Bindings)})
+	return append(all, b.RemovedAddOns...)
 }
 
 // RequestFor changes whenever the provider is to read an add-on's source anew. A revision or an upgrade thus brings an
@@ -77,7 +80,7 @@ func (b *Blueprint) RequestFor(a AddOn) string {
 func (b *Blueprint) StateOf(a AddOn, states []platformv1.AddOnStatus) platformv1.AddOnStatus {
 	request := b.RequestFor(a)
 	for _, state := range states {
-		if state.Name == a.Name && state.Request == request && !state.Removed {
+		if state.Name == a.Name && state.Request == request {
 			return state
 		}
 	}

@@ -69,6 +69,8 @@ type Progress struct {
 	WorkerImage platformv1.Image `json:"workerImage"`
 	// PatchedFrom is the spec's version, while patches have taken the cluster beyond it.
 	PatchedFrom platformv1.Version `json:"patchedFrom,omitempty"`
+	// RemovedAddOns stay until their objects are gone, so that a move or a restore does not forget them.
+	RemovedAddOns []AddOn `json:"removedAddOns,omitempty"`
 
 	// Encryption is written even if it is empty. Release 263b07e knows no versions, but wants a string here, and so refuses this format.
 	Encryption Encryption `json:"encryption"`

@@ -62,6 +62,8 @@ type Step struct {
 	out *Outcome
 	// outdated has the models, before the step, of the pools whose setup is not the latest.
 	outdated map[platformv1.Name]string
+	// addOns are all that the cluster had before the step.
+	addOns []blueprint.AddOn
 }
 
 // Begin changes in place what the spec is to be resolved against. The blueprint is nil for a new cluster.
@@ -73,6 +75,7 @@ func Begin(b *blueprint.Blueprint, in Inputs) Step {
 		return s
 	}
 	s.outdated = outdatedModels(render.Cluster{Name: in.XR.Name, Blueprint: b})
+	s.addOns = b.AllAddOns()
 	repairAddOns(b, in)
 	if in.AsIfAwake {
 		b.Hibernation, b.Power = "", ""
@@ -97,6 +100,7 @@ func (s Step) Finish(asked *blueprint.Blueprint, refused *problem.Problem) Outco
 	followProtection(b, in)
 	followWorkload(b, in)
 	followBindings(b, in)
+	removeAddOns(b, s.addOns, in.XR.Status.AddOns)
 
 	// These change models, so the setup catches up after them.
 	advanceEncryption(b, in)
@@ -194,7 +198,7 @@ func repairAddOns(b *blueprint.Blueprint, in Inputs) {
 	}
 	states, running := in.XR.Status.AddOns, in.XR.Status.Provisioned
 	// A predecessor's objects are kept only for as long as its successor is awaited.
-	replacing := slices.ContainsFunc(states, func(s platformv1.AddOnStatus) bool { return s.Removed })
+	replacing := len(b.RemovedAddOns) > 0
 	var repaired []blueprint.AddOn
 	for _, a := range b.AddOns {
 		state := b.StateOf(a, states)
@@ -211,6 +215,19 @@ func repairAddOns(b *blueprint.Blueprint, in Inputs) {
 		}
 	}
 	b.AddOns = repaired
+}
+
+// removeAddOns lists those of the former add-ons that the cluster has no more, until the provider has deleted their objects.
+func removeAddOns(b *blueprint.Blueprint, former []blueprint.AddOn, states []platformv1.AddOnStatus) {
+	b.RemovedAddOns = nil
+	kept := b.AllAddOns()
+	for _, a := range former {
+		a.Removed = true
+		stays := slices.ContainsFunc(kept, func(k blueprint.AddOn) bool { return k.Name == a.Name })
+		if !stays && b.StateOf(a, states).Reason != platformv1.ReasonReady {
+			b.RemovedAddOns = append(b.RemovedAddOns, a)
+		}
+	}
 }
 
 // manifests takes an inline add-on from the profile while that has this very one, and else from its ConfigMap.

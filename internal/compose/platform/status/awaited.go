@@ -161,32 +161,16 @@ func (r report) awaitedInHibernation() (message string, hibernated bool) {
 	return "waking: waiting for the control plane", false
 }
 
-// addOnStates has those of the blueprint's add-ons, and of the former ones whose objects are still there.
-func (r report) addOnStates() (states []platformv1.AddOnStatus) {
-	for _, a := range r.b.AllAddOns() {
-		states = append(states, r.b.StateOf(a, r.xr.Status.AddOns))
-	}
-	for _, state := range r.xr.Status.AddOns {
-		if slices.ContainsFunc(states, func(s platformv1.AddOnStatus) bool { return s.Name == state.Name }) {
-			continue
-		}
-		if !state.Removed || state.Reason == platformv1.ReasonReady {
-			// What the provider says is not about the removal yet.
-			state = platformv1.AddOnStatus{Name: state.Name, Message: "removing its objects"}
-		}
-		states = append(states, state)
-	}
-	return states
-}
-
 // awaitedAddOn names the first add-on that is still on its way, or returns "". Once a cluster has
 // been ready, it is not kept waiting by one that is at fault.
 func (r report) awaitedAddOn() string {
-	for _, state := range r.addOnStates() {
-		switch {
+	for _, a := range r.b.AllAddOns() {
+		switch state := r.b.StateOf(a, r.xr.Status.AddOns); {
 		case state.Reason == platformv1.ReasonReady, state.AtFault() && r.xr.Status.Provisioned:
 		case state.Message != "":
 			return "waiting for add-on " + string(state.Name) + ": " + state.Message
+		case a.Removed:
+			return "waiting for add-on " + string(state.Name) + ": removing its objects"
 		default:
 			return "waiting for add-on " + string(state.Name)
 		}

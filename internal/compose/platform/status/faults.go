@@ -87,8 +87,8 @@ func (r report) controlPlaneDown() string {
 // addOnFault names every add-on that is at fault, under the reason of the first.
 func (r report) addOnFault() (fault *problem.Problem) {
 	var messages []string
-	for _, state := range r.addOnStates() {
-		if state.AtFault() {
+	for _, a := range r.b.AllAddOns() {
+		if state := r.b.StateOf(a, r.xr.Status.AddOns); state.AtFault() {
 			fault = cmp.Or(fault, &problem.Problem{Reason: state.Reason})
 			messages = append(messages, "add-on "+string(state.Name)+": "+state.Message)
 			fault.Message = strings.Join(messages, "; ")

@@ -10,7 +10,8 @@ import (
 
 func main() {
 	for _, step := range []func() error{
-		managedTypes, extrasTypes, extrasNames, methods, managedCRDs, clusterKinds, clusterTemplates, apiReference, conditionReference,
+		linkTypes, managedTypes, schemes, extrasTypes, extrasNames, methods,
+		managedCRDs, clusterKinds, clusterTemplates, apiReference, conditionReference,
 	} {
 		if err := step(); err != nil {
 			fmt.Fprintln(os.Stderr, "generate:", err)

@@ -2,6 +2,7 @@ package compose
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -153,10 +154,7 @@ func vmParameters(xr *infrav1.CloudStackMachine) cloudv1.VirtualMachineParameter
 		vm.DataDisk = &cloudv1.DataDisk{Offering: lookup(disk.Identifier), SizeGiB: disk.CustomSizeInGB}
 	}
 	if len(spec.Details) > 0 {
-		vm.Details = make(map[string]cloudv1.DetailValue, len(spec.Details))
-		for key, value := range spec.Details {
-			vm.Details[key] = cloudv1.DetailValue(value)
-		}
+		vm.Details = maps.Clone(spec.Details)
 	}
 	if group := bound.AffinityGroup; group != nil {
 		vm.AffinityGroupRefs = []xpv2.Reference{*Follow(childName(bound.CloudStackCluster, affinityKey(*group)))}

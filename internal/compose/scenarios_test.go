@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 )
@@ -93,7 +94,7 @@ var scenarios = map[string]func() compose.Object{
 			{Identifier: infrav1.Identifier{Name: "storage"}},
 		}
 		xr.Spec.RootDiskSizeInGB, xr.Spec.SSHKey, xr.Spec.UncompressedUserData = 40, "operators", new(true)
-		xr.Spec.Details = map[string]infrav1.DetailValue{"rootDiskController": "scsi"}
+		xr.Spec.Details = map[string]cloudv1.DetailValue{"rootDiskController": "scsi"}
 		xr.Spec.AffinityGroupIDs = []string{"id-group"}
 		return xr
 	},

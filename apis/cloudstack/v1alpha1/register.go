@@ -1,7 +1,8 @@
 // Package v1alpha1 holds the managed resources of Apache CloudStack.
 //
 // A kind's file declares its Parameters and its Observation, and its Status if that has more than atProvider. The comment
-// of the Parameters also gives the kind's description and columns. cmd/generate writes the other types from those.
+// of the Parameters also gives the kind's description and columns. cmd/generate writes the other types from those,
+// and the links between kinds from its own table.
 // +kubebuilder:object:generate=true
 // +groupName=cloudstack.m.crossplane.io
 // +versionName=v1alpha1
@@ -11,8 +12,6 @@ import (
 	"reflect"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -47,13 +46,4 @@ func kindOf[Object, List any]() Kind {
 		New:     func() Managed { return any(new(Object)).(Managed) },
 		NewList: func() resource.ManagedList { return any(new(List)).(resource.ManagedList) },
 	}
-}
-
-// AddToScheme registers every managed kind.
-func AddToScheme(s *runtime.Scheme) error {
-	for _, kind := range Kinds() {
-		s.AddKnownTypes(GroupVersion, kind.New(), kind.NewList())
-	}
-	metav1.AddToGroupVersion(s, GroupVersion)
-	return nil
 }

@@ -72,15 +72,6 @@ type AffinityGroup struct {
 // Observed returns the facts that every managed kind reports.
 func (mg *AffinityGroup) Observed() *Observation { return &mg.Status.AtProvider.Observation }
 
-// AffinityGroupList is a list of AffinityGroup objects.
-// +kubebuilder:object:root=true
-type AffinityGroupList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []AffinityGroup `json:"items"`
-}
-
 // CKSClusterSpec is the desired state.
 type CKSClusterSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
@@ -124,15 +115,6 @@ type CKSCluster struct {
 // Observed returns the facts that every managed kind reports.
 func (mg *CKSCluster) Observed() *Observation { return &mg.Status.AtProvider.Observation }
 
-// CKSClusterList is a list of CKSCluster objects.
-// +kubebuilder:object:root=true
-type CKSClusterList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []CKSCluster `json:"items"`
-}
-
 // CKSMemberSpec is the desired state.
 type CKSMemberSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
@@ -175,15 +157,6 @@ type CKSMember struct {
 
 // Observed returns the facts that every managed kind reports.
 func (mg *CKSMember) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// CKSMemberList is a list of CKSMember objects.
-// +kubebuilder:object:root=true
-type CKSMemberList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []CKSMember `json:"items"`
-}
 
 // EgressRuleSpec is the desired state.
 type EgressRuleSpec struct {
@@ -229,15 +202,6 @@ type EgressRule struct {
 
 // Observed returns the facts that every managed kind reports.
 func (mg *EgressRule) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// EgressRuleList is a list of EgressRule objects.
-// +kubebuilder:object:root=true
-type EgressRuleList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []EgressRule `json:"items"`
-}
 
 // FirewallRuleSpec is the desired state.
 type FirewallRuleSpec struct {
@@ -285,15 +249,6 @@ type FirewallRule struct {
 // Observed returns the facts that every managed kind reports.
 func (mg *FirewallRule) Observed() *Observation { return &mg.Status.AtProvider.Observation }
 
-// FirewallRuleList is a list of FirewallRule objects.
-// +kubebuilder:object:root=true
-type FirewallRuleList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []FirewallRule `json:"items"`
-}
-
 // LoadBalancerMemberSpec is the desired state.
 type LoadBalancerMemberSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
@@ -336,15 +291,6 @@ type LoadBalancerMember struct {
 
 // Observed returns the facts that every managed kind reports.
 func (mg *LoadBalancerMember) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// LoadBalancerMemberList is a list of LoadBalancerMember objects.
-// +kubebuilder:object:root=true
-type LoadBalancerMemberList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []LoadBalancerMember `json:"items"`
-}
 
 // LoadBalancerRuleSpec is the desired state.
 type LoadBalancerRuleSpec struct {
@@ -391,15 +337,6 @@ type LoadBalancerRule struct {
 // Observed returns the facts that every managed kind reports.
 func (mg *LoadBalancerRule) Observed() *Observation { return &mg.Status.AtProvider.Observation }
 
-// LoadBalancerRuleList is a list of LoadBalancerRule objects.
-// +kubebuilder:object:root=true
-type LoadBalancerRuleList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []LoadBalancerRule `json:"items"`
-}
-
 // NetworkSpec is the desired state.
 type NetworkSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
@@ -435,15 +372,6 @@ type Network struct {
 
 // Observed returns the facts that every managed kind reports.
 func (mg *Network) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// NetworkList is a list of Network objects.
-// +kubebuilder:object:root=true
-type NetworkList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []Network `json:"items"`
-}
 
 // NetworkACLSpec is the desired state.
 type NetworkACLSpec struct {
@@ -487,15 +415,6 @@ type NetworkACL struct {
 
 // Observed returns the facts that every managed kind reports.
 func (mg *NetworkACL) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// NetworkACLList is a list of NetworkACL objects.
-// +kubebuilder:object:root=true
-type NetworkACLList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []NetworkACL `json:"items"`
-}
 
 // NetworkACLRuleSpec is the desired state.
 type NetworkACLRuleSpec struct {
@@ -543,15 +462,6 @@ type NetworkACLRule struct {
 // Observed returns the facts that every managed kind reports.
 func (mg *NetworkACLRule) Observed() *Observation { return &mg.Status.AtProvider.Observation }
 
-// NetworkACLRuleList is a list of NetworkACLRule objects.
-// +kubebuilder:object:root=true
-type NetworkACLRuleList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []NetworkACLRule `json:"items"`
-}
-
 // NodeSecurityGroupSpec is the desired state.
 type NodeSecurityGroupSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
@@ -595,15 +505,6 @@ type NodeSecurityGroup struct {
 
 // Observed returns the facts that every managed kind reports.
 func (mg *NodeSecurityGroup) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// NodeSecurityGroupList is a list of NodeSecurityGroup objects.
-// +kubebuilder:object:root=true
-type NodeSecurityGroupList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []NodeSecurityGroup `json:"items"`
-}
 
 // PortForwardRuleSpec is the desired state.
 type PortForwardRuleSpec struct {
@@ -650,15 +551,6 @@ type PortForwardRule struct {
 // Observed returns the facts that every managed kind reports.
 func (mg *PortForwardRule) Observed() *Observation { return &mg.Status.AtProvider.Observation }
 
-// PortForwardRuleList is a list of PortForwardRule objects.
-// +kubebuilder:object:root=true
-type PortForwardRuleList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []PortForwardRule `json:"items"`
-}
-
 // PublicIPSpec is the desired state.
 type PublicIPSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
@@ -693,15 +585,6 @@ type PublicIP struct {
 
 // Observed returns the facts that every managed kind reports.
 func (mg *PublicIP) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// PublicIPList is a list of PublicIP objects.
-// +kubebuilder:object:root=true
-type PublicIPList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []PublicIP `json:"items"`
-}
 
 // RoutingFirewallRuleSpec is the desired state.
 type RoutingFirewallRuleSpec struct {
@@ -749,15 +632,6 @@ type RoutingFirewallRule struct {
 // Observed returns the facts that every managed kind reports.
 func (mg *RoutingFirewallRule) Observed() *Observation { return &mg.Status.AtProvider.Observation }
 
-// RoutingFirewallRuleList is a list of RoutingFirewallRule objects.
-// +kubebuilder:object:root=true
-type RoutingFirewallRuleList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []RoutingFirewallRule `json:"items"`
-}
-
 // VPCSpec is the desired state.
 type VPCSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
@@ -802,15 +676,6 @@ type VPC struct {
 // Observed returns the facts that every managed kind reports.
 func (mg *VPC) Observed() *Observation { return &mg.Status.AtProvider.Observation }
 
-// VPCList is a list of VPC objects.
-// +kubebuilder:object:root=true
-type VPCList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []VPC `json:"items"`
-}
-
 // VirtualMachineSpec is the desired state.
 type VirtualMachineSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
@@ -846,12 +711,3 @@ type VirtualMachine struct {
 
 // Observed returns the facts that every managed kind reports.
 func (mg *VirtualMachine) Observed() *Observation { return &mg.Status.AtProvider.Observation }
-
-// VirtualMachineList is a list of VirtualMachine objects.
-// +kubebuilder:object:root=true
-type VirtualMachineList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []VirtualMachine `json:"items"`
-}

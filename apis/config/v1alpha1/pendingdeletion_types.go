@@ -88,12 +88,3 @@ type PendingDeletion struct {
 	// +optional
 	Status PendingDeletionStatus `json:"status,omitzero"`
 }
-
-// PendingDeletionList is a list of PendingDeletion objects.
-// +kubebuilder:object:root=true
-type PendingDeletionList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []PendingDeletion `json:"items"`
-}

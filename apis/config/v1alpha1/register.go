@@ -5,11 +5,7 @@
 // +versionName=v1alpha1
 package v1alpha1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-)
+import "k8s.io/apimachinery/pkg/runtime/schema"
 
 // GroupVersion is the API group and version of these kinds.
 var GroupVersion = schema.GroupVersion{Group: "cloudstack.m.crossplane.io", Version: "v1alpha1"}
@@ -19,13 +15,3 @@ const (
 	ProviderConfigKind        = "ProviderConfig"
 	ClusterProviderConfigKind = "ClusterProviderConfig"
 )
-
-// AddToScheme registers these kinds.
-func AddToScheme(s *runtime.Scheme) error {
-	s.AddKnownTypes(GroupVersion,
-		&ProviderConfig{}, &ProviderConfigList{},
-		&ClusterProviderConfig{}, &ClusterProviderConfigList{},
-		&PendingDeletion{}, &PendingDeletionList{})
-	metav1.AddToGroupVersion(s, GroupVersion)
-	return nil
-}

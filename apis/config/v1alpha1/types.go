@@ -77,15 +77,6 @@ type ProviderConfig struct {
 	Status ProviderConfigStatus `json:"status,omitzero"`
 }
 
-// ProviderConfigList is a list of ProviderConfig objects.
-// +kubebuilder:object:root=true
-type ProviderConfigList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []ProviderConfig `json:"items"`
-}
-
 // ClusterProviderConfigSpec is a ProviderConfigSpec that several namespaces may use.
 // +kubebuilder:validation:XValidation:rule="has(self.secretRef.__namespace__) && size(self.secretRef.__namespace__) > 0",message="set secretRef.namespace"
 type ClusterProviderConfigSpec struct {
@@ -119,13 +110,4 @@ type ClusterProviderConfig struct {
 	// Status is the observed state.
 	// +optional
 	Status ProviderConfigStatus `json:"status,omitzero"`
-}
-
-// ClusterProviderConfigList is a list of ClusterProviderConfig objects.
-// +kubebuilder:object:root=true
-type ClusterProviderConfigList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []ClusterProviderConfig `json:"items"`
 }

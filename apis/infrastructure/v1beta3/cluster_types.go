@@ -431,12 +431,3 @@ type CloudStackCluster struct {
 	// +optional
 	Status CloudStackClusterStatus `json:"status,omitzero"`
 }
-
-// CloudStackClusterList is a list of CloudStackCluster objects.
-// +kubebuilder:object:root=true
-type CloudStackClusterList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []CloudStackCluster `json:"items"`
-}

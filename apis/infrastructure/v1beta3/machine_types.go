@@ -64,7 +64,7 @@ type MachineSettings struct {
 	// and memory.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=128
-	Details map[string]DetailValue `json:"details,omitempty"`
+	Details map[string]cloudv1.DetailValue `json:"details,omitempty"`
 
 	// Affinity keeps the machines of one control plane or MachineSet together (pro) or apart
 	// (anti). The forms soft-pro and soft-anti are preferences, which never fail a deployment.
@@ -107,11 +107,6 @@ func (s *MachineSettings) MayBeIn(domain string) bool {
 	return (s.FailureDomainName == "" || s.FailureDomainName == domain) &&
 		(len(s.FailureDomainNames) == 0 || slices.Contains(s.FailureDomainNames, domain))
 }
-
-// DetailValue is the value of one VM setting. CloudStack takes no tab, and no other control character but line ends.
-// +kubebuilder:validation:MaxLength=5120
-// +kubebuilder:validation:Pattern=`^[^\x00-\x09\x0b\x0c\x0e-\x1f\x7f]*$`
-type DetailValue string
 
 // Affinity says how the machines of one group are placed on hosts.
 type Affinity string
@@ -431,13 +426,4 @@ type CloudStackMachine struct {
 	// Status is the observed state.
 	// +optional
 	Status CloudStackMachineStatus `json:"status,omitzero"`
-}
-
-// CloudStackMachineList is a list of CloudStackMachine objects.
-// +kubebuilder:object:root=true
-type CloudStackMachineList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []CloudStackMachine `json:"items"`
 }

@@ -5,11 +5,7 @@
 // +versionName=v1beta3
 package v1beta3
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-)
+import "k8s.io/apimachinery/pkg/runtime/schema"
 
 // GroupVersion is the API group and version of these kinds.
 var GroupVersion = schema.GroupVersion{Group: "infrastructure.cluster.x-k8s.io", Version: "v1beta3"}
@@ -21,14 +17,3 @@ const (
 	MachineKind         = "CloudStackMachine"
 	MachineTemplateKind = "CloudStackMachineTemplate"
 )
-
-// AddToScheme registers these kinds.
-func AddToScheme(s *runtime.Scheme) error {
-	s.AddKnownTypes(GroupVersion,
-		&CloudStackCluster{}, &CloudStackClusterList{},
-		&CloudStackClusterTemplate{}, &CloudStackClusterTemplateList{},
-		&CloudStackMachine{}, &CloudStackMachineList{},
-		&CloudStackMachineTemplate{}, &CloudStackMachineTemplateList{})
-	metav1.AddToGroupVersion(s, GroupVersion)
-	return nil
-}

@@ -80,15 +80,6 @@ type CloudStackMachineTemplate struct {
 	Status CloudStackMachineTemplateStatus `json:"status,omitzero"`
 }
 
-// CloudStackMachineTemplateList is a list of CloudStackMachineTemplate objects.
-// +kubebuilder:object:root=true
-type CloudStackMachineTemplateList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []CloudStackMachineTemplate `json:"items"`
-}
-
 // ClusterTemplateResource describes the CloudStackClusters that a template makes.
 type ClusterTemplateResource struct {
 	// Metadata is copied to each CloudStackCluster.
@@ -114,13 +105,4 @@ type CloudStackClusterTemplate struct {
 
 	// Spec is the desired state.
 	Spec CloudStackClusterTemplateSpec `json:"spec"`
-}
-
-// CloudStackClusterTemplateList is a list of CloudStackClusterTemplate objects.
-// +kubebuilder:object:root=true
-type CloudStackClusterTemplateList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []CloudStackClusterTemplate `json:"items"`
 }

@@ -5,6 +5,7 @@
 package v1beta3
 
 import (
+	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -727,7 +728,7 @@ func (in *MachineSettings) DeepCopyInto(out *MachineSettings) {
 	}
 	if in.Details != nil {
 		in, out := &in.Details, &out.Details
-		*out = make(map[string]DetailValue, len(*in))
+		*out = make(map[string]v1alpha1.DetailValue, len(*in))
 		for key, val := range *in {
 			(*out)[key] = val
 		}

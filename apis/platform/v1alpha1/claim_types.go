@@ -1,9 +1,6 @@
 package v1alpha1
 
-import (
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // A KubernetesClusterClaim asks for a KubernetesCluster of the same name, namespace and spec. When
 // deleted, it stays until the cluster's last VM is gone.
@@ -20,25 +17,6 @@ type KubernetesClusterClaim struct {
 	// Status is the observed state.
 	// +optional
 	Status KubernetesClusterStatus `json:"status,omitzero"`
-}
-
-// GetCondition returns one condition.
-func (c *KubernetesClusterClaim) GetCondition(t xpv2.ConditionType) xpv2.Condition {
-	return c.Status.GetCondition(t)
-}
-
-// SetConditions adds or replaces conditions.
-func (c *KubernetesClusterClaim) SetConditions(conditions ...xpv2.Condition) {
-	c.Status.SetConditions(conditions...)
-}
-
-// KubernetesClusterClaimList is a list of KubernetesClusterClaim objects.
-// +kubebuilder:object:root=true
-type KubernetesClusterClaimList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []KubernetesClusterClaim `json:"items"`
 }
 
 // ClaimReference names a claim.
@@ -74,23 +52,4 @@ type XKubernetesCluster struct {
 	// Status is the observed state.
 	// +optional
 	Status KubernetesClusterStatus `json:"status,omitzero"`
-}
-
-// GetCondition returns one condition.
-func (c *XKubernetesCluster) GetCondition(t xpv2.ConditionType) xpv2.Condition {
-	return c.Status.GetCondition(t)
-}
-
-// SetConditions adds or replaces conditions.
-func (c *XKubernetesCluster) SetConditions(conditions ...xpv2.Condition) {
-	c.Status.SetConditions(conditions...)
-}
-
-// XKubernetesClusterList is a list of XKubernetesCluster objects.
-// +kubebuilder:object:root=true
-type XKubernetesClusterList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []XKubernetesCluster `json:"items"`
 }

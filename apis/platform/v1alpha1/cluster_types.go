@@ -1,7 +1,6 @@
 package v1alpha1
 
 import (
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -278,23 +277,4 @@ type KubernetesCluster struct {
 	// Status is the observed state.
 	// +optional
 	Status KubernetesClusterStatus `json:"status,omitzero"`
-}
-
-// GetCondition returns one condition.
-func (c *KubernetesCluster) GetCondition(t xpv2.ConditionType) xpv2.Condition {
-	return c.Status.GetCondition(t)
-}
-
-// SetConditions adds or replaces conditions.
-func (c *KubernetesCluster) SetConditions(conditions ...xpv2.Condition) {
-	c.Status.SetConditions(conditions...)
-}
-
-// KubernetesClusterList is a list of KubernetesCluster objects.
-// +kubebuilder:object:root=true
-type KubernetesClusterList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []KubernetesCluster `json:"items"`
 }

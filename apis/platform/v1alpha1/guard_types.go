@@ -15,12 +15,3 @@ type UninstallGuard struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 }
-
-// UninstallGuardList is a list of UninstallGuard objects.
-// +kubebuilder:object:root=true
-type UninstallGuardList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []UninstallGuard `json:"items"`
-}

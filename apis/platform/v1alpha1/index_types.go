@@ -39,12 +39,3 @@ type MachineIndex struct {
 	// +optional
 	Spec MachineIndexSpec `json:"spec,omitzero"`
 }
-
-// MachineIndexList is a list of MachineIndex objects.
-// +kubebuilder:object:root=true
-type MachineIndexList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []MachineIndex `json:"items"`
-}

@@ -123,12 +123,3 @@ type CloudOffer struct {
 	// Spec is what is offered.
 	Spec CloudOfferSpec `json:"spec"`
 }
-
-// CloudOfferList is a list of CloudOffer objects.
-// +kubebuilder:object:root=true
-type CloudOfferList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []CloudOffer `json:"items"`
-}

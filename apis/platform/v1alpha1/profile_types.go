@@ -8,6 +8,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 )
 
@@ -190,7 +191,7 @@ type Size struct {
 	// and memory.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=128
-	Details map[string]infrav1.DetailValue `json:"details,omitempty"`
+	Details map[string]cloudv1.DetailValue `json:"details,omitempty"`
 
 	// DataDisk gives each machine a second disk.
 	// +optional
@@ -268,55 +269,6 @@ const (
 	FormatIgnition  Format = "Ignition"
 )
 
-// AddOn is a set of objects for each cluster. The team that owns a cluster can read all of it. Its
-// text may use variables, such as ${{ cluster.podCIDR }}.
-// +kubebuilder:validation:XValidation:rule="[has(self.manifest), has(self.secretName), has(self.configMapRef), has(self.secretRef)].exists_one(given, given)",message="set manifest or secretName or configMapRef or secretRef, and only one of them"
-type AddOn struct {
-	// Name tells the add-ons apart.
-	Name Name `json:"name"`
-
-	// Manifest holds the objects, as YAML.
-	// +optional
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=1000000
-	Manifest string `json:"manifest,omitempty"`
-
-	// SecretName names a Secret of type addons.cluster.x-k8s.io/resource-set that holds the
-	// objects, in the namespace of each cluster.
-	// +optional
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=253
-	SecretName string `json:"secretName,omitempty"`
-
-	// ConfigMapRef names a ConfigMap of the platform team's that holds the objects. An edit to it
-	// reaches a cluster with a rollout, a revision or an upgrade.
-	// +optional
-	ConfigMapRef *AddOnSource `json:"configMapRef,omitempty"`
-
-	// SecretRef names a Secret of the platform team's that holds the objects, of type Opaque or
-	// addons.cluster.x-k8s.io/resource-set. An edit to it comes in the same way.
-	// +optional
-	SecretRef *AddOnSource `json:"secretRef,omitempty"`
-}
-
-// AddOnSource names the ConfigMap or Secret that holds an add-on.
-type AddOnSource struct {
-	// Namespace is its namespace.
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=63
-	Namespace string `json:"namespace"`
-
-	// Name is its name.
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=253
-	Name string `json:"name"`
-
-	// Key chooses one of its keys. By default all are applied, in the order of their names.
-	// +optional
-	// +kubebuilder:validation:MaxLength=253
-	Key string `json:"key,omitempty"`
-}
-
 // Limits bound one cluster. One that is not set does not apply. A cluster that is over a lowered
 // limit keeps what it has, and cannot grow.
 type Limits struct {
@@ -360,58 +312,6 @@ type Limits struct {
 	UserDataBytes *int32 `json:"userDataBytes,omitempty"`
 }
 
-// ProfileProblem is a mistake in a profile.
-type ProfileProblem struct {
-	// Field is where it is.
-	Field string `json:"field"`
-
-	// Reason is the reason that a cluster would show.
-	Reason xpv2.ConditionReason `json:"reason"`
-
-	// Message gives the cause.
-	Message string `json:"message"`
-}
-
-// ProfileSummary has a profile's lists as text.
-type ProfileSummary struct {
-	// Zones are the zones' names.
-	// +optional
-	// +kubebuilder:validation:MaxLength=16384
-	Zones string `json:"zones,omitempty"`
-
-	// Sizes are the sizes' names.
-	// +optional
-	// +kubebuilder:validation:MaxLength=16384
-	Sizes string `json:"sizes,omitempty"`
-
-	// Versions are the versions.
-	// +optional
-	// +kubebuilder:validation:MaxLength=16384
-	Versions string `json:"versions,omitempty"`
-}
-
-// CloudProfileStatus is the result of checking a profile against CloudStack.
-type CloudProfileStatus struct {
-	xpv2.ConditionedStatus `json:",inline"`
-
-	// Problems are what would keep some cluster from working. The Ready condition repeats the first.
-	// +optional
-	Problems []ProfileProblem `json:"problems,omitempty"`
-
-	// Sizes say what each size gives.
-	// +optional
-	// +kubebuilder:validation:MaxItems=128
-	Sizes []OfferedSize `json:"sizes,omitempty"`
-
-	// UnusableVirtualIPs are addresses in virtualIP.cidrs that a network has for itself, its gateway or its router. No cluster gets one.
-	// +optional
-	UnusableVirtualIPs []string `json:"unusableVirtualIPs,omitempty"`
-
-	// Summary has lists as text, for kubectl's columns.
-	// +optional
-	Summary ProfileSummary `json:"summary,omitzero"`
-}
-
 // A CloudProfile says which clusters the namespaces it lists may ask for, and where in CloudStack
 // they go. Editing it changes no running cluster, until that cluster's spec asks for a change or a FleetRollout brings it.
 // +kubebuilder:object:root=true
@@ -434,16 +334,6 @@ type CloudProfile struct {
 	Status CloudProfileStatus `json:"status,omitzero"`
 }
 
-// GetCondition returns one condition.
-func (p *CloudProfile) GetCondition(t xpv2.ConditionType) xpv2.Condition {
-	return p.Status.GetCondition(t)
-}
-
-// SetConditions adds or replaces conditions.
-func (p *CloudProfile) SetConditions(conditions ...xpv2.Condition) {
-	p.Status.SetConditions(conditions...)
-}
-
 // Admits reports whether a namespace may use the profile.
 func (p *CloudProfile) Admits(namespace string) bool {
 	return slices.Contains(p.Spec.AllowedNamespaces, "*") || slices.Contains(p.Spec.AllowedNamespaces, namespace)
@@ -457,13 +347,4 @@ func (p *CloudProfile) Sound() bool {
 // Checked reports whether the status is about the present spec.
 func (p *CloudProfile) Checked() bool {
 	return p.GetCondition(xpv2.TypeReady).ObservedGeneration == p.Generation
-}
-
-// CloudProfileList is a list of CloudProfile objects.
-// +kubebuilder:object:root=true
-type CloudProfileList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []CloudProfile `json:"items"`
 }

@@ -5,11 +5,7 @@
 // +versionName=v1alpha1
 package v1alpha1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-)
+import "k8s.io/apimachinery/pkg/runtime/schema"
 
 // GroupVersion is the API group and version of these kinds.
 var GroupVersion = schema.GroupVersion{Group: "platform.cloudstack.crossplane.io", Version: "v1alpha1"}
@@ -25,18 +21,3 @@ const (
 	MachineIndexKind   = "MachineIndex"
 	UninstallGuardKind = "UninstallGuard"
 )
-
-// AddToScheme registers these kinds.
-func AddToScheme(s *runtime.Scheme) error {
-	s.AddKnownTypes(GroupVersion,
-		&CloudProfile{}, &CloudProfileList{},
-		&CloudOffer{}, &CloudOfferList{},
-		&FleetRollout{}, &FleetRolloutList{},
-		&KubernetesCluster{}, &KubernetesClusterList{},
-		&KubernetesClusterClaim{}, &KubernetesClusterClaimList{},
-		&MachineIndex{}, &MachineIndexList{},
-		&UninstallGuard{}, &UninstallGuardList{},
-		&XKubernetesCluster{}, &XKubernetesClusterList{})
-	metav1.AddToGroupVersion(s, GroupVersion)
-	return nil
-}

@@ -222,15 +222,6 @@ type FleetRollout struct {
 	Status FleetRolloutStatus `json:"status,omitzero"`
 }
 
-// FleetRolloutList is a list of FleetRollout objects.
-// +kubebuilder:object:root=true
-type FleetRolloutList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []FleetRollout `json:"items"`
-}
-
 // Assignment is what a cluster is told of a rollout.
 type Assignment struct {
 	// Name is the rollout's name.

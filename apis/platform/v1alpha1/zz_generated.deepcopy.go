@@ -5,6 +5,7 @@
 package v1alpha1
 
 import (
+	cloudstackv1alpha1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -1785,7 +1786,7 @@ func (in *Size) DeepCopyInto(out *Size) {
 	*out = *in
 	if in.Details != nil {
 		in, out := &in.Details, &out.Details
-		*out = make(map[string]v1beta3.DetailValue, len(*in))
+		*out = make(map[string]cloudstackv1alpha1.DetailValue, len(*in))
 		for key, val := range *in {
 			(*out)[key] = val
 		}

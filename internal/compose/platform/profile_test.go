@@ -8,6 +8,7 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
@@ -44,7 +45,7 @@ func TestProfileEditWaitsForARevision(t *testing.T) {
 		"unused version":      {func(o *offer) { o.Versions = o.Versions[1:] }, false, false},
 		"no files":            {func(o *offer) { o.Nodes.Files = []platformv1.File{} }, false, false},
 		"order of sizes":      {func(o *offer) { slices.Reverse(o.Sizes) }, false, false},
-		"empty details":       {func(o *offer) { o.Sizes[0].Details = map[string]infrav1.DetailValue{} }, false, false},
+		"empty details":       {func(o *offer) { o.Sizes[0].Details = map[string]cloudv1.DetailValue{} }, false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t).acrossZones().ready()

@@ -23,7 +23,7 @@ func TestMachineSettings(t *testing.T) {
 	e.markBaseline()
 
 	settings := machineOf("custom")
-	settings.Details = map[string]infrav1.DetailValue{"cpuNumber": "3", "cpuSpeed": "1000", "memory": "3072", "keyboard": "uk"}
+	settings.Details = map[string]cloudv1.DetailValue{"cpuNumber": "3", "cpuSpeed": "1000", "memory": "3072", "keyboard": "uk"}
 	settings.DiskOffering = infrav1.DiskOffering{Identifier: infrav1.Identifier{Name: "disk-custom"}, CustomSizeInGB: 7}
 	settings.RootDiskSizeInGB = 20
 	settings.SSHKey = "ops"
@@ -112,7 +112,7 @@ func TestScaleFromZero(t *testing.T) {
 	e.bareCluster("demo", e.onShared(1))
 	custom := machineOf("custom")
 	e.pool("demo", "unsized", 0, custom)
-	custom.Details = map[string]infrav1.DetailValue{"cpuNumber": "6", "cpuSpeed": "1000", "memory": "1536"}
+	custom.Details = map[string]cloudv1.DetailValue{"cpuNumber": "6", "cpuSpeed": "1000", "memory": "1536"}
 	e.pool("demo", "custom", 0, custom)
 	e.pool("demo", "large", 0, machineOf("large"))
 

@@ -20,7 +20,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/support"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/clusterapi"
@@ -44,7 +44,7 @@ func TestSupportBundle(t *testing.T) {
 		}
 		p.Spec.Nodes.PostKubeadmCommands = []string{"register " + planted + "in-a-command"}
 		p.Spec.APIServer.ExtraArgs = map[string]platformv1.Scalar{"event-ttl": planted + "in-a-flag"}
-		p.Spec.Sizes[1].Details = map[string]infrav1.DetailValue{"vnc.password": planted + "in-a-detail"}
+		p.Spec.Sizes[1].Details = map[string]cloudv1.DetailValue{"vnc.password": planted + "in-a-detail"}
 		p.Spec.AddOns = append(p.Spec.AddOns, platformv1.AddOn{
 			Name:     "login",
 			Manifest: "{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: login}, stringData: {a: " + planted + "in-an-add-on}}",

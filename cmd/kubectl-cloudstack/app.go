@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -18,11 +16,11 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/output"
 )
 
 // app holds the flags that all commands have.
@@ -170,23 +168,9 @@ func (a *app) progress(format string, args ...any) {
 }
 
 // print ends a command. Unless the command has failed, it writes the report, and returns errFindings if that has any.
-func (a *app) print(report interface{ Print(io.Writer) error }, findings int, err error) error {
-	if err != nil {
-		return err
-	}
-	out := a.root.OutOrStdout()
-	switch a.output {
-	case "json":
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(report)
-	case "yaml":
-		var text []byte
-		if text, err = yaml.Marshal(report); err == nil {
-			_, err = out.Write(text)
-		}
-	default:
-		err = report.Print(out)
+func (a *app) print(report output.Report, findings int, err error) error {
+	if err == nil {
+		err = output.Write(a.root.OutOrStdout(), a.output, report)
 	}
 	if err == nil && findings > 0 {
 		return errFindings

@@ -10,6 +10,7 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/output"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/sandbox/controlplane"
 )
 
@@ -45,7 +46,7 @@ march    standard  Progressing  rest  0/1   waiting for team-b/web
 		var got strings.Builder
 		summary, err := fleet.Read(t.Context(), kube, namespace)
 		if err == nil {
-			err = summary.Print(&got)
+			err = output.Write(&got, "", summary)
 		}
 		if diff := cmp.Diff(want, got.String()); diff != "" || err != nil {
 			t.Errorf("namespace %q: %v (-want +got):\n%s", namespace, err, diff)

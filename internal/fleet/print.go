@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
@@ -17,8 +16,7 @@ const (
 )
 
 // Print writes the summary for people.
-func (f Fleet) Print(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+func (f Fleet) Print(w io.Writer) {
 	var cores, memory int64
 	var notes []string
 	if len(f.Clusters) > 0 {
@@ -52,7 +50,6 @@ func (f Fleet) Print(out io.Writer) error {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", r.Name, r.Profile, cmp.Or(r.Phase, none), cmp.Or(r.Wave, none), cmp.Or(r.Progress, none),
 			r.Message)
 	}
-	return w.Flush()
 }
 
 func gib(mib int64) string {

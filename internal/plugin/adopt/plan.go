@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
@@ -31,8 +30,7 @@ func (p *Plan) refuse(format string, args ...any) {
 }
 
 // Print writes the plan for people.
-func (p Plan) Print(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+func (p Plan) Print(w io.Writer) {
 	list := func(title string, lines []string) {
 		if len(lines) > 0 {
 			fmt.Fprintln(w, title)
@@ -61,5 +59,4 @@ func (p Plan) Print(out io.Writer) error {
 	default:
 		fmt.Fprintln(w, "Nothing was changed. To take these steps, add --execute.")
 	}
-	return w.Flush()
 }

@@ -8,6 +8,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/output"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
@@ -192,7 +193,7 @@ func TestPrintSaysWhetherAnythingChanged(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			out := &strings.Builder{}
 			tc.plan.Cluster = "team/prod"
-			must(0, tc.plan.Print(out))
+			must(0, output.Write(out, "", tc.plan))
 			expect(t, "the text", "Cluster team/prod\n"+tc.want, out.String())
 		})
 	}

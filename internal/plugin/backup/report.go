@@ -1,11 +1,9 @@
 package backup
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
 )
 
@@ -20,8 +18,7 @@ type Summary struct {
 }
 
 // Print writes the summary for people.
-func (s Summary) Print(out io.Writer) error {
-	w := bufio.NewWriter(out)
+func (s Summary) Print(w io.Writer) {
 	for _, name := range s.Clusters {
 		fmt.Fprintln(w, "Cluster", name)
 	}
@@ -32,7 +29,6 @@ func (s Summary) Print(out io.Writer) error {
 	if !s.Encrypted {
 		fmt.Fprintln(w, "It is not encrypted, and holds the keys to CloudStack and to each cluster.")
 	}
-	return w.Flush()
 }
 
 // An Outcome is what becomes of a cluster in a restore.
@@ -96,8 +92,7 @@ func (r Report) Findings() int {
 }
 
 // Print writes the report for people.
-func (r Report) Print(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+func (r Report) Print(w io.Writer) {
 	fmt.Fprintf(w, "The backup was taken at %s.\n", r.Created.Format(time.RFC3339))
 	for _, added := range r.Added {
 		fmt.Fprintln(w, "Missing here, so taken from it:", added)
@@ -124,5 +119,4 @@ func (r Report) Print(out io.Writer) error {
 	if r.DryRun {
 		fmt.Fprintln(w, "\nThis was a dry run. Nothing was changed.")
 	}
-	return w.Flush()
 }

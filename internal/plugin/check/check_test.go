@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/output"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -277,7 +278,7 @@ Clusters: 0. Problems: 0. Warnings: 1.
 		t.Run(name, func(t *testing.T) {
 			f, out := newFixture(t), &strings.Builder{}
 			f.store(tc.stored)
-			must(0, must(f.run(tc.manifests)).Print(out))
+			must(0, output.Write(out, "", must(f.run(tc.manifests))))
 			if diff := cmp.Diff(tc.want, out.String()); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}

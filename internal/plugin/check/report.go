@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
@@ -54,8 +53,7 @@ func add[R ~string](list *[]Problem, at Location, reason R, format string, args 
 }
 
 // Print writes the report for people.
-func (r Report) Print(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+func (r Report) Print(w io.Writer) {
 	for _, cluster := range r.Clusters {
 		fmt.Fprintf(w, "Cluster %s/%s\n", cluster.Namespace, cluster.Name)
 		for _, resource := range cluster.Resources {
@@ -77,5 +75,4 @@ func (r Report) Print(out io.Writer) error {
 	list("warning", r.Warnings)
 	list("error", r.Problems)
 	fmt.Fprintf(w, "Clusters: %d. Problems: %d. Warnings: %d.\n", len(r.Clusters), len(r.Problems), len(r.Warnings))
-	return w.Flush()
 }

@@ -20,6 +20,7 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/output"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -297,7 +298,7 @@ Orphans: 1. Cannot judge: 1. Of other installations: 4.
 	} {
 		t.Run(name, func(t *testing.T) {
 			out := &strings.Builder{}
-			must(0, tc.report.Print(out))
+			must(0, output.Write(out, "", tc.report))
 			if diff := cmp.Diff(tc.want, out.String()); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}

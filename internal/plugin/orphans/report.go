@@ -3,7 +3,6 @@ package orphans
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -35,8 +34,7 @@ type Resource struct {
 }
 
 // Print writes the report for people.
-func (r Report) Print(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+func (r Report) Print(w io.Writer) {
 	table := func(title string, resources []Resource) {
 		if len(resources) == 0 {
 			return
@@ -58,5 +56,4 @@ func (r Report) Print(out io.Writer) error {
 		fmt.Fprintln(w, "Not searched:", failure)
 	}
 	fmt.Fprintf(w, "Orphans: %d. Cannot judge: %d. Of other installations: %d.\n", len(r.Orphans), len(r.Unjudged), r.OfOtherInstallations)
-	return w.Flush()
 }

@@ -48,13 +48,12 @@ type Summary struct {
 }
 
 // Print writes the summary for people.
-func (s Summary) Print(out io.Writer) error {
+func (s Summary) Print(w io.Writer) {
 	for _, gap := range s.Gaps {
-		fmt.Fprintln(out, "Not collected:", gap)
+		fmt.Fprintln(w, "Not collected:", gap)
 	}
-	_, err := fmt.Fprintf(out, "Wrote %s. Objects: %d. Events: %d. Log lines: %d. CloudStack resources: %d.\n"+
+	fmt.Fprintf(w, "Wrote %s. Objects: %d. Events: %d. Log lines: %d. CloudStack resources: %d.\n"+
 		"It has names and addresses, so look through it before you pass it on.\n", s.File, s.Objects, s.Events, s.LogLines, s.Resources)
-	return err
 }
 
 type bundle struct {

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 )
 
 // Report holds no key, and not the cloud's address.
@@ -65,8 +64,7 @@ func (r Report) With(result Result) []Step {
 }
 
 // Print writes the report for people.
-func (r Report) Print(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+func (r Report) Print(w io.Writer) {
 	fmt.Fprintf(w, "CloudStack: %s\nZone: %s\nHypervisor: %s\n\nRESULT\tSECONDS\tACTION\tSUBJECT\n", r.Release, r.Zone, r.Hypervisor)
 	for _, s := range r.Steps {
 		fmt.Fprintf(w, "%s\t%.1f\t%s\t%s\n", s.Result, s.Seconds, s.Action, strings.TrimSuffix(s.Subject+": "+s.Message, ": "))
@@ -85,5 +83,4 @@ func (r Report) Print(out io.Writer) error {
 	if slices.ContainsFunc(failed, func(s Step) bool { return s.Action == ActionDelete }) {
 		fmt.Fprintln(w, "Not everything was removed. Run the command again to remove the rest.")
 	}
-	return w.Flush()
 }

@@ -19,6 +19,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/output"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -179,7 +180,7 @@ func TestAFailureSkipsOnlyWhatNeedsIt(t *testing.T) {
 	}))
 	report := c.verify(t.Context(), c.options(), "create VirtualMachine vm")
 	var text strings.Builder
-	c.must(report.Print(&text))
+	c.must(output.Write(&text, "", report))
 	for _, want := range []string{"InsufficientCapacity", "LoadBalancerMember member: it needs vm"} {
 		if !strings.Contains(text.String(), want) || !kindsWith(report, ActionCreate).Has("VPC") {
 			t.Errorf("the report lacks %q, or the VPC:\n%s", want, &text)
@@ -201,7 +202,7 @@ func TestKeysThatMayNotExpungeLeaveWhatALaterRunRemoves(t *testing.T) {
 			report, err := Run(t.Context(), o)
 			c.must(err)
 			var printed strings.Builder
-			c.must(report.Print(&printed))
+			c.must(output.Write(&printed, "", report))
 			if len(report.With(Failed)) > 0 || !kindsWith(report, ActionDelete).Has("VirtualMachine") ||
 				len(report.Left) != 1 || !strings.Contains(printed.String(), kind+" "+report.Left[0].ID) {
 				t.Fatal(printed.String())

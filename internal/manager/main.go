@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	// The image holds nothing but the program, so the public root certificates come with it.
+	// The image has the public root certificates. These serve only where the system has none, as when a volume hides them.
 	_ "golang.org/x/crypto/x509roots/fallback"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"

@@ -115,11 +115,11 @@ func (c *Client) AnyKind() (client.Client, error) {
 // Close ends the connection.
 func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.http.Transport) }
 
-// maxMessage cuts short what a cluster has said.
-const maxMessage = 1024
+// Shorten cuts what a cluster has said to a length that suits a status.
+func Shorten(message string) string { return fmt.Sprintf("%.1024s", message) }
 
 // Report gives a CloudStackCluster a condition whose message may hold the cluster's own words.
 func Report(ctx context.Context, kube client.Client, xr *infrav1.CloudStackCluster, condition xpv2.Condition) error {
-	condition.Message = condition.Message[:min(len(condition.Message), maxMessage)]
+	condition.Message = Shorten(condition.Message)
 	return composite.Report(ctx, kube, xr, condition)
 }

@@ -1,6 +1,9 @@
 package workload
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestAKubeconfigGivesOnlyItsAddressAndKeys(t *testing.T) {
 	config, err := Config([]byte(`
@@ -24,5 +27,12 @@ func TestAnIncompleteKubeconfigIsRefused(t *testing.T) {
 		if _, err := Config([]byte(text)); err == nil {
 			t.Errorf("%q was taken", text)
 		}
+	}
+}
+
+// The API server would replace half a character, and the stored message would never equal the next one.
+func TestAMessageIsCutBetweenCharacters(t *testing.T) {
+	if got := Shorten(strings.Repeat("€", 2000)); got != strings.Repeat("€", 1024) {
+		t.Errorf("got %q", got)
 	}
 }

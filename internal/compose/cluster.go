@@ -81,8 +81,8 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 	result := c.finish()
 	result.Status = status
 	result.Ready = provisioned && c.serving()
-	if !c.endpointPending() {
-		result.Conditions = append(result.Conditions, condition)
+	if !c.endpointPending() && !EndpointRefused(xr) {
+		c.report(&result, condition)
 		if infrav1.IsFault(condition.Reason) {
 			result.Refusal = refusal
 		}
@@ -95,6 +95,12 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 // given endpoint. The ResourcesReady condition is the controller's meanwhile.
 func (c *clusterPlan) endpointPending() bool {
 	return !c.external && c.xr.Spec.ControlPlaneEndpoint.Host != "" && c.xr.Spec.Binding.Endpoint.Host == ""
+}
+
+// EndpointRefused is true once the controller has refused a cluster the endpoint of its Cluster, which the function cannot see.
+// ResourcesReady is the controller's until it binds an endpoint, or takes the refusal back.
+func EndpointRefused(xr *infrav1.CloudStackCluster) bool {
+	return xr.Spec.Endpoint().Host == "" && xr.GetCondition(infrav1.TypeResourcesReady).Reason == infrav1.ReasonEndpointInUse
 }
 
 // complete reports whether every child that the cluster needs is wanted by now.

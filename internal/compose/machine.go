@@ -64,7 +64,7 @@ func Machine(xr *infrav1.CloudStackMachine, observed Children) Result {
 	result.Status = status
 	// Once provisioned, only the VM counts: a rule that is being replaced is no fault of the machine.
 	result.Ready = status.Ready && p.ready(KeyVM)
-	result.Conditions = append(result.Conditions, condition)
+	p.report(&result, condition)
 	return result
 }
 

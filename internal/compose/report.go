@@ -7,6 +7,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -88,13 +89,30 @@ func (p *plan) resourcesReady(keys []string) xpv2.Condition {
 	return Unready(problem.New(infrav1.ReasonProvisioning, "waiting for %s", resource.FirstNAndSomeMore(resource.DefaultFirstN, awaited)))
 }
 
+// report adds ResourcesReady to a result. On an object of CAPC's, that condition is the controller's.
+func (p *plan) report(result *Result, resourcesReady xpv2.Condition) {
+	if CAPCFinalizer(p.owner) == "" {
+		result.Conditions = append(result.Conditions, resourcesReady)
+	}
+}
+
+// CAPCFinalizer returns the finalizer that shows a composite to be CAPC's, or "".
+func CAPCFinalizer(xr metav1.Object) string {
+	for _, name := range []string{"cloudstackcluster.infrastructure.cluster.x-k8s.io", "cloudstackmachine.infrastructure.cluster.x-k8s.io"} {
+		if slices.Contains(xr.GetFinalizers(), name) {
+			return name
+		}
+	}
+	return ""
+}
+
 // unbound renders a composite that the controller has not bound. The controller says what it waits for;
 // the condition here is for when it says nothing, because there is no owner or it is not running.
 func (p *plan) unbound(status any, conditions xpv2.ConditionedStatus, owner string) Result {
 	result := p.finish()
 	result.Status = status
 	if conditions.GetCondition(infrav1.TypeResourcesReady).Status == corev1.ConditionUnknown {
-		result.Conditions = append(result.Conditions, Unready(problem.New(infrav1.ReasonWaitingForOwner,
+		p.report(&result, Unready(problem.New(infrav1.ReasonWaitingForOwner,
 			"waiting for a %s to reference this object; if one does, "+
 				"check that Cluster API is running and that prerequisites.yaml is applied", owner)))
 	}

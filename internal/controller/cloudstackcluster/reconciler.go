@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackcluster/cleanup"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
@@ -200,6 +201,10 @@ func (s *scope) update(ctx context.Context) (retry time.Duration, err error) {
 	}
 	if err := composite.Save(ctx, s.Kube, before, xr, !equality.Semantic.DeepEqual(before.Spec, xr.Spec)); err != nil {
 		return 0, err
+	}
+	if unbound == nil && !s.paused && compose.EndpointRefused(xr) {
+		// The Cluster has given that endpoint up. With another reason, the condition is the function's again.
+		unbound = problem.New(infrav1.ReasonProvisioning, "waiting for the network and the endpoint")
 	}
 	if unbound != nil {
 		retry = composite.ContendedRetry

@@ -33,11 +33,6 @@ const ContendedRetry = 10 * time.Second
 // reasonFatalError is what Crossplane gives the conditions of a composite that it cannot render.
 const reasonFatalError = "FatalError"
 
-var capcFinalizers = []string{
-	"cloudstackcluster.infrastructure.cluster.x-k8s.io",
-	"cloudstackmachine.infrastructure.cluster.x-k8s.io",
-}
-
 // Object is a CloudStackCluster or a CloudStackMachine.
 type Object interface {
 	client.Object
@@ -49,12 +44,9 @@ func HandledElsewhere(ctx context.Context, kube client.Client, xr Object) (bool,
 	if _, moving := xr.GetAnnotations()[infrav1.AnnotationDeleteForMove]; moving {
 		return true, nil
 	}
-	for _, finalizer := range capcFinalizers {
-		if meta.FinalizerExists(xr, finalizer) {
-			return true, ReportProblem(ctx, kube, xr, problem.New(infrav1.ReasonManagedByCAPC,
-				"this object has the finalizer %s, so its resources are CAPC's; the two providers cannot share a management cluster",
-				finalizer))
-		}
+	if finalizer := compose.CAPCFinalizer(xr); finalizer != "" {
+		return true, ReportProblem(ctx, kube, xr, problem.New(infrav1.ReasonManagedByCAPC,
+			"this object has the finalizer %s, so its resources are CAPC's; the two providers cannot share a management cluster", finalizer))
 	}
 	return false, nil
 }
@@ -157,7 +149,7 @@ func Report(ctx context.Context, kube client.Client, xr Object, condition xpv2.C
 	return nil
 }
 
-// ReportProblem sets ResourcesReady, which is the controller's while the composite is unbound, awaits its endpoint or is deleted.
+// ReportProblem sets ResourcesReady. That is the controller's while a composite is unbound, CAPC's or deleted, or awaits its endpoint.
 func ReportProblem(ctx context.Context, kube client.Client, xr Object, p *problem.Problem) error {
 	return Report(ctx, kube, xr, compose.Unready(p))
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -121,6 +122,16 @@ func (c guardedCluster) expectDefinitions(refusal string) {
 	}
 }
 
+// expectTakeover tries each of our CRDs that has the name of one of CAPC's.
+func (c guardedCluster) expectTakeover(refusal string) {
+	c.t.Helper()
+	for _, crd := range contractCRDs() {
+		if slices.ContainsFunc(capcCRDs(), func(theirs *extv1.CustomResourceDefinition) bool { return theirs.Name == crd.Name }) {
+			c.expect(crd, refusal)
+		}
+	}
+}
+
 func TestCAPCWasInstalledFirst(t *testing.T) {
 	c := newGuardedCluster(t, capcCRDs())
 	role := &unstructured.Unstructured{Object: fields("apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: capc}")}
@@ -128,21 +139,26 @@ func TestCAPCWasInstalledFirst(t *testing.T) {
 	check(c.Create(t.Context(), role))
 	c.expect(ourConfiguration(), capcIsHere)
 	c.expectDefinitions(capcIsHere)
-	for _, crd := range contractCRDs() {
-		if slices.ContainsFunc(capcCRDs(), func(theirs *extv1.CustomResourceDefinition) bool { return theirs.Name == crd.Name }) {
-			c.expect(crd, cannotShare)
-		}
-	}
+	c.expectTakeover(cannotShare)
 	// CAPC can still be upgraded, and other packages installed.
 	for _, crd := range capcCRDs() {
 		c.expect(crd, "")
 	}
 	c.expect(configuration("registry.example.com/team/configuration-other:v1"), "")
 
+	// clusterctl deletes a provider without its CRDs. None of those can be taken over, though the package is let in.
 	check(c.Delete(t.Context(), role))
 	c.expect(ourConfiguration(), "")
-	// CRDs that CAPC has left behind still cannot be taken over.
-	c.expect(schemaless(infrav1.GroupVersion.Group, infrav1.ClusterKind, extv1.NamespaceScoped, "v1beta3"), cannotShare)
+	c.expectTakeover(cannotShare)
+
+	for _, crd := range capcCRDs() {
+		check(c.Delete(t.Context(), crd))
+		// The API server's own clean-up, which has nothing to do here, can take more than a minute.
+		check(client.IgnoreNotFound(c.Patch(t.Context(), crd, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))))
+	}
+	c.expect(ourConfiguration(), "")
+	c.expectDefinitions("")
+	c.expectTakeover("")
 }
 
 // Our policies are not in force yet when the prerequisites are first applied.

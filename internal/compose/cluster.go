@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -167,27 +168,21 @@ func (c *clusterPlan) wantCKS() {
 // retireUnused lets go of the networks that neither the spec nor the binding names, and of the
 // configs that nothing rendered uses.
 func (c *clusterPlan) retireUnused() {
-	known := parts(c.all)
+	known, usedConfigs := parts(c.all), sets.New[string]()
 	for _, child := range c.observed {
+		if mg, ok := child.(cloudv1.Managed); ok {
+			usedConfigs.Insert(configOf(mg))
+		}
 		if part := PartOf(child); isNetworkPart(part) && !slices.Contains(known, part) {
 			c.settled.Insert(part)
 		}
 	}
 	c.settled.Insert(partConfig)
 	for key, child := range c.observed {
-		if PartOf(child) == partConfig && c.uses(child.GetName()) {
+		if PartOf(child) == partConfig && usedConfigs.Has(child.GetName()) {
 			c.keep(key)
 		}
 	}
-}
-
-func (c *clusterPlan) uses(config string) bool {
-	for _, child := range c.observed {
-		if mg, ok := child.(cloudv1.Managed); ok && configOf(mg) == config {
-			return true
-		}
-	}
-	return false
 }
 
 func configOf(mg cloudv1.Managed) string {

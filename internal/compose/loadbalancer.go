@@ -107,17 +107,22 @@ func (c *clusterPlan) sparePort(of infrav1.Port) int32 {
 	return spare
 }
 
+// balancer returns a rule for a port of the endpoint's address, without a name or sources.
+func (c *clusterPlan) balancer(n *network, port infrav1.Port) *cloudv1.LoadBalancerRule {
+	return &cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{
+		ManagedResourceSpec: managedSpec(n.config, c.policies(n)),
+		ForProvider: cloudv1.LoadBalancerRuleParameters{
+			PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: Follow(c.name(keyAddress))},
+			PublicPort:   port.Port, PrivatePort: port.TargetPort, Protocol: "tcp", Algorithm: "roundrobin",
+		},
+	}}
+}
+
 // wantLoadBalancer returns the key of the rule that machines join.
 func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) (serving string) {
-	rule := cloudv1.LoadBalancerRuleParameters{
-		PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: Follow(c.name(keyAddress))},
-		Name:         APIRuleName,
-		PublicPort:   port.Port,
-		PrivatePort:  port.TargetPort,
-		Protocol:     "tcp",
-		Algorithm:    "roundrobin",
-		CIDRs:        c.ruleSources(n),
-	}
+	balancer := c.balancer(n, port)
+	rule := &balancer.Spec.ForProvider
+	rule.Name, rule.CIDRs = APIRuleName, c.ruleSources(n)
 	if !api {
 		rule.Name = fmt.Sprintf("%s-%d", c.cluster, port.Port)
 	}
@@ -142,9 +147,6 @@ func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) 
 	if rule.NetworkRef == nil && n.found.VPCID != "" && (n.found.ID != "" || n.admitted) {
 		rule.NetworkRef = Follow(c.name(n.part))
 	}
-	c.want(cloudv1.PartEndpoint, key, &cloudv1.LoadBalancerRule{Spec: cloudv1.LoadBalancerRuleSpec{
-		ManagedResourceSpec: managedSpec(n.config, c.policies(n)),
-		ForProvider:         rule,
-	}})
+	c.want(cloudv1.PartEndpoint, key, balancer)
 	return serving
 }

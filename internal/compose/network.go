@@ -41,10 +41,9 @@ type network struct {
 
 func isNetworkPart(part string) bool { return strings.HasPrefix(part, keyPrefixNetwork) }
 
-func parts(networks []*network) []string {
-	names := make([]string, len(networks))
-	for i, n := range networks {
-		names[i] = n.part
+func parts(networks []*network) (names []string) {
+	for _, n := range networks {
+		names = append(names, n.part)
 	}
 	return names
 }

@@ -37,20 +37,18 @@ func Describe(child Object) string { return KindOf(child) + " " + child.GetName(
 
 // LookedAt reports whether the provider has had its say on a child, whatever that was.
 func LookedAt(child Object) bool {
-	mg, ok := child.(cloudv1.Managed)
-	if !ok {
-		return child != nil
+	if mg, ok := child.(cloudv1.Managed); ok {
+		return mg.GetCondition(xpv2.TypeSynced).Status != corev1.ConditionUnknown
 	}
-	return mg.GetCondition(xpv2.TypeSynced).Status != corev1.ConditionUnknown
+	return child != nil
 }
 
 // IsReady reports whether a child exists and, if it is a managed resource, is ready.
 func IsReady(child Object) bool {
-	mg, ok := child.(cloudv1.Managed)
-	if !ok {
-		return child != nil
+	if mg, ok := child.(cloudv1.Managed); ok {
+		return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
 	}
-	return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
+	return child != nil
 }
 
 func isOwned(child Object) bool {

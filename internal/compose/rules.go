@@ -62,8 +62,7 @@ func egress(n *network) []opening {
 }
 
 // perProtocol spells out the protocols that a routed network can let in. IP-in-IP is not among them.
-func perProtocol(openings []opening) []opening {
-	var split []opening
+func perProtocol(openings []opening) (split []opening) {
 	for _, o := range openings {
 		if o.Protocol != "all" {
 			split = append(split, o)
@@ -115,8 +114,7 @@ func (c *clusterPlan) ingress(n *network) (openings []opening, complete bool) {
 
 // perCIDR splits openings by source. CloudStack refuses two firewall rules that share a port and a
 // range, so a longer list could not be added before the shorter one is removed.
-func perCIDR(openings []opening) []opening {
-	var split []opening
+func perCIDR(openings []opening) (split []opening) {
 	for _, o := range openings {
 		for _, cidr := range o.CIDRs {
 			one := o

@@ -67,20 +67,16 @@ func (c *clusterPlan) strayOnAddress(n *network, address string, stray cloudv1.S
 	case stray.Kind == "FirewallRule" && len(stray.CIDRs) == 1:
 		return c.firewallRule(n, address, stray.StartPort, cmp.Or(stray.EndPort, stray.StartPort), stray.CIDRs[0])
 	case stray.Kind == "LoadBalancerRule" && address == keyAddress:
-		rule := cloudv1.LoadBalancerRuleParameters{
-			PublicIPLink: cloudv1.PublicIPLink{PublicIPRef: Follow(c.name(keyAddress))},
-			PublicPort:   stray.StartPort, PrivatePort: stray.PrivatePort, Protocol: "tcp", Algorithm: "roundrobin",
-		}
+		port := infrav1.Port{Port: stray.StartPort, TargetPort: stray.PrivatePort}
+		balancer := c.balancer(n, port)
+		rule := &balancer.Spec.ForProvider
 		if !slices.Contains(stray.CIDRs, cloudv1.Anywhere) {
 			rule.CIDRs = stray.CIDRs
 		}
 		if n.found.VPCID != "" {
 			rule.NetworkRef = Follow(c.name(n.part))
 		}
-		return balancerKey(infrav1.Port{Port: rule.PublicPort, TargetPort: rule.PrivatePort}, rule.CIDRs),
-			&cloudv1.LoadBalancerRule{
-				Spec: cloudv1.LoadBalancerRuleSpec{ManagedResourceSpec: managedSpec(n.config, NeverCreate), ForProvider: rule},
-			}
+		return balancerKey(port, rule.CIDRs), balancer
 	}
 	return "", nil
 }

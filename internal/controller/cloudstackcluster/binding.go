@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -44,9 +45,8 @@ func (s *scope) bind(ctx context.Context) (*problem.Problem, error) {
 		network := cluster.Spec.ClusterNetwork
 		binding.Ranges = &infrav1.ClusterRanges{Pods: network.Pods.CIDRBlocks, Services: network.Services.CIDRBlocks}
 	}
-	binding.OccupiedParts = occupiedParts(s.machines)
+	binding.OccupiedParts, binding.AffinityGroups = usedBy(s.machines)
 	binding.FailureDomains = domainsWithResources(xr, binding)
-	binding.AffinityGroups = affinityGroupsOf(s.machines)
 
 	if infrav1.ExternallyManaged(xr) {
 		xr.Spec.Binding = binding
@@ -161,22 +161,15 @@ func (s *scope) recordFoundParts(ctx context.Context) error {
 	return nil
 }
 
-func occupiedParts(machines []*infrav1.CloudStackMachine) []string {
-	parts := sets.New[string]()
+// usedBy returns the parts and the affinity groups that machines are in.
+func usedBy(machines []*infrav1.CloudStackMachine) ([]string, []infrav1.AffinityGroup) {
+	parts, groups := sets.New[string](), sets.New[infrav1.AffinityGroup]()
 	for _, machine := range machines {
 		parts.Insert(machine.Spec.Binding.VM.Part)
-	}
-	return sets.List(parts)
-}
-
-func affinityGroupsOf(machines []*infrav1.CloudStackMachine) []infrav1.AffinityGroup {
-	groups := sets.New[infrav1.AffinityGroup]()
-	for _, machine := range machines {
 		if group := machine.Spec.Binding.VM.AffinityGroup; group != nil {
 			groups.Insert(*group)
 		}
 	}
-	return slices.SortedFunc(slices.Values(groups.UnsortedList()), func(a, b infrav1.AffinityGroup) int {
-		return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
-	})
+	byText := func(a, b infrav1.AffinityGroup) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+	return sets.List(parts), slices.SortedFunc(maps.Keys(groups), byText)
 }

@@ -17,9 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
@@ -66,10 +64,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, lister *composite.Lister, conn
 }
 
 func ofCluster(_ context.Context, o client.Object) []reconcile.Request {
-	if name := composite.Referenced(o.(*clusterv1.Cluster).Spec.InfrastructureRef, infrav1.ClusterKind); name != "" {
-		return composite.Request(o.GetNamespace(), name)
-	}
-	return nil
+	return composite.Request(o.GetNamespace(), composite.Referenced(o.(*clusterv1.Cluster).Spec.InfrastructureRef, infrav1.ClusterKind))
 }
 
 func (r *Reconciler) ofMachine(ctx context.Context, o client.Object) []reconcile.Request {
@@ -81,12 +76,11 @@ func (r *Reconciler) ofMachine(ctx context.Context, o client.Object) []reconcile
 	return ofCluster(ctx, cluster)
 }
 
-var machineChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	before, after := e.ObjectOld.(*infrav1.CloudStackMachine), e.ObjectNew.(*infrav1.CloudStackMachine)
+var machineChanged = composite.Changed(func(before, after *infrav1.CloudStackMachine) bool {
 	return !equality.Semantic.DeepEqual(before.Spec.Binding, after.Spec.Binding) ||
 		!equality.Semantic.DeepEqual(composite.FaultOf(before), composite.FaultOf(after)) ||
 		after.Spec.Binding != nil && after.Spec.Binding.Power != "" && before.Status.InstanceState != after.Status.InstanceState
-}}
+})
 
 // scope is one reconcile.
 type scope struct {

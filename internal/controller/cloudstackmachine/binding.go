@@ -195,10 +195,10 @@ func attach(binding *infrav1.MachineBinding, infrastructure *infrav1.CloudStackC
 	if binding.VM.ControlPlane {
 		attached.LoadBalancerRules = slices.Clone(public.LoadBalancerRules)
 	}
-	first, last := ssh.Ports()
 	if !ssh.Enabled {
 		return
 	}
+	first, last := ssh.Ports()
 	address := cmp.Or(public.SSHPublicIP, public.PublicIP)
 	if attached.SSH != nil && (first <= attached.SSH.Port && attached.SSH.Port <= last || public.OpenSSHPorts != ssh.Range()) {
 		attached.SSH.PublicIP = address

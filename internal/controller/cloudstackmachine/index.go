@@ -29,8 +29,8 @@ func SetupIndex(ctx context.Context, mgr ctrl.Manager, lister *composite.Lister)
 	}
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	enqueue := func(machine client.Object, q queue) {
-		if cluster := machine.GetLabels()[clusterv1.ClusterNameLabel]; cluster != "" {
-			q.AddAfter(composite.Request(machine.GetNamespace(), cluster)[0], indexDelay)
+		for _, request := range composite.Request(machine.GetNamespace(), machine.GetLabels()[clusterv1.ClusterNameLabel]) {
+			q.AddAfter(request, indexDelay)
 		}
 	}
 	return ctrl.NewControllerManagedBy(mgr).

@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -66,10 +65,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, lister *composite.Lister, name
 }
 
 func ofMachine(_ context.Context, o client.Object) []reconcile.Request {
-	if name := composite.Referenced(o.(*clusterv1.Machine).Spec.InfrastructureRef, infrav1.MachineKind); name != "" {
-		return composite.Request(o.GetNamespace(), name)
-	}
-	return nil
+	return composite.Request(o.GetNamespace(), composite.Referenced(o.(*clusterv1.Machine).Spec.InfrastructureRef, infrav1.MachineKind))
 }
 
 // ofCluster maps a Cluster or a CloudStackCluster to its machines.
@@ -91,19 +87,17 @@ func (r *Reconciler) ofCluster(ctx context.Context, o client.Object) (requests [
 	return requests
 }
 
-var machineChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	before, after := e.ObjectOld.(*clusterv1.Machine), e.ObjectNew.(*clusterv1.Machine)
+var machineChanged = composite.Changed(func(before, after *clusterv1.Machine) bool {
 	return before.Generation != after.Generation || fastpath.HasStatus(before) != fastpath.HasStatus(after)
-}}
+})
 
-var infrastructureChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	before, after := e.ObjectOld.(*infrav1.CloudStackCluster), e.ObjectNew.(*infrav1.CloudStackCluster)
+var infrastructureChanged = composite.Changed(func(before, after *infrav1.CloudStackCluster) bool {
 	return before.Status.Initialization != after.Status.Initialization ||
 		meta.FinalizerExists(before, infrav1.FinalizerInventory) && !meta.FinalizerExists(after, infrav1.FinalizerInventory) ||
 		!slices.Equal(before.Status.Placements, after.Status.Placements) ||
 		!equality.Semantic.DeepEqual(before.Status.PublicEndpoint, after.Status.PublicEndpoint) ||
 		!equality.Semantic.DeepEqual(before.Spec.ClusterSettings, after.Spec.ClusterSettings)
-}}
+})
 
 // machineOwners is what a machine belongs to. Any of it may be nil.
 type machineOwners struct {
@@ -160,10 +154,8 @@ func (r *Reconciler) reconcile(ctx context.Context, xr *infrav1.CloudStackMachin
 	if err := composite.GuardMove(ctx, r.Kube, next, composite.MachineChildren, paused); err != nil {
 		return 0, err
 	}
-	var (
-		awaited *problem.Problem
-		vm      *cloudv1.VirtualMachine
-	)
+	var awaited *problem.Problem
+	var vm *cloudv1.VirtualMachine
 	if !paused {
 		if vm, err = r.unpublishedVM(ctx, xr); err != nil {
 			return 0, err
@@ -196,8 +188,7 @@ func (r *Reconciler) reconcile(ctx context.Context, xr *infrav1.CloudStackMachin
 	return 0, r.deleteMisplaced(ctx, next, vm)
 }
 
-func (r *Reconciler) ownersOf(ctx context.Context, xr *infrav1.CloudStackMachine) (machineOwners, error) {
-	var owners machineOwners
+func (r *Reconciler) ownersOf(ctx context.Context, xr *infrav1.CloudStackMachine) (owners machineOwners, err error) {
 	var clusterName string
 	machine := &clusterv1.Machine{}
 	if found, err := composite.GetOwner(ctx, r.Kube, xr, "Machine", machine); err != nil {
@@ -207,8 +198,7 @@ func (r *Reconciler) ownersOf(ctx context.Context, xr *infrav1.CloudStackMachine
 	} else if xr.Spec.Binding != nil {
 		clusterName = xr.Spec.Binding.VM.Cluster
 	}
-
-	err := owners.readCluster(ctx, r.Kube, xr.Namespace, clusterName)
+	err = owners.readCluster(ctx, r.Kube, xr.Namespace, clusterName)
 	return owners, err
 }
 

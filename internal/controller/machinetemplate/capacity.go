@@ -18,15 +18,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
@@ -41,15 +40,14 @@ const (
 // Setup adds the controller.
 func Setup(mgr ctrl.Manager, connector *credentials.Connector, workers int) error {
 	r := &reconciler{kube: mgr.GetClient(), connector: connector}
-	placementsChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return !slices.Equal(e.ObjectOld.(*infrav1.CloudStackCluster).Status.Placements,
-			e.ObjectNew.(*infrav1.CloudStackCluster).Status.Placements)
-	}}
-	ownersChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return !equality.Semantic.DeepEqual(e.ObjectOld.GetOwnerReferences(), e.ObjectNew.GetOwnerReferences())
-	}}
+	placementsChanged := composite.Changed(func(before, after *infrav1.CloudStackCluster) bool {
+		return !slices.Equal(before.Status.Placements, after.Status.Placements)
+	})
+	templateChanged := composite.Changed(func(before, after *machineTemplate) bool {
+		return before.Generation != after.Generation || !equality.Semantic.DeepEqual(before.OwnerReferences, after.OwnerReferences)
+	})
 	return ctrl.NewControllerManagedBy(mgr).WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
-		For(&infrav1.CloudStackMachineTemplate{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, ownersChanged))).
+		For(&infrav1.CloudStackMachineTemplate{}, builder.WithPredicates(templateChanged)).
 		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(r.templatesOf), builder.WithPredicates(placementsChanged)).
 		Complete(reconcile.AsReconciler(r.kube, r))
 }
@@ -69,12 +67,11 @@ func serves(template *machineTemplate, cluster *infrav1.CloudStackCluster) bool 
 	})
 }
 
-func (r *reconciler) templatesOf(ctx context.Context, cluster client.Object) []reconcile.Request {
+func (r *reconciler) templatesOf(ctx context.Context, cluster client.Object) (requests []reconcile.Request) {
 	var templates infrav1.CloudStackMachineTemplateList
 	if err := r.kube.List(ctx, &templates, client.InNamespace(cluster.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot tell templates that their cluster changed")
 	}
-	var requests []reconcile.Request
 	for i := range templates.Items {
 		if template := &templates.Items[i]; serves(template, cluster.(*infrav1.CloudStackCluster)) {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(template)})
@@ -142,9 +139,7 @@ func (r *reconciler) placementsOf(ctx context.Context, template *machineTemplate
 // name to different offerings, and then no single answer is right.
 func (r *reconciler) agreedCapacity(
 	ctx context.Context, template *machineTemplate, placements []infrav1.Placement,
-) (corev1.ResourceList, error) {
-	var agreed corev1.ResourceList
-	var failure error
+) (agreed corev1.ResourceList, failure error) {
 	for _, placement := range placements {
 		capacity, err := r.capacity(ctx, template, placement)
 		switch {

@@ -43,7 +43,7 @@ type reconciler struct {
 type scope struct {
 	*reconciler
 	xr       *infrav1.CloudStackCluster
-	machines []clusterv1.Machine
+	machines []*clusterv1.Machine
 	// network is the one behind NAT, or nil.
 	network *cloudv1.Network
 	// services has those that concern us, or that have managed resources, by namespace and name.
@@ -151,7 +151,7 @@ func (s *scope) read(ctx context.Context) error {
 	}
 	machines, networks := &clusterv1.MachineList{}, &cloudv1.NetworkList{}
 	err := errors.Join(list(machines), list(networks))
-	s.machines = machines.Items
+	s.machines = composite.Pointers(machines.Items)
 	for i, network := range networks.Items {
 		if at := network.Status.AtProvider; metav1.IsControlledBy(&network, s.xr) && at.ID != "" && at.Type.BehindNAT() {
 			s.network = &networks.Items[i]

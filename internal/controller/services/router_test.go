@@ -18,6 +18,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 )
 
 func (w *world) firewallRules() (rules []*cloudv1.FirewallRule) {
@@ -112,7 +113,7 @@ func TestAForwardMovesAsSeldomAsItCan(t *testing.T) {
 	for i := range machines.Items {
 		all := slices.Clone(machines.Items)
 		all[i].CreationTimestamp, all[i].Labels = metav1.NewTime(time.Unix(1, 0)), map[string]string{clusterv1.MachineSetNameLabel: "new"}
-		s := (&scope{machines: all, services: map[string]*service{}}).service("default/game")
+		s := (&scope{machines: composite.Pointers(all), services: map[string]*service{}}).service("default/game")
 		if got := s.forwardTarget([]string{vmOf(&all[i]), vmOf(&all[(i+1)%nodes])}); got != vmOf(&all[i]) {
 			t.Errorf("it goes to %s, although %s is new", got, vmOf(&all[i]))
 		}

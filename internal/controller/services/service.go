@@ -4,14 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -290,11 +288,5 @@ func (s *scope) create(ctx context.Context, mg cloudv1.Managed, otherwise *probl
 
 // save needs no lock: this controller alone writes the fields that it changes.
 func (s *scope) save(ctx context.Context, before, after cloudv1.Managed) error {
-	if equality.Semantic.DeepEqual(before, after) {
-		return nil
-	}
-	if err := s.kube.Patch(ctx, after, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("cannot update %s: %w", compose.Describe(after), err)
-	}
-	return nil
+	return client.IgnoreNotFound(composite.Save(ctx, s.kube, before, after, false))
 }

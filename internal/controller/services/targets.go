@@ -28,8 +28,8 @@ func vmOf(machine *clusterv1.Machine) string {
 // Node's own word on its VM is the team's input, and could name another cluster's.
 func (s *scope) vms() (all, staying sets.Set[string]) {
 	all, staying = sets.New[string](), sets.New[string]()
-	for i := range s.machines {
-		if machine := &s.machines[i]; machine.Spec.ProviderID != "" {
+	for _, machine := range s.machines {
+		if machine.Spec.ProviderID != "" {
 			all.Insert(vmOf(machine))
 			if !meta.WasDeleted(machine) {
 				staying.Insert(vmOf(machine))
@@ -89,8 +89,7 @@ func preferring(vms []string, good func(vm string) bool) []string {
 func (s *scope) latest(vms []string) sets.Set[string] {
 	among, bySet := sets.New(vms...), map[string][]string{}
 	youngest := &clusterv1.Machine{}
-	for i := range s.machines {
-		machine := &s.machines[i]
+	for _, machine := range s.machines {
 		if !among.Has(vmOf(machine)) {
 			continue
 		}
@@ -105,8 +104,7 @@ func (s *scope) latest(vms []string) sets.Set[string] {
 
 // delayDrains keeps each Machine that serves from being drained, and comes back when its time is up.
 func (s *scope) delayDrains(ctx context.Context, serving sets.Set[string]) (err error) {
-	for i := range s.machines {
-		machine := &s.machines[i]
+	for _, machine := range s.machines {
 		_, hooked := machine.Annotations[infrav1.AnnotationLeaveLoadBalancers]
 		// A Machine that has served once keeps the hook while any does, or every move of a Pod would cost a write.
 		wanted := serving.Has(vmOf(machine)) || hooked && len(serving) > 0

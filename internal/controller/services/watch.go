@@ -1,6 +1,7 @@
 package services
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,23 +75,18 @@ func (ws *watches) of(ctx context.Context, xr *infrav1.CloudStackCluster) *watch
 	ws.mu.Lock()
 	last := ws.all[key]
 	ws.mu.Unlock()
-	if last != nil && last.uid == xr.UID {
-		if last.ctx.Err() != nil {
-			last.cause = context.Cause(last.ctx)
-			if last.downSince.IsZero() {
-				last.downSince = time.Now()
-			}
-		}
-		if last.ctx.Err() == nil || time.Since(last.started) < reconnectAfter {
-			return last
-		}
-	}
-	ws.stop(key)
-
 	w := &watch{uid: xr.UID, started: time.Now(), removedStrays: sets.New[string](), wake: func() { ws.wake(key) }}
 	if last != nil && last.uid == xr.UID {
+		if last.ctx.Err() == nil {
+			return last
+		}
+		last.downSince, last.cause = cmp.Or(last.downSince, time.Now()), context.Cause(last.ctx)
+		if time.Since(last.started) < reconnectAfter {
+			return last
+		}
 		w.downSince, w.cause = last.downSince, last.cause
 	}
+	ws.stop(key)
 	w.ctx, w.fail = context.WithCancelCause(ws.ctx)
 	context.AfterFunc(w.ctx, w.wake)
 	if err := w.start(ctx, ws.secrets, client.ObjectKey{Namespace: xr.Namespace, Name: xr.Spec.Binding.Cluster}); err != nil {

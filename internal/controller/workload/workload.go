@@ -20,8 +20,6 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
@@ -50,10 +48,9 @@ func Started(cluster *clusterv1.Cluster) bool {
 }
 
 // ChangedOrStarted passes the events of a Cluster whose spec has changed, or whose API has answered for the first time.
-var ChangedOrStarted = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	before, after := e.ObjectOld.(*clusterv1.Cluster), e.ObjectNew.(*clusterv1.Cluster)
+var ChangedOrStarted = composite.Changed(func(before, after *clusterv1.Cluster) bool {
 	return before.Generation != after.Generation || Started(before) != Started(after)
-}}
+})
 
 // Config takes only the address and the keys from a kubeconfig, which could also name files and programs.
 func Config(kubeconfig []byte) (*rest.Config, error) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"time"
 
@@ -161,4 +162,17 @@ func (p Program) trim(object any) (any, error) {
 		p.Trim(object)
 	}
 	return cache.TransformStripManagedFields()(object)
+}
+
+// cacheSynced does not ask for the lease: a new replica that waited for it would never replace
+// the old one.
+func cacheSynced(informers cache.Cache) healthz.Checker {
+	return func(req *http.Request) error {
+		ctx, cancel := context.WithTimeout(req.Context(), 500*time.Millisecond)
+		defer cancel()
+		if !informers.WaitForCacheSync(ctx) {
+			return errors.New("the cache has not synced")
+		}
+		return nil
+	}
 }

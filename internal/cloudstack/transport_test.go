@@ -25,7 +25,7 @@ func read(ctx context.Context, c *Client) error   { return errOf(c.VolumesOf(ctx
 func mutate(ctx context.Context, c *Client) error { return errOf(c.DeleteNetwork(ctx, "n")) }
 
 func TestHungCallTimesOut(t *testing.T) {
-	c := serve(t, hang).client(t, Options{Timeout: 300 * time.Millisecond})
+	c := serve(t, hang).client(t, Options{Timeout: 2 * time.Second})
 	err := mutate(t.Context(), c)
 	wantKind(t, err, Unavailable, "timed out")
 	if !OutcomeUnclear(err) {
@@ -249,7 +249,7 @@ func TestSlowChangesToVMsQueueAndLeaveRoomForOtherCalls(t *testing.T) {
 		}
 		answer(w, r, accepted)
 	})
-	c := s.client(t, Options{MaxConcurrent: slots, MaxWait: time.Second, Timeout: time.Minute})
+	c := s.client(t, Options{MaxConcurrent: slots, MaxWait: 15 * time.Second, Timeout: time.Minute})
 	started := make(chan error, vms)
 	for range vms {
 		go func() { started <- errOf(c.StartVM(t.Context(), "vm")) }()

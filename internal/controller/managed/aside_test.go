@@ -311,6 +311,10 @@ func TestANetworkIsTakenBackOnlyForWhatCloudStackCannotFree(t *testing.T) {
 			id := w.owned(subject, spec())
 			w.equal("it is taken back", tc.takenBack, id == old)
 			w.equal("its name", subject, current(w, w.outside.Networks(), id).Name)
+			if tc.takenBack {
+				// Until its record has gone, a try that was decided on under the old name may still be under way.
+				w.awaitPending()
+			}
 			w.expungeAsAdmin()
 			w.awaitPending()
 			w.equal("its name afterwards", subject, current(w, w.outside.Networks(), id).Name)

@@ -6,7 +6,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
@@ -95,12 +94,7 @@ func TestADeletedConfigTakesNoNewUser(t *testing.T) {
 	old, late, config := newNetwork(), newGroup(), &configv1.ProviderConfig{ObjectMeta: w.named("default")}
 	w.owned("old", old)
 	w.must(kube.Delete(w.ctx, config))
-	w.eventually(func() string {
-		if w.must(cached.Get(w.ctx, client.ObjectKeyFromObject(config), config)); !meta.WasDeleted(config) {
-			return "the cache has yet to see the deletion"
-		}
-		return ""
-	})
+	w.awaitConfigSeen()
 	w.create("late", late)
 	w.blocked(late, v1alpha1.ReasonCredentialsNotFound, "is being deleted")
 	w.delete(late, old)

@@ -45,6 +45,9 @@ var (
 	// kube reads from the API server, and cached from a cache of all objects.
 	kube   client.Client
 	cached client.Reader
+	// providerCache is that of the shared provider, which may lag behind both.
+	providerCache client.Reader
+
 	writes = writeCounter{byNamespace: map[string]int{}}
 )
 
@@ -87,7 +90,10 @@ func run(m *testing.M) (err error) {
 	if err != nil {
 		return err
 	}
-	stop, err := startProvider(cache.Options{DefaultLabelSelector: shared}, 0, managed.Setup)
+	stop, err := startProvider(cache.Options{DefaultLabelSelector: shared}, 0, func(mgr ctrl.Manager, o lifecycle.Options) error {
+		providerCache = mgr.GetCache()
+		return managed.Setup(mgr, o)
+	})
 	if err != nil {
 		return err
 	}

@@ -99,18 +99,18 @@ func TestVMFailedDeployIsShownCleanedUpAndRetried(t *testing.T) {
 	w.create(subject, mg)
 	w.blocked(mg, v1alpha1.ReasonInsufficientCapacity, "Unable to create a deployment")
 	w.equal("the failed VM's ID", w.inventory().OfKind(simulator.KindVirtualMachine)[0].ID, meta.GetExternalName(mg))
+	since := time.Now()
 	w.must(w.control.SetPace(w.ctx, simulator.Pace{}))
-
-	w.expectBackOff(mg, 4)
+	w.expectBackOff(mg, since, 4)
 	w.must(w.control.SetHosts(w.ctx, "zone1", 1))
 	w.ready(mg, v1alpha1.Owned)
 	w.equal("VMs", []string{subject}, w.namesOf(simulator.KindVirtualMachine))
 }
 
-// expectBackOff waits for a number of deploys, of which at least three must be still to come.
-func (w *world) expectBackOff(mg *v1alpha1.VirtualMachine, deploys int) {
+// expectBackOff waits for a number of deploys, of which at least three must come after the given time.
+func (w *world) expectBackOff(mg *v1alpha1.VirtualMachine, since time.Time, deploys int) {
 	w.Helper()
-	first, since := mg.GetCondition(v1alpha1.TypeBlocked), time.Now()
+	first := mg.GetCondition(v1alpha1.TypeBlocked)
 	w.await(mg, "tried thrice more", func() bool {
 		w.equal("the Blocked condition", first, mg.GetCondition(v1alpha1.TypeBlocked))
 		return w.calls()["deployVirtualMachine"] >= deploys
@@ -193,7 +193,7 @@ func TestVMOnAFullNetworkKeepsItsCauseAndBacksOff(t *testing.T) {
 	mg.Spec.ForProvider.Networks[0].Name = "tiny"
 	w.create(subject, mg)
 	w.blocked(mg, v1alpha1.ReasonInsufficientCapacity, "network tiny has no free address")
-	w.expectBackOff(mg, w.calls()["deployVirtualMachine"]+4)
+	w.expectBackOff(mg, time.Now(), w.calls()["deployVirtualMachine"]+4)
 
 	w.expunge(occupant)
 	w.ready(mg, v1alpha1.Owned)
@@ -277,21 +277,22 @@ func TestAFleetIsWatchedThroughItsList(t *testing.T) {
 	const size = 10
 	w := newWorld(t)
 	w.must(w.control.SetPace(w.ctx, simulator.Pace{JobSeconds: map[string]float64{"*": 0.5}}))
+	// The writes that hold the config and its Secret are not the VMs'.
+	w.preflighted("holder", newNetwork())
+	w.awaitConfigSeen()
+	before := writes.in(w.namespace)
+
 	var fleet []v1alpha1.Managed
 	for i := range size {
 		fleet = append(fleet, newVM())
 		w.create(fmt.Sprint("vm-", i), fleet[i])
-		if i == 0 {
-			// The first also has the config and its Secret held.
-			w.ready(fleet[0], v1alpha1.Owned)
-		}
 	}
 	for _, mg := range fleet {
 		w.ready(mg, v1alpha1.Owned)
 	}
-	up := writes.in(w.namespace)
+	up := writes.in(w.namespace) - before
 	w.delete(fleet...)
-	if down := writes.in(w.namespace) - up; up > 4*size+3 || down > 2*size {
+	if down := writes.in(w.namespace) - before - up; up > 4*size || down > 2*size {
 		t.Errorf("%d VMs took %d Kubernetes writes up and %d down; want at most 4 and 2 each", size, up, down)
 	}
 	w.equal("mutating calls", map[string]int{"deployVirtualMachine": size, "destroyVirtualMachine": size}, w.changes())

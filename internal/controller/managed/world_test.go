@@ -23,6 +23,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -301,9 +302,27 @@ func (w *world) awaitCalls(command string, n int) {
 	})
 }
 
+// awaitConfigSeen waits until the shared provider has the latest versions of the namespace's config and Secret.
+// Until then it may give them their finalizers again.
+func (w *world) awaitConfigSeen() {
+	w.Helper()
+	for name, obj := range map[string]client.Object{"default": &configv1.ProviderConfig{}, "keys": credentials.SecretMetadata()} {
+		key := client.ObjectKey{Namespace: w.namespace, Name: name}
+		w.eventually(func() string {
+			latest, seen := obj.DeepCopyObject().(client.Object), obj.DeepCopyObject().(client.Object)
+			w.must(kube.Get(w.ctx, key, latest))
+			if err := providerCache.Get(w.ctx, key, seen); err != nil || seen.GetResourceVersion() != latest.GetResourceVersion() {
+				return fmt.Sprintf("the provider has yet to see the latest %s: %v", key, err)
+			}
+			return ""
+		})
+	}
+}
+
 // quiet checks that further polls, counted by a list command, change nothing anywhere.
 func (w *world) quiet(list string) {
 	w.Helper()
+	w.awaitConfigSeen()
 	changes, written := w.changes(), writes.in(w.namespace)
 	w.awaitCalls(list, 3)
 	w.equal("mutating calls", changes, w.changes())

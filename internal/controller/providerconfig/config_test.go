@@ -32,6 +32,7 @@ import (
 
 var (
 	kube      client.Client
+	cached    client.Reader
 	connector *credentials.Connector
 )
 
@@ -57,6 +58,7 @@ func TestMain(m *testing.M) {
 		Metrics: server.Options{BindAddress: "0"},
 		Cache:   cache.Options{DefaultTransform: credentials.TrimMetadata},
 	}))
+	cached = mgr.GetCache()
 	pool := must(cloudstack.NewPool(cloudstack.Options{}))
 	connector = credentials.NewConnector(mgr.GetClient(), credentials.NewSecretCache(mgr.GetCache(), mgr.GetAPIReader()), pool)
 
@@ -132,6 +134,12 @@ func await(t *testing.T, what string, done func() error) {
 func connect(t *testing.T, user cloudv1.Managed) cloudv1.Managed {
 	t.Helper()
 	await(t, "a connection", func() error {
+		// A Secret whose config the controllers have yet to see is released again, until the user's next reconcile.
+		key := credentials.ConfigKey(user.GetNamespace(), user.GetProviderConfigReference())
+		config, _ := credentials.EmptyConfig(key)
+		if err := cached.Get(t.Context(), key, config); err != nil {
+			return err
+		}
 		_, err := connector.Connect(t.Context(), user)
 		return err
 	})

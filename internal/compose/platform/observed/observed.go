@@ -99,8 +99,10 @@ func (c Children) Applied(b *blueprint.Blueprint, p blueprint.Pool) bool {
 func (c Children) RolledOut(b *blueprint.Blueprint, p blueprint.Pool) bool {
 	machines := c.Machines(p)
 	if p.Role() == platformv1.RoleWorkers {
-		// A MachineDeployment takes in a new generation before its Machines learn that they are out of
-		// date, and counts them as up to date meanwhile. Their versions, and the older count, do not lag.
+		// A MachineDeployment takes in a new generation before its Machines learn that they are out of date. In Cluster API
+		// 1.14, upToDateReplicas and the conditions RollingOut and MachinesUpToDate all come from the Machines' condition
+		// UpToDate, which another controller sets later. The versions do not lag, but tell only of an upgrade. The deprecated
+		// count is that of the newest MachineSet, and is written with the generation, so no current field can stand in for it.
 		// An end-to-end test fails with a Cluster API that no longer keeps that count.
 		old := c.Deployment(p).Status.Deprecated
 		//nolint:staticcheck // Nothing else counts the Machines of the newest MachineSet.

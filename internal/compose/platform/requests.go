@@ -1,9 +1,7 @@
 package platform
 
 import (
-	"fmt"
 	"net/netip"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -68,53 +66,6 @@ func formerCopy(cluster string, a blueprint.AddOn) string {
 		blueprint.AddOn
 		Copied bool `json:"copied"`
 	}{a, true})
-}
-
-// ClusterSecrets are what the provider must make for a cluster. A name is empty if there is no need.
-type ClusterSecrets struct {
-	// NodeFilesSecret always has a name, so that it can be emptied.
-	NodeFilesSecret string
-	NodeFiles       []render.NodeFile
-
-	EncryptionSecret string
-	// EncryptionKeyMade forbids making another key.
-	EncryptionKeyMade bool
-
-	SignInConfigMap string
-	OIDC            *platformv1.OIDC
-	// IssuerCA is its CA in the usual form.
-	IssuerCA string
-
-	cluster render.Cluster
-}
-
-// SecretsOf returns those of a Cluster.
-func SecretsOf(cluster *clusterv1.Cluster) (ClusterSecrets, error) {
-	b, err := blueprint.Of(cluster)
-	if b == nil {
-		return ClusterSecrets{}, err
-	}
-	c := render.Cluster{Name: cluster.Name, Blueprint: b}
-	secrets := ClusterSecrets{
-		NodeFilesSecret: c.NodeFilesSecret(), NodeFiles: c.NodeFiles(), EncryptionKeyMade: b.Encryption.KeyMade, OIDC: b.APIServer.OIDC,
-		cluster: c,
-	}
-	if b.Encryption.Stage != "" {
-		secrets.EncryptionSecret = c.EncryptionSecret()
-	}
-	if secrets.OIDC != nil {
-		secrets.SignInConfigMap = cluster.Name + "-sign-in"
-		secrets.IssuerCA = strings.Join(render.Certificates(secrets.OIDC.CA), "")
-	}
-	return secrets, nil
-}
-
-// CheckSize reports whether the user data still fits once the NodeFilesSecret has some content.
-func (s ClusterSecrets) CheckSize(limits platformv1.Limits, files map[string][]byte) error {
-	if refused := s.cluster.CheckUserData(limits, files); refused != nil {
-		return fmt.Errorf("with the profile's Secrets, %s", refused.Message)
-	}
-	return nil
 }
 
 // SourcesOf returns the Secrets and ConfigMaps that a Cluster's settings name. Its profile may no longer name them.

@@ -7,6 +7,8 @@ import (
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 )
 
 func TestALaterBlueprintIsRefused(t *testing.T) {
@@ -16,7 +18,7 @@ func TestALaterBlueprintIsRefused(t *testing.T) {
 	w.cluster().Annotations[platformv1.AnnotationBlueprint] = string(must(json.Marshal(stored)))
 
 	_, rendering := platform.Cluster(w.xr, w.observed, w.Inputs)
-	_, needs := platform.SecretsOf(w.cluster())
+	_, needs := blueprint.Of(w.cluster())
 	_, deliveries := platform.Deliveries(w.cluster())
 	_, waking := platform.Woken(w.cluster(), w.Now)
 	for _, err := range []error{rendering, needs, deliveries, waking} {
@@ -32,13 +34,9 @@ func TestTheFirstFormatKeepsItsEncryptionKey(t *testing.T) {
 	const encrypted = `{"apiServer":{"encryptSecrets":true},"encryption":"writing","encryptionKeyMade":true,`
 	annotations[platformv1.AnnotationBlueprint] = encrypted + annotations[platformv1.AnnotationBlueprint][1:]
 	for range 2 {
-		needs := must(platform.SecretsOf(w.cluster()))
-		equal(
-			t,
-			"the key's Secret, and whether it is made",
-			[]any{"prod-encryption", true},
-			[]any{needs.EncryptionSecret, needs.EncryptionKeyMade},
-		)
+		needs := render.Cluster{Name: w.cluster().Name, Blueprint: must(blueprint.Of(w.cluster()))}
+		equal(t, "the key's Secret", "prod-encryption", needs.EncryptionSecret())
+		equal(t, "the key's state", blueprint.Encryption{Stage: blueprint.EncryptionWriting, KeyMade: true}, needs.Encryption)
 		file := filesOf(w.render().controlPlane().Spec.KubeadmConfigSpec)["/etc/kubernetes/apiserver/encryption.yaml"]
 		equal(t, "the stage", "writing", file.ContentFrom.Secret.Key)
 	}

@@ -19,10 +19,10 @@ import (
 // supplyEncryptionKey makes a cluster's key, once. With another, a new API server could read none of the
 // cluster's Secrets, and the old ones none of those that it wrote.
 func (s *scope) supplyEncryptionKey(ctx context.Context) error {
-	name := s.needs.EncryptionSecret
-	if name == "" {
+	if s.needs.Encryption.Stage == "" {
 		return nil
 	}
+	name := s.needs.EncryptionSecret()
 	secret := &corev1.Secret{}
 	found, err := s.read(ctx, name, secret)
 	own := s.ownMeta(name)
@@ -30,7 +30,7 @@ func (s *scope) supplyEncryptionKey(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case !found && (s.needs.EncryptionKeyMade || s.status.Supplies.EncryptionKey != ""):
+	case !found && (s.needs.Encryption.KeyMade || s.status.Supplies.EncryptionKey != ""):
 		return problem.New(platformv1.ReasonEncryptionKeyLost,
 			"Secret %s, with the key of the cluster's Secrets, is gone; put it back before any control-plane machine is replaced", name)
 	case !found:

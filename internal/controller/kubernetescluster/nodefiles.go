@@ -30,8 +30,8 @@ func keyOf(ref platformv1.SecretReference) client.ObjectKey {
 
 // supplyNodeFiles keeps the Secret that machines' files are taken from. A file that cannot be made keeps its last content.
 func (s *scope) supplyNodeFiles(ctx context.Context) error {
-	name := s.needs.NodeFilesSecret
-	if len(s.needs.NodeFiles) == 0 {
+	name, wanted := s.needs.NodeFilesSecret(), s.needs.NodeFiles()
+	if len(wanted) == 0 {
 		key := client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}
 		if err := s.metadata.Get(ctx, key, metadataOf(addon.KindSecret)); err != nil {
 			return client.IgnoreNotFound(err)
@@ -54,7 +54,7 @@ func (s *scope) supplyNodeFiles(ctx context.Context) error {
 		maps.Copy(files, secret.Data)
 	}
 	var first error
-	for _, f := range s.needs.NodeFiles {
+	for _, f := range wanted {
 		last, had := secret.Data[f.Key]
 		content, err := s.render(ctx, f, addresses, had)
 		if first = cmp.Or(first, err); content != nil {
@@ -66,8 +66,8 @@ func (s *scope) supplyNodeFiles(ctx context.Context) error {
 	if maps.EqualFunc(files, secret.Data, bytes.Equal) {
 		return first
 	}
-	if err := s.needs.CheckSize(s.profile.Spec.Limits, files); err != nil {
-		return errors.Join(first, problem.New(platformv1.ReasonUserDataTooLarge, "%v", err))
+	if refused := s.needs.CheckUserData(s.profile.Spec.Limits, files); refused != nil {
+		return errors.Join(first, problem.New(platformv1.ReasonUserDataTooLarge, "with the profile's Secrets, %s", refused.Message))
 	}
 	secret.Data = files
 	return errors.Join(first, s.write(ctx, secret))

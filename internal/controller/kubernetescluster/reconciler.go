@@ -18,7 +18,7 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/rollout"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
@@ -80,7 +80,7 @@ type scope struct {
 	*reconciler
 	objects
 	machines []clusterv1.Machine
-	needs    platform.ClusterSecrets
+	needs    render.Cluster
 	now      time.Time
 
 	// status is what is to be saved.

@@ -25,6 +25,8 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/rollout"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
@@ -78,12 +80,16 @@ func sourcesOf(object client.Object) (keys []string) {
 	addSecret := func(key client.ObjectKey) {
 		keys = append(keys, addon.Source{Kind: addon.KindSecret, ObjectKey: key}.String())
 	}
-	// The function reports a blueprint that cannot be read.
-	needs, _ := platform.SecretsOf(cluster)
-	for _, name := range []string{needs.NodeFilesSecret, needs.EncryptionSecret, authoritySecret(cluster)} {
+	addSecret(client.ObjectKey{Namespace: cluster.Namespace, Name: authoritySecret(cluster)})
+	b, _ := blueprint.Of(cluster)
+	if b == nil {
+		return keys // The function reports a blueprint that cannot be read.
+	}
+	needs := render.Cluster{Name: cluster.Name, Blueprint: b}
+	for _, name := range []string{needs.NodeFilesSecret(), needs.EncryptionSecret()} {
 		addSecret(client.ObjectKey{Namespace: cluster.Namespace, Name: name})
 	}
-	for _, f := range needs.NodeFiles {
+	for _, f := range needs.NodeFiles() {
 		if f.Source != nil {
 			addSecret(keyOf(*f.Source))
 		}

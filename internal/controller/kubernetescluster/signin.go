@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 )
 
 const kubeconfigKey = "kubeconfig"
@@ -19,15 +21,15 @@ func authoritySecret(cluster metav1.Object) string { return cluster.GetName() + 
 
 // supplySignIn publishes a kubeconfig that has kubectl's plugin oidc-login fetch a token.
 func (s *scope) supplySignIn(ctx context.Context) error {
-	name := s.needs.SignInConfigMap
-	if name == "" && s.status.Supplies.SignIn != "" {
+	name, wanted := s.cluster.Name+"-sign-in", s.needs.APIServer.OIDC != nil
+	if !wanted && s.status.Supplies.SignIn != "" {
 		former := &corev1.ConfigMap{ObjectMeta: s.ownMeta(s.status.Supplies.SignIn)}
 		if err := s.kube.Delete(ctx, former); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		s.status.Supplies.SignIn = ""
 	}
-	if name == "" || !s.cluster.Spec.ControlPlaneEndpoint.IsValid() {
+	if !wanted || !s.cluster.Spec.ControlPlaneEndpoint.IsValid() {
 		return nil
 	}
 	authority := &corev1.Secret{}
@@ -55,13 +57,13 @@ func (s *scope) supplySignIn(ctx context.Context) error {
 }
 
 func (s *scope) kubeconfig(authority []byte) clientcmdapi.Config {
-	oidc := s.needs.OIDC
+	oidc := s.needs.APIServer.OIDC
 	args := []string{"oidc-login", "get-token", "--oidc-issuer-url=" + string(oidc.IssuerURL), "--oidc-client-id=" + string(oidc.ClientID)}
 	for _, scope := range oidc.Scopes {
 		args = append(args, "--oidc-extra-scope="+string(scope))
 	}
 	if oidc.CA != "" {
-		args = append(args, "--certificate-authority-data="+base64.StdEncoding.EncodeToString([]byte(s.needs.IssuerCA)))
+		args = append(args, "--certificate-authority-data="+base64.StdEncoding.EncodeToString([]byte(render.Bundle(oidc.CA))))
 	}
 	// With the namespace, it can be merged with another team's.
 	name := s.cluster.Namespace + "." + s.cluster.Name

@@ -11,7 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -35,13 +36,15 @@ func (s *scope) supply(ctx context.Context) error {
 	return err
 }
 
-func (s *scope) makeSupplies(ctx context.Context) (err error) {
+func (s *scope) makeSupplies(ctx context.Context) error {
 	if !s.rendered() {
 		return s.pickVirtualIP(ctx)
 	}
-	if s.needs, err = platform.SecretsOf(&s.cluster); err != nil {
+	b, err := blueprint.Of(&s.cluster)
+	if b == nil {
 		return err
 	}
+	s.needs = render.Cluster{Name: s.cluster.Name, Blueprint: b}
 	if host := s.infrastructure.Spec.ControlPlaneEndpoint.Host; s.status.Supplies.VirtualIP != "" && host != "" {
 		// A restore brings the cluster's former address back.
 		s.status.Supplies.VirtualIP = host

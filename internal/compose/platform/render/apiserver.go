@@ -51,7 +51,7 @@ func (c Cluster) APIServerSetup() (flags map[string]string, files []bootstrapv1.
 		flags["oidc-username-claim"], flags["oidc-username-prefix"] = string(cmp.Or(oidc.UsernameClaim, "sub")), oidcPrefix
 		flags["oidc-groups-claim"], flags["oidc-groups-prefix"] = string(cmp.Or(oidc.GroupsClaim, "groups")), oidcPrefix
 		if oidc.CA != "" {
-			withFile("oidc-ca-file", certificateFile(apiServerDir+"/oidc-ca.crt", oidc.CA))
+			withFile("oidc-ca-file", file(apiServerDir+"/oidc-ca.crt", readable, Bundle(oidc.CA)))
 		}
 	}
 	if audit := c.APIServer.Audit; audit != nil {

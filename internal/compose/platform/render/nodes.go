@@ -57,7 +57,8 @@ func (c Cluster) addNodeSettings(config *bootstrapv1.KubeadmConfigSpec, p bluepr
 		// kubeadm passes its own environment's proxy on to the control plane.
 		before("set -a; . "+proxyFile+"; set +a", "systemctl daemon-reload")
 	}
-	for i, ca := range Certificates(nodes.TrustedCAs) {
+	cas, _ := SplitCertificates(nodes.TrustedCAs) // They have been checked.
+	for i, ca := range cas {
 		write(file(fmt.Sprintf("%s/cloud-profile-%d.crt", trustedCADir, i), readable, ca))
 	}
 	if nodes.TrustedCAs != "" {
@@ -114,7 +115,7 @@ func (c Cluster) mirrorFiles(mirror platformv1.RegistryMirror) []bootstrapv1.Fil
 		files[0] = fileFromSecret(hosts, c.NodeFilesSecret(), mirrorWithLogin(mirror).Key)
 	}
 	if mirror.CA != "" {
-		files = append(files, certificateFile(path.Join(mirrorDir(mirror), "ca.crt"), mirror.CA))
+		files = append(files, file(path.Join(mirrorDir(mirror), "ca.crt"), readable, Bundle(mirror.CA)))
 	}
 	return files
 }
@@ -220,12 +221,8 @@ func SplitCertificates(bundle platformv1.Certificates) (all []string, err error)
 	return all, nil
 }
 
-// Certificates is for a bundle that has been checked.
-func Certificates(bundle platformv1.Certificates) []string {
+// Bundle returns certificates that have been checked, in their usual form.
+func Bundle(bundle platformv1.Certificates) string {
 	all, _ := SplitCertificates(bundle)
-	return all
-}
-
-func certificateFile(path string, bundle platformv1.Certificates) bootstrapv1.File {
-	return file(path, readable, strings.Join(Certificates(bundle), ""))
+	return strings.Join(all, "")
 }

@@ -69,7 +69,7 @@ func formerCopy(cluster string, a blueprint.AddOn) string {
 }
 
 // SourcesOf returns the Secrets and ConfigMaps that a Cluster's settings name. Its profile may no longer name them.
-func SourcesOf(cluster *clusterv1.Cluster) ([]resolve.Source, error) {
+func SourcesOf(cluster *clusterv1.Cluster) ([]addon.Source, error) {
 	b, err := blueprint.Of(cluster)
 	if b == nil {
 		return nil, err

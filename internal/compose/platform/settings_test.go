@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 )
@@ -107,7 +108,7 @@ func TestEverySourceOfAProfileIsKnown(t *testing.T) {
 	equal(t, "the number of fields that name a source", sourceFields(reflect.TypeFor[platformv1.CloudProfileSpec]()), want.Len())
 
 	offered := resolve.SourcesOffered(*w.offer, w.xr.Namespace)
-	for _, sources := range [][]resolve.Source{offered, must(platform.SourcesOf(w.ready().cluster()))} {
+	for _, sources := range [][]addon.Source{offered, must(platform.SourcesOf(w.ready().cluster()))} {
 		got := sets.New[string]()
 		for _, source := range sources {
 			equal(t, "whether "+source.Name+" has a namespace", true, source.Namespace != "")

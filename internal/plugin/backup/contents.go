@@ -21,6 +21,7 @@ import (
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
@@ -158,8 +159,7 @@ func (c *contents) follow(ctx context.Context, o graph.Object) error {
 	}
 	refs := referencesOf(o)
 	for _, s := range sources {
-		key := types.NamespacedName{Namespace: s.Namespace, Name: s.Name}
-		refs = append(refs, graph.Reference{Kind: corev1.SchemeGroupVersion.WithKind(s.Kind), Key: key})
+		refs = append(refs, graph.Reference{Kind: corev1.SchemeGroupVersion.WithKind(s.Kind), Key: s.ObjectKey})
 	}
 	for _, ref := range refs {
 		if c.seen.Has(ref) {
@@ -192,7 +192,7 @@ func (c *contents) follow(ctx context.Context, o graph.Object) error {
 }
 
 // sourcesOf returns what a Cluster has taken from its profile, or what a claim would take from there now.
-func (c *contents) sourcesOf(ctx context.Context, o graph.Object) ([]resolve.Source, error) {
+func (c *contents) sourcesOf(ctx context.Context, o graph.Object) ([]addon.Source, error) {
 	switch {
 	case graph.IsCluster(o):
 		stored := metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), Annotations: o.GetAnnotations()}

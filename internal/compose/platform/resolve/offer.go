@@ -55,8 +55,8 @@ func OfferOf(profile *platformv1.CloudProfile) platformv1.CloudOfferSpec {
 		offer.VirtualIPCIDRs = spec.VirtualIP.CIDRs
 	}
 	for _, s := range Settings {
-		if s.feature != nil && s.feature.offered(spec) {
-			offer.Features = append(offer.Features, s.feature.name)
+		if s.offered != nil && s.offered(spec) {
+			offer.Features = append(offer.Features, s.feature)
 		}
 	}
 	if hasLoadBalancers(spec) {

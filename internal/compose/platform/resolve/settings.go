@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
 )
 
@@ -53,15 +54,11 @@ type Setting struct {
 	take func(*blueprint.Blueprint, profileSpec)
 	// changes describes, for status.pending, how two blueprints differ in it.
 	changes func(from, to *blueprint.Blueprint) []string
-	// feature is what a team's CloudOffer says of it.
-	feature *feature
-	// sources returns the Secrets and ConfigMaps that it names, which a backup must hold.
-	sources func(*blueprint.Blueprint) []Source
-}
-
-type feature struct {
-	name    string
+	// feature is what a team's CloudOffer says of it, if the profile has offered it.
+	feature string
 	offered func(profileSpec) bool
+	// sources returns the Secrets and ConfigMaps that it names, which a backup must hold.
+	sources func(*blueprint.Blueprint) []addon.Source
 }
 
 const (
@@ -81,12 +78,12 @@ var Settings = []Setting{
 	{
 		Field: "externalCloudProvider", Taken: AtCreation,
 		take:    func(b *blueprint.Blueprint, p profileSpec) { b.ExternalCloudProvider = p.ExternalCloudProvider },
-		feature: &feature{"ExternalCloudProvider", func(p profileSpec) bool { return p.ExternalCloudProvider }},
+		feature: "ExternalCloudProvider", offered: func(p profileSpec) bool { return p.ExternalCloudProvider },
 	},
 	{
 		Field: "withoutKubeProxy", Taken: AtCreation,
 		take:    func(b *blueprint.Blueprint, p profileSpec) { b.WithoutKubeProxy = p.WithoutKubeProxy },
-		feature: &feature{"NoKubeProxy", func(p profileSpec) bool { return p.WithoutKubeProxy }},
+		feature: "NoKubeProxy", offered: func(p profileSpec) bool { return p.WithoutKubeProxy },
 	},
 
 	{
@@ -110,16 +107,13 @@ var Settings = []Setting{
 	nodeSetting("imageRepository", func(n *nodeSettings) *string { return &n.ImageRepository }).
 		replacing(ControlPlaneMachines),
 	nodeSetting("registryMirrors", func(n *nodeSettings) *[]platformv1.RegistryMirror { return &n.RegistryMirrors }).
-		offeredAs("RegistryMirrors", func(p profileSpec) bool { return len(p.Nodes.RegistryMirrors) > 0 }).
-		naming(mirrorSources),
+		offeredAs("RegistryMirrors", func(p profileSpec) bool { return len(p.Nodes.RegistryMirrors) > 0 }),
 	nodeSetting("proxy", func(n *nodeSettings) **platformv1.Proxy { return &n.Proxy }).
-		offeredAs("Proxy", func(p profileSpec) bool { return p.Nodes.Proxy != nil }).
-		naming(proxySources),
+		offeredAs("Proxy", func(p profileSpec) bool { return p.Nodes.Proxy != nil }),
 	nodeSetting("trustedCAs", func(n *nodeSettings) *platformv1.Certificates { return &n.TrustedCAs }),
 	nodeSetting("ntpServers", func(n *nodeSettings) *[]platformv1.Host { return &n.NTPServers }),
 	nodeSetting("kubelet", func(n *nodeSettings) **platformv1.Kubelet { return &n.Kubelet }),
-	nodeSetting("files", func(n *nodeSettings) *[]platformv1.File { return &n.Files }).
-		naming(fileSources),
+	nodeSetting("files", func(n *nodeSettings) *[]platformv1.File { return &n.Files }),
 	nodeSetting("preKubeadmCommands", func(n *nodeSettings) *[]string { return &n.PreKubeadmCommands }),
 	nodeSetting("postKubeadmCommands", func(n *nodeSettings) *[]string { return &n.PostKubeadmCommands }),
 
@@ -128,7 +122,7 @@ var Settings = []Setting{
 	{
 		Field: "apiServer.oidc", Taken: WithRevision, Replaces: ControlPlaneMachines, take: takeOIDC,
 		changes: changeOf(apiServerChange, func(b *blueprint.Blueprint) any { return b.APIServer.OIDC }),
-		feature: &feature{"OIDC", func(p profileSpec) bool { return p.APIServer.OIDC != nil }},
+		feature: "OIDC", offered: func(p profileSpec) bool { return p.APIServer.OIDC != nil },
 	},
 	{Field: "apiServer.oidc.bindings", Taken: AtOnce},
 	apiServerSetting("audit", func(a *apiServerSettings) **platformv1.Audit { return &a.Audit }).
@@ -157,7 +151,7 @@ var Settings = []Setting{
 	{Field: "managementCIDRs", Taken: AtOnce},
 	{
 		Field: "deletionProtection", Taken: AtOnce,
-		feature: &feature{"DeletionProtection", func(p profileSpec) bool { return p.Protects() }},
+		feature: "DeletionProtection", offered: func(p profileSpec) bool { return p.Protects() },
 	},
 	{Field: "limits", Taken: AtOnce, Note: "A cluster keeps what it has beyond a lowered limit."},
 }
@@ -180,6 +174,11 @@ func nodeSetting[T any](name string, field func(*nodeSettings) *T) Setting {
 		Field: "nodes." + name, Taken: WithRevision, Replaces: AllMachines,
 		take:    func(b *blueprint.Blueprint, p profileSpec) { *field(&b.Nodes) = *field(&p.Nodes) },
 		changes: changeOf("node settings", func(b *blueprint.Blueprint) any { return field(&b.Nodes) }),
+		sources: func(b *blueprint.Blueprint) []addon.Source {
+			alone := &blueprint.Blueprint{}
+			*field(&alone.Nodes) = *field(&b.Nodes)
+			return nodeSources(alone)
+		},
 	}
 }
 
@@ -198,12 +197,7 @@ func (s Setting) replacing(machines Impact) Setting {
 }
 
 func (s Setting) offeredAs(name string, offered func(profileSpec) bool) Setting {
-	s.feature = &feature{name, offered}
-	return s
-}
-
-func (s Setting) naming(sources func(*blueprint.Blueprint) []Source) Setting {
-	s.sources = sources
+	s.feature, s.offered = name, offered
 	return s
 }
 

@@ -25,7 +25,6 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/observed"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/progress"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/status"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
@@ -68,15 +67,9 @@ func Cluster(xr *platformv1.KubernetesCluster, children compose.Children, in Inp
 		return Result{}, err
 	}
 
-	step := progress.Begin(last, progress.Inputs{
+	outcome := progress.Advance(last, progress.Inputs{
 		XR: xr, Profile: in.Profile, Seen: seen, Time: schedule, AsIfAwake: in.AsIfAwake, AsksForQuota: in.AsksForQuota,
-	})
-	var asked *blueprint.Blueprint
-	refused := cmp.Or(checkName(xr, in.Existing), checkInputs(xr, in), schedule.Invalid)
-	if refused == nil {
-		asked, refused = resolve.From(last, xr, in.Profile, seen, in.Now).Resolve()
-	}
-	outcome := step.Finish(asked, refused)
+	}, cmp.Or(checkName(xr, in.Existing), checkInputs(xr, in), schedule.Invalid))
 
 	result := status.OfCluster(xr, seen, outcome, &schedule.Clock)
 	result.Again = schedule.Again

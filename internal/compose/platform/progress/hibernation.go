@@ -18,10 +18,7 @@ import (
 const wakingTimeout = 15 * time.Minute
 
 // hibernation takes a cluster from one HibernationStage to the next.
-type hibernation struct {
-	Inputs
-	out *Outcome
-}
+type hibernation step
 
 // wanted also says when the schedule next changes its mind.
 func (h hibernation) wanted(b *blueprint.Blueprint) bool {

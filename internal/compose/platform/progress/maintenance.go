@@ -15,13 +15,14 @@ import (
 )
 
 // maintenance decides when the outcome moves on to another blueprint, and announces what cannot come yet.
-type maintenance struct {
-	Inputs
-	out *Outcome
-}
+type maintenance step
 
 // accept moves on to what the spec asks for, and then to what comes on top of that.
-func (m maintenance) accept(asked *blueprint.Blueprint, refused *problem.Problem) {
+func (m maintenance) accept(refused *problem.Problem) {
+	var asked *blueprint.Blueprint
+	if refused == nil {
+		asked, refused = resolve.From(m.out.Blueprint, m.XR, m.Profile, m.Seen, m.Time.Now).Resolve()
+	}
 	if refused == nil {
 		refused = m.takeEdit(asked)
 	}

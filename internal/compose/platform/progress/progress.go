@@ -56,42 +56,33 @@ func (o *Outcome) warn(reason xpv2.ConditionReason, field, format string, args .
 	o.Warnings = append(o.Warnings, problem.New(reason, format, args...).At(field))
 }
 
-// A Step is one rendering's progress. The spec is resolved between its two halves.
-type Step struct {
-	in  Inputs
+// A step is one rendering's progress. Each of its parts is a type with these fields.
+type step struct {
+	Inputs
 	out *Outcome
-	// outdated has the models, before the step, of the pools whose setup is not the latest.
-	outdated map[platformv1.Name]string
-	// addOns are all that the cluster had before the step.
-	addOns []blueprint.AddOn
 }
 
-// Begin changes in place what the spec is to be resolved against. The blueprint is nil for a new cluster.
-func Begin(b *blueprint.Blueprint, in Inputs) Step {
-	s := Step{in: in, out: &Outcome{Blueprint: b}}
-	h := hibernation{in, s.out}
+// Advance resolves the spec unless that has been refused already, takes it if it may come now, and goes on with what is
+// under way. It changes the blueprint, which is nil for a new cluster.
+func Advance(b *blueprint.Blueprint, in Inputs, refused *problem.Problem) Outcome {
+	out := &Outcome{Blueprint: b}
+	h, m := hibernation{in, out}, maintenance{in, out}
 	wanted := h.wanted(b)
-	if b == nil {
-		return s
+	var outdated map[platformv1.Name]string
+	var formerAddOns []blueprint.AddOn
+	if b != nil {
+		outdated = outdatedModels(render.Cluster{Name: in.XR.Name, Blueprint: b})
+		formerAddOns = b.AllAddOns()
+		// These change what the spec is resolved against.
+		repairAddOns(b, in)
+		if in.AsIfAwake {
+			b.Hibernation, b.Power = "", ""
+		} else {
+			h.advance(b, wanted)
+		}
 	}
-	s.outdated = outdatedModels(render.Cluster{Name: in.XR.Name, Blueprint: b})
-	s.addOns = b.AllAddOns()
-	repairAddOns(b, in)
-	if in.AsIfAwake {
-		b.Hibernation, b.Power = "", ""
-	} else {
-		h.advance(b, wanted)
-	}
-	return s
-}
-
-// Finish takes the resolved spec if it may come now, or its refusal, and goes on with what is under way.
-func (s Step) Finish(asked *blueprint.Blueprint, refused *problem.Problem) Outcome {
-	in, out := s.in, s.out
-	m := maintenance{in, out}
-	m.accept(asked, refused)
-	b := out.Blueprint
-	if b == nil {
+	m.accept(refused)
+	if b = out.Blueprint; b == nil {
 		return *out
 	}
 
@@ -100,12 +91,12 @@ func (s Step) Finish(asked *blueprint.Blueprint, refused *problem.Problem) Outco
 	followProtection(b, in)
 	followWorkload(b, in)
 	followBindings(b, in)
-	removeAddOns(b, s.addOns, in.XR.Status.AddOns)
+	removeAddOns(b, formerAddOns, in.XR.Status.AddOns)
 
 	// These change models, so the setup catches up after them.
 	advanceEncryption(b, in)
 	upgradeWorkers(b, in.Seen)
-	catchUpSetup(render.Cluster{Name: in.XR.Name, Blueprint: b}, in.Seen, s.outdated)
+	catchUpSetup(render.Cluster{Name: in.XR.Name, Blueprint: b}, in.Seen, outdated)
 	removePools(b, in.Seen)
 	m.keepToWindow(b)
 

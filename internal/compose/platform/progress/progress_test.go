@@ -23,7 +23,7 @@ func sample() *blueprint.Blueprint {
 func step(b *blueprint.Blueprint, spec platformv1.KubernetesClusterSpec) progress.Outcome {
 	xr := &platformv1.KubernetesCluster{Spec: spec, Status: platformv1.KubernetesClusterStatus{Provisioned: true}}
 	in := progress.Inputs{XR: xr, Seen: observed.Read("", nil), Time: calendar.At(time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC), spec)}
-	return progress.Begin(b, in).Finish(nil, problem.New(platformv1.ReasonProfileNotFound, "no profile"))
+	return progress.Advance(b, in, problem.New(platformv1.ReasonProfileNotFound, "no profile"))
 }
 
 func TestHibernationTakesOneStepAtATime(t *testing.T) {

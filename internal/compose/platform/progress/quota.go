@@ -15,10 +15,7 @@ import (
 
 // quota lets a roll or a hibernation begin only if CloudStack's quota can see it through. The function says in the status
 // which machines would be made and destroyed, and waits for the provider's answer.
-type quota struct {
-	Inputs
-	out *Outcome
-}
+type quota step
 
 // awaitsQuota is no refusal. The provider answers within moments.
 var awaitsQuota = problem.New(platformv1.ReasonProgressing, "the quota is being checked")

@@ -50,12 +50,9 @@ func (w *Window) StopsAdmitting(now time.Time) time.Time {
 	return w.Closes(now).Add(-min(lastCall, w.length/2))
 }
 
-// Admits reports whether a change may begin.
-func (w *Window) Admits(now time.Time) bool { return w == nil || w.StopsAdmitting(now).After(now) }
-
 // NextAdmission returns the first time, from some time on, at which a change may begin.
 func (w *Window) NextAdmission(from time.Time) time.Time {
-	if w.Admits(from) {
+	if w == nil || w.StopsAdmitting(from).After(from) {
 		return from
 	}
 	return w.opens.Next(from)

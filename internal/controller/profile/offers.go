@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -58,12 +57,12 @@ func (r offerReconciler) offer(ctx context.Context, profile *platformv1.CloudPro
 		return err
 	}
 	exists := err == nil
-	checked := profile.GetCondition(xpv2.TypeReady).ObservedGeneration == profile.Generation
 	if !profile.Admits(namespace) && exists {
 		return client.IgnoreNotFound(r.kube.Delete(ctx, offer))
 	}
 	wanted := resolve.OfferOf(profile)
-	if !profile.Admits(namespace) || !checked || metav1.IsControlledBy(offer, profile) && equality.Semantic.DeepEqual(offer.Spec, wanted) {
+	current := metav1.IsControlledBy(offer, profile) && equality.Semantic.DeepEqual(offer.Spec, wanted)
+	if !profile.Admits(namespace) || !profile.Checked() || current {
 		return nil
 	}
 	offer.Spec = wanted

@@ -83,7 +83,7 @@ func (p *planner) in(states ...platformv1.RolloutState) []*member {
 
 func (p *planner) proceed() {
 	waves, check := wavesOf(p.rollout.Spec), p.profile.GetCondition(xpv2.TypeReady)
-	checked, sound := check.ObservedGeneration == p.profile.Generation, p.profile.Sound()
+	checked, sound := p.profile.Checked(), p.profile.Sound()
 	p.wave = max(0, waveIndex(waves, p.status.Wave))
 	if sound && p.status.ProfileGeneration != p.profile.Generation {
 		// What no wave has tried out must not go straight to a later one.

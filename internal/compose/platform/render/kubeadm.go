@@ -61,19 +61,15 @@ func SetterOf(label string) Setter {
 }
 
 func labelsSetBy(who Setter, labels map[string]platformv1.LabelValue) map[string]string {
-	chosen := map[string]string{}
-	for key, value := range labels {
-		if SetterOf(key) == who {
-			chosen[key] = string(value)
-		}
-	}
+	chosen := plainLabels(labels)
+	maps.DeleteFunc(chosen, func(key, _ string) bool { return SetterOf(key) != who })
 	return chosen
 }
 
-func joinLabels[V ~string](labels map[string]V) string {
+func joinLabels(labels map[string]string) string {
 	var pairs []string
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		pairs = append(pairs, key+"="+string(labels[key]))
+		pairs = append(pairs, key+"="+labels[key])
 	}
 	return strings.Join(pairs, ",")
 }

@@ -9,8 +9,13 @@ E2E_TIMEOUT ?= 60m
 
 SANDBOX_TOOLS := kubernetes etcd crossplane cluster-api crossplane-cli
 NODE_TOOLS := node-system node-kubernetes node-add-ons
-# With these, CI would not keep to its time.
-LONG_TESTS := ^TestAdopt$$|^TestCAPCTemplates$$|^TestCertificatesAreRenewed$$|^TestChaos$$|^TestDisasters$$|^TestRestoreAcrossASleep$$|^TestRollout$$|^TestLifecycle$$/capc
+# CI would not keep to its time with these end-to-end tests, so test-long has them. CloudStack's own server gets the first group.
+VARIANT_TESTS := TestAClusterThatDoesNotAnswerLosesItsRulesAndKeepsItsVolumes TestCallCounts TestClusterClass TestDeletionRoutes \
+	TestEveryOptionalField TestIgnitionAcrossZones TestOldestRelease TestProtectedAndPausedCluster TestSafeDefaults \
+	TestServicesInAVPC TestVerify TestVolumesOfANamespaceThatIsDeleted
+SLOWEST_TESTS := TestAdopt TestCAPCTemplates TestCertificatesAreRenewed TestChaos TestDisasters TestLifecycle$$/capc.* \
+	TestRestoreAcrossASleep TestRollout
+LONG_TESTS := $(subst $$ ^,$$|^,$(patsubst %,^%$$,$(VARIANT_TESTS) $(SLOWEST_TESTS)))
 INSTALL := cluster/tools/install.sh
 
 # Tests, the sandbox and the packages compile with the same settings, so Go's cache serves them all.
@@ -61,12 +66,12 @@ test-unit: test-tools ## Run all but the end-to-end tests. TAGS=interop adds tho
 test-e2e: test-tools ## Run the end-to-end tests but the long ones. RUN selects any by name.
 	go test -timeout $(E2E_TIMEOUT) -count=1 -v $(if $(RUN),-run '$(RUN)',-skip '$(LONG_TESTS)') ./internal/test/e2e/...
 
-test-long: test-tools ## Run the long end-to-end tests: rollouts, certificates, disasters, chaos, adoption and CAPC's templates.
-	go test -timeout 60m -count=1 -v -run '$(LONG_TESTS)' ./internal/test/e2e/...
+test-long: test-tools ## Run the end-to-end tests that test-e2e leaves out.
+	go test -timeout 90m -count=1 -v -run '$(LONG_TESTS)' ./internal/test/e2e/...
 
 test-cloudstack: ## Run test-e2e on CloudStack's own server, at CLOUDSTACK_URL. RUN selects any by name.
 	@[ -n "$$CLOUDSTACK_URL" ] || { echo 'Set CLOUDSTACK_URL, CLOUDSTACK_ADMIN_KEY and CLOUDSTACK_ADMIN_SECRET. See docs/sandbox.md.'; exit 1; }
-	@$(MAKE) --no-print-directory test-e2e E2E_TIMEOUT=150m
+	@$(MAKE) --no-print-directory test-e2e E2E_TIMEOUT=150m VARIANT_TESTS=
 
 test-real: real-tools ## Run the tests with real nodes. Needs root. RUN selects some by name.
 	@$(INSTALL) node-kubernetes-previous helm

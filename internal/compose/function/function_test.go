@@ -93,7 +93,7 @@ func TestStatusIsAppliedOnlyToTheVersionThatWasRendered(t *testing.T) {
 	}
 	xr = strings.Replace(xr, "}]}", ", subresource: status}]}", 1)
 	if got := metadata(map[string]string{"vm": runningVM}); got != nil {
-		t.Errorf("the first rendering after a head start is locked with %v, although Crossplane has yet to list the children", got)
+		t.Errorf("the first rendering after the fast path is locked with %v, although Crossplane has yet to list the children", got)
 	}
 }
 

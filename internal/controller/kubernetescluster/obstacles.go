@@ -11,16 +11,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 )
 
-const (
-	// obstacleRetry is for what no watch tells of: a drain that has grown long, and a new event.
-	obstacleRetry = 10 * time.Second
-	// maxMessage cuts short what others have said.
-	maxMessage = 1024
-)
+// obstacleRetry is for what no watch tells of: a drain that has grown long, and a new event.
+const obstacleRetry = 10 * time.Second
 
-func quote(message string) string { return fmt.Sprintf("%.*s", maxMessage, compose.OneLine(message)) }
+func quote(message string) string { return workload.Shorten(compose.OneLine(message)) }
 
 // watchWrites reports a child of either composite that the API server has refused.
 func (s *scope) watchWrites(ctx context.Context) (err error) {

@@ -46,7 +46,7 @@ func TestChaos(t *testing.T) {
 		})
 	}
 	step("killed", func(e *env) { killedAtEachCreate(e, secrets) })
-	step("hand-over", killedAroundTheHandOver)
+	step("fast path", killedOnTheFastPath)
 	step("services", killedAtEachStepOfAService)
 	step("soak", func(e *env) {
 		e.liftLimits()
@@ -150,7 +150,7 @@ func soak(e *env, secrets *secretWatch) {
 	e.awaitPolicies("c1")
 	s.expectSameCluster("c1")
 	for range *soakRounds {
-		s.crashAtHandOver()
+		s.crashAtUnpause()
 		steps := slices.Concat(
 			[]func(){s.create, s.create, s.scale, s.scale, s.scale, s.scale, s.upgrade, s.delete, s.blunder, s.blunder, s.blunder},
 			slices.Repeat([]func(){func() {}}, idleSteps),
@@ -228,8 +228,8 @@ func (s *soaker) scale() {
 	s.store(c, "scalings")
 }
 
-// crashAtHandOver adds a machine to a settled cluster, and kills a process between its provisioning and its first rendering.
-func (s *soaker) crashAtHandOver() {
+// crashAtUnpause adds a machine to a settled cluster, and kills a process between its provisioning and its first rendering.
+func (s *soaker) crashAtUnpause() {
 	c, before := s.anyClaim(), len(list[infrav1.CloudStackMachineList](s.env).Items)
 	c.Spec.Workers[0].Replicas = new(*c.Spec.Workers[0].Replicas + 1)
 	s.store(c, "hand-overs")

@@ -18,7 +18,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
-func TestHeadStart(t *testing.T) {
+func TestFastPath(t *testing.T) {
 	e := newEnv(t)
 	e.bareCluster("demo", e.onShared(1))
 	e.pool("demo", "workers", 1, machineOf("medium"))
@@ -80,9 +80,9 @@ func (e *env) awaitHandedOver(cluster string) {
 	})
 }
 
-// killedAroundTheHandOver has each process die at each stage of a new machine. Crossplane and the function are
-// not needed before the hand-over.
-func killedAroundTheHandOver(e *env) {
+// killedOnTheFastPath has each process die at each stage of a new machine. Crossplane and the function are
+// not needed before it is unpaused.
+func killedOnTheFastPath(e *env) {
 	e.bareCluster("demo", e.onShared(1))
 	e.pool("demo", "workers", 0, machineOf("medium"))
 	e.awaitCluster("demo", infrav1.ReasonReady)

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	_ "embed"
-	"fmt"
 	"os"
 	"path/filepath"
 	"text/template"
@@ -14,12 +13,9 @@ var clusterTemplate string
 
 // clusterTemplates writes a clusterctl template for each type of network. clusterctl wants each as
 // one whole file, and they differ in a few lines.
-func clusterTemplates() error {
+func clusterTemplates() {
 	// Double braces belong to cloud-init.
-	source, err := template.New("cluster").Delims("[[", "]]").Parse(clusterTemplate)
-	if err != nil {
-		return fmt.Errorf("cannot read the cluster template: %w", err)
-	}
+	source := must(template.New("cluster").Delims("[[", "]]").Parse(clusterTemplate))
 	for network, file := range map[string]string{
 		"isolated": "cluster-template.yaml",
 		"vpc":      "cluster-template-vpc.yaml",
@@ -27,12 +23,7 @@ func clusterTemplates() error {
 		"routed":   "cluster-template-routed.yaml",
 	} {
 		var out bytes.Buffer
-		if err := source.Execute(&out, network); err != nil {
-			return fmt.Errorf("cannot render %s: %w", file, err)
-		}
-		if err := os.WriteFile(filepath.Join("examples", "cluster-api", file), out.Bytes(), 0o644); err != nil {
-			return err
-		}
+		check(source.Execute(&out, network))
+		check(os.WriteFile(filepath.Join("examples", "cluster-api", file), out.Bytes(), 0o644))
 	}
-	return nil
 }

@@ -16,13 +16,6 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func expect[T any](t *testing.T, what string, want, got T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -34,7 +27,7 @@ func TestTheClusterTemplatesAreThoseInTheExamples(t *testing.T) {
 	examples := must(filepath.Abs("../../examples/cluster-api"))
 	t.Chdir(t.TempDir())
 	must(0, os.MkdirAll("examples/cluster-api", 0o700))
-	must(0, clusterTemplates())
+	clusterTemplates()
 	written := must(filepath.Glob("examples/cluster-api/*"))
 	expect(t, "the number of templates", 4, len(written))
 	for _, file := range written {

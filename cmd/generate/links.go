@@ -13,8 +13,8 @@ type link struct {
 }
 
 // linkTypes writes the types that a kind's Parameters embed.
-func linkTypes() error {
-	return writeGo(filepath.Join(managedDir, "zz_generated.links.go"), linkTemplate, []link{
+func linkTypes() {
+	writeGo(filepath.Join(managedDir, "zz_generated.links.go"), linkTemplate, []link{
 		{Name: "Network", JSON: "network", Kind: "Network", Noun: "a network"},
 		{Name: "VPC", JSON: "vpc", Kind: "VPC", Noun: "a VPC"},
 		{Name: "ACL", JSON: "acl", Kind: "NetworkACL", Noun: "an ACL list", Mutable: true},

@@ -9,32 +9,39 @@ import (
 )
 
 func main() {
-	for _, step := range []func() error{
+	for _, step := range []func(){
 		linkTypes, managedTypes, schemes, extrasTypes, extrasNames, methods,
 		managedCRDs, clusterKinds, clusterTemplates, apiReference, conditionReference,
 	} {
-		if err := step(); err != nil {
-			fmt.Fprintln(os.Stderr, "generate:", err)
-			os.Exit(1)
-		}
+		step()
 	}
 }
 
-func methods() error {
-	if _, err := tool("controller-gen", "object", "paths=./apis/..."); err != nil {
-		return err
+// check ends the program at an error, since each step builds on those before it.
+func check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "generate:", err)
+		os.Exit(1)
 	}
-	_, err := tool("angryjet", "generate-methodsets", "./apis/...")
-	return err
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func methods() {
+	tool("controller-gen", "object", "paths=./apis/...")
+	tool("angryjet", "generate-methodsets", "./apis/...")
 }
 
 // tool runs one of the tools that go.mod pins, and returns what it prints.
-func tool(args ...string) ([]byte, error) {
+func tool(args ...string) []byte {
 	cmd := exec.Command("go", append([]string{"tool"}, args...)...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", args[0], err)
+		check(fmt.Errorf("%s: %w", args[0], err))
 	}
-	return out, nil
+	return out
 }

@@ -20,21 +20,17 @@ type managedKind struct {
 }
 
 // managedTypes writes the types that are the same for every managed kind. Each kind declares its Parameters and its Observation.
-func managedTypes() error {
-	files, err := parseGo(filepath.Join(managedDir, "*_types.go"))
-	if err != nil {
-		return err
-	}
+func managedTypes() {
 	var kinds []managedKind
-	for path, file := range files {
+	for path, file := range parseGo(filepath.Join(managedDir, "*_types.go")) {
 		kind := readManagedKind(file)
 		if len(kind.Description) == 0 {
-			return fmt.Errorf("%s needs a Parameters type whose comment describes the kind in its second paragraph", path)
+			check(fmt.Errorf("%s needs a Parameters type whose comment describes the kind in its second paragraph", path))
 		}
 		kinds = append(kinds, kind)
 	}
 	slices.SortFunc(kinds, func(a, b managedKind) int { return strings.Compare(a.Name, b.Name) })
-	return writeGo(filepath.Join(managedDir, "zz_generated.kinds.go"), managedTemplate, kinds)
+	writeGo(filepath.Join(managedDir, "zz_generated.kinds.go"), managedTemplate, kinds)
 }
 
 func readManagedKind(file *ast.File) (kind managedKind) {

@@ -24,10 +24,8 @@ const (
 )
 
 // apiReference writes a page for each API group, from the schemas that the API server enforces.
-func apiReference() error {
-	if err := os.MkdirAll(referenceDir, 0o755); err != nil {
-		return err
-	}
+func apiReference() {
+	check(os.MkdirAll(referenceDir, 0o755))
 	for _, page := range []struct {
 		file, title string
 		packages    []string
@@ -37,12 +35,8 @@ func apiReference() error {
 		{"managed.md", "Managed resources and provider configs", []string{"./apis/cloudstack/...", "./apis/config/..."}},
 		{"extras.md", "Supporting resources", []string{"./apis/extras/..."}},
 	} {
-		crds, err := loadCRDs(page.packages...)
-		if err != nil {
-			return err
-		}
 		// These two have a KubernetesCluster's fields.
-		crds = slices.DeleteFunc(crds, func(crd *extv1.CustomResourceDefinition) bool {
+		crds := slices.DeleteFunc(loadCRDs(page.packages...), func(crd *extv1.CustomResourceDefinition) bool {
 			return crd.Spec.Names.Kind == platformv1.ClaimKind || crd.Spec.Names.Kind == platformv1.ClaimCompositeKind
 		})
 		var out bytes.Buffer
@@ -57,11 +51,8 @@ func apiReference() error {
 			fmt.Fprintf(&out, "\n## %s\n\n%s\n\n| Field | Type | Description |\n|---|---|---|\n", crd.Spec.Names.Kind, oneLine(schema.Description))
 			writeFields(&out, "", schema)
 		}
-		if err := os.WriteFile(filepath.Join(referenceDir, page.file), out.Bytes(), 0o644); err != nil {
-			return err
-		}
+		check(os.WriteFile(filepath.Join(referenceDir, page.file), out.Bytes(), 0o644))
 	}
-	return nil
 }
 
 var crossplaneFields = []string{
@@ -132,7 +123,7 @@ func oneLine(text string) string {
 }
 
 // conditionReference writes the page of conditions and reasons from the comments on their constants.
-func conditionReference() error {
+func conditionReference() {
 	var out bytes.Buffer
 	out.WriteString(generatedNotice + "# Conditions and reasons\n\n" +
 		"A fault shows first on a managed resource. Its reason and message are then repeated on each object above it, " +
@@ -142,20 +133,17 @@ func conditionReference() error {
 		{"CloudStackCluster and CloudStackMachine", "apis/infrastructure/v1beta3/conditions.go"},
 		{"Managed resources", "apis/cloudstack/v1alpha1/conditions.go"},
 	} {
-		file, err := parser.ParseFile(token.NewFileSet(), section.file, nil, parser.ParseComments)
-		if err != nil {
-			return err
-		}
+		file := must(parser.ParseFile(token.NewFileSet(), section.file, nil, parser.ParseComments))
 		fmt.Fprintf(&out, "\n## %s\n", section.title)
 		for _, declaration := range file.Decls {
 			if group, ok := declaration.(*ast.GenDecl); ok && group.Tok == token.CONST {
 				if err := writeConstants(&out, group); err != nil {
-					return fmt.Errorf("%s: %w", section.file, err)
+					check(fmt.Errorf("%s: %w", section.file, err))
 				}
 			}
 		}
 	}
-	return os.WriteFile(filepath.Join(referenceDir, "conditions.md"), out.Bytes(), 0o644)
+	check(os.WriteFile(filepath.Join(referenceDir, "conditions.md"), out.Bytes(), 0o644))
 }
 
 func writeConstants(out *bytes.Buffer, group *ast.GenDecl) error {
@@ -170,18 +158,14 @@ func writeConstants(out *bytes.Buffer, group *ast.GenDecl) error {
 			doc = group.Doc
 		}
 		quoted, ok := constant.Values[0].(*ast.BasicLit)
-		if !ok || doc == nil {
+		if !ok || quoted.Kind != token.STRING || doc == nil {
 			return fmt.Errorf("%s needs a literal value and a comment", name)
-		}
-		value, err := strconv.Unquote(quoted.Value)
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
 		}
 		text := oneLine(doc.Text())
 		for _, lead := range []string{name, " ", "means that ", "is "} {
 			text = strings.TrimPrefix(text, lead)
 		}
-		fmt.Fprintf(out, "| `%s` | %s |\n", value, strings.ToUpper(text[:1])+text[1:])
+		fmt.Fprintf(out, "| `%s` | %s |\n", must(strconv.Unquote(quoted.Value)), strings.ToUpper(text[:1])+text[1:])
 	}
 	return nil
 }

@@ -17,19 +17,13 @@ type apiPackage struct {
 }
 
 // schemes writes what is the same for every kind: its list, its place in AddToScheme, and the accessors of its conditions.
-func schemes() error {
+func schemes() {
 	for _, dir := range []string{managedDir, "apis/config/v1alpha1", "apis/infrastructure/v1beta3", "apis/platform/v1alpha1"} {
-		files, err := parseGo(filepath.Join(dir, "*.go"))
-		if err != nil {
-			return err
-		}
+		files := parseGo(filepath.Join(dir, "*.go"))
 		target := filepath.Join(dir, "zz_generated.scheme.go")
 		delete(files, target) // Its lists have the root marker too.
-		if err := writeGo(target, schemeTemplate, readPackage(slices.Collect(maps.Values(files)))); err != nil {
-			return err
-		}
+		writeGo(target, schemeTemplate, readPackage(slices.Collect(maps.Values(files))))
 	}
-	return nil
 }
 
 func readPackage(files []*ast.File) apiPackage {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -44,7 +45,7 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 		return c.unbound(infrav1.CloudStackClusterStatus{}, xr.Status.ConditionedStatus, "Cluster")
 	}
 	c.cluster = xr.Spec.Binding.Cluster
-	c.address = observedAs[cloudv1.PublicIP](c.plan, keyAddress)
+	c.address = As[cloudv1.PublicIP](c.observed, keyAddress)
 	c.findNetworks()
 
 	refusal := c.preflight()
@@ -88,7 +89,12 @@ func Cluster(xr *infrav1.CloudStackCluster, observed Children) Result {
 			result.Refusal = refusal
 		}
 	}
-	result.Conditions = slices.Concat(result.Conditions, c.metadataService(), c.rulesAsAsked())
+	for _, advice := range []xpv2.Condition{c.metadataService(), c.rulesAsAsked()} {
+		// Crossplane never removes a condition, so with nothing to say, only one that was there must be set right.
+		if advice.Message != "" || xr.GetCondition(advice.Type).Reason != "" {
+			result.Conditions = append(result.Conditions, advice)
+		}
+	}
 	return result
 }
 
@@ -149,7 +155,7 @@ func (c *clusterPlan) wantCKS() {
 	if !c.xr.Spec.SyncWithACS {
 		return
 	}
-	cks := &cloudv1.CKSCluster{Spec: *observedAs[cloudv1.CKSCluster](c.plan, keyCKS).Spec.DeepCopy()}
+	cks := &cloudv1.CKSCluster{Spec: *As[cloudv1.CKSCluster](c.observed, keyCKS).Spec.DeepCopy()}
 	if !c.has(keyCKS) {
 		first := c.networks[0]
 		if !c.usable(first) {
@@ -196,14 +202,14 @@ func (c *clusterPlan) status(public *infrav1.PublicEndpoint) infrav1.CloudStackC
 	status := infrav1.CloudStackClusterStatus{PublicEndpoint: public, ForeignEndpoint: c.foreignEndpoint}
 	cks, _ := c.wanted[keyCKS].(*cloudv1.CKSCluster)
 	if cks != nil {
-		status.CloudStackClusterID = observedAs[cloudv1.CKSCluster](c.plan, keyCKS).Status.AtProvider.ID
+		status.CloudStackClusterID = As[cloudv1.CKSCluster](c.observed, keyCKS).Status.AtProvider.ID
 	}
 	for _, n := range c.networks {
 		// A control-plane machine must not be placed without the rules that it has to join.
 		if !c.usable(n) || !c.ready(c.keysOf(n.part)...) || public == nil && c.natNetwork() != nil {
 			continue
 		}
-		group := observedAs[cloudv1.NodeSecurityGroup](c.plan, securityKey(n))
+		group := As[cloudv1.NodeSecurityGroup](c.observed, securityKey(n))
 		if c.guarded(n) && !IsReady(group) {
 			continue
 		}

@@ -170,7 +170,7 @@ func (c *clusterPlan) wantSourceNAT(n *network) (done bool) {
 		first.Beside = c.xr.Spec.Endpoint().Host
 	}
 	if c.has(keySourceNAT) {
-		current := observedAs[cloudv1.PublicIP](c.plan, keySourceNAT).Spec.ForProvider
+		current := As[cloudv1.PublicIP](c.observed, keySourceNAT).Spec.ForProvider
 		first.Address, first.Beside = current.Address, current.Beside
 	}
 	c.want(cloudv1.PartEndpoint, keySourceNAT, &cloudv1.PublicIP{Spec: cloudv1.PublicIPSpec{

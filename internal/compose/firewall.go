@@ -58,7 +58,7 @@ func (c *clusterPlan) sshIsOpen(n *network) bool {
 func (c *clusterPlan) triedAddedPorts(n *network, address string, rule *cloudv1.FirewallRule) bool {
 	asked, tried := rule.Spec.ForProvider, true
 	for _, key := range c.standing(keyPrefixFirewall) {
-		old := observedAs[cloudv1.FirewallRule](c.plan, key).Spec.ForProvider
+		old := As[cloudv1.FirewallRule](c.observed, key).Spec.ForProvider
 		if c.wanted[key] != nil || old.PublicIPRef == nil || old.PublicIPRef.Name != asked.PublicIPRef.Name ||
 			!collide(old.Traffic, asked.Traffic) {
 			continue

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -34,10 +33,8 @@ type filter struct {
 // outward stands for all that nodes fetch. A rule that denies only some destinations is somebody's policy.
 var outward = opening{cloudv1.Egress, cloudv1.Traffic{Protocol: "tcp", StartPort: 443, CIDRs: []cloudv1.CIDR{cloudv1.Anywhere}}}
 
-// rulesAsAsked returns the condition of that name, if the cluster needs one.
-func (c *clusterPlan) rulesAsAsked() []xpv2.Condition {
-	condition := xpv2.Condition{Type: infrav1.TypeRulesAsAsked, Status: corev1.ConditionTrue, Reason: infrav1.ReasonReady}
-	var closed, open string
+func (c *clusterPlan) rulesAsAsked() xpv2.Condition {
+	var closed, open, note string
 	for _, n := range c.networks {
 		if !n.admitted || c.external || n.found.ID == "" {
 			continue
@@ -46,19 +43,16 @@ func (c *clusterPlan) rulesAsAsked() []xpv2.Condition {
 			closed, open = cmp.Or(closed, f.moreClosed()), cmp.Or(open, f.moreOpen())
 		}
 		if n.hasFixedACL() && n.found.ACLID == "" && n.found.Type.BehindNAT() {
-			condition.Message = fmt.Sprintf("tier %q has no ACL list, so only balanced connections come in", n.label())
+			note = fmt.Sprintf("tier %q has no ACL list, so only balanced connections come in", n.label())
 		}
 	}
 	switch {
 	case closed != "":
-		condition.Status, condition.Reason, condition.Message = corev1.ConditionFalse, infrav1.ReasonMoreClosedThanAsked, closed
+		return Condition(infrav1.TypeRulesAsAsked, false, infrav1.ReasonMoreClosedThanAsked, closed)
 	case open != "":
-		condition.Status, condition.Reason, condition.Message = corev1.ConditionFalse, infrav1.ReasonMoreOpenThanAsked, open
-	case condition.Message == "" && c.xr.GetCondition(condition.Type).Reason == "":
-		// Crossplane never removes a condition, so only one that was there must be set right.
-		return nil
+		return Condition(infrav1.TypeRulesAsAsked, false, infrav1.ReasonMoreOpenThanAsked, open)
 	}
-	return []xpv2.Condition{condition}
+	return Condition(infrav1.TypeRulesAsAsked, true, infrav1.ReasonReady, note)
 }
 
 func (c *clusterPlan) addressFilters(n *network) []filter {
@@ -67,7 +61,7 @@ func (c *clusterPlan) addressFilters(n *network) []filter {
 		return nil
 	}
 	on := func(key string, first, last int32, cidrs []cloudv1.CIDR) filter {
-		address := observedAs[cloudv1.PublicIP](c.plan, key).Status
+		address := As[cloudv1.PublicIP](c.observed, key).Status
 		return filter{
 			where: "address " + address.AtProvider.Address, foreign: address.ForeignRules,
 			asked: []opening{{cloudv1.Ingress, cloudv1.Traffic{Protocol: "tcp", StartPort: first, EndPort: last, CIDRs: cidrs}}},
@@ -124,7 +118,7 @@ func (c *clusterPlan) networkFilter(n *network) filter {
 		if o.direction == cloudv1.Egress {
 			o.Traffic = cloudv1.Traffic{Protocol: "all"}
 		}
-		return observedAs[cloudv1.NetworkACLRule](c.plan, o.aclRuleKey(n.found.ACLID)).Status.AtProvider.Number
+		return As[cloudv1.NetworkACLRule](c.observed, o.aclRuleKey(n.found.ACLID)).Status.AtProvider.Number
 	}
 	return f
 }
@@ -140,21 +134,12 @@ func (c *clusterPlan) toEndpoint(n *network) []opening {
 	}
 	balancedHere := n.found.Type.BehindNAT() && !c.servedElsewhere()
 	switch {
-	case balancedHere && n.found.VPCID == "", within(prefix(destination), []string{n.found.CIDR}):
+	case balancedHere && n.found.VPCID == "", Within(Prefix(destination), []string{n.found.CIDR}):
 		return nil
 	case destination == cloudv1.Anywhere && !balancedHere && !c.servedElsewhere():
 		return nil // The name may stand for an address in the network.
 	}
 	return []opening{{cloudv1.Egress, cloudv1.Traffic{Protocol: "tcp", StartPort: endpoint.Port, CIDRs: []cloudv1.CIDR{destination}}}}
-}
-
-func prefix[T ~string](cidr T) netip.Prefix {
-	parsed, _ := netip.ParsePrefix(string(cidr)) // One that cannot be read overlaps nothing.
-	return parsed
-}
-
-func within[T ~string](inner netip.Prefix, outer []T) bool {
-	return slices.ContainsFunc(outer, func(cidr T) bool { return prefix(cidr).Bits() <= inner.Bits() && prefix(cidr).Overlaps(inner) })
 }
 
 // matching returns the foreign rules for an opening's ports.
@@ -166,7 +151,7 @@ func (f filter) matching(o opening) []cloudv1.ForeignRule {
 
 // decided reports whether one of some rules gives that verdict for a whole range.
 func decided(rules []cloudv1.ForeignRule, deny bool, r netip.Prefix) bool {
-	return slices.ContainsFunc(rules, func(rule cloudv1.ForeignRule) bool { return rule.Deny == deny && within(r, rule.CIDRs) })
+	return slices.ContainsFunc(rules, func(rule cloudv1.ForeignRule) bool { return rule.Deny == deny && Within(r, rule.CIDRs) })
 }
 
 // admittedBy reports whether one of some rules lets in an opening's very sources. A rule for more than those is
@@ -193,7 +178,7 @@ func (f filter) moreOpen() string {
 		rules := f.matching(o)
 		for i, rule := range rules {
 			for _, cidr := range rule.CIDRs {
-				if source := prefix(cidr); !rule.Deny && source.Addr().Is4() && !within(source, allowed) && !decided(rules[:i], true, source) {
+				if source := Prefix(cidr); !rule.Deny && source.Addr().Is4() && !Within(source, allowed) && !decided(rules[:i], true, source) {
 					return fmt.Sprintf("rule %s of %s opens port %d to %s, which allowedCIDRs leaves out; remove or narrow that rule",
 						rule.ID, strings.TrimSuffix(f.where, ","), max(o.StartPort, rule.StartPort), cidr)
 				}
@@ -221,11 +206,11 @@ func (f filter) moreClosed() string {
 				what = fmt.Sprintf("the nodes' connections to their own endpoint, on port %d", o.StartPort)
 			}
 			for i, rule := range rules {
-				if rule.Deny && stops(rule, prefix(cidr), rules[:i]) {
+				if rule.Deny && stops(rule, Prefix(cidr), rules[:i]) {
 					return fmt.Sprintf("rule %s of %s stops %s", rule.ID, f.where, what)
 				}
 			}
-			if f.fixed && o.Protocol == "tcp" && !decided(rules, false, prefix(cidr)) && (o.direction == cloudv1.Ingress || !f.passesOut) {
+			if f.fixed && o.Protocol == "tcp" && !decided(rules, false, Prefix(cidr)) && (o.direction == cloudv1.Ingress || !f.passesOut) {
 				return fmt.Sprintf("%s does not admit %s; give the tier a list of its own", f.where, what)
 			}
 		}
@@ -236,10 +221,10 @@ func (f filter) moreClosed() string {
 // stops reports whether a denial takes effect on a range. If that is "anywhere", only a denial of all of it counts.
 func stops(deny cloudv1.ForeignRule, asked netip.Prefix, earlier []cloudv1.ForeignRule) bool {
 	if asked.Bits() == 0 {
-		return within(asked, deny.CIDRs) && !decided(earlier, false, asked)
+		return Within(asked, deny.CIDRs) && !decided(earlier, false, asked)
 	}
 	return slices.ContainsFunc(deny.CIDRs, func(cidr string) bool {
-		return prefix(cidr).Overlaps(asked) && !decided(earlier, false, asked) && !decided(earlier, false, prefix(cidr))
+		return Prefix(cidr).Overlaps(asked) && !decided(earlier, false, asked) && !decided(earlier, false, Prefix(cidr))
 	})
 }
 

@@ -138,11 +138,11 @@ func (c *clusterPlan) wantLoadBalancer(n *network, port infrav1.Port, api bool) 
 		}
 		key = keyPrefixTrial + key
 		rule.Name, rule.PublicPort = fmt.Sprintf("%s-%d-trial", c.cluster, port.Port), c.sparePort(port)
-		if trial := observedAs[cloudv1.LoadBalancerRule](c.plan, key); c.has(key) {
+		if trial := As[cloudv1.LoadBalancerRule](c.observed, key); c.has(key) {
 			rule.PublicPort = trial.Spec.ForProvider.PublicPort
 		}
 	}
-	rule.NetworkRef = observedAs[cloudv1.LoadBalancerRule](c.plan, key).Spec.ForProvider.NetworkRef
+	rule.NetworkRef = As[cloudv1.LoadBalancerRule](c.observed, key).Spec.ForProvider.NetworkRef
 	// A tier that is still to be made cannot be awaited by the preflight that admits it.
 	if rule.NetworkRef == nil && n.found.VPCID != "" && (n.found.ID != "" || n.admitted) {
 		rule.NetworkRef = Follow(c.name(n.part))

@@ -42,7 +42,7 @@ func Machine(xr *infrav1.CloudStackMachine, observed Children) Result {
 	}
 	p.cluster = binding.VM.Cluster
 
-	current := observedAs[cloudv1.VirtualMachine](p, KeyVM)
+	current := As[cloudv1.VirtualMachine](p.observed, KeyVM)
 	p.want(PartVM, KeyVM, withPower(virtualMachine(xr, current), binding.Power))
 	required := append([]string{KeyVM}, wantAttachments(p, binding)...)
 
@@ -255,7 +255,7 @@ func machineStatus(p *plan, xr *infrav1.CloudStackMachine, current *cloudv1.Virt
 	}
 	if ssh := xr.Spec.Binding.Attachments.SSH; ssh != nil && p.ready(sshKey(xr.Spec.Binding)) {
 		status.SSH = &infrav1.Endpoint{
-			Host: observedAs[cloudv1.PortForwardRule](p, sshKey(xr.Spec.Binding)).Status.AtProvider.Address, Port: ssh.Port,
+			Host: As[cloudv1.PortForwardRule](p.observed, sshKey(xr.Spec.Binding)).Status.AtProvider.Address, Port: ssh.Port,
 		}
 	}
 	return status

@@ -109,7 +109,7 @@ func (c *clusterPlan) newNetwork(domain infrav1.FailureDomain) *network {
 	if !domain.Zone.Network.VPC.Empty() {
 		n.vpcKey = "vpc-" + id
 	}
-	n.object, n.vpc = observedAs[cloudv1.Network](c.plan, n.part), observedAs[cloudv1.VPC](c.plan, n.vpcKey)
+	n.object, n.vpc = As[cloudv1.Network](c.observed, n.part), As[cloudv1.VPC](c.observed, n.vpcKey)
 	n.occupied = slices.Contains(c.xr.Spec.Binding.OccupiedParts, n.part)
 	n.found = n.object.Status.AtProvider
 	n.admitted = Admitted(n.object) || n.occupied && n.found.ID != ""

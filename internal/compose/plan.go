@@ -57,11 +57,13 @@ type Result struct {
 	// Again is when time alone will change the result, if it will.
 	Again      time.Time
 	Conditions []xpv2.Condition
-	// Refusal is a CloudStackCluster's own objection to its spec, which its conditions show too.
+	// Refusal is a cluster's own objection to its spec, which its conditions show too.
 	Refusal *problem.Problem
 	// Warnings are things that a user should know, and that block nothing.
 	Warnings []problem.Problem
-	Events   []Event
+	// StatusWarnings are those in a KubernetesCluster's status, with the fields that they are about.
+	StatusWarnings []*problem.Problem
+	Events         []Event
 }
 
 // CompositeManager is the field manager under which Crossplane applies a composite's list of children and its status.
@@ -115,9 +117,9 @@ func newPlan(owner metav1.Object, observed Children, paused bool) *plan {
 	}
 }
 
-// observedAs returns the observed child with a key, or an empty one.
-func observedAs[T any](p *plan, key string) *T {
-	if child, ok := any(p.observed[key]).(*T); ok {
+// As returns the child with a key, or an empty one.
+func As[T any](children Children, key string) *T {
+	if child, ok := any(children[key]).(*T); ok {
 		return child
 	}
 	return new(T)

@@ -245,7 +245,7 @@ func (c *clusterPlan) preflightPort(n *network) (usable bool, refusal *problem.P
 		return n.found.ID == "", nil
 	}
 	n.checksPort = true
-	rule := observedAs[cloudv1.LoadBalancerRule](c.plan, c.loadBalancerKey(n, c.ports()[0]))
+	rule := As[cloudv1.LoadBalancerRule](c.observed, c.loadBalancerKey(n, c.ports()[0]))
 	if blocked := rule.GetCondition(cloudv1.TypeBlocked); blocked.Reason == cloudv1.ReasonConflict {
 		return false, problem.New(infrav1.ReasonEndpointInUse, "%s", blocked.Message).At(fieldEndpoint)
 	}

@@ -4,11 +4,23 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
+
+// Prefix reads a range. One that cannot be read contains and overlaps nothing.
+func Prefix[T ~string](cidr T) netip.Prefix {
+	parsed, _ := netip.ParsePrefix(string(cidr))
+	return parsed
+}
+
+// Within reports whether all of a range lies in one of some others.
+func Within[T ~string](inner netip.Prefix, outer []T) bool {
+	return slices.ContainsFunc(outer, func(cidr T) bool { return Prefix(cidr).Bits() <= inner.Bits() && Prefix(cidr).Overlaps(inner) })
+}
 
 // addressRange is a range, and what to call it.
 type addressRange struct {
@@ -86,7 +98,7 @@ func (n *network) overlapOf(r netip.Prefix) (taken netip.Prefix, overlaps bool) 
 		return given, given.Overlaps(r)
 	}
 	// A tier may get any part of its VPC's range.
-	vpc := prefix(n.vpcRange())
+	vpc := Prefix(n.vpcRange())
 	return vpc, r.Bits() <= vpc.Bits() && r.Overlaps(vpc)
 }
 
@@ -113,14 +125,14 @@ func (c *clusterPlan) impossibleRange() *problem.Problem {
 			continue
 		}
 		given, isGiven := n.givenRange()
-		vpc := prefix(n.vpcRange())
+		vpc := Prefix(n.vpcRange())
 		var fault string
 		switch role := OwnAddresses(given.String(), "")[asked.Gateway]; {
 		case !isGiven:
 			fault = fmt.Sprintf("netmask %s is no netmask with room for hosts", asked.Netmask)
 		case role != "":
 			fault = fmt.Sprintf("gateway %s is %s of %s", asked.Gateway, role, given)
-		case vpc.IsValid() && !within(given, []string{n.vpcRange()}):
+		case vpc.IsValid() && !Within(given, []string{n.vpcRange()}):
 			fault = fmt.Sprintf("gateway and netmask give %s, which is not within the VPC's %s", given, vpc)
 		default:
 			continue
@@ -132,8 +144,7 @@ func (c *clusterPlan) impossibleRange() *problem.Problem {
 
 // PublicRangeWarning says why CloudStack may refuse a range for a network or a VPC, or returns "".
 func PublicRangeWarning(cidr string) string {
-	asked, err := netip.ParsePrefix(cidr)
-	if err != nil || within(asked, privateRanges) {
+	if asked := Prefix(cidr); !asked.IsValid() || Within(asked, privateRanges) {
 		return ""
 	}
 	return cidr + " is outside RFC 1918 and RFC 6598, which CloudStack refuses unless its setting allow.non.rfc1918.compliant.ips is on"

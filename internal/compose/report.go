@@ -14,9 +14,18 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
+// Condition returns one that is true or false. Crossplane gives it its time.
+func Condition(kind xpv2.ConditionType, holds bool, reason xpv2.ConditionReason, message string) xpv2.Condition {
+	c := xpv2.Condition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message}
+	if holds {
+		c.Status = corev1.ConditionTrue
+	}
+	return c
+}
+
 // Unready shows a problem in a composite's ResourcesReady condition.
 func Unready(p *problem.Problem) xpv2.Condition {
-	return xpv2.Condition{Type: infrav1.TypeResourcesReady, Status: corev1.ConditionFalse, Reason: p.Reason, Message: p.Message}
+	return Condition(infrav1.TypeResourcesReady, false, p.Reason, p.Message)
 }
 
 // Blocked passes on the cause that blocks a child, or returns nil.
@@ -80,7 +89,7 @@ func (p *plan) resourcesReady(keys []string) xpv2.Condition {
 	}
 	switch {
 	case len(awaited) == 0:
-		return xpv2.Condition{Type: infrav1.TypeResourcesReady, Status: corev1.ConditionTrue, Reason: infrav1.ReasonReady}
+		return Condition(infrav1.TypeResourcesReady, true, infrav1.ReasonReady, "")
 	case p.paused:
 		return Unready(problem.New(infrav1.ReasonPaused, "nothing is created while the cluster is paused"))
 	}
@@ -119,9 +128,9 @@ func (p *plan) unbound(status any, conditions xpv2.ConditionedStatus, owner stri
 
 func pausedCondition(paused bool) xpv2.Condition {
 	if paused {
-		return xpv2.Condition{Type: infrav1.TypePaused, Status: corev1.ConditionTrue, Reason: infrav1.ReasonPaused}
+		return Condition(infrav1.TypePaused, true, infrav1.ReasonPaused, "")
 	}
-	return xpv2.Condition{Type: infrav1.TypePaused, Status: corev1.ConditionFalse, Reason: infrav1.ReasonNotPaused}
+	return Condition(infrav1.TypePaused, false, infrav1.ReasonNotPaused, "")
 }
 
 // Unsynced reports whether a composite's Synced condition says that the API server has refused one of its children.

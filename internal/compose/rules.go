@@ -132,7 +132,7 @@ func (n *network) routedTier() bool {
 
 // skippedWhenRouted counts only ranges for IPv4, since the router takes the others out first.
 func skippedWhenRouted(r cloudv1.ForeignRule) bool {
-	return len(slices.DeleteFunc(slices.Clone(r.CIDRs), func(cidr string) bool { return !prefix(cidr).Addr().Is4() })) > 1
+	return len(slices.DeleteFunc(slices.Clone(r.CIDRs), func(cidr string) bool { return !Prefix(cidr).Addr().Is4() })) > 1
 }
 
 // hasFixedACL reports whether a tier is somebody else's, and has no list that takes our entries.
@@ -161,7 +161,7 @@ func (c *clusterPlan) wantACL(n *network, tier *cloudv1.Network) (complete bool)
 		if !c.ready(key) {
 			return false
 		}
-		list = observedAs[cloudv1.NetworkACL](c.plan, key).Status.AtProvider.ID
+		list = As[cloudv1.NetworkACL](c.observed, key).Status.AtProvider.ID
 		tier.Spec.ForProvider.ACLID = list
 	case n.hasFixedACL():
 		return true

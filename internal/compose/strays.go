@@ -19,7 +19,7 @@ func (c *clusterPlan) wantStrays() {
 	for _, n := range c.networks {
 		if n == c.natNetwork() && c.replacesStrays(cloudv1.PartEndpoint) {
 			for _, address := range []string{keyAddress, KeySSHAddress} {
-				for _, stray := range observedAs[cloudv1.PublicIP](c.plan, address).Status.StrayRules {
+				for _, stray := range As[cloudv1.PublicIP](c.observed, address).Status.StrayRules {
 					c.lookFor(c.strayOnAddress(n, address, stray))
 				}
 			}

@@ -14,7 +14,7 @@ import (
 // holdsVirtualIP reports whether the endpoint's address is in a network's range, as far as that is known.
 func (c *clusterPlan) holdsVirtualIP(n *network) bool {
 	address, err := netip.ParseAddr(c.xr.Spec.Endpoint().Host)
-	return err == nil && within(netip.PrefixFrom(address, address.BitLen()), strings.Split(n.cidrs(), ","))
+	return err == nil && Within(netip.PrefixFrom(address, address.BitLen()), strings.Split(n.cidrs(), ","))
 }
 
 // cidrs are the ranges that a network has or is to have, joined by commas.

@@ -81,8 +81,7 @@ func render(
 			return compose.Result{}, err
 		}
 		inputs.Now = now
-		result, err := platform.Cluster(xr, observed, inputs)
-		return result.Result, err
+		return platform.Cluster(xr, observed, inputs)
 	}
 	return compose.Result{}, fmt.Errorf("cannot compose a %s", xr.GetObjectKind().GroupVersionKind().Kind)
 }

@@ -51,20 +51,13 @@ type Inputs struct {
 // ErrRestoring keeps Crossplane from writing to objects that a restore is putting in place.
 var ErrRestoring = errors.New("the cluster is being restored; if that has stopped, run kubectl cloudstack restore again")
 
-// A Result also has the refusal and the warnings of the status as problems, which name the claim's fields.
-type Result struct {
-	compose.Result
-	Refusal        *problem.Problem
-	StatusWarnings []*problem.Problem
-}
-
 // Cluster renders a KubernetesCluster.
-func Cluster(xr *platformv1.KubernetesCluster, children compose.Children, in Inputs) (Result, error) {
+func Cluster(xr *platformv1.KubernetesCluster, children compose.Children, in Inputs) (compose.Result, error) {
 	seen := observed.Read(xr.Name, withRestoredSet(children, in.ResourceSet))
 	schedule := calendar.At(in.Now, xr.Spec)
 	last, err := lastBlueprint(xr, seen, in.Existing)
 	if err != nil {
-		return Result{}, err
+		return compose.Result{}, err
 	}
 
 	outcome := progress.Advance(last, progress.Inputs{
@@ -73,13 +66,14 @@ func Cluster(xr *platformv1.KubernetesCluster, children compose.Children, in Inp
 
 	result := status.OfCluster(xr, seen, outcome, &schedule.Clock)
 	result.Again = schedule.Again
+	result.Refusal, result.StatusWarnings = outcome.Refusal, outcome.Warnings
 	result.Children = compose.Children{}
 	if outcome.Blueprint != nil {
 		cluster := render.Cluster{Namespace: xr.Namespace, Name: xr.Name, Blueprint: outcome.Blueprint}
 		result.Children = cluster.Objects(outcome.Options)
 		retire(&result, cluster, seen, xr.Status.AddOns)
 	}
-	return Result{Result: result, Refusal: outcome.Refusal, StatusWarnings: outcome.Warnings}, nil
+	return result, nil
 }
 
 // withRestoredSet counts an earlier release's ClusterResourceSet among the children, although a restore has left it without
@@ -182,7 +176,7 @@ func Claim(xr *platformv1.XKubernetesCluster, children compose.Children) (compos
 		Spec: blueprint.AsStored(xr.Spec.KubernetesClusterSpec),
 	}
 	wanted.SetGroupVersionKind(platformv1.GroupVersion.WithKind(platformv1.ClusterKind))
-	result := status.OfClaim(xr, observed.As[platformv1.KubernetesCluster](children, render.KeyCluster))
+	result := status.OfClaim(xr, compose.As[platformv1.KubernetesCluster](children, render.KeyCluster))
 	result.Children = compose.Children{render.KeyCluster: wanted}
 	return result, nil
 }

@@ -278,7 +278,7 @@ func TestARefusalNamesItsField(t *testing.T) {
 	} {
 		w := newWorld(t)
 		refusals[name].change(w)
-		equal(t, name, field, w.render().refusal.Field)
+		equal(t, name, field, w.render().result.Refusal.Field)
 	}
 }
 

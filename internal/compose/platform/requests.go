@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"net/netip"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -10,6 +9,7 @@ import (
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
@@ -93,7 +93,7 @@ func Woken(cluster *clusterv1.Cluster, now time.Time) (string, error) {
 func PickVirtualIP(profile *platformv1.CloudProfile, taken sets.Set[string]) string {
 	taken = taken.Clone().Insert(profile.Status.UnusableVirtualIPs...)
 	for _, cidr := range profile.Spec.VirtualIP.CIDRs {
-		prefix, _ := netip.ParsePrefix(string(cidr)) // One that cannot be read contains nothing.
+		prefix := compose.Prefix(cidr)
 		for address := prefix.Masked().Addr(); prefix.Contains(address); address = address.Next() {
 			if last := address.As4()[3]; last != 0 && last != 255 && !taken.Has(address.String()) {
 				return address.String()

@@ -20,7 +20,6 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
 const (
@@ -100,7 +99,6 @@ type world struct {
 	sources map[platformv1.Name]string
 	// slowRemoval has the provider go on listing the add-ons that a cluster no longer has.
 	slowRemoval bool
-	refusal     *problem.Problem
 }
 
 // newWorld asks for a cluster behind NAT, with one pool.
@@ -159,7 +157,7 @@ func (w *world) render() *world {
 	inputs := func() string { return string(must(json.Marshal([]any{w.xr, w.observed, w.Profile}))) }
 	before := inputs()
 	result := must(platform.Cluster(w.xr, w.observed, w.Inputs))
-	w.result, w.refusal = result.Result, result.Refusal
+	w.result = result
 	if inputs() != before {
 		w.t.Fatal("rendering changed its inputs")
 	}
@@ -264,7 +262,7 @@ func (w *world) wantRefusal(reason xpv2.ConditionReason, words string) {
 	if accepted.Status != "False" || accepted.Reason != reason || !strings.Contains(accepted.Message, words) {
 		w.t.Errorf("Accepted is %s, %s: %q; want %s with %q", accepted.Status, accepted.Reason, accepted.Message, reason, words)
 	}
-	equal(w.t, "whether a field is blamed", true, w.refusal != nil && w.refusal.Field != "")
+	equal(w.t, "whether a field is blamed", true, w.result.Refusal != nil && w.result.Refusal.Field != "")
 	equal(w.t, "phase", platformv1.PhaseRefused, w.xr.Status.Phase)
 	equal(w.t, "message", accepted.Message, w.xr.Status.Message)
 }

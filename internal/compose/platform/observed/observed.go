@@ -33,22 +33,16 @@ type Children struct {
 func Read(name string, children compose.Children) Children {
 	return Children{
 		All:            children,
-		Cluster:        As[clusterv1.Cluster](children, render.KeyCluster),
-		Infrastructure: As[infrav1.CloudStackCluster](children, render.KeyInfrastructure),
-		ControlPlane:   As[controlplanev1.KubeadmControlPlane](children, render.KeyControlPlane),
+		Cluster:        compose.As[clusterv1.Cluster](children, render.KeyCluster),
+		Infrastructure: compose.As[infrav1.CloudStackCluster](children, render.KeyInfrastructure),
+		ControlPlane:   compose.As[controlplanev1.KubeadmControlPlane](children, render.KeyControlPlane),
 		name:           name,
 	}
 }
 
-// As returns the child with a key, or an empty one.
-func As[T any](children compose.Children, key string) *T {
-	child, _ := any(children[key]).(*T)
-	return cmp.Or(child, new(T))
-}
-
 // Deployment returns that of a pool of workers.
 func (c Children) Deployment(p blueprint.Pool) *clusterv1.MachineDeployment {
-	return As[clusterv1.MachineDeployment](c.All, render.PoolKey(p.Name))
+	return compose.As[clusterv1.MachineDeployment](c.All, render.PoolKey(p.Name))
 }
 
 // Machines are what Cluster API says of a pool or the control plane.

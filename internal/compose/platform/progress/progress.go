@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/calendar"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/observed"
@@ -226,7 +227,7 @@ func manifests(b *blueprint.Blueprint, in Inputs) map[platformv1.Name]string {
 	all := map[platformv1.Name]string{}
 	for _, a := range b.AddOns {
 		key, _ := render.InlineAddOn(in.XR.Name, a)
-		all[a.Name] = observed.As[corev1.ConfigMap](in.Seen.All, key).Data[addon.InlineKey]
+		all[a.Name] = compose.As[corev1.ConfigMap](in.Seen.All, key).Data[addon.InlineKey]
 		if offered, ok := in.offered(a.Name); ok && blueprint.Digest(offered) == a.Digest {
 			all[a.Name] = offered.Manifest
 		}

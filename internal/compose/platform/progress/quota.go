@@ -10,6 +10,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -66,10 +67,7 @@ func machinesOf(p blueprint.Pool, image platformv1.Image, count int32) platformv
 	size := p.Size
 	machines := platformv1.Machines{
 		Count: count, Offering: cmp.Or(size.Offering, string(size.Name)), Template: image.Template, RootDiskSizeInGB: size.RootDiskSizeInGB,
-		Details: map[string]string{},
-	}
-	for key, value := range size.Details {
-		machines.Details[key] = string(value)
+		Details: render.Plain(size.Details),
 	}
 	if disk := size.DataDisk; disk != nil {
 		machines.DiskOffering, machines.DiskSizeInGB = disk.Offering, disk.SizeInGB

@@ -61,7 +61,7 @@ func SetterOf(label string) Setter {
 }
 
 func labelsSetBy(who Setter, labels map[string]platformv1.LabelValue) map[string]string {
-	chosen := plainLabels(labels)
+	chosen := Plain(labels)
 	maps.DeleteFunc(chosen, func(key, _ string) bool { return SetterOf(key) != who })
 	return chosen
 }

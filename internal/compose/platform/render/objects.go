@@ -170,7 +170,7 @@ func (c Cluster) cluster(paused bool) *clusterv1.Cluster {
 		InfrastructureRef: reference(infrav1.GroupVersion.Group, infrav1.ClusterKind, c.Name),
 		ControlPlaneRef:   reference(controlplanev1.GroupVersion.Group, "KubeadmControlPlane", c.Name),
 	}}
-	cluster.Labels = plainLabels(c.ClusterLabels)
+	cluster.Labels = Plain(c.ClusterLabels)
 	cluster.Annotations = map[string]string{platformv1.AnnotationBlueprint: c.Stored()}
 	if paused {
 		cluster.Spec.Paused = new(true)
@@ -178,9 +178,10 @@ func (c Cluster) cluster(paused bool) *clusterv1.Cluster {
 	return cluster
 }
 
-func plainLabels(labels map[string]platformv1.LabelValue) map[string]string {
-	plain := make(map[string]string, len(labels))
-	for key, value := range labels {
+// Plain returns a copy of a map with its values as plain text. It is never nil.
+func Plain[V ~string](typed map[string]V) map[string]string {
+	plain := make(map[string]string, len(typed))
+	for key, value := range typed {
 		plain[key] = string(value)
 	}
 	return plain
@@ -325,7 +326,7 @@ func (c Cluster) scale(deployment *clusterv1.MachineDeployment, p blueprint.Pool
 	maps.Copy(deployment.Annotations, map[string]string{
 		clusterv1.AutoscalerMinSizeAnnotation: fmt.Sprint(p.Autoscaling.Min),
 		clusterv1.AutoscalerMaxSizeAnnotation: fmt.Sprint(p.Autoscaling.Max),
-		autoscalerCapacity + "labels":         joinLabels(c.withTopology(plainLabels(p.Labels), p, c.onlyZone(p))),
+		autoscalerCapacity + "labels":         joinLabels(c.withTopology(Plain(p.Labels), p, c.onlyZone(p))),
 		autoscalerCapacity + "taints":         joinTaints(p),
 	})
 	maps.DeleteFunc(deployment.Annotations, func(_, value string) bool { return value == "" })

@@ -15,15 +15,11 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
-
-func prefixOf(cidr infrav1.CIDR) netip.Prefix {
-	prefix, _ := netip.ParsePrefix(string(cidr)) // One that cannot be read contains nothing.
-	return prefix
-}
 
 func listCIDRs(cidrs []infrav1.CIDR) string {
 	return listOf(cidrs, func(cidr infrav1.CIDR) string { return string(cidr) })
@@ -32,7 +28,7 @@ func listCIDRs(cidrs []infrav1.CIDR) string {
 // OffersAddress reports whether an address lies in the ranges for virtual IPs.
 func OffersAddress(offer *platformv1.VirtualIP, address string) bool {
 	ip, _ := netip.ParseAddr(address)
-	return offer != nil && slices.ContainsFunc(offer.CIDRs, func(cidr infrav1.CIDR) bool { return prefixOf(cidr).Contains(ip) })
+	return offer != nil && slices.ContainsFunc(offer.CIDRs, func(cidr infrav1.CIDR) bool { return compose.Prefix(cidr).Contains(ip) })
 }
 
 // virtualIP is empty behind NAT, and while one is being picked.
@@ -80,10 +76,7 @@ func (r Resolver) checkEndpoint() *problem.Problem {
 // outsideOf returns the first of some ranges that lies in none of the bounds, if there are any.
 func outsideOf(bounds, cidrs []infrav1.CIDR) infrav1.CIDR {
 	for _, cidr := range cidrs {
-		inner := prefixOf(cidr)
-		if len(bounds) > 0 && !slices.ContainsFunc(bounds, func(bound infrav1.CIDR) bool {
-			return prefixOf(bound).Bits() <= inner.Bits() && prefixOf(bound).Contains(inner.Addr())
-		}) {
+		if len(bounds) > 0 && !compose.Within(compose.Prefix(cidr), bounds) {
 			return cidr
 		}
 	}

@@ -22,6 +22,7 @@ import (
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/blueprint"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 )
@@ -108,12 +109,10 @@ func NodeFilesOf(offer platformv1.CloudProfileSpec) []render.NodeFile {
 
 // CheckUserData finds the formats in which even a cluster with nothing of its own would be too large.
 func CheckUserData(offer platformv1.CloudProfileSpec, files map[string][]byte) (found []platformv1.ProfileProblem) {
-	checked := map[platformv1.Format]bool{}
 	for i, image := range offer.Versions {
-		if checked[image.Format] {
+		if slices.ContainsFunc(offer.Versions[:i], func(checked platformv1.Image) bool { return checked.Format == image.Format }) {
 			continue
 		}
-		checked[image.Format] = true
 		sample := sampleOf(offer)
 		sample.ControlPlane.Image = image
 		sample.Workers = []blueprint.Pool{{Name: "any", Image: image, PoolProgress: blueprint.PoolProgress{Setup: blueprint.LatestSetup}}}
@@ -197,10 +196,10 @@ func checkAuditPolicy(text string) error {
 // checkRanges has kubeadm's limits. Each Node gets a /24 of the range for Pods.
 func (p *profileCheck) checkRanges(offer platformv1.CloudProfileSpec) {
 	pods, services := rangesOf(offer)
-	if bits := prefixOf(pods).Bits(); bits < 8 || bits > 23 {
+	if bits := compose.Prefix(pods).Bits(); bits < 8 || bits > 23 {
 		p.add("podCIDR", "it must be from /8 to /23, since each Node takes a /24 of it")
 	}
-	if bits := prefixOf(services).Bits(); bits < 12 || bits > 28 {
+	if bits := compose.Prefix(services).Bits(); bits < 12 || bits > 28 {
 		p.add("serviceCIDR", "it must be from /12 to /28, or kubeadm refuses it")
 	}
 }

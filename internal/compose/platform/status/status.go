@@ -50,14 +50,6 @@ type state struct {
 	serving, hibernated bool
 }
 
-func condition(kind xpv2.ConditionType, holds bool, reason xpv2.ConditionReason, message string) xpv2.Condition {
-	c := xpv2.Condition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message}
-	if holds {
-		c.Status = corev1.ConditionTrue
-	}
-	return c
-}
-
 // OfCluster returns the status, the conditions and the events of a KubernetesCluster after a step.
 func OfCluster(xr *platformv1.KubernetesCluster, seen observed.Children, step progress.Outcome, clock *calendar.Clock) compose.Result {
 	r := report{xr: xr, seen: seen, clock: clock, step: step, b: step.Blueprint}
@@ -75,14 +67,14 @@ func OfCluster(xr *platformv1.KubernetesCluster, seen observed.Children, step pr
 	status.Provisioned = status.Provisioned || ready
 	status.Interrupted = status.Provisioned && !now.serving
 
-	clusterReady := condition(platformv1.TypeClusterReady, false, now.reason, now.awaited)
+	clusterReady := compose.Condition(platformv1.TypeClusterReady, false, now.reason, now.awaited)
 	switch {
 	case pause.Is(seen.Cluster):
 		status.Phase = platformv1.PhasePaused
 		clusterReady.Reason, clusterReady.Message = platformv1.ReasonPaused, pausedMessage
 	case ready:
 		status.Phase = platformv1.PhaseReady
-		clusterReady = condition(platformv1.TypeClusterReady, true, platformv1.ReasonReady, "")
+		clusterReady = compose.Condition(platformv1.TypeClusterReady, true, platformv1.ReasonReady, "")
 	case now.fault != nil:
 		status.Phase = platformv1.PhaseDegraded
 		clusterReady.Reason, clusterReady.Message = now.fault.Reason, now.fault.Message
@@ -94,9 +86,9 @@ func OfCluster(xr *platformv1.KubernetesCluster, seen observed.Children, step pr
 	}
 	status.Message = clusterReady.Message
 
-	accepted := condition(platformv1.TypeAccepted, true, platformv1.ReasonAccepted, "")
+	accepted := compose.Condition(platformv1.TypeAccepted, true, platformv1.ReasonAccepted, "")
 	if refused := step.Refusal; refused != nil {
-		accepted = condition(platformv1.TypeAccepted, false, refused.Reason, refused.Message)
+		accepted = compose.Condition(platformv1.TypeAccepted, false, refused.Reason, refused.Message)
 		status.Phase, status.Message = platformv1.PhaseRefused, refused.Message
 	}
 	result := compose.Result{Status: status, Ready: now.serving, Resting: now.hibernated, Conditions: []xpv2.Condition{accepted, clusterReady}}
@@ -188,7 +180,7 @@ func OfClaim(xr *platformv1.XKubernetesCluster, cluster *platformv1.KubernetesCl
 	status.Conditions = nil
 	clusterReady := cluster.GetCondition(platformv1.TypeClusterReady)
 	override := func(phase platformv1.Phase, reason xpv2.ConditionReason, message string) {
-		clusterReady = condition(platformv1.TypeClusterReady, false, reason, message)
+		clusterReady = compose.Condition(platformv1.TypeClusterReady, false, reason, message)
 		status.Phase, status.Message = phase, message
 	}
 	result := compose.Result{Ready: cluster.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue}

@@ -2,14 +2,12 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	sdk "github.com/crossplane/function-sdk-go"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/function"
 )
@@ -38,8 +36,7 @@ func run() error {
 	}
 	// The SDK's server cannot be stopped. A call that is cut off has changed nothing, and Crossplane
 	// makes it again, so the process simply ends.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	ctx := signals.SetupSignalHandler()
 	failed := make(chan error, 1)
 	go func() {
 		failed <- sdk.Serve(&function.Function{Log: log},

@@ -5,20 +5,16 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/packaging/tools"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/packaging/xpkg"
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := newCommand().ExecuteContext(ctx)
-	stop()
-	if err != nil {
+	if err := newCommand().ExecuteContext(signals.SetupSignalHandler()); err != nil {
 		os.Exit(1)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,14 +78,7 @@ func (r *record) decode(stored []byte) (ok bool) {
 	if err != nil || json.NewDecoder(io.LimitReader(text, maxRecordBytes)).Decode(r) != nil {
 		return false
 	}
-	for _, objects := range [][]addon.Object{r.Objects, r.Former} {
-		for _, object := range objects {
-			if object.Manifest == nil {
-				return false
-			}
-		}
-	}
-	return true
+	return !slices.ContainsFunc(slices.Concat(r.Objects, r.Former), func(o addon.Object) bool { return o.Manifest == nil })
 }
 
 func (p *pass) save(ctx context.Context, r *record) error {

@@ -1,7 +1,6 @@
 package xpkg
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -51,15 +50,15 @@ func (r Release) ImageConfigs(a Access) ([]byte, error) {
 		configs = append(configs, r.rewriteRules(pulled)...)
 	}
 
-	var manifest bytes.Buffer
+	var manifest []byte
 	for _, config := range configs {
 		document, err := yaml.Marshal(config)
 		if err != nil {
 			return nil, fmt.Errorf("cannot encode ImageConfig %s: %w", config.Name, err)
 		}
-		fmt.Fprintf(&manifest, "---\n%s", document)
+		manifest = fmt.Appendf(manifest, "---\n%s", document)
 	}
-	return manifest.Bytes(), nil
+	return manifest, nil
 }
 
 func (r Release) runtimeRules() (configs []pkgv1beta1.ImageConfig) {

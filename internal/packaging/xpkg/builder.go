@@ -88,11 +88,11 @@ func (b Builder) Build(ctx context.Context) error {
 		return err
 	}
 	for name, manifest := range map[string][]byte{PrerequisitesFile: prerequisites, UpgradeFile: upgrade, ExtrasFile: b.Object(Extras)} {
-		if err := writeFile(filepath.Join(b.Output, name), manifest); err != nil {
+		if err := os.WriteFile(filepath.Join(b.Output, name), manifest, 0o644); err != nil {
 			return err
 		}
 	}
-	return writeFile(install, b.Install())
+	return os.WriteFile(install, b.Install(), 0o644)
 }
 
 // Push uploads what Build wrote. A package with several architectures becomes
@@ -158,7 +158,7 @@ func (b Builder) stage(p Package, to string) error {
 		if err != nil {
 			return err
 		}
-		return writeFile(filepath.Join(to, path), b.Rewrite(manifest))
+		return os.WriteFile(filepath.Join(to, path), b.Rewrite(manifest), 0o644)
 	})
 }
 
@@ -188,8 +188,4 @@ func run(cmd *exec.Cmd) error {
 		return fmt.Errorf("%s: %w\n%s", strings.Join(cmd.Args, " "), err, bytes.TrimSpace(output))
 	}
 	return nil
-}
-
-func writeFile(path string, content []byte) error {
-	return os.WriteFile(path, content, 0o644) //nolint:gosec // Manifests are public.
 }

@@ -42,12 +42,12 @@ func newBuilder(t *testing.T) Builder {
 	for _, dir := range []string{"package", "cluster/prerequisites"} {
 		check(t, os.CopyFS(filepath.Join(checkout, dir), os.DirFS(project.Path(dir))))
 	}
-	check(t, writeFile(filepath.Join(checkout, "go.mod"), []byte("module example.com/tiny\n")))
+	check(t, os.WriteFile(filepath.Join(checkout, "go.mod"), []byte("module example.com/tiny\n"), 0o644))
 	for _, p := range Packages {
 		if p.Program != "" {
 			dir := filepath.Join(checkout, "cmd", p.Program)
 			check(t, os.MkdirAll(dir, 0o750))
-			check(t, writeFile(filepath.Join(dir, "main.go"), []byte("package main\nfunc main() {}\n")))
+			check(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\nfunc main() {}\n"), 0o644))
 		}
 	}
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))

@@ -91,10 +91,7 @@ func compositeSchema(crd *extv1.CustomResourceDefinition) (runtime.RawExtension,
 	delete(schema.Properties["spec"].Properties, "crossplane")
 	delete(schema.Properties["status"].Properties, "conditions")
 	raw, err := json.Marshal(schema)
-	if err != nil {
-		return runtime.RawExtension{}, fmt.Errorf("cannot encode the schema of %s: %w", crd.Name, err)
-	}
-	return runtime.RawExtension{Raw: raw}, nil
+	return runtime.RawExtension{Raw: raw}, err
 }
 
 // Composition returns the Composition that hands a CRD's kind to a function.

@@ -101,6 +101,16 @@ linters:
               desc: this package knows nothing of Kubernetes
             - pkg: sigs.k8s.io
               desc: this package knows nothing of Kubernetes
+        kubeapi:
+          list-mode: lax
+          files:
+            - "**/internal/kubeapi/**"
+            - "!$test"
+          allow:
+            - github.com/provider-cloudstack/provider-cloudstack/apis
+          deny:
+            - pkg: github.com/provider-cloudstack/provider-cloudstack
+              desc: every layer with a client uses this package, so it knows none of them
         credentials:
           list-mode: lax
           files:
@@ -109,6 +119,7 @@ linters:
           allow:
             - github.com/provider-cloudstack/provider-cloudstack/apis/config
             - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack
+            - github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi
             - github.com/provider-cloudstack/provider-cloudstack/internal/problem
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack
@@ -128,7 +139,7 @@ linters:
             - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack
             - github.com/provider-cloudstack/provider-cloudstack/internal/credentials
             - github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle
-            - github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale
+            - github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi
             - github.com/provider-cloudstack/provider-cloudstack/internal/problem
           deny:
             - pkg: github.com/provider-cloudstack/provider-cloudstack
@@ -198,7 +209,7 @@ linters:
             - github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/capc
             - github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackmachine
             - github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite
-            - github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale
+            - github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi
             - github.com/provider-cloudstack/provider-cloudstack/internal/pause
             - github.com/provider-cloudstack/provider-cloudstack/internal/problem
           deny:

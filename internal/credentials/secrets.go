@@ -9,15 +9,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // cachedSecrets is far above the number of credentials in any fleet.
 const cachedSecrets = 1024
-
-// SecretMetadata returns an empty object with which to read or watch the metadata of Secrets.
-func SecretMetadata() *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
-}
 
 // TrimMetadata is a cache transform. It keeps a Secret's grants and drops other annotations, one of which, kubectl's,
 // repeats its data. Labels stay only on what has no namespace, since Namespaces are selected by theirs.
@@ -54,7 +51,7 @@ func (c *secretCache) Get(ctx context.Context, key client.ObjectKey, object clie
 		return c.Reader.Get(ctx, key, object, opts...)
 	}
 	if kept, ok := c.secrets.Get(key); ok {
-		known, current := kept.(*corev1.Secret), SecretMetadata()
+		known, current := kept.(*corev1.Secret), kubeapi.Metadata("Secret")
 		if c.metadata.Get(ctx, key, current) == nil && current.ResourceVersion == known.ResourceVersion {
 			known.DeepCopyInto(secret)
 			return nil

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 type countingReader struct {
@@ -66,7 +67,7 @@ func TestSecretCacheFindsWhatTheWatchHasNotSeen(t *testing.T) {
 }
 
 func TestTrimMetadata(t *testing.T) {
-	want := credentials.SecretMetadata()
+	want := kubeapi.Metadata("Secret")
 	want.ObjectMeta = metav1.ObjectMeta{
 		Namespace: "team", Name: "keys", ResourceVersion: "7", Finalizers: []string{credentials.FinalizerInUse},
 		Annotations: grants{namespaces: "team"},

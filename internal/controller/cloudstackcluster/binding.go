@@ -17,6 +17,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -80,12 +81,10 @@ func (s *scope) bind(ctx context.Context) (*problem.Problem, error) {
 // userOf returns the cluster that has an endpoint, if any.
 func (s *scope) userOf(ctx context.Context, endpoint infrav1.Endpoint) (*infrav1.CloudStackCluster, error) {
 	all, err := s.writes.List(func() ([]*infrav1.CloudStackCluster, error) {
-		var list infrav1.CloudStackClusterList
-		err := s.Kube.List(ctx, &list, client.UnsafeDisableDeepCopy)
-		return composite.Pointers(list.Items), err
+		return kubeapi.List[infrav1.CloudStackCluster](ctx, s.Kube, client.UnsafeDisableDeepCopy)
 	}, func(*infrav1.CloudStackCluster) bool { return true })
 	if err != nil {
-		return nil, fmt.Errorf("cannot list CloudStackClusters: %w", err)
+		return nil, err
 	}
 	for _, other := range all {
 		if other.Spec.Binding != nil && other.Spec.Binding.Endpoint == endpoint {
@@ -144,7 +143,7 @@ func (s *scope) recordFoundParts(ctx context.Context) error {
 	if binding == nil {
 		return nil
 	}
-	networks, err := composite.ChildrenOf(ctx, s.Kube, xr, []composite.ChildKind{{Object: &cloudv1.Network{}, List: &cloudv1.NetworkList{}}})
+	networks, err := composite.ChildrenOf(ctx, s.Kube, xr, []client.Object{&cloudv1.Network{}})
 	if err != nil {
 		return err
 	}

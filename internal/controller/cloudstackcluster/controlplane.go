@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -40,7 +40,7 @@ func bindControlPlane(
 	if ref.Kind == kubeadmControlPlane {
 		// kubeadm never hears of the Cluster's apiServerPort.
 		controlPlane := &controlplanev1.KubeadmControlPlane{}
-		if found, err := composite.Get(ctx, live, cluster.Namespace, ref.Name, controlPlane); !found {
+		if found, err := kubeapi.Get(ctx, live, cluster.Namespace, ref.Name, controlPlane); !found {
 			return problem.New(infrav1.ReasonWaitingForOwner, "waiting for %s %s, which says on which port the API servers listen",
 				ref.Kind, ref.Name), err
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackcluster/cleanup"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/pause"
 )
 
@@ -134,5 +135,5 @@ func (d *deletion) cleanUp(ctx context.Context, finalizer string, work cleanupWo
 			return nil, err
 		}
 	}
-	return nil, composite.RemoveFinalizers(ctx, d.Kube, d.xr, finalizer)
+	return nil, kubeapi.RemoveFinalizers(ctx, d.Kube, d.xr, finalizer)
 }

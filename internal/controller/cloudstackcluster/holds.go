@@ -12,7 +12,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // releaseHolds lets a cluster's deleted children go as nothing needs them any more. The life
@@ -39,9 +39,7 @@ func releaseHolds(
 		if (usedByMachine || usedBySibling) && !composite.LeavesResource(child) {
 			continue
 		}
-		released := child.DeepCopyObject().(client.Object)
-		meta.RemoveFinalizer(released, infrav1.FinalizerHold)
-		if err := stale.Ignore(composite.Save(ctx, kube, child, released, true)); err != nil {
+		if err := kubeapi.RemoveFinalizers(ctx, kube, child, infrav1.FinalizerHold); kubeapi.IgnoreStale(err) != nil {
 			return err
 		}
 	}

@@ -17,10 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // kubeconfigKeeper keeps a Cluster's kubeconfig for the inventory, since the garbage collector deletes it together with the
@@ -31,20 +29,20 @@ type kubeconfigKeeper struct {
 }
 
 func setupKubeconfigs(mgr ctrl.Manager) error {
-	needChanged := composite.Changed(func(before, after *infrav1.CloudStackCluster) bool {
+	needChanged := kubeapi.Changed(func(before, after *infrav1.CloudStackCluster) bool {
 		return before.Generation != after.Generation || !slices.Equal(before.Finalizers, after.Finalizers)
 	})
 	return ctrl.NewControllerManagedBy(mgr).Named("kubeconfig").
 		For(&clusterv1.Cluster{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
 			if binding := o.(*infrav1.CloudStackCluster).Spec.Binding; binding != nil {
-				return composite.Request(o.GetNamespace(), binding.Cluster)
+				return kubeapi.Request(o.GetNamespace(), binding.Cluster)
 			}
 			return nil
 		}), builder.WithPredicates(needChanged)).
-		Watches(credentials.SecretMetadata(), handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
+		Watches(kubeapi.Metadata("Secret"), handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
 			if cluster, found := strings.CutSuffix(o.GetName(), workload.KubeconfigSuffix); found {
-				return composite.Request(o.GetNamespace(), cluster)
+				return kubeapi.Request(o.GetNamespace(), cluster)
 			}
 			return nil
 		})).
@@ -52,23 +50,22 @@ func setupKubeconfigs(mgr ctrl.Manager) error {
 }
 
 func (k kubeconfigKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	return reconcile.Result{}, stale.Ignore(k.keep(ctx, req.NamespacedName))
+	return reconcile.Result{}, kubeapi.IgnoreStale(k.keep(ctx, req.NamespacedName))
 }
 
 func (k kubeconfigKeeper) keep(ctx context.Context, key client.ObjectKey) error {
-	secret, all := credentials.SecretMetadata(), &infrav1.CloudStackClusterList{}
+	secret := kubeapi.Metadata("Secret")
 	if err := k.secrets.Get(ctx, workload.KubeconfigOf(key), secret); err != nil {
 		return err
 	}
-	secret.TypeMeta = credentials.SecretMetadata().TypeMeta
-	if err := k.kube.List(ctx, all, client.InNamespace(key.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return err
-	}
-	user := slices.IndexFunc(all.Items, func(xr infrav1.CloudStackCluster) bool {
-		return xr.Spec.Binding != nil && xr.Spec.Binding.Cluster == key.Name && meta.FinalizerExists(&xr, infrav1.FinalizerInventory)
-	})
+	secret.TypeMeta = kubeapi.Metadata("Secret").TypeMeta
+	users, err := kubeapi.ListWhere(ctx, k.kube, func(xr *infrav1.CloudStackCluster) bool {
+		return xr.Spec.Binding != nil && xr.Spec.Binding.Cluster == key.Name && meta.FinalizerExists(xr, infrav1.FinalizerInventory)
+	}, client.InNamespace(key.Namespace), client.UnsafeDisableDeepCopy)
 	switch {
-	case user < 0:
+	case err != nil:
+		return err
+	case len(users) == 0:
 	case meta.WasDeleted(secret):
 		// One that somebody deletes from a living cluster is let go, so that Cluster API makes it again.
 		cluster, namespace := &clusterv1.Cluster{}, &corev1.Namespace{}
@@ -77,13 +74,13 @@ func (k kubeconfigKeeper) keep(ctx context.Context, key client.ObjectKey) error 
 		if err != nil || meta.WasDeleted(cluster) || meta.WasDeleted(namespace) {
 			return err
 		}
-	case all.Items[user].Spec.Paused:
+	case users[0].Spec.Paused:
 		// A move takes the finalizer off just before it deletes the Secret.
 		return nil
 	default:
 		before := secret.DeepCopy()
 		meta.AddFinalizer(secret, infrav1.FinalizerInventory)
-		return composite.Save(ctx, k.kube, before, secret, true)
+		return kubeapi.Save(ctx, k.kube, before, secret, true)
 	}
-	return composite.RemoveFinalizers(ctx, k.kube, secret, infrav1.FinalizerInventory)
+	return kubeapi.RemoveFinalizers(ctx, k.kube, secret, infrav1.FinalizerInventory)
 }

@@ -24,9 +24,9 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackcluster/cleanup"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/pause"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
@@ -39,10 +39,10 @@ type Reconciler struct {
 	Lister  *composite.Lister
 	Cleaner Cleaner
 
-	writes stale.Writes[*infrav1.CloudStackCluster]
+	writes kubeapi.Writes[*infrav1.CloudStackCluster]
 	// reserving is held from looking for an endpoint's user until the choice is among the writes.
 	reserving sync.Mutex
-	teardowns composite.Memory[composite.Progress]
+	teardowns kubeapi.Memory[composite.Progress]
 }
 
 // Setup adds the controllers.
@@ -58,25 +58,25 @@ func Setup(ctx context.Context, mgr ctrl.Manager, lister *composite.Lister, conn
 		Watches(&infrav1.CloudStackMachine{}, handler.EnqueueRequestsFromMapFunc(r.ofMachine), builder.WithPredicates(machineChanged)).
 		WatchesRawSource(cleaner)
 	for _, kind := range composite.ClusterChildren {
-		b.Owns(kind.Object)
+		b.Owns(kind)
 	}
 	return errors.Join(b.Complete(r), setupKubeconfigs(mgr))
 }
 
 func ofCluster(_ context.Context, o client.Object) []reconcile.Request {
-	return composite.Request(o.GetNamespace(), composite.Referenced(o.(*clusterv1.Cluster).Spec.InfrastructureRef, infrav1.ClusterKind))
+	return kubeapi.Request(o.GetNamespace(), composite.Referenced(o.(*clusterv1.Cluster).Spec.InfrastructureRef, infrav1.ClusterKind))
 }
 
 func (r *Reconciler) ofMachine(ctx context.Context, o client.Object) []reconcile.Request {
 	if binding := o.(*infrav1.CloudStackMachine).Spec.Binding; binding != nil {
-		return composite.Request(o.GetNamespace(), binding.VM.CloudStackCluster)
+		return kubeapi.Request(o.GetNamespace(), binding.VM.CloudStackCluster)
 	}
 	cluster := &clusterv1.Cluster{}
-	_, _ = composite.Get(ctx, r.Kube, o.GetNamespace(), o.GetLabels()[clusterv1.ClusterNameLabel], cluster) // An empty one references nothing.
+	_, _ = kubeapi.Get(ctx, r.Kube, o.GetNamespace(), o.GetLabels()[clusterv1.ClusterNameLabel], cluster) // An empty one references nothing.
 	return ofCluster(ctx, cluster)
 }
 
-var machineChanged = composite.Changed(func(before, after *infrav1.CloudStackMachine) bool {
+var machineChanged = kubeapi.Changed(func(before, after *infrav1.CloudStackMachine) bool {
 	return !equality.Semantic.DeepEqual(before.Spec.Binding, after.Spec.Binding) ||
 		!equality.Semantic.DeepEqual(composite.FaultOf(before), composite.FaultOf(after)) ||
 		after.Spec.Binding != nil && after.Spec.Binding.Power != "" && before.Status.InstanceState != after.Status.InstanceState
@@ -97,7 +97,7 @@ type scope struct {
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	s := &scope{Reconciler: r, xr: &infrav1.CloudStackCluster{}}
-	found, err := composite.Get(ctx, r.Kube, req.Namespace, req.Name, s.xr)
+	found, err := kubeapi.Get(ctx, r.Kube, req.Namespace, req.Name, s.xr)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -121,7 +121,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	} else {
 		r.writes.Forget(req.NamespacedName)
 	}
-	return reconcile.Result{RequeueAfter: retry}, stale.Ignore(err)
+	return reconcile.Result{RequeueAfter: retry}, kubeapi.IgnoreStale(err)
 }
 
 func (s *scope) reconcile(ctx context.Context) (retry time.Duration, err error) {
@@ -133,7 +133,7 @@ func (s *scope) reconcile(ctx context.Context) (retry time.Duration, err error) 
 	}
 	// The keys, which the volumes' deletion needs, last only as long as some child uses them.
 	if !meta.WasDeleted(s.xr) || !meta.FinalizerExists(s.xr, infrav1.FinalizerVolumes) {
-		if err := releaseHolds(ctx, s.Kube, client.ObjectKeyFromObject(s.xr), s.machines, !composite.Going(ctx, s.Kube, s.xr)); err != nil {
+		if err := releaseHolds(ctx, s.Kube, client.ObjectKeyFromObject(s.xr), s.machines, !kubeapi.Going(ctx, s.Kube, s.xr)); err != nil {
 			return 0, err
 		}
 	}
@@ -159,7 +159,7 @@ func (s *scope) readCluster(ctx context.Context) error {
 	cluster := &clusterv1.Cluster{}
 	found, err := composite.GetOwner(ctx, s.Kube, s.xr, "Cluster", cluster)
 	if !found && err == nil && s.xr.Spec.Binding != nil {
-		found, err = composite.Get(ctx, s.Kube, s.xr.Namespace, s.xr.Spec.Binding.Cluster, cluster)
+		found, err = kubeapi.Get(ctx, s.Kube, s.xr.Namespace, s.xr.Spec.Binding.Cluster, cluster)
 	}
 	if found {
 		s.cluster = cluster
@@ -193,7 +193,7 @@ func (s *scope) update(ctx context.Context) (retry time.Duration, err error) {
 		meta.AddFinalizer(xr, infrav1.FinalizerInventory)
 		meta.AddFinalizer(xr, infrav1.FinalizerVolumes)
 	}
-	if err := composite.Save(ctx, s.Kube, before, xr, !equality.Semantic.DeepEqual(before.Spec, xr.Spec)); err != nil {
+	if err := kubeapi.Save(ctx, s.Kube, before, xr, !equality.Semantic.DeepEqual(before.Spec, xr.Spec)); err != nil {
 		return 0, err
 	}
 	if unbound == nil && !s.paused && compose.EndpointRefused(xr) {

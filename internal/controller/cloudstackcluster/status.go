@@ -13,6 +13,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -31,7 +32,7 @@ func (s *scope) reportPower(ctx context.Context) (retry time.Duration, err error
 			continue
 		}
 		vm := &cloudv1.VirtualMachine{}
-		if _, err := composite.Get(ctx, s.Kube, machine.Namespace, machine.Name, vm); err != nil {
+		if _, err := kubeapi.Get(ctx, s.Kube, machine.Namespace, machine.Name, vm); err != nil {
 			return 0, err
 		}
 		total++
@@ -67,7 +68,7 @@ func (s *scope) reportMachines(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(machines, composite.CompareNames)
+	slices.SortFunc(machines, kubeapi.CompareNames)
 	first, last := s.xr.Spec.SSH.Ports()
 	portsExhausted := composite.SSHPortsOf(machines).Len() > int(last-first)
 

@@ -2,7 +2,6 @@ package cloudstackcluster
 
 import (
 	"context"
-	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -12,14 +11,14 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // SetupUninstallGuard adds the controller that keeps an UninstallGuard in being while there are clusters.
 // An admission policy for the packages cannot look into namespaces, and looks for that object instead.
 func SetupUninstallGuard(mgr ctrl.Manager) error {
 	theGuard := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
-		return composite.Request("", platformv1.UninstallGuardName)
+		return kubeapi.Request("", platformv1.UninstallGuardName)
 	})
 	return ctrl.NewControllerManagedBy(mgr).Named("uninstallguard").
 		Watches(&platformv1.UninstallGuard{}, theGuard).Watches(&infrav1.CloudStackCluster{}, theGuard).
@@ -29,13 +28,13 @@ func SetupUninstallGuard(mgr ctrl.Manager) error {
 type guardKeeper struct{ kube client.Client }
 
 func (k guardKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	var clusters infrav1.CloudStackClusterList
-	if err := k.kube.List(ctx, &clusters, client.Limit(1), client.UnsafeDisableDeepCopy); err != nil {
-		return reconcile.Result{}, fmt.Errorf("cannot list CloudStackClusters: %w", err)
+	clusters, err := kubeapi.List[infrav1.CloudStackCluster](ctx, k.kube, client.Limit(1), client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return reconcile.Result{}, err
 	}
 	guard := &platformv1.UninstallGuard{ObjectMeta: metav1.ObjectMeta{Name: req.Name}}
-	found, err := composite.Get(ctx, k.kube, "", req.Name, guard)
-	switch needed := len(clusters.Items) > 0; {
+	found, err := kubeapi.Get(ctx, k.kube, "", req.Name, guard)
+	switch needed := len(clusters) > 0; {
 	case err != nil:
 	case needed && !found:
 		err = client.IgnoreAlreadyExists(k.kube.Create(ctx, guard))

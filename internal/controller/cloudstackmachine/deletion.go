@@ -13,6 +13,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // cacheTimeout bounds the wait for a cache that may never fill, as without the role that clusters need.
@@ -71,7 +72,7 @@ func (d *deletion) awaitInventory(ctx context.Context) (*composite.Wait, error) 
 
 // awaitedInventory is not empty while a deleted cluster's machines must run, so that it can name what it has made.
 func (o *machineOwners) awaitedInventory(ctx context.Context, kube client.Reader) string {
-	if o.infrastructure != nil && meta.FinalizerExists(o.infrastructure, infrav1.FinalizerInventory) && composite.Going(ctx, kube, o.cluster) {
+	if o.infrastructure != nil && meta.FinalizerExists(o.infrastructure, infrav1.FinalizerInventory) && kubeapi.Going(ctx, kube, o.cluster) {
 		return "the cluster's load balancers and volumes to be looked for"
 	}
 	return ""

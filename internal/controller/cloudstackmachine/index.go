@@ -16,7 +16,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // indexDelay folds the arrival of many machines into one write.
@@ -29,7 +29,7 @@ func SetupIndex(ctx context.Context, mgr ctrl.Manager, lister *composite.Lister)
 	}
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	enqueue := func(machine client.Object, q queue) {
-		for _, request := range composite.Request(machine.GetNamespace(), machine.GetLabels()[clusterv1.ClusterNameLabel]) {
+		for _, request := range kubeapi.Request(machine.GetNamespace(), machine.GetLabels()[clusterv1.ClusterNameLabel]) {
 			q.AddAfter(request, indexDelay)
 		}
 	}
@@ -52,12 +52,12 @@ func (r *indexReconciler) Reconcile(ctx context.Context, index *platformv1.Machi
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	slices.SortFunc(machines, composite.CompareNames)
+	slices.SortFunc(machines, kubeapi.CompareNames)
 	next := index.DeepCopy()
 	next.Spec.ResourceRefs = nil
 	for _, machine := range machines {
 		next.Spec.ResourceRefs = append(next.Spec.ResourceRefs,
 			platformv1.ResourceReference{APIVersion: infrav1.GroupVersion.String(), Kind: infrav1.MachineKind, Name: machine.Name})
 	}
-	return reconcile.Result{}, stale.Ignore(composite.Save(ctx, r.kube, index, next, false))
+	return reconcile.Result{}, kubeapi.IgnoreStale(kubeapi.Save(ctx, r.kube, index, next, false))
 }

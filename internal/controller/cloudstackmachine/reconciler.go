@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -29,7 +28,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackmachine/fastpath"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -42,7 +41,7 @@ type Reconciler struct {
 
 	// placing is held from listing a machine's siblings until its binding is among the Lister's writes.
 	placing   sync.Mutex
-	teardowns composite.Memory[composite.Progress]
+	teardowns kubeapi.Memory[composite.Progress]
 }
 
 // Setup adds the controller. The namespace is Crossplane's.
@@ -52,46 +51,39 @@ func Setup(ctx context.Context, mgr ctrl.Manager, lister *composite.Lister, name
 	}
 	kube, live := mgr.GetClient(), mgr.GetAPIReader()
 	r := &Reconciler{Kube: kube, Live: live, Lister: lister, FastPath: fastpath.New(kube, live, namespace)}
-	ofCluster := handler.EnqueueRequestsFromMapFunc(r.ofCluster)
+	ofCluster := kubeapi.Enqueue(r.ofCluster)
 	b := ctrl.NewControllerManagedBy(mgr).Named("cloudstackmachine").WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&infrav1.CloudStackMachine{}, builder.WithPredicates(predicate.Funcs{CreateFunc: r.FastPath.Count})).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(ofMachine), builder.WithPredicates(machineChanged)).
 		Watches(&clusterv1.Cluster{}, ofCluster, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&infrav1.CloudStackCluster{}, ofCluster, builder.WithPredicates(infrastructureChanged))
 	for _, kind := range composite.MachineChildren {
-		b.Owns(kind.Object)
+		b.Owns(kind)
 	}
 	return errors.Join(b.Complete(r), r.FastPath.SetupUnpause(mgr))
 }
 
 func ofMachine(_ context.Context, o client.Object) []reconcile.Request {
-	return composite.Request(o.GetNamespace(), composite.Referenced(o.(*clusterv1.Machine).Spec.InfrastructureRef, infrav1.MachineKind))
+	return kubeapi.Request(o.GetNamespace(), composite.Referenced(o.(*clusterv1.Machine).Spec.InfrastructureRef, infrav1.MachineKind))
 }
 
 // ofCluster maps a Cluster or a CloudStackCluster to its machines.
-func (r *Reconciler) ofCluster(ctx context.Context, o client.Object) (requests []reconcile.Request) {
+func (r *Reconciler) ofCluster(ctx context.Context, o client.Object) ([]*infrav1.CloudStackMachine, error) {
 	name := o.GetName()
 	if xr, ok := o.(*infrav1.CloudStackCluster); ok {
 		if xr.Spec.Binding == nil {
-			return nil
+			return nil, nil
 		}
 		name = xr.Spec.Binding.Cluster
 	}
-	machines, err := r.Lister.MachinesOf(ctx, o.GetNamespace(), name)
-	if err != nil {
-		log.FromContext(ctx).Error(err, "Cannot tell machines that their cluster changed")
-	}
-	for _, machine := range machines {
-		requests = append(requests, composite.Request(machine.Namespace, machine.Name)...)
-	}
-	return requests
+	return r.Lister.MachinesOf(ctx, o.GetNamespace(), name)
 }
 
-var machineChanged = composite.Changed(func(before, after *clusterv1.Machine) bool {
+var machineChanged = kubeapi.Changed(func(before, after *clusterv1.Machine) bool {
 	return before.Generation != after.Generation || fastpath.HasStatus(before) != fastpath.HasStatus(after)
 })
 
-var infrastructureChanged = composite.Changed(func(before, after *infrav1.CloudStackCluster) bool {
+var infrastructureChanged = kubeapi.Changed(func(before, after *infrav1.CloudStackCluster) bool {
 	return before.Status.Initialization != after.Status.Initialization ||
 		meta.FinalizerExists(before, infrav1.FinalizerInventory) && !meta.FinalizerExists(after, infrav1.FinalizerInventory) ||
 		!slices.Equal(before.Status.Placements, after.Status.Placements) ||
@@ -109,7 +101,7 @@ type machineOwners struct {
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	xr := &infrav1.CloudStackMachine{}
-	if found, err := composite.Get(ctx, r.Kube, req.Namespace, req.Name, xr); err != nil {
+	if found, err := kubeapi.Get(ctx, r.Kube, req.Namespace, req.Name, xr); err != nil {
 		return reconcile.Result{}, err
 	} else if !found {
 		r.Lister.Writes.Forget(req.NamespacedName)
@@ -120,7 +112,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{}, nil
 	}
 	retry, err := r.reconcile(ctx, xr)
-	return reconcile.Result{RequeueAfter: retry}, stale.Ignore(err)
+	return reconcile.Result{RequeueAfter: retry}, kubeapi.IgnoreStale(err)
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, xr *infrav1.CloudStackMachine) (retry time.Duration, err error) {
@@ -168,7 +160,7 @@ func (r *Reconciler) reconcile(ctx context.Context, xr *infrav1.CloudStackMachin
 
 	rendering, err := r.FastPath.Render(ctx, next, owners.infrastructure)
 	if err == nil {
-		err = composite.Save(ctx, r.Kube, xr, next, !equality.Semantic.DeepEqual(xr.Spec.Binding, next.Spec.Binding))
+		err = kubeapi.Save(ctx, r.Kube, xr, next, !equality.Semantic.DeepEqual(xr.Spec.Binding, next.Spec.Binding))
 	}
 	if err != nil {
 		r.Lister.Writes.Forget(client.ObjectKeyFromObject(xr))
@@ -204,13 +196,13 @@ func (r *Reconciler) ownersOf(ctx context.Context, xr *infrav1.CloudStackMachine
 
 func (o *machineOwners) readCluster(ctx context.Context, kube client.Reader, namespace, name string) error {
 	cluster := &clusterv1.Cluster{}
-	if found, err := composite.Get(ctx, kube, namespace, name, cluster); !found {
+	if found, err := kubeapi.Get(ctx, kube, namespace, name, cluster); !found {
 		return err
 	}
 	o.cluster = cluster
 	infrastructure := &infrav1.CloudStackCluster{}
 	referenced := composite.Referenced(cluster.Spec.InfrastructureRef, infrav1.ClusterKind)
-	found, err := composite.Get(ctx, kube, namespace, referenced, infrastructure)
+	found, err := kubeapi.Get(ctx, kube, namespace, referenced, infrastructure)
 	if found {
 		o.infrastructure = infrastructure
 	}
@@ -223,7 +215,7 @@ func (r *Reconciler) unpublishedVM(ctx context.Context, xr *infrav1.CloudStackMa
 		return nil, nil
 	}
 	vm := &cloudv1.VirtualMachine{}
-	if found, err := composite.Get(ctx, r.Kube, xr.Namespace, xr.Name, vm); !found || !metav1.IsControlledBy(vm, xr) {
+	if found, err := kubeapi.Get(ctx, r.Kube, xr.Namespace, xr.Name, vm); !found || !metav1.IsControlledBy(vm, xr) {
 		return nil, err
 	}
 	return vm, nil

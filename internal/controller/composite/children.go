@@ -1,16 +1,12 @@
 package composite
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,30 +14,22 @@ import (
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // byComposite indexes children by the name of their composite.
 const byComposite = "composite"
 
-// ChildKind is a kind that a composite may control.
-type ChildKind struct {
-	Object client.Object
-	List   client.ObjectList
-}
-
-// The kinds of the two composites' children. A cluster's Services have PortForwardRules too.
+// An empty object of each kind of the two composites' children. A cluster's Services have PortForwardRules too.
 var (
 	MachineChildren = managedKinds(true)
-	ClusterChildren = append(managedKinds(false),
-		ChildKind{&cloudv1.PortForwardRule{}, &cloudv1.PortForwardRuleList{}},
-		ChildKind{&configv1.ProviderConfig{}, &configv1.ProviderConfigList{}})
+	ClusterChildren = append(managedKinds(false), &cloudv1.PortForwardRule{}, &configv1.ProviderConfig{})
 )
 
-func managedKinds(ofMachine bool) (kinds []ChildKind) {
+func managedKinds(ofMachine bool) (kinds []client.Object) {
 	for _, kind := range cloudv1.Kinds() {
 		if slices.Contains([]string{"VirtualMachine", "LoadBalancerMember", "PortForwardRule", "CKSMember"}, kind.Name) == ofMachine {
-			kinds = append(kinds, ChildKind{kind.New(), kind.NewList()})
+			kinds = append(kinds, kind.New())
 		}
 	}
 	return kinds
@@ -56,28 +44,21 @@ func compositeOf(child client.Object) []string {
 
 // ChildrenNamed lists the children of any composite of a name, present or past. They are found by
 // their owner, because a composite's own list of references can miss one.
-func ChildrenNamed(ctx context.Context, kube client.Reader, xr client.ObjectKey, kinds []ChildKind) ([]client.Object, error) {
+func ChildrenNamed(ctx context.Context, kube client.Reader, xr client.ObjectKey, kinds []client.Object) ([]client.Object, error) {
 	var children []client.Object
 	for _, kind := range kinds {
-		list := kind.List.DeepCopyObject().(client.ObjectList)
-		err := kube.List(ctx, list, client.InNamespace(xr.Namespace), client.MatchingFields{byComposite: xr.Name})
-		items, unreadable := apimeta.ExtractList(list)
-		if err := cmp.Or(err, unreadable); err != nil {
-			return nil, fmt.Errorf("cannot list the children of %s: %w", xr, err)
+		found, err := kubeapi.ListLike(ctx, kube, kind, client.InNamespace(xr.Namespace), client.MatchingFields{byComposite: xr.Name})
+		if err != nil {
+			return nil, err
 		}
-		for _, child := range items {
-			children = append(children, child.(client.Object))
-		}
+		children = append(children, found...)
 	}
-	slices.SortFunc(children, CompareNames)
+	slices.SortFunc(children, kubeapi.CompareNames)
 	return children, nil
 }
 
-// CompareNames orders objects.
-func CompareNames[T client.Object](a, b T) int { return strings.Compare(a.GetName(), b.GetName()) }
-
 // ChildrenOf lists the children of a composite, by name.
-func ChildrenOf(ctx context.Context, kube client.Reader, xr client.Object, kinds []ChildKind) ([]client.Object, error) {
+func ChildrenOf(ctx context.Context, kube client.Reader, xr client.Object, kinds []client.Object) ([]client.Object, error) {
 	children, err := ChildrenNamed(ctx, kube, client.ObjectKeyFromObject(xr), kinds)
 	return slices.DeleteFunc(children, func(child client.Object) bool { return !metav1.IsControlledBy(child, xr) }), err
 }
@@ -125,16 +106,4 @@ func ControllerRef(xr Object) metav1.OwnerReference {
 	return metav1.OwnerReference{
 		APIVersion: infrav1.GroupVersion.String(), Kind: compose.KindOf(xr), Name: xr.GetName(), UID: xr.GetUID(), Controller: new(true),
 	}
-}
-
-// Delete deletes a child unless it is going or gone already. A successor of the same name stays.
-func Delete(ctx context.Context, kube client.Client, child client.Object) error {
-	if meta.WasDeleted(child) {
-		return nil
-	}
-	err := kube.Delete(ctx, child.DeepCopyObject().(client.Object), client.Preconditions{UID: new(child.GetUID())})
-	if stale.Ignore(err) != nil {
-		return fmt.Errorf("cannot delete %s: %w", compose.Describe(child), err)
-	}
-	return nil
 }

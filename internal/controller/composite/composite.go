@@ -5,7 +5,6 @@ package composite
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,6 @@ import (
 	xpextv1 "github.com/crossplane/crossplane/apis/v2/apiextensions/v1"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -23,6 +21,7 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/pause"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
@@ -55,19 +54,10 @@ func HandledElsewhere(ctx context.Context, kube client.Client, xr Object) (bool,
 func GetOwner(ctx context.Context, kube client.Reader, xr metav1.Object, kind string, owner client.Object) (bool, error) {
 	for _, ref := range xr.GetOwnerReferences() {
 		if schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() == clusterv1.GroupVersion.WithKind(kind).GroupKind() {
-			return Get(ctx, kube, xr.GetNamespace(), ref.Name, owner)
+			return kubeapi.Get(ctx, kube, xr.GetNamespace(), ref.Name, owner)
 		}
 	}
 	return false, nil
-}
-
-// Get reads an object, and reports whether it exists.
-func Get(ctx context.Context, kube client.Reader, namespace, name string, o client.Object) (found bool, err error) {
-	err = kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, o)
-	if client.IgnoreNotFound(err) != nil {
-		return false, fmt.Errorf("cannot read %T %s: %w", o, name, err)
-	}
-	return err == nil, nil
 }
 
 // Paused is Cluster API's pause. Without the Cluster, what the composite last knew stands.
@@ -84,15 +74,9 @@ func HeldByCrossplane(xr metav1.Object) bool {
 	return slices.ContainsFunc(xr.GetFinalizers(), func(name string) bool { return strings.Contains(name, xpextv1.Group) })
 }
 
-// Going reports whether an object or its namespace has been deleted. Kubernetes empties that one kind at a time, in any order.
-func Going(ctx context.Context, kube client.Reader, o metav1.Object) bool {
-	namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
-	return meta.WasDeleted(o) || kube.Get(ctx, client.ObjectKey{Name: o.GetNamespace()}, namespace) == nil && meta.WasDeleted(namespace)
-}
-
 // GuardMove keeps clusterctl from moving a composite until its children would outlive it.
 // clusterctl looks for the annotation before it pauses, so it has to be there all along.
-func GuardMove(ctx context.Context, kube client.Reader, xr Object, kinds []ChildKind, paused bool) error {
+func GuardMove(ctx context.Context, kube client.Reader, xr Object, kinds []client.Object, paused bool) error {
 	safe := paused && xr.GetCondition(infrav1.TypePaused).Status == corev1.ConditionTrue
 	if safe {
 		children, err := ChildrenOf(ctx, kube, xr, kinds)
@@ -105,26 +89,6 @@ func GuardMove(ctx context.Context, kube client.Reader, xr Object, kinds []Child
 		meta.RemoveAnnotations(xr, infrav1.AnnotationBlockMove)
 	} else {
 		meta.AddAnnotations(xr, map[string]string{infrav1.AnnotationBlockMove: "true"})
-	}
-	return nil
-}
-
-// Save writes the difference between two versions of an object. Our types lack the fields that
-// Crossplane adds to a composite, so it is always a patch. With lock, it fails if the object has
-// changed since it was read.
-func Save(ctx context.Context, kube client.Client, before, after client.Object, lock bool) error {
-	if equality.Semantic.DeepEqual(before, after) {
-		return nil
-	}
-	// The UID then stands in the patch, which keeps it off a successor with the same name.
-	before = before.DeepCopyObject().(client.Object)
-	before.SetUID("")
-	var opts []client.MergeFromOption
-	if lock || !slices.Equal(before.GetFinalizers(), after.GetFinalizers()) {
-		opts = append(opts, client.MergeFromWithOptimisticLock{})
-	}
-	if err := kube.Patch(ctx, after, client.MergeFromWithOptions(before, opts...)); err != nil {
-		return fmt.Errorf("cannot update %s: %w", compose.Describe(after), err)
 	}
 	return nil
 }
@@ -143,10 +107,7 @@ func Report(ctx context.Context, kube client.Client, xr Object, condition xpv2.C
 	before := xr.DeepCopyObject().(client.Object)
 	condition.LastTransitionTime = metav1.Now()
 	xr.SetConditions(condition)
-	if err := kube.Status().Patch(ctx, xr, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("cannot update the status of %s: %w", compose.Describe(xr), err)
-	}
-	return nil
+	return kubeapi.SaveStatus(ctx, kube, before, xr, true)
 }
 
 // ReportProblem sets ResourcesReady. That is the controller's while a composite is unbound, CAPC's or deleted, or awaits its endpoint.

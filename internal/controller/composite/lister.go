@@ -3,20 +3,16 @@ package composite
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // byCluster indexes machines by their Cluster and, once they are bound, by its infrastructure.
@@ -33,14 +29,14 @@ func clustersOf(o client.Object) []string {
 type Lister struct {
 	Cache client.Reader
 	// Writes are those of the machines' controller.
-	Writes stale.Writes[*infrav1.CloudStackMachine]
+	Writes kubeapi.Writes[*infrav1.CloudStackMachine]
 
 	mu      sync.Mutex
 	indexed []string
 }
 
 // Index prepares the cache for listing machines, and children of some kinds. Each controller calls it, in any order.
-func (l *Lister) Index(ctx context.Context, indexer client.FieldIndexer, kinds ...ChildKind) error {
+func (l *Lister) Index(ctx context.Context, indexer client.FieldIndexer, kinds ...client.Object) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	once := func(o client.Object, field string, extract client.IndexerFunc) error {
@@ -52,7 +48,7 @@ func (l *Lister) Index(ctx context.Context, indexer client.FieldIndexer, kinds .
 	}
 	err := once(&infrav1.CloudStackMachine{}, byCluster, clustersOf)
 	for _, kind := range kinds {
-		err = errors.Join(err, once(kind.Object, byComposite, compositeOf))
+		err = errors.Join(err, once(kind, byComposite, compositeOf))
 	}
 	return err
 }
@@ -74,34 +70,8 @@ func (l *Lister) BoundTo(ctx context.Context, xr client.ObjectKey) ([]*infrav1.C
 }
 
 func (l *Lister) list(ctx context.Context, namespace, key string) ([]*infrav1.CloudStackMachine, error) {
-	var list infrav1.CloudStackMachineList
-	err := l.Cache.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{byCluster: key}, client.UnsafeDisableDeepCopy)
-	if err != nil {
-		return nil, fmt.Errorf("cannot list the machines of %s: %w", key, err)
-	}
-	return Pointers(list.Items), nil
-}
-
-// Pointers returns the items of a list without copying them.
-func Pointers[T any](items []T) []*T {
-	all := make([]*T, len(items))
-	for i := range items {
-		all[i] = &items[i]
-	}
-	return all
-}
-
-// Changed passes an update only if it matters, and every other event.
-func Changed[T client.Object](matters func(before, after T) bool) predicate.Predicate {
-	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return matters(e.ObjectOld.(T), e.ObjectNew.(T)) }}
-}
-
-// Request asks for one object to be reconciled, unless its name is empty.
-func Request(namespace, name string) []reconcile.Request {
-	if name == "" {
-		return nil
-	}
-	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}}
+	return kubeapi.List[infrav1.CloudStackMachine](ctx, l.Cache,
+		client.InNamespace(namespace), client.MatchingFields{byCluster: key}, client.UnsafeDisableDeepCopy)
 }
 
 // Referenced returns the name in one of Cluster API's references, or "" if that is not to the given kind of ours.

@@ -16,6 +16,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // recreateChildren makes again the children that a deleted composite lacks, without the right to create, so
@@ -45,7 +46,7 @@ func (t *Teardown) recreateChildren(ctx context.Context, observed, needed compos
 			awaited = append(awaited, child)
 		}
 	}
-	slices.SortFunc(awaited, CompareNames)
+	slices.SortFunc(awaited, kubeapi.CompareNames)
 
 	// Parents come first, so that a child's references are resolved when it looks.
 	for _, key := range slices.SortedFunc(maps.Keys(needed), func(a, b string) int { return Stage(needed[b]) - Stage(needed[a]) }) {
@@ -96,7 +97,7 @@ func (t *Teardown) create(ctx context.Context, key string, child compose.Object)
 // object of that name which is not a composed child is somebody's own, and stays so.
 func (t *Teardown) reown(ctx context.Context, wanted compose.Object, owner metav1.OwnerReference) (ours bool, err error) {
 	existing := EmptyLike(wanted)
-	if found, err := Get(ctx, t.Live, wanted.GetNamespace(), wanted.GetName(), existing); !found {
+	if found, err := kubeapi.Get(ctx, t.Live, wanted.GetNamespace(), wanted.GetName(), existing); !found {
 		return false, err
 	}
 	if xcrd.GetCompositionResourceName(existing) != xcrd.GetCompositionResourceName(wanted) {
@@ -107,5 +108,5 @@ func (t *Teardown) reown(ctx context.Context, wanted compose.Object, owner metav
 	}
 	adopted := existing.DeepCopyObject().(client.Object)
 	meta.AddOwnerReference(adopted, owner)
-	return true, Save(ctx, t.Kube, existing, adopted, false)
+	return true, kubeapi.Save(ctx, t.Kube, existing, adopted, false)
 }

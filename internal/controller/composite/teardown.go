@@ -5,20 +5,18 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -54,28 +52,6 @@ func RunSteps[D any](ctx context.Context, deletion D, steps []Step[D]) (*Wait, e
 	return nil, nil
 }
 
-// Memory keeps a value for each object between reconciles. An object that takes another's name gets a new one.
-type Memory[T any] struct{ entries sync.Map }
-
-type entry[T any] struct {
-	uid   types.UID
-	value T
-}
-
-// Of returns an object's value, which is zero at first.
-func (m *Memory[T]) Of(o client.Object) *T {
-	key := client.ObjectKeyFromObject(o)
-	if known, found := m.entries.Load(key); found && known.(*entry[T]).uid == o.GetUID() {
-		return &known.(*entry[T]).value
-	}
-	fresh := &entry[T]{uid: o.GetUID()}
-	m.entries.Store(key, fresh)
-	return &fresh.value
-}
-
-// Forget drops an object's value.
-func (m *Memory[T]) Forget(key client.ObjectKey) { m.entries.Delete(key) }
-
 // Progress may be lost at any time. The children are then looked for once more.
 type Progress struct {
 	// accounted has the keys of children that were seen, or that cannot exist.
@@ -89,7 +65,7 @@ type Teardown struct {
 	Kube      client.Client
 	Live      client.Reader
 	Composite Object
-	Kinds     []ChildKind
+	Kinds     []client.Object
 	Progress  *Progress
 
 	Paused, ClusterExists bool
@@ -115,7 +91,8 @@ func (t *Teardown) AwaitUnpause(ctx context.Context) (*Wait, error) {
 		return &Wait{Problem: problem.New(infrav1.ReasonPaused, "the deletion goes on when the cluster is unpaused")}, nil
 	}
 	// Nothing is left to unpause, and a pause means hands off.
-	return &Wait{}, RemoveFinalizers(ctx, t.Kube, t.Composite, infrav1.FinalizerInventory, infrav1.FinalizerVolumes, infrav1.FinalizerTeardown)
+	return &Wait{}, kubeapi.RemoveFinalizers(ctx, t.Kube, t.Composite,
+		infrav1.FinalizerInventory, infrav1.FinalizerVolumes, infrav1.FinalizerTeardown)
 }
 
 // FindChildren is done once Crossplane makes no more children, and each resource in CloudStack has one.
@@ -164,9 +141,9 @@ func (t *Teardown) DeleteChildren(ctx context.Context) (*Wait, error) {
 			err = t.setPolicies(ctx, child, compose.NeverCreate)
 		}
 		if err == nil {
-			err = Delete(ctx, t.Kube, child)
+			err = kubeapi.Delete(ctx, t.Kube, child)
 		}
-		if stale.Ignore(err) != nil {
+		if kubeapi.IgnoreStale(err) != nil {
 			return nil, err
 		}
 	}
@@ -175,16 +152,7 @@ func (t *Teardown) DeleteChildren(ctx context.Context) (*Wait, error) {
 
 // Release lets the composite go.
 func (t *Teardown) Release(ctx context.Context) (*Wait, error) {
-	return nil, RemoveFinalizers(ctx, t.Kube, t.Composite, infrav1.FinalizerTeardown)
-}
-
-// RemoveFinalizers saves an object without them.
-func RemoveFinalizers(ctx context.Context, kube client.Client, o client.Object, finalizers ...string) error {
-	before := o.DeepCopyObject().(client.Object)
-	for _, finalizer := range finalizers {
-		meta.RemoveFinalizer(o, finalizer)
-	}
-	return Save(ctx, kube, before, o, true)
+	return nil, kubeapi.RemoveFinalizers(ctx, t.Kube, t.Composite, infrav1.FinalizerTeardown)
 }
 
 func (t *Teardown) setPolicies(ctx context.Context, child client.Object, policies xpv2.ManagementPolicies) error {
@@ -194,7 +162,7 @@ func (t *Teardown) setPolicies(ctx context.Context, child client.Object, policie
 	}
 	before := mg.DeepCopyObject().(client.Object)
 	mg.SetManagementPolicies(policies)
-	return Save(ctx, t.Kube, before, mg, true)
+	return kubeapi.Save(ctx, t.Kube, before, mg, true)
 }
 
 // abandon lets a composite go, and leaves its children to the garbage collector without the right to delete.
@@ -204,7 +172,7 @@ func (t *Teardown) abandon(ctx context.Context) error {
 			return err
 		}
 	}
-	return RemoveFinalizers(ctx, t.Kube, t.Composite, infrav1.FinalizerTeardown)
+	return kubeapi.RemoveFinalizers(ctx, t.Kube, t.Composite, infrav1.FinalizerTeardown)
 }
 
 // Report shows a fault at once, and a mere wait once it is long. It returns when to look again.
@@ -212,7 +180,7 @@ func (t *Teardown) Report(ctx context.Context, wait *Wait) (retry time.Duration,
 	if wait == nil || !t.active() {
 		return 0, nil
 	}
-	slices.SortFunc(wait.Objects, CompareNames)
+	slices.SortFunc(wait.Objects, kubeapi.CompareNames)
 	if fault := cmp.Or(wait.Problem, firstFault(wait.Objects)); fault != nil {
 		return 0, ReportProblem(ctx, t.Kube, t.Composite, fault)
 	}

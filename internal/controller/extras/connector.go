@@ -3,7 +3,6 @@ package extras
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
@@ -26,6 +25,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/extras/kinds"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // object is any of the generated kinds.
@@ -43,8 +43,7 @@ type connector struct {
 	settlePeriod time.Duration
 
 	trackers *upjet.OperationTrackerStore
-	// outcomes has an *outcome for each UID.
-	outcomes sync.Map
+	outcomes kubeapi.Memory[outcome]
 	// ended receives each object whose change in the background is over.
 	ended chan event.GenericEvent
 }
@@ -63,7 +62,7 @@ func (c *connector) dropState(mg resource.Object) {
 
 func (c *connector) forget(mg resource.Object) {
 	c.dropState(mg)
-	c.outcomes.Delete(mg.GetUID())
+	c.outcomes.Forget(client.ObjectKeyFromObject(mg))
 }
 
 func (c *connector) Connect(ctx context.Context, mg resource.Managed) (managed.ExternalClient, error) {
@@ -95,8 +94,7 @@ func (c *connector) guard(ctx context.Context, mg object) (*guard, error) {
 		Marker: marker.For(connection.Installation, mg.GetNamespace(), c.kind.Name, mg.GetName()),
 	}, want)
 	session.KeepsSecrets, session.Deleting = mg.GetWriteConnectionSecretToReference() != nil, meta.WasDeleted(mg)
-	last, _ := c.outcomes.LoadOrStore(mg.GetUID(), &outcome{})
-	g := &guard{connector: c, mg: mg, session: session, last: last.(*outcome), mayImport: connection.AllowImport}
+	g := &guard{connector: c, mg: mg, session: session, last: c.outcomes.Of(mg), mayImport: connection.AllowImport}
 	return g, g.load(ctx)
 }
 

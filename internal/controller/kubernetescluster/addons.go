@@ -11,6 +11,7 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/addon"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -106,7 +107,7 @@ type sourceState struct {
 }
 
 func (s *scope) lookAt(ctx context.Context, source addon.Source) (sourceState, error) {
-	metadata := metadataOf(source.Kind)
+	metadata := kubeapi.Metadata(source.Kind)
 	if err := s.metadata.Get(ctx, source.ObjectKey, metadata); client.IgnoreNotFound(err) != nil {
 		return sourceState{}, err
 	}

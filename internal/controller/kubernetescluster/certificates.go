@@ -20,9 +20,9 @@ const (
 	stockValidityDays = 365
 )
 
-func firstExpiry(machines []clusterv1.Machine) (first *metav1.Time) {
-	for i := range machines {
-		if end := &machines[i].Status.CertificatesExpiryDate; !end.IsZero() && (first == nil || end.Before(first)) {
+func firstExpiry(machines []*clusterv1.Machine) (first *metav1.Time) {
+	for _, machine := range machines {
+		if end := &machine.Status.CertificatesExpiryDate; !end.IsZero() && (first == nil || end.Before(first)) {
 			first = end.DeepCopy()
 		}
 	}
@@ -37,8 +37,8 @@ func isControlPlane(machine *clusterv1.Machine) bool {
 // watchCertificates keeps the last date while no Machine has one.
 func (s *scope) watchCertificates(ctx context.Context) error {
 	s.status.CertificatesExpire = cmp.Or(firstExpiry(s.machines), s.status.CertificatesExpire)
-	for i := range s.machines {
-		if err := s.dateCertificates(ctx, &s.machines[i]); err != nil {
+	for _, machine := range s.machines {
+		if err := s.dateCertificates(ctx, machine); err != nil {
 			return fmt.Errorf("cannot note when a Machine's certificates end: %w", err)
 		}
 	}
@@ -51,7 +51,7 @@ func (s *scope) dateCertificates(ctx context.Context, machine *clusterv1.Machine
 	if !isControlPlane(machine) || meta.WasDeleted(machine) || !machine.Status.CertificatesExpiryDate.IsZero() {
 		return nil
 	}
-	s.comeBack(datingTimeout)
+	s.ComeBack(datingTimeout)
 	if s.now.Sub(machine.CreationTimestamp.Time) < datingTimeout {
 		return nil
 	}

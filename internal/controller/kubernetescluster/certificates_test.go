@@ -28,7 +28,7 @@ func TestCertificatesAreDatedIfClusterAPIDoesNot(t *testing.T) {
 	}{{time.Minute, ""}, {datingTimeout, "2027-03-31T12:00:00Z"}} {
 		s := &scope{reconciler: &reconciler{kube: kube, live: kube}, now: made.Add(step.age)}
 		err := s.dateCertificates(t.Context(), machine)
-		again := s.result.RequeueAfter
+		again := s.RequeueAfter
 		err = errors.Join(err, kube.Get(t.Context(), client.ObjectKeyFromObject(machine), machine))
 		if got := machine.Annotations[clusterv1.MachineCertificatesExpiryDateAnnotation]; got != step.want || again == 0 || err != nil {
 			t.Errorf("after %s the date is %q, the next look comes after %s, and the error is %v", step.age, got, again, err)

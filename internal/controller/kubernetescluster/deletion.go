@@ -6,7 +6,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,7 +15,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -45,14 +44,10 @@ func (h claimHolder) Reconcile(ctx context.Context, claim *platformv1.Kubernetes
 	case infrastructure.Labels[xcrd.LabelKeyClaimName] != claim.Name:
 		meta.RemoveFinalizer(next, infrav1.FinalizerTeardown)
 	}
-	switch {
-	case len(next.Finalizers) != len(claim.Finalizers):
-		patch := client.MergeFromWithOptions(claim, client.MergeFromWithOptimisticLock{})
-		return reconcile.Result{}, stale.Ignore(h.kube.Patch(ctx, next, patch))
-	case meta.WasDeleted(claim):
+	if meta.WasDeleted(claim) && len(next.Finalizers) == len(claim.Finalizers) {
 		return reconcile.Result{}, reportDeletion(ctx, h.kube, claim, &claim.Status, infrastructure)
 	}
-	return reconcile.Result{}, nil
+	return reconcile.Result{}, kubeapi.IgnoreStale(kubeapi.Save(ctx, h.kube, claim, next, true))
 }
 
 // reportDeletion takes over the phase, the message and ClusterReady of a deleted object, which Crossplane no longer renders.
@@ -61,10 +56,7 @@ func reportDeletion(ctx context.Context, kube client.Client, deleted client.Obje
 ) error {
 	before := deleted.DeepCopyObject().(client.Object)
 	describeDeletion(status, infrastructure)
-	if equality.Semantic.DeepEqual(before, deleted) {
-		return nil
-	}
-	return stale.Ignore(kube.Status().Patch(ctx, deleted, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return kubeapi.IgnoreStale(kubeapi.SaveStatus(ctx, kube, before, deleted, true))
 }
 
 func describeDeletion(status *platformv1.KubernetesClusterStatus, infrastructure *infrav1.CloudStackCluster) {

@@ -27,17 +27,17 @@ const (
 func (s *scope) watchDrains(ctx context.Context) error {
 	leaving := leavingInOrder(s.machines)
 	if len(leaving) > 0 {
-		s.comeBack(obstacleRetry)
+		s.ComeBack(obstacleRetry)
 	}
 	s.status.Obstacles.Drain = longestDrain(leaving, s.now)
 	return s.skipDeadDrains(ctx, leaving)
 }
 
 // leavingInOrder returns the deleted Machines, the first to be deleted first.
-func leavingInOrder(machines []clusterv1.Machine) (leaving []*clusterv1.Machine) {
-	for i := range machines {
-		if meta.WasDeleted(&machines[i]) {
-			leaving = append(leaving, &machines[i])
+func leavingInOrder(machines []*clusterv1.Machine) (leaving []*clusterv1.Machine) {
+	for _, machine := range machines {
+		if meta.WasDeleted(machine) {
+			leaving = append(leaving, machine)
 		}
 	}
 	slices.SortFunc(leaving, func(a, b *clusterv1.Machine) int {

@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -21,6 +19,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/profile"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -33,7 +32,7 @@ func (s *scope) supplyNodeFiles(ctx context.Context) error {
 	name, wanted := s.needs.NodeFilesSecret(), s.needs.NodeFiles()
 	if len(wanted) == 0 {
 		key := client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}
-		if err := s.metadata.Get(ctx, key, metadataOf(addon.KindSecret)); err != nil {
+		if err := s.metadata.Get(ctx, key, kubeapi.Metadata(addon.KindSecret)); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 	}
@@ -106,13 +105,12 @@ func (s *scope) addresses(ctx context.Context) ([]string, error) {
 	if !s.infrastructure.Status.Initialization.Provisioned || endpoint == "" {
 		return nil, nil
 	}
-	networks := &cloudv1.NetworkList{}
-	ofCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name}
-	if err := s.kube.List(ctx, networks, client.InNamespace(s.cluster.Namespace), ofCluster); err != nil {
-		return nil, fmt.Errorf("cannot list the cluster's networks: %w", err)
+	networks, err := kubeapi.List[cloudv1.Network](ctx, s.kube, kubeapi.OfCluster(s.cluster.Namespace, s.cluster.Name))
+	if err != nil {
+		return nil, err
 	}
 	var ranges []string
-	for _, network := range networks.Items {
+	for _, network := range networks {
 		ranges = append(ranges, strings.FieldsFunc(network.Status.AtProvider.CIDR, func(r rune) bool { return r == ',' || r == ' ' })...)
 	}
 	slices.Sort(ranges)

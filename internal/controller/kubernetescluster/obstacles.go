@@ -2,7 +2,6 @@ package kubernetescluster
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // obstacleRetry is for what no watch tells of: a drain that has grown long, and a new event.
@@ -30,21 +30,18 @@ func (s *scope) watchWrites(ctx context.Context) (err error) {
 		s.status.Obstacles.Write = ""
 		return nil
 	}
-	s.comeBack(obstacleRetry)
+	s.ComeBack(obstacleRetry)
 	return err
 }
 
 // lastRefusal returns the API server's answer, which Crossplane gives only in an event.
 func (s *scope) lastRefusal(ctx context.Context, composite client.Object) (string, error) {
-	events := &corev1.EventList{}
-	if err := s.live.List(ctx, events, client.InNamespace(composite.GetNamespace()), client.MatchingFields{
+	events, err := kubeapi.List[corev1.Event](ctx, s.live, client.InNamespace(composite.GetNamespace()), client.MatchingFields{
 		"involvedObject.uid": string(composite.GetUID()), "reason": "ComposeResources", "type": corev1.EventTypeWarning,
-	}); err != nil {
-		return "", fmt.Errorf("cannot list the cluster's events: %w", err)
+	})
+	if len(events) == 0 {
+		return "", err
 	}
-	if len(events.Items) == 0 {
-		return "", nil
-	}
-	last := slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+	last := slices.MaxFunc(events, func(a, b *corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
 	return quote(last.Message), nil
 }

@@ -37,7 +37,7 @@ func (s *scope) answerQuotaRequests(ctx context.Context) {
 			shortage = last.Shortage
 		}
 		if shortage != "" {
-			s.comeBack(problemRetry)
+			s.ComeBack(problemRetry)
 		}
 		answer := platformv1.QuotaAnswer{Purpose: request.Purpose, ID: request.ID, Shortage: shortage}
 		samePurpose := func(a platformv1.QuotaAnswer) bool { return a.Purpose == request.Purpose }

@@ -56,10 +56,10 @@ func (r quotaRig) limit(resource simulator.Resource, most int64) {
 // want answers the request, and checks some words of the shortage. With none there must be room.
 func (r quotaRig) want(words string) {
 	r.t.Helper()
-	r.result.RequeueAfter = 0
+	r.RequeueAfter = 0
 	r.answerQuotaRequests(r.t.Context())
 	answer, answered := r.status.Supplies.AnswerTo(r.xr.Status.QuotaRequests[0])
-	short, asksAgain := words != "", r.result.RequeueAfter > 0
+	short, asksAgain := words != "", r.RequeueAfter > 0
 	if !answered || !strings.Contains(answer.Shortage, words) || (answer.Shortage != "") != short || asksAgain != short {
 		r.t.Errorf("the answer is %+v, want %q", answer, words)
 	}

@@ -3,12 +3,10 @@ package kubernetescluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -20,8 +18,8 @@ import (
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/render"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/rollout"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/pause"
 )
 
@@ -45,7 +43,7 @@ type reconciler struct {
 	applier   *applier
 	rollouts  *rollout.Feed
 
-	written stale.Writes[*platformv1.KubernetesCluster]
+	written kubeapi.Writes[*platformv1.KubernetesCluster]
 	// digests spares reading and parsing a megabyte on each event.
 	digests *lru.Cache
 	// picking is held from the look at the virtual IPs in use until the choice is saved.
@@ -79,13 +77,13 @@ func (o *objects) frozen() bool { return meta.WasDeleted(&o.cluster) || pause.Is
 type scope struct {
 	*reconciler
 	objects
-	machines []clusterv1.Machine
+	machines []*clusterv1.Machine
 	needs    render.Cluster
 	now      time.Time
 
 	// status is what is to be saved.
 	status *platformv1.KubernetesClusterStatus
-	result reconcile.Result
+	kubeapi.Requeue
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -107,45 +105,32 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		r.picking.Lock()
 		defer r.picking.Unlock()
 	}
-	if err := s.run(ctx); err != nil && s.result.RequeueAfter == 0 {
+	if err := s.run(ctx); err != nil && s.RequeueAfter == 0 {
 		return reconcile.Result{}, err
 	} else if err != nil {
 		// The back-off of a lasting error would put off the other steps' timers.
 		log.FromContext(ctx).Error(err, "A step has failed")
-		s.comeBack(obstacleRetry)
+		s.ComeBack(obstacleRetry)
 	}
-	return s.result, nil
+	return s.Result, nil
 }
 
 func (s *scope) run(ctx context.Context) (err error) {
-	machines := &clusterv1.MachineList{}
-	ofCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: s.xr.Name}
-	if err := s.kube.List(ctx, machines, client.InNamespace(s.xr.Namespace), ofCluster, client.UnsafeDisableDeepCopy); err != nil {
-		return fmt.Errorf("cannot list the cluster's Machines: %w", err)
+	s.machines, err = kubeapi.List[clusterv1.Machine](ctx, s.kube, kubeapi.OfCluster(s.xr.Namespace, s.xr.Name), client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return err
 	}
-	s.machines = machines.Items
-
 	next := s.xr.DeepCopy()
 	s.status = &next.Status
 	for _, step := range steps {
 		err = errors.Join(err, step(s, ctx))
 	}
-	if equality.Semantic.DeepEqual(s.xr.Status, next.Status) {
-		return err
-	}
 	// This needs no lock: nobody else writes these fields, and the cache has our last write.
-	if saveErr := s.kube.Status().Patch(ctx, next, client.MergeFrom(&s.xr)); saveErr != nil {
-		return errors.Join(err, client.IgnoreNotFound(saveErr))
+	saveErr := kubeapi.SaveStatus(ctx, s.kube, &s.xr, next, false)
+	if next.ResourceVersion != s.xr.ResourceVersion {
+		s.written.Note(next)
 	}
-	s.written.Note(next)
-	return err
-}
-
-// comeBack is for what no event tells of.
-func (s *scope) comeBack(after time.Duration) {
-	if s.result.RequeueAfter == 0 || after < s.result.RequeueAfter {
-		s.result.RequeueAfter = after
-	}
+	return errors.Join(err, client.IgnoreNotFound(saveErr))
 }
 
 // copyAssignment goes by cluster, so a rollout that was deleted while the provider was away is taken back too.

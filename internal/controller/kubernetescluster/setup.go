@@ -8,16 +8,13 @@ import (
 	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -30,6 +27,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/rollout"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // bySource indexes Clusters by the Secrets and ConfigMaps that the steps read.
@@ -62,17 +60,12 @@ func Setup(ctx context.Context, mgr ctrl.Manager, connector *credentials.Connect
 		Watches(&clusterv1.Cluster{}, sameName).
 		Watches(&infrav1.CloudStackCluster{}, sameName).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(clusterOfMachine)).
-		Watches(&platformv1.CloudProfile{}, handler.EnqueueRequestsFromMapFunc(r.usersOfProfile)).
-		Watches(metadataOf(addon.KindSecret), r.usersOfSource(addon.KindSecret)).
-		Watches(metadataOf(addon.KindConfigMap), r.usersOfSource(addon.KindConfigMap)).
+		Watches(&platformv1.CloudProfile{}, kubeapi.Enqueue(r.usersOfProfile)).
+		Watches(kubeapi.Metadata(addon.KindSecret), r.usersOfSource(addon.KindSecret)).
+		Watches(kubeapi.Metadata(addon.KindConfigMap), r.usersOfSource(addon.KindConfigMap)).
 		WatchesRawSource(source.Channel(r.applier.reported, sameName)).
-		WatchesRawSource(source.Channel(rollouts.Changed, handler.EnqueueRequestsFromMapFunc(r.reassigned))).
+		WatchesRawSource(source.Channel(rollouts.Changed, kubeapi.Enqueue(r.reassigned))).
 		Complete(r))
-}
-
-// metadataOf is all that is cached of ConfigMaps and Secrets.
-func metadataOf(kind string) *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: corev1.SchemeGroupVersion.String(), Kind: kind}}
 }
 
 func sourcesOf(object client.Object) (keys []string) {
@@ -109,40 +102,21 @@ func clusterOfMachine(_ context.Context, object client.Object) []reconcile.Reque
 }
 
 func (r *reconciler) usersOfSource(kind string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
+	return kubeapi.Enqueue(func(ctx context.Context, object client.Object) ([]*clusterv1.Cluster, error) {
 		source := addon.Source{Kind: kind, ObjectKey: client.ObjectKeyFromObject(object)}
-		clusters := &clusterv1.ClusterList{}
-		if err := r.kube.List(ctx, clusters, client.MatchingFields{bySource: source.String()}, client.UnsafeDisableDeepCopy); err != nil {
-			log.FromContext(ctx).Error(err, "Cannot find the clusters that use a source")
-		}
-		for i := range clusters.Items {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&clusters.Items[i])})
-		}
-		return requests
+		return kubeapi.List[clusterv1.Cluster](ctx, r.kube, client.MatchingFields{bySource: source.String()}, client.UnsafeDisableDeepCopy)
 	})
 }
 
-func (r *reconciler) usersOfProfile(ctx context.Context, profile client.Object) []reconcile.Request {
-	return r.clustersWhere(ctx, func(xr *platformv1.KubernetesCluster) bool { return xr.Spec.Profile == profile.GetName() })
+func (r *reconciler) usersOfProfile(ctx context.Context, profile client.Object) ([]*platformv1.KubernetesCluster, error) {
+	uses := func(xr *platformv1.KubernetesCluster) bool { return xr.Spec.Profile == profile.GetName() }
+	return kubeapi.ListWhere(ctx, r.kube, uses, client.UnsafeDisableDeepCopy)
 }
 
 // reassigned leaves out the clusters for which a rollout's news changes nothing.
-func (r *reconciler) reassigned(ctx context.Context, _ client.Object) []reconcile.Request {
+func (r *reconciler) reassigned(ctx context.Context, _ client.Object) ([]*platformv1.KubernetesCluster, error) {
 	open, known, _ := r.rollouts.Open(ctx, r.kube)
-	return r.clustersWhere(ctx, func(xr *platformv1.KubernetesCluster) bool {
+	return kubeapi.ListWhere(ctx, r.kube, func(xr *platformv1.KubernetesCluster) bool {
 		return !known || !equality.Semantic.DeepEqual(rollout.AssignmentOf(open, xr), r.written.Newest(xr).Status.Rollout)
-	})
-}
-
-func (r *reconciler) clustersWhere(ctx context.Context, matches func(*platformv1.KubernetesCluster) bool) (requests []reconcile.Request) {
-	clusters := &platformv1.KubernetesClusterList{}
-	if err := r.kube.List(ctx, clusters, client.UnsafeDisableDeepCopy); err != nil {
-		log.FromContext(ctx).Error(err, "Cannot list KubernetesClusters")
-	}
-	for i := range clusters.Items {
-		if xr := &clusters.Items[i]; matches(xr) {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(xr)})
-		}
-	}
-	return requests
+	}, client.UnsafeDisableDeepCopy)
 }

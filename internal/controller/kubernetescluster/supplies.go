@@ -27,7 +27,7 @@ func (s *scope) supply(ctx context.Context) error {
 	err := s.makeSupplies(ctx)
 	if found := problem.In(err); found != nil {
 		s.status.Supplies.Reason, s.status.Supplies.Message = found.Reason, found.Message
-		s.comeBack(problemRetry)
+		s.ComeBack(problemRetry)
 		return nil //nolint:nilerr // It is in the status.
 	}
 	if err == nil {

@@ -25,7 +25,7 @@ import (
 
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle/reference"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // NumerousFactor multiplies the workers for machines and their VMs. A new VM's worker waits for the next list, so
@@ -75,7 +75,7 @@ type controller[M v1alpha1.Managed, R any] struct {
 	record   xpevent.Recorder
 	bulkhead bulkhead
 	jobTimes jobTimes
-	writes   stale.Writes[M]
+	writes   kubeapi.Writes[M]
 
 	mu     sync.Mutex
 	queue  queue

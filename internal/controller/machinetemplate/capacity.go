@@ -18,15 +18,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -40,15 +38,15 @@ const (
 // Setup adds the controller.
 func Setup(mgr ctrl.Manager, connector *credentials.Connector, workers int) error {
 	r := &reconciler{kube: mgr.GetClient(), connector: connector}
-	placementsChanged := composite.Changed(func(before, after *infrav1.CloudStackCluster) bool {
+	placementsChanged := kubeapi.Changed(func(before, after *infrav1.CloudStackCluster) bool {
 		return !slices.Equal(before.Status.Placements, after.Status.Placements)
 	})
-	templateChanged := composite.Changed(func(before, after *machineTemplate) bool {
+	templateChanged := kubeapi.Changed(func(before, after *machineTemplate) bool {
 		return before.Generation != after.Generation || !equality.Semantic.DeepEqual(before.OwnerReferences, after.OwnerReferences)
 	})
 	return ctrl.NewControllerManagedBy(mgr).WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&infrav1.CloudStackMachineTemplate{}, builder.WithPredicates(templateChanged)).
-		Watches(&infrav1.CloudStackCluster{}, handler.EnqueueRequestsFromMapFunc(r.templatesOf), builder.WithPredicates(placementsChanged)).
+		Watches(&infrav1.CloudStackCluster{}, kubeapi.Enqueue(r.templatesOf), builder.WithPredicates(placementsChanged)).
 		Complete(reconcile.AsReconciler(r.kube, r))
 }
 
@@ -67,17 +65,9 @@ func serves(template *machineTemplate, cluster *infrav1.CloudStackCluster) bool 
 	})
 }
 
-func (r *reconciler) templatesOf(ctx context.Context, cluster client.Object) (requests []reconcile.Request) {
-	var templates infrav1.CloudStackMachineTemplateList
-	if err := r.kube.List(ctx, &templates, client.InNamespace(cluster.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
-		log.FromContext(ctx).Error(err, "Cannot tell templates that their cluster changed")
-	}
-	for i := range templates.Items {
-		if template := &templates.Items[i]; serves(template, cluster.(*infrav1.CloudStackCluster)) {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(template)})
-		}
-	}
-	return requests
+func (r *reconciler) templatesOf(ctx context.Context, cluster client.Object) ([]*machineTemplate, error) {
+	serving := func(template *machineTemplate) bool { return serves(template, cluster.(*infrav1.CloudStackCluster)) }
+	return kubeapi.ListWhere(ctx, r.kube, serving, client.InNamespace(cluster.GetNamespace()), client.UnsafeDisableDeepCopy)
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, template *machineTemplate) (reconcile.Result, error) {
@@ -104,10 +94,7 @@ func (r *reconciler) Reconcile(ctx context.Context, template *machineTemplate) (
 		unavailable.Reason = reasonOf(err)
 		template.SetConditions(unavailable)
 	}
-	if equality.Semantic.DeepEqual(before.Status, template.Status) {
-		return result, nil
-	}
-	return result, client.IgnoreNotFound(r.kube.Status().Patch(ctx, template, client.MergeFrom(before)))
+	return result, client.IgnoreNotFound(kubeapi.SaveStatus(ctx, r.kube, before, template, false))
 }
 
 func reasonOf(err error) xpv2.ConditionReason {
@@ -119,20 +106,18 @@ func reasonOf(err error) xpv2.ConditionReason {
 
 // placementsOf returns the failure domains that the template's machines may be put in.
 func (r *reconciler) placementsOf(ctx context.Context, template *machineTemplate) ([]infrav1.Placement, error) {
-	var clusters infrav1.CloudStackClusterList
-	if err := r.kube.List(ctx, &clusters, client.InNamespace(template.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, fmt.Errorf("cannot list CloudStackClusters: %w", err)
-	}
+	inNamespace := client.InNamespace(template.Namespace)
+	clusters, err := kubeapi.List[infrav1.CloudStackCluster](ctx, r.kube, inNamespace, client.UnsafeDisableDeepCopy)
 	var placements []infrav1.Placement
-	for _, cluster := range clusters.Items {
+	for _, cluster := range clusters {
 		for _, placement := range cluster.Status.Placements {
-			if serves(template, &cluster) && template.Spec.Template.Spec.MayBeIn(placement.FailureDomain) {
+			if serves(template, cluster) && template.Spec.Template.Spec.MayBeIn(placement.FailureDomain) {
 				placements = append(placements, placement)
 			}
 		}
 	}
 	slices.SortFunc(placements, func(a, b infrav1.Placement) int { return cmp.Compare(a.FailureDomain, b.FailureDomain) })
-	return placements, nil
+	return placements, err
 }
 
 // agreedCapacity returns the size of the offering in the domains that have it. Zones can give one

@@ -23,7 +23,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/test/simulator"
 )
 
@@ -306,7 +306,7 @@ func (w *world) awaitCalls(command string, n int) {
 // Until then it may give them their finalizers again.
 func (w *world) awaitConfigSeen() {
 	w.Helper()
-	for name, obj := range map[string]client.Object{"default": &configv1.ProviderConfig{}, "keys": credentials.SecretMetadata()} {
+	for name, obj := range map[string]client.Object{"default": &configv1.ProviderConfig{}, "keys": kubeapi.Metadata("Secret")} {
 		key := client.ObjectKey{Namespace: w.namespace, Name: name}
 		w.eventually(func() string {
 			latest, seen := obj.DeepCopyObject().(client.Object), obj.DeepCopyObject().(client.Object)

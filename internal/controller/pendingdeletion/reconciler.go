@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -19,6 +17,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 const (
@@ -34,15 +33,13 @@ var errGone = errors.New("nothing is left to delete")
 var errUnseen = fmt.Errorf("%w that these keys can see", errGone)
 
 type reconciler struct {
-	kube    client.Client
-	options lifecycle.Options
-	// attempts has an *attempts for the name of each PendingDeletion.
-	attempts sync.Map
+	kube     client.Client
+	options  lifecycle.Options
+	attempts kubeapi.Memory[attempts]
 }
 
 // attempts sets the pace of one deletion. Losing it costs one more try.
 type attempts struct {
-	uid types.UID
 	job cloudstack.Follower
 	// failure is how the last try ended.
 	failure error
@@ -62,26 +59,18 @@ func (a *attempts) due(destroyed sets.Set[string], now time.Time, shortestPause 
 	return now.Sub(a.last) >= min(max(a.last.Sub(a.changed)/4, shortestPause), longestPause)
 }
 
-func (r *reconciler) attemptsOf(pending *configv1.PendingDeletion) *attempts {
-	if a, ok := r.attempts.Load(pending.Name); ok && a.(*attempts).uid == pending.UID {
-		return a.(*attempts)
-	}
-	a := &attempts{uid: pending.UID, changed: time.Now()}
-	r.attempts.Store(pending.Name, a)
-	return a
-}
-
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	pending := &configv1.PendingDeletion{}
 	if err := r.kube.Get(ctx, req.NamespacedName, pending); err != nil {
-		r.attempts.Delete(req.Name)
+		r.attempts.Forget(req.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if pending.DeletionTimestamp != nil || pending.Status.Reason == configv1.ReasonDeleted {
 		return reconcile.Result{}, nil
 	}
 
-	a := r.attemptsOf(pending)
+	a := r.attempts.Of(pending)
+	a.changed = cmp.Or(a.changed, time.Now())
 	reason, message := configv1.ReasonAwaitingExpunge, "it will be deleted once CloudStack has expunged the destroyed VMs that used it"
 	switch err := r.withKeys(ctx, pending, func(c *credentials.Connection) error { return r.advance(ctx, c, pending, a) }); {
 	case errors.Is(err, errGone):
@@ -153,11 +142,7 @@ func (r *reconciler) advance(ctx context.Context, keys *credentials.Connection, 
 }
 
 func (r *reconciler) report(ctx context.Context, pending *configv1.PendingDeletion, reason, message string) error {
-	status := configv1.PendingDeletionStatus{Reason: reason, Message: message}
-	if pending.Status == status {
-		return nil
-	}
 	before := pending.DeepCopy()
-	pending.Status = status
-	return client.IgnoreNotFound(r.kube.Status().Patch(ctx, pending, client.MergeFrom(before)))
+	pending.Status = configv1.PendingDeletionStatus{Reason: reason, Message: message}
+	return client.IgnoreNotFound(kubeapi.SaveStatus(ctx, r.kube, before, pending, false))
 }

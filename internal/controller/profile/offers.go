@@ -3,7 +3,6 @@ package profile
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
@@ -13,12 +12,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 func setupOffers(mgr ctrl.Manager) error {
@@ -29,7 +27,7 @@ func setupOffers(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).Named("cloudoffer").
 		For(&platformv1.CloudProfile{}).
 		Owns(&platformv1.CloudOffer{}).
-		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(profilesWhere(kube, admits)), builder.OnlyMetadata).
+		Watches(&corev1.Namespace{}, profilesWhere(kube, admits), builder.OnlyMetadata).
 		Complete(reconcile.AsReconciler(kube, offerReconciler{kube}))
 }
 
@@ -37,26 +35,21 @@ func setupOffers(mgr ctrl.Manager) error {
 type offerReconciler struct{ kube client.Client }
 
 func (r offerReconciler) Reconcile(ctx context.Context, profile *platformv1.CloudProfile) (reconcile.Result, error) {
-	namespaces := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NamespaceList"}}
-	if err := r.kube.List(ctx, namespaces); err != nil {
-		return reconcile.Result{}, fmt.Errorf("cannot list namespaces: %w", err)
-	}
-	var errs []error
-	for _, namespace := range namespaces.Items {
-		if !meta.WasDeleted(&namespace) && !meta.WasDeleted(profile) {
-			errs = append(errs, r.offer(ctx, profile, namespace.Name))
+	namespaces, err := kubeapi.ListLike(ctx, r.kube, kubeapi.Metadata("Namespace"))
+	for _, namespace := range namespaces {
+		if !meta.WasDeleted(namespace) && !meta.WasDeleted(profile) {
+			err = errors.Join(err, r.offer(ctx, profile, namespace.Name))
 		}
 	}
-	return reconcile.Result{}, errors.Join(errs...)
+	return reconcile.Result{}, err
 }
 
 func (r offerReconciler) offer(ctx context.Context, profile *platformv1.CloudProfile, namespace string) error {
 	offer := &platformv1.CloudOffer{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: profile.Name}}
-	err := r.kube.Get(ctx, client.ObjectKeyFromObject(offer), offer)
-	if client.IgnoreNotFound(err) != nil {
+	exists, err := kubeapi.Get(ctx, r.kube, namespace, profile.Name, offer)
+	if err != nil {
 		return err
 	}
-	exists := err == nil
 	if !profile.Admits(namespace) && exists {
 		return client.IgnoreNotFound(r.kube.Delete(ctx, offer))
 	}
@@ -77,5 +70,5 @@ func (r offerReconciler) offer(ctx context.Context, profile *platformv1.CloudPro
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
 	}
-	return stale.IgnoreOnCreate(err)
+	return kubeapi.IgnoreStaleOnCreate(err)
 }

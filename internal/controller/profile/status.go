@@ -8,19 +8,18 @@ import (
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"k8s.io/apimachinery/pkg/api/equality"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose/platform/resolve"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 const (
@@ -36,25 +35,17 @@ func Setup(mgr ctrl.Manager, connector *credentials.Connector, workers int) erro
 	return errors.Join(
 		ctrl.NewControllerManagedBy(mgr).Named("cloudprofile").WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 			For(&platformv1.CloudProfile{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-			Watches(credentials.SecretMetadata(), handler.EnqueueRequestsFromMapFunc(profilesWhere(r.kube, namesSecret))).
+			Watches(kubeapi.Metadata("Secret"), profilesWhere(r.kube, namesSecret)).
 			Complete(reconcile.AsReconciler(r.kube, r)),
 		setupOffers(mgr))
 }
 
 // profilesWhere maps an object to the profiles that it concerns.
-func profilesWhere(kube client.Reader, concerns func(*platformv1.CloudProfile, client.Object) bool) handler.MapFunc {
-	return func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-		profiles := &platformv1.CloudProfileList{}
-		if err := kube.List(ctx, profiles, client.UnsafeDisableDeepCopy); err != nil {
-			log.FromContext(ctx).Error(err, "Cannot list CloudProfiles")
-		}
-		for i := range profiles.Items {
-			if profile := &profiles.Items[i]; concerns(profile, object) {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(profile)})
-			}
-		}
-		return requests
-	}
+func profilesWhere(kube client.Reader, concerns func(*platformv1.CloudProfile, client.Object) bool) handler.EventHandler {
+	return kubeapi.Enqueue(func(ctx context.Context, object client.Object) ([]*platformv1.CloudProfile, error) {
+		concerned := func(profile *platformv1.CloudProfile) bool { return concerns(profile, object) }
+		return kubeapi.ListWhere(ctx, kube, concerned, client.UnsafeDisableDeepCopy)
+	})
 }
 
 func namesSecret(profile *platformv1.CloudProfile, secret client.Object) bool {
@@ -90,8 +81,5 @@ func (r *statusReconciler) Reconcile(ctx context.Context, profile *platformv1.Cl
 		}
 	}
 	next.SetConditions(ready.WithObservedGeneration(profile.Generation))
-	if equality.Semantic.DeepEqual(profile.Status, next.Status) {
-		return result, nil
-	}
-	return result, client.IgnoreNotFound(r.kube.Status().Patch(ctx, next, client.MergeFrom(profile)))
+	return result, client.IgnoreNotFound(kubeapi.SaveStatus(ctx, r.kube, profile, next, false))
 }

@@ -2,17 +2,14 @@ package providerconfig
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -34,7 +31,7 @@ func (r *configReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 		return reconcile.Result{}, err
 	}
 	if deleting && len(users) == 0 {
-		return reconcile.Result{}, release(ctx, r.kube, config)
+		return reconcile.Result{}, kubeapi.IgnoreStale(kubeapi.RemoveFinalizers(ctx, r.kube, config, credentials.FinalizerInUse))
 	}
 
 	ready := xpv2.Available()
@@ -52,21 +49,5 @@ func (r *configReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	before := config.DeepCopyObject().(client.Object)
 	config.SetUsers(int64(len(users)))
 	config.SetConditions(ready)
-	if equality.Semantic.DeepEqual(before, client.Object(config)) {
-		return reconcile.Result{}, nil
-	}
-	return reconcile.Result{}, client.IgnoreNotFound(r.kube.Status().Patch(ctx, config, client.MergeFrom(before)))
-}
-
-// release removes our finalizer. After a conflict, the watch brings the newer object.
-func release(ctx context.Context, kube client.Client, o client.Object) error {
-	before := o.DeepCopyObject().(client.Object)
-	if !controllerutil.RemoveFinalizer(o, credentials.FinalizerInUse) {
-		return nil
-	}
-	err := kube.Patch(ctx, o, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	if stale.Ignore(err) != nil {
-		return fmt.Errorf("cannot release %s: %w", client.ObjectKeyFromObject(o), err)
-	}
-	return nil
+	return reconcile.Result{}, client.IgnoreNotFound(kubeapi.SaveStatus(ctx, r.kube, before, config, false))
 }

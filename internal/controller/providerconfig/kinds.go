@@ -16,18 +16,13 @@ import (
 // userKind is a kind whose objects name a provider config.
 type userKind struct {
 	schema.GroupVersionKind
-	object func() client.Object
-	list   func() client.ObjectList
+	empty client.Object
 }
 
 func userKinds() []userKind {
 	var kinds []userKind
 	for _, kind := range cloudv1.Kinds() {
-		kinds = append(kinds, userKind{
-			GroupVersionKind: cloudv1.GroupVersion.WithKind(kind.Name),
-			object:           func() client.Object { return kind.New() },
-			list:             func() client.ObjectList { return kind.NewList() },
-		})
+		kinds = append(kinds, userKind{cloudv1.GroupVersion.WithKind(kind.Name), kind.New()})
 	}
 	for _, name := range extras.Kinds() {
 		kinds = append(kinds, untyped(schema.GroupVersionKind{Group: extras.Group, Version: extras.Version, Kind: name}))
@@ -37,19 +32,9 @@ func userKinds() []userKind {
 
 // untyped serves the extras, whose Go types would link Terraform into this program.
 func untyped(gvk schema.GroupVersionKind) userKind {
-	return userKind{
-		GroupVersionKind: gvk,
-		object: func() client.Object {
-			o := &unstructured.Unstructured{}
-			o.SetGroupVersionKind(gvk)
-			return o
-		},
-		list: func() client.ObjectList {
-			l := &unstructured.UnstructuredList{}
-			l.SetGroupVersionKind(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
-			return l
-		},
-	}
+	empty := &unstructured.Unstructured{}
+	empty.SetGroupVersionKind(gvk)
+	return userKind{gvk, empty}
 }
 
 func configOf(user client.Object) types.NamespacedName {

@@ -17,6 +17,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/extras"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 const bySecret = "secret"
@@ -32,9 +33,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, gate xpcontroller.Gate, connec
 	secrets := &secretReconciler{kube: mgr.GetClient(), cache: mgr.GetCache(), users: users}
 
 	configBuilder := ctrl.NewControllerManagedBy(mgr).Named("provider-config").
-		WatchesMetadata(credentials.SecretMetadata(), handler.EnqueueRequestsFromMapFunc(secrets.configsOf))
+		WatchesMetadata(kubeapi.Metadata("Secret"), kubeapi.Enqueue(secrets.configsOf))
 	secretBuilder := ctrl.NewControllerManagedBy(mgr).Named("credentials-secret").
-		WatchesMetadata(credentials.SecretMetadata(), &handler.EnqueueRequestForObject{})
+		WatchesMetadata(kubeapi.Metadata("Secret"), &handler.EnqueueRequestForObject{})
 	for _, kind := range kinds {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, bySecret, func(o client.Object) []string {
 			return []string{credentials.ConfigOf(o).Secret().String()}

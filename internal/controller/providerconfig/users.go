@@ -10,7 +10,6 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -22,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 const (
@@ -52,7 +52,7 @@ type users struct {
 // awaitAccess returns once a kind can be listed. An informer that never syncs would hold up every controller.
 func (u *users) awaitAccess(ctx context.Context, log logr.Logger, kind userKind) error {
 	return wait.PollUntilContextCancel(ctx, accessInterval, true, func(ctx context.Context) (bool, error) {
-		err := u.live.List(ctx, kind.list(), client.Limit(1))
+		_, err := kubeapi.ListLike(ctx, u.live, kind.empty, client.Limit(1))
 		if apierrors.IsForbidden(err) {
 			log.Error(err, "Apply this version's prerequisites, so that provider configs can count their users", "kind", kind.Kind)
 		}
@@ -61,7 +61,7 @@ func (u *users) awaitAccess(ctx context.Context, log logr.Logger, kind userKind)
 }
 
 func (u *users) watch(ctx context.Context, configs controller.Controller, kind userKind) error {
-	if err := u.cache.IndexField(ctx, kind.object(), byConfig, func(o client.Object) []string {
+	if err := u.cache.IndexField(ctx, kind.empty, byConfig, func(o client.Object) []string {
 		return []string{configOf(o).String()}
 	}); err != nil {
 		return fmt.Errorf("cannot index %s by provider config: %w", kind.Kind, err)
@@ -70,7 +70,7 @@ func (u *users) watch(ctx context.Context, configs controller.Controller, kind u
 	u.watched = append(u.watched, kind)
 	u.mu.Unlock()
 
-	return configs.Watch(source.Kind[client.Object](u.cache, kind.object(), handler.Funcs{
+	return configs.Watch(source.Kind[client.Object](u.cache, kind.empty, handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { u.recount(ctx, e.Object, q) },
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { u.recount(ctx, e.Object, q) },
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
@@ -121,21 +121,16 @@ func (u *users) of(ctx context.Context, config credentials.Config, sure bool) ([
 func list(ctx context.Context, r client.Reader, kinds []userKind, config credentials.Config, opts ...client.ListOption) ([]string, error) {
 	var found []string
 	for _, kind := range kinds {
-		all := kind.list()
-		if err := r.List(ctx, all, opts...); apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
-			continue // The kind is not activated.
-		} else if err != nil {
-			return nil, fmt.Errorf("cannot list %s objects: %w", kind.Kind, err)
+		all, err := kubeapi.ListLike(ctx, r, kind.empty, opts...)
+		// A kind that is not activated has no users.
+		if client.IgnoreNotFound(err) != nil && !apimeta.IsNoMatchError(err) {
+			return nil, err
 		}
-		if err := apimeta.EachListItem(all, func(item runtime.Object) error {
-			user := item.(client.Object)
+		for _, user := range all {
 			// Naming a config must not be enough to keep its owner from deleting it.
 			if configOf(user) == config.NamespacedName && config.Admits(user.GetNamespace()) {
 				found = append(found, kind.Kind+" "+client.ObjectKeyFromObject(user).String())
 			}
-			return nil
-		}); err != nil {
-			return nil, fmt.Errorf("cannot read %s objects: %w", kind.Kind, err)
 		}
 	}
 	slices.Sort(found)

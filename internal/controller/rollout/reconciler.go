@@ -4,22 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/event"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 type reconciler struct {
@@ -28,22 +25,17 @@ type reconciler struct {
 }
 
 // openRollouts returns those that are not complete, oldest first. They are shared with the cache.
-func openRollouts(ctx context.Context, kube client.Reader) (open []*platformv1.FleetRollout, err error) {
-	all := &platformv1.FleetRolloutList{}
-	if err := kube.List(ctx, all, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, fmt.Errorf("cannot list FleetRollouts: %w", err)
+func openRollouts(ctx context.Context, kube client.Reader) ([]*platformv1.FleetRollout, error) {
+	isOpen := func(r *platformv1.FleetRollout) bool {
+		return r.Status.Phase != platformv1.RolloutComplete && !meta.WasDeleted(r)
 	}
-	for i := range all.Items {
-		if rollout := &all.Items[i]; rollout.Status.Phase != platformv1.RolloutComplete && !meta.WasDeleted(rollout) {
-			open = append(open, rollout)
-		}
-	}
+	open, err := kubeapi.ListWhere(ctx, kube, isOpen, client.UnsafeDisableDeepCopy)
 	// One that has begun stays ahead of another that was created in the same second.
 	rank := func(r *platformv1.FleetRollout) int { return -min(1, len(r.Status.Clusters)) }
 	slices.SortFunc(open, func(a, b *platformv1.FleetRollout) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(rank(a), rank(b)), strings.Compare(a.Name, b.Name))
 	})
-	return open, nil
+	return open, err
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, rollout *platformv1.FleetRollout) (reconcile.Result, error) {
@@ -63,7 +55,7 @@ func (r *reconciler) Reconcile(ctx context.Context, rollout *platformv1.FleetRol
 	// An update has an optimistic lock, so no cluster is made due on the word of an outdated status.
 	rollout.Status = status
 	if err := r.kube.Status().Update(ctx, rollout); err != nil {
-		return reconcile.Result{}, stale.Ignore(err)
+		return reconcile.Result{}, kubeapi.IgnoreStale(err)
 	}
 	if status.Phase == platformv1.RolloutStopped && before.Phase != status.Phase {
 		r.record.Event(rollout, event.Warning(event.Reason(status.Phase), errors.New(status.Message)))
@@ -82,11 +74,11 @@ func (r *reconciler) read(ctx context.Context, rollout *platformv1.FleetRollout)
 	} else if len(open) > 1 {
 		s.later = open[1].Name
 	}
-	clusters := &platformv1.KubernetesClusterList{}
-	err = errors.Join(err, r.kube.List(ctx, clusters, client.UnsafeDisableDeepCopy),
+	clusters, listErr := kubeapi.List[platformv1.KubernetesCluster](ctx, r.kube, client.UnsafeDisableDeepCopy)
+	err = errors.Join(err, listErr,
 		client.IgnoreNotFound(r.kube.Get(ctx, client.ObjectKey{Name: rollout.Spec.Profile}, s.profile, client.UnsafeDisableDeepCopy)))
-	for i := range clusters.Items {
-		if cluster := &clusters.Items[i]; cluster.Spec.Profile == rollout.Spec.Profile && !meta.WasDeleted(cluster) {
+	for _, cluster := range clusters {
+		if cluster.Spec.Profile == rollout.Spec.Profile && !meta.WasDeleted(cluster) {
 			c, readErr := r.candidateOf(ctx, cluster)
 			s.clusters = append(s.clusters, c)
 			err = errors.Join(err, readErr)
@@ -97,8 +89,7 @@ func (r *reconciler) read(ctx context.Context, rollout *platformv1.FleetRollout)
 
 // candidateOf finds a cluster's labels. A claim passes none of its own down.
 func (r *reconciler) candidateOf(ctx context.Context, cluster *platformv1.KubernetesCluster) (candidate, error) {
-	claim, namespace := &platformv1.KubernetesClusterClaim{}, &metav1.PartialObjectMetadata{}
-	namespace.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Namespace"))
+	claim, namespace := &platformv1.KubernetesClusterClaim{}, kubeapi.Metadata("Namespace")
 	err := errors.Join(client.IgnoreNotFound(r.kube.Get(ctx, client.ObjectKeyFromObject(cluster), claim, client.UnsafeDisableDeepCopy)),
 		client.IgnoreNotFound(r.kube.Get(ctx, client.ObjectKey{Name: cluster.Namespace}, namespace)))
 	c := candidate{KubernetesCluster: cluster, labels: labels.Merge(cluster.Labels, claim.Labels), namespaceLabels: namespace.Labels}

@@ -13,12 +13,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // Setup adds the controller.
@@ -27,18 +26,11 @@ func Setup(mgr ctrl.Manager, feed *Feed) error {
 	feed.notify()
 	kube := mgr.GetClient()
 	// Few rollouts are open at a time, so whatever happens concerns them all.
-	open := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) (requests []reconcile.Request) {
+	open := kubeapi.Enqueue(func(ctx context.Context, changed client.Object) ([]*platformv1.FleetRollout, error) {
 		if _, isRollout := changed.(*platformv1.FleetRollout); isRollout {
 			feed.notify()
 		}
-		rollouts, err := openRollouts(ctx, kube)
-		if err != nil {
-			log.FromContext(ctx).Error(err, "Cannot tell rollouts of a change")
-		}
-		for _, rollout := range rollouts {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(rollout)})
-		}
-		return requests
+		return openRollouts(ctx, kube)
 	})
 	labelled := builder.WithPredicates(predicate.LabelChangedPredicate{})
 	//nolint:staticcheck // Crossplane's recorder takes only this one.

@@ -13,9 +13,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -26,9 +24,8 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // quietOutage is how long a cluster may be away, as during a roll of its control plane, before that is reported.
@@ -53,7 +50,7 @@ type scope struct {
 	// nodes are by their VM, and staying has the VMs whose Machines are not being deleted.
 	nodes   map[string]*node
 	staying sets.Set[string]
-	retry   time.Duration
+	kubeapi.Requeue
 	// finished is true once load balancers are off, and no Service has anything left.
 	finished bool
 }
@@ -68,20 +65,14 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	err := s.reconcile(ctx)
 	if err != nil {
 		log.FromContext(ctx).Info("Cannot serve all Services", "cause", err.Error())
-		s.comeBack(reconnectAfter)
+		s.ComeBack(reconnectAfter)
 	}
-	return reconcile.Result{RequeueAfter: s.retry}, nil
-}
-
-func (s *scope) comeBack(after time.Duration) {
-	if s.retry == 0 || after < s.retry {
-		s.retry = after
-	}
+	return s.Result, nil
 }
 
 func (s *scope) reconcile(ctx context.Context) error {
 	cluster := &clusterv1.Cluster{}
-	if _, err := composite.Get(ctx, s.kube, s.xr.Namespace, s.xr.Spec.Binding.Cluster, cluster); err != nil {
+	if _, err := kubeapi.Get(ctx, s.kube, s.xr.Namespace, s.xr.Spec.Binding.Cluster, cluster); err != nil {
 		return err
 	}
 	if err := s.read(ctx); err != nil {
@@ -131,7 +122,7 @@ func (s *scope) noteServed(ctx context.Context, served bool) error {
 	if served {
 		meta.AddAnnotations(s.xr, map[string]string{annotationServed: "true"})
 	}
-	return s.kube.Patch(ctx, s.xr, client.MergeFrom(before))
+	return kubeapi.Save(ctx, s.kube, before, s.xr, false)
 }
 
 func (s *scope) service(key string) *service {
@@ -141,28 +132,22 @@ func (s *scope) service(key string) *service {
 	return s.services[key]
 }
 
-func (s *scope) read(ctx context.Context) error {
-	list := func(into client.ObjectList) error {
-		if err := s.kube.List(ctx, into, client.InNamespace(s.xr.Namespace), client.UnsafeDisableDeepCopy,
-			client.MatchingLabels{clusterv1.ClusterNameLabel: s.xr.Spec.Binding.Cluster}); err != nil {
-			return fmt.Errorf("cannot list the cluster's objects: %w", err)
-		}
-		return nil
-	}
-	machines, networks := &clusterv1.MachineList{}, &cloudv1.NetworkList{}
-	err := errors.Join(list(machines), list(networks))
-	s.machines = composite.Pointers(machines.Items)
-	for i, network := range networks.Items {
-		if at := network.Status.AtProvider; metav1.IsControlledBy(&network, s.xr) && at.ID != "" && at.Type.BehindNAT() {
-			s.network = &networks.Items[i]
+func (s *scope) read(ctx context.Context) (err error) {
+	ofCluster := kubeapi.OfCluster(s.xr.Namespace, s.xr.Spec.Binding.Cluster)
+	s.machines, err = kubeapi.List[clusterv1.Machine](ctx, s.kube, ofCluster, client.UnsafeDisableDeepCopy)
+	networks, failure := kubeapi.List[cloudv1.Network](ctx, s.kube, ofCluster, client.UnsafeDisableDeepCopy)
+	err = errors.Join(err, failure)
+	for _, network := range networks {
+		if at := network.Status.AtProvider; metav1.IsControlledBy(network, s.xr) && at.ID != "" && at.Type.BehindNAT() {
+			s.network = network
 		}
 	}
 	for _, kind := range kinds {
-		all := kind.List.DeepCopyObject().(client.ObjectList)
-		err = errors.Join(err, list(all), apimeta.EachListItem(all, func(item runtime.Object) error {
-			mg := item.(cloudv1.Managed)
+		all, failure := kubeapi.ListLike(ctx, s.kube, kind, ofCluster, client.UnsafeDisableDeepCopy)
+		err = errors.Join(err, failure)
+		for _, mg := range all {
 			if serviceOf(mg) == "" || !metav1.IsControlledBy(mg, s.xr) {
-				return nil
+				continue
 			}
 			service := s.service(serviceOf(mg))
 			if address, ok := mg.(*cloudv1.PublicIP); ok {
@@ -170,8 +155,7 @@ func (s *scope) read(ctx context.Context) error {
 			} else {
 				service.rules = append(service.rules, mg)
 			}
-			return nil
-		}))
+		}
 	}
 	return err
 }
@@ -234,7 +218,7 @@ func (s *scope) serveAll(ctx context.Context) (err error) {
 			return errors.Join(err, context.Cause(s.watch.ctx))
 		}
 		untouched = untouched && len(service.objects()) == 0 && !service.marked()
-		if failure := stale.IgnoreOnCreate(service.reconcile(ctx, &room)); failure != nil {
+		if failure := kubeapi.IgnoreStaleOnCreate(service.reconcile(ctx, &room)); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", service.key, failure))
 		}
 	}
@@ -245,7 +229,7 @@ func (s *scope) serveAll(ctx context.Context) (err error) {
 	}
 	failure := workload.Report(ctx, s.kube, s.xr, condition)
 	s.finished = s.finished && failure == nil
-	return errors.Join(err, stale.Ignore(failure))
+	return errors.Join(err, kubeapi.IgnoreStale(failure))
 }
 
 // dropLeavers is all that is done without an answer from the cluster.
@@ -266,11 +250,11 @@ func (s *scope) hibernate(ctx context.Context) error {
 	s.watches.stop(client.ObjectKeyFromObject(s.xr))
 	err := workload.Report(ctx, s.kube, s.xr,
 		xpv2.Condition{Type: infrav1.TypeServicesWatched, Status: corev1.ConditionFalse, Reason: infrav1.ReasonStopped})
-	return errors.Join(stale.IgnoreOnCreate(err), s.dropLeavers(ctx))
+	return errors.Join(kubeapi.IgnoreStaleOnCreate(err), s.dropLeavers(ctx))
 }
 
 func (s *scope) reportOutage(ctx context.Context) error {
-	s.comeBack(reconnectAfter)
+	s.ComeBack(reconnectAfter)
 	// The cause names a new port of ours at each try, and the first will do.
 	if s.watch.cause == nil || time.Since(s.watch.downSince) < quietOutage ||
 		s.xr.GetCondition(infrav1.TypeServicesWatched).Reason == infrav1.ReasonUnreachable {

@@ -11,9 +11,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -28,6 +26,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // These tests control what the watch has seen and which write is the last, which no real cluster lets a test do.
@@ -159,12 +158,9 @@ func (s serviceAPI) Patch(
 
 func (w *world) objects() (all []cloudv1.Managed) {
 	for _, kind := range kinds {
-		list := kind.List.DeepCopyObject().(client.ObjectList)
-		w.must(w.kube.List(w.Context(), list))
-		w.must(apimeta.EachListItem(list, func(o runtime.Object) error {
-			all = append(all, o.(cloudv1.Managed))
-			return nil
-		}))
+		found, err := kubeapi.ListLike(w.Context(), w.kube, kind)
+		w.must(err)
+		all = append(all, found...)
 	}
 	return all
 }

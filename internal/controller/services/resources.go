@@ -25,13 +25,7 @@ const (
 	annotationServed = "cloudstack.crossplane.io/services-served"
 )
 
-var kinds = []composite.ChildKind{
-	{Object: &cloudv1.PublicIP{}, List: &cloudv1.PublicIPList{}},
-	{Object: &cloudv1.LoadBalancerRule{}, List: &cloudv1.LoadBalancerRuleList{}},
-	{Object: &cloudv1.PortForwardRule{}, List: &cloudv1.PortForwardRuleList{}},
-	{Object: &cloudv1.FirewallRule{}, List: &cloudv1.FirewallRuleList{}},
-	{Object: &cloudv1.NetworkACLRule{}, List: &cloudv1.NetworkACLRuleList{}},
-}
+var kinds = []cloudv1.Managed{&cloudv1.PublicIP{}, &cloudv1.LoadBalancerRule{}, &cloudv1.PortForwardRule{}, &cloudv1.FirewallRule{}}
 
 func serviceOf(o client.Object) string { return o.GetAnnotations()[annotationService] }
 

@@ -15,8 +15,8 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // retire takes a Service's load balancer apart: the rules, then its finalizer, and last the address. At each step
@@ -31,7 +31,7 @@ func (s *service) retire(ctx context.Context, room *int) (err error) {
 		}
 	}
 	for _, rule := range s.rules {
-		err = errors.Join(err, composite.Delete(ctx, s.kube, rule))
+		err = errors.Join(err, kubeapi.Delete(ctx, s.kube, rule))
 	}
 	// An object that has yet to look would go without its resource.
 	looking := s.address != nil && cloudv1.MayExist(s.address) && s.address.GetCondition(xpv2.TypeSynced).Status != corev1.ConditionTrue
@@ -41,7 +41,7 @@ func (s *service) retire(ctx context.Context, room *int) (err error) {
 	if err := s.release(ctx); err != nil || s.address == nil {
 		return err
 	}
-	return composite.Delete(ctx, s.kube, s.address)
+	return kubeapi.Delete(ctx, s.kube, s.address)
 }
 
 // lookForAddress is for a Service that was deleted while its objects were away, as during a move. Releasing

@@ -18,7 +18,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 func (w *world) firewallRules() (rules []*cloudv1.FirewallRule) {
@@ -107,15 +107,16 @@ func TestAForwardMovesAsSeldomAsItCan(t *testing.T) {
 	}
 
 	// Whichever machine a rollout has made, that is the next.
-	machines := &clusterv1.MachineList{}
-	w.must(w.kube.List(t.Context(), machines))
+	machines, err := kubeapi.List[clusterv1.Machine](t.Context(), w.kube)
+	w.must(err)
 	seen.(*node).NotReady = true
-	for i := range machines.Items {
-		all := slices.Clone(machines.Items)
+	for i := range machines {
+		all := slices.Clone(machines)
+		all[i] = all[i].DeepCopy()
 		all[i].CreationTimestamp, all[i].Labels = metav1.NewTime(time.Unix(1, 0)), map[string]string{clusterv1.MachineSetNameLabel: "new"}
-		s := (&scope{machines: composite.Pointers(all), services: map[string]*service{}}).service("default/game")
-		if got := s.forwardTarget([]string{vmOf(&all[i]), vmOf(&all[(i+1)%nodes])}); got != vmOf(&all[i]) {
-			t.Errorf("it goes to %s, although %s is new", got, vmOf(&all[i]))
+		s := (&scope{machines: all, services: map[string]*service{}}).service("default/game")
+		if got := s.forwardTarget([]string{vmOf(all[i]), vmOf(all[(i+1)%nodes])}); got != vmOf(all[i]) {
+			t.Errorf("it goes to %s, although %s is new", got, vmOf(all[i]))
 		}
 	}
 	if target() == first {

@@ -16,8 +16,8 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/fleet"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -170,7 +170,7 @@ func (s *service) acquire(ctx context.Context, r request, room *int) (*problem.P
 			held.Address, r.address), nil
 	case held.ID == "" && r.address != s.address.Spec.ForProvider.Address && compose.Blocked(s.address) != nil &&
 		(r.address != "" || !s.hasPublished()):
-		return acquiring, composite.Delete(ctx, s.kube, s.address)
+		return acquiring, kubeapi.Delete(ctx, s.kube, s.address)
 	case !compose.IsReady(s.address):
 		return faultOr(acquiring, s.address), nil
 	}
@@ -223,7 +223,7 @@ func (s *service) serve(ctx context.Context, r request, vms []string) (state *pr
 	}
 	for _, rule := range unwanted {
 		if indexOf(standIns, rule) < 0 {
-			err = errors.Join(err, composite.Delete(ctx, s.kube, rule))
+			err = errors.Join(err, kubeapi.Delete(ctx, s.kube, rule))
 		}
 	}
 	state = problem.New(reasonProvisioning, "waiting for the rules on %s", s.address.Status.AtProvider.Address)
@@ -288,5 +288,5 @@ func (s *scope) create(ctx context.Context, mg cloudv1.Managed, otherwise *probl
 
 // save needs no lock: this controller alone writes the fields that it changes.
 func (s *scope) save(ctx context.Context, before, after cloudv1.Managed) error {
-	return client.IgnoreNotFound(composite.Save(ctx, s.kube, before, after, false))
+	return client.IgnoreNotFound(kubeapi.Save(ctx, s.kube, before, after, false))
 }

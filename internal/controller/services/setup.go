@@ -54,7 +54,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager) error {
 		})).
 		Owns(&cloudv1.Network{})
 	for _, kind := range kinds {
-		b.Owns(kind.Object, builder.WithPredicates(predicate.NewPredicateFuncs(func(o client.Object) bool { return serviceOf(o) != "" })))
+		b.Owns(kind, builder.WithPredicates(predicate.NewPredicateFuncs(func(o client.Object) bool { return serviceOf(o) != "" })))
 	}
 	return b.Complete(r)
 }

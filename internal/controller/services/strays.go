@@ -9,7 +9,7 @@ import (
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // removeStrays is for the ports and ranges that a Service gave up while its objects were away, as before a restore. An object
@@ -26,7 +26,7 @@ func (s *service) removeStrays(ctx context.Context, wanted []cloudv1.Managed) (e
 		failure := s.kube.Create(ctx, rule)
 		if failure == nil {
 			s.watch.removedStrays.Insert(stray.ID)
-			failure = composite.Delete(ctx, s.kube, rule)
+			failure = kubeapi.Delete(ctx, s.kube, rule)
 		}
 		err = errors.Join(err, client.IgnoreAlreadyExists(failure))
 	}

@@ -112,7 +112,7 @@ func (s *scope) delayDrains(ctx context.Context, serving sets.Set[string]) (err 
 			left := leaveTimeout - time.Since(machine.DeletionTimestamp.Time)
 			wanted = hooked && serving.Has(vmOf(machine)) && left > 0
 			if wanted {
-				s.comeBack(left)
+				s.ComeBack(left)
 			}
 		}
 		if wanted == hooked {

@@ -23,6 +23,7 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 const (
@@ -48,7 +49,7 @@ func Started(cluster *clusterv1.Cluster) bool {
 }
 
 // ChangedOrStarted passes the events of a Cluster whose spec has changed, or whose API has answered for the first time.
-var ChangedOrStarted = composite.Changed(func(before, after *clusterv1.Cluster) bool {
+var ChangedOrStarted = kubeapi.Changed(func(before, after *clusterv1.Cluster) bool {
 	return before.Generation != after.Generation || Started(before) != Started(after)
 })
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
@@ -17,6 +16,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/kinds"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
@@ -201,9 +201,8 @@ func (m *migration) finish(ctx context.Context, cloud *cloudstack.Client, starte
 
 // importGroups has the provider import CAPC's affinity groups, which can take no marker. It names one that is not owned yet.
 func (m *migration) importGroups(ctx context.Context) (string, error) {
-	groups := &cloudv1.AffinityGroupList{}
-	ofCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: m.Cluster.Name}
-	if err := m.Target.List(ctx, groups, client.InNamespace(m.Cluster.Namespace), ofCluster); err != nil {
+	groups, err := kubeapi.List[cloudv1.AffinityGroup](ctx, m.Target, kubeapi.OfCluster(m.Cluster.Namespace, m.Cluster.Name))
+	if err != nil {
 		return "", err
 	}
 	for _, o := range m.to.All(infrav1.GroupVersion.Group, infrav1.MachineKind) {
@@ -211,17 +210,17 @@ func (m *migration) importGroups(ctx context.Context) (string, error) {
 		if capc.GroupOwner(name) == "" {
 			continue
 		}
-		i := slices.IndexFunc(groups.Items, func(g cloudv1.AffinityGroup) bool { return g.Spec.ForProvider.Name == name })
-		if i >= 0 && groups.Items[i].Status.AtProvider.Ownership == cloudv1.Owned {
+		i := slices.IndexFunc(groups, func(g *cloudv1.AffinityGroup) bool { return g.Spec.ForProvider.Name == name })
+		if i >= 0 && groups[i].Status.AtProvider.Ownership == cloudv1.Owned {
 			continue
 		}
-		if i >= 0 && groups.Items[i].Annotations[lifecycle.AnnotationFoundID] != "" {
+		if i >= 0 && groups[i].Annotations[lifecycle.AnnotationFoundID] != "" {
 			// An external name that the provider did not write asks for an import.
-			before := groups.Items[i].DeepCopy()
-			meta.RemoveAnnotations(&groups.Items[i], lifecycle.AnnotationFoundID)
+			before := groups[i].DeepCopy()
+			meta.RemoveAnnotations(groups[i], lifecycle.AnnotationFoundID)
 			// Removing that annotation alone would wait for the next poll.
-			meta.AddAnnotations(&groups.Items[i], map[string]string{meta.AnnotationKeyReconcileRequestedAt: before.ResourceVersion})
-			if err := m.Target.Patch(ctx, &groups.Items[i], client.MergeFrom(before)); err != nil {
+			meta.AddAnnotations(groups[i], map[string]string{meta.AnnotationKeyReconcileRequestedAt: before.ResourceVersion})
+			if err := m.Target.Patch(ctx, groups[i], client.MergeFrom(before)); err != nil {
 				return "", err
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/graph"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
@@ -63,14 +64,11 @@ func (s *comparison) addKnownVMs(ctx context.Context, objects []graph.Object) er
 			s.known[o.GetNamespace()] = append(s.known[o.GetNamespace()], o.GetName())
 		}
 	}
-	stored := &cloudv1.VirtualMachineList{}
-	if err := s.engine.Kube.List(ctx, stored); err != nil {
-		return fmt.Errorf("cannot list the VirtualMachines: %w", err)
-	}
-	for _, vm := range stored.Items {
+	stored, err := kubeapi.List[cloudv1.VirtualMachine](ctx, s.engine.Kube)
+	for _, vm := range stored {
 		s.known[vm.Namespace] = append(s.known[vm.Namespace], vm.Name)
 	}
-	return nil
+	return err
 }
 
 // compare returns an error if CloudStack cannot tell.

@@ -14,6 +14,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/cloudstackmachine"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/plugin/preview"
 )
 
@@ -164,17 +165,16 @@ func (k *clusterCheck) checkMachine(
 
 // countRunning takes off the VMs that the cluster has, since they count against the quota already.
 func (k *clusterCheck) countRunning(ctx context.Context) error {
-	vms := &cloudv1.VirtualMachineList{}
-	ofCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: k.Name}
-	if err := k.Kube.List(ctx, vms, client.InNamespace(k.xr.Namespace), ofCluster); err != nil {
-		return fmt.Errorf("cannot list the VMs of cluster %s: %w", k.Name, err)
+	vms, err := kubeapi.List[cloudv1.VirtualMachine](ctx, k.Kube, kubeapi.OfCluster(k.xr.Namespace, k.Name))
+	if err != nil {
+		return err
 	}
-	for i, vm := range vms.Items {
+	for _, vm := range vms {
 		for _, domain := range k.xr.Spec.FailureDomains {
 			network := k.networks[domain.Name]
 			if network.Connection != nil && vm.Status.AtProvider.ID != "" &&
 				vm.Spec.ForProvider.Networks[0].NetworkID == network.Object.Observed().ID {
-				k.needOf(network.Connection.Client, k.clusterAt).addVMs(ctx, &vms.Items[i], network, -1, 0, false)
+				k.needOf(network.Connection.Client, k.clusterAt).addVMs(ctx, vm, network, -1, 0, false)
 				break
 			}
 		}

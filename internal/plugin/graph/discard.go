@@ -4,15 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xcrd"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // finalizerDiscard lets Crossplane see a composite's deletion. Otherwise a later one of the same name
@@ -86,12 +85,11 @@ func (s *Store) deleteUnseen(ctx context.Context, o Object) (gone bool, err erro
 // RemainingChild names an object that a cluster's discarded composites had composed, or returns "" once all have gone.
 func (s *Store) RemainingChild(ctx context.Context, cluster types.NamespacedName) (string, error) {
 	for _, kind := range cloudv1.Kinds() {
-		left := kind.NewList()
-		err := s.List(ctx, left, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
+		left, err := kubeapi.ListLike(ctx, s, kind.New(), kubeapi.OfCluster(cluster.Namespace, cluster.Name))
 		if err != nil {
 			return "", err
 		}
-		if slices.ContainsFunc(left.GetItems(), func(o resource.Managed) bool { return o.GetLabels()[cloudv1.LabelPart] != "" }) {
+		if slices.ContainsFunc(left, func(o cloudv1.Managed) bool { return o.GetLabels()[cloudv1.LabelPart] != "" }) {
 			return "each " + kind.Name + " object to go", nil
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	platformv1 "github.com/provider-cloudstack/provider-cloudstack/apis/platform/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // account is one view of CloudStack: some keys, and perhaps a project.
@@ -37,13 +38,13 @@ func (s *search) accounts(ctx context.Context) ([]account, error) {
 		}
 	}
 
-	configs := &configv1.ProviderConfigList{}
-	if err := s.Kube.List(ctx, configs, client.InNamespace(s.Namespace)); err != nil {
-		return nil, fmt.Errorf("cannot list the provider configs: %w", err)
+	configs, err := kubeapi.List[configv1.ProviderConfig](ctx, s.Kube, client.InNamespace(s.Namespace))
+	if err != nil {
+		return nil, err
 	}
-	for _, config := range configs.Items {
-		config.Spec.SecretRef.Namespace = credentials.ConfigOf(&config).Secret().Namespace
-		try("ProviderConfig "+client.ObjectKeyFromObject(&config).String(), config.Spec)
+	for _, config := range configs {
+		config.Spec.SecretRef.Namespace = credentials.ConfigOf(config).Secret().Namespace
+		try("ProviderConfig "+client.ObjectKeyFromObject(config).String(), config.Spec)
 	}
 	shared, profiles := &configv1.ClusterProviderConfigList{}, &platformv1.CloudProfileList{}
 	for _, list := range []client.ObjectList{shared, profiles} {
@@ -84,8 +85,8 @@ func (s *search) accounts(ctx context.Context) ([]account, error) {
 }
 
 // configOf names the copy of the keys, if their Secret has gone.
-func (s *search) configOf(ctx context.Context, p configv1.PendingDeletion) configv1.ProviderConfigSpec {
-	config, secret := credentials.Config{Spec: p.Spec.Config}, credentials.SecretMetadata()
+func (s *search) configOf(ctx context.Context, p *configv1.PendingDeletion) configv1.ProviderConfigSpec {
+	config, secret := credentials.Config{Spec: p.Spec.Config}, kubeapi.Metadata("Secret")
 	if s.Kube.Get(ctx, config.Secret(), secret) != nil || secret.UID != p.Spec.SecretUID {
 		config.Spec.SecretRef = p.Spec.SecretCopyRef
 	}

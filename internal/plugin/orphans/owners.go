@@ -18,6 +18,7 @@ import (
 	configv1 "github.com/provider-cloudstack/provider-cloudstack/apis/config/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack/marker"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // owners is what lives in the management cluster, with its markers under one installation's name.
@@ -31,7 +32,7 @@ type owners struct {
 	// unsettled names, by namespace, a composite that may have resources but no objects for them.
 	unsettled map[string]string
 	// pending has the PendingDeletions by their resources' IDs. It is nil if they may not be listed.
-	pending map[string]configv1.PendingDeletion
+	pending map[string]*configv1.PendingDeletion
 }
 
 func listOwners(ctx context.Context, kube client.Client, installation, namespace string) (*owners, error) {
@@ -71,7 +72,7 @@ func listOwners(ctx context.Context, kube client.Client, installation, namespace
 	// These are listed after the objects, because an object stays until its PendingDeletion exists.
 	switch pending, err := listPending(ctx, kube); {
 	case err == nil:
-		o.pending = map[string]configv1.PendingDeletion{}
+		o.pending = map[string]*configv1.PendingDeletion{}
 		for _, p := range pending {
 			o.pending[p.Spec.ID] = p
 		}
@@ -86,25 +87,23 @@ func (o *owners) add(object client.Object, kind, id string) {
 	o.inUse.Insert(id)
 }
 
-func (o *owners) addNamespaces(ctx context.Context, kube client.Client, only string) error {
-	all := &corev1.NamespaceList{}
-	if only != "" {
-		all.Items = []corev1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: only}}}
-	} else if err := kube.List(ctx, all); err != nil {
-		return fmt.Errorf("cannot list the namespaces: %w", err)
+func (o *owners) addNamespaces(ctx context.Context, kube client.Client, only string) (err error) {
+	all := []*corev1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: only}}}
+	if only == "" {
+		all, err = kubeapi.List[corev1.Namespace](ctx, kube)
 	}
-	for _, namespace := range all.Items {
+	for _, namespace := range all {
 		o.namespaces[marker.For(o.installation, namespace.Name, "", "").Namespace] = namespace.Name
 	}
-	return nil
+	return err
 }
 
-func listPending(ctx context.Context, kube client.Client) ([]configv1.PendingDeletion, error) {
-	list := &configv1.PendingDeletionList{}
-	if err := kube.List(ctx, list); err != nil && !apimeta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("cannot list the PendingDeletions: %w", err)
+func listPending(ctx context.Context, kube client.Client) ([]*configv1.PendingDeletion, error) {
+	pending, err := kubeapi.List[configv1.PendingDeletion](ctx, kube)
+	if apimeta.IsNoMatchError(err) {
+		return nil, nil
 	}
-	return list.Items, nil
+	return pending, err
 }
 
 // noteIfUnsettled records a composite that has not rendered all its children, as after a move or a restore.

@@ -20,10 +20,10 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/workload"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/credentials"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/problem"
 )
 
@@ -47,7 +47,7 @@ type Workers struct {
 	kube, live client.Reader
 	connector  *credentials.Connector
 	slots      chan struct{}
-	memory     composite.Memory[progress]
+	memory     kubeapi.Memory[progress]
 
 	// ctx and queue are those of the controller.
 	ctx   context.Context

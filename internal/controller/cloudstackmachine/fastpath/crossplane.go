@@ -20,7 +20,7 @@ import (
 	cloudv1 "github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // All in this file is how Crossplane's internal packages do it, so that Crossplane takes the fast path's work for its own.
@@ -55,7 +55,7 @@ func (p *Path) tested(ctx context.Context, cluster *infrav1.CloudStackCluster) b
 func (p *Path) checkRelease(ctx context.Context) (tested bool, err error) {
 	crossplane := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}}
 	if p.namespace != "" {
-		if _, err := composite.Get(ctx, p.live, p.namespace, deployment, crossplane); err != nil {
+		if _, err := kubeapi.Get(ctx, p.live, p.namespace, deployment, crossplane); err != nil {
 			return false, err
 		}
 	}

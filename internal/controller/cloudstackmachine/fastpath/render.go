@@ -25,6 +25,7 @@ import (
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/compose"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 // A Path serves all machines.
@@ -95,7 +96,7 @@ func (p *Path) observe(ctx context.Context, xr *infrav1.CloudStackMachine) (r *R
 		}
 		// The cache may lack a child that was made a moment ago.
 		child := composite.EmptyLike(wanted)
-		found, err := composite.Get(ctx, p.live, xr.Namespace, wanted.GetName(), child)
+		found, err := kubeapi.Get(ctx, p.live, xr.Namespace, wanted.GetName(), child)
 		if err != nil || found && !metav1.IsControlledBy(child, xr) {
 			return nil, found, err
 		}

@@ -14,7 +14,7 @@ import (
 
 	infrav1 "github.com/provider-cloudstack/provider-cloudstack/apis/infrastructure/v1beta3"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/composite"
-	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/stale"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 const (
@@ -67,13 +67,13 @@ func (p *Path) Reconcile(ctx context.Context, xr *infrav1.CloudStackMachine) (re
 	cluster := &infrav1.CloudStackCluster{}
 	if xr.Spec.Binding != nil {
 		// Without it, Crossplane counts as untested.
-		_, _ = composite.Get(ctx, p.kube, xr.Namespace, xr.Spec.Binding.VM.CloudStackCluster, cluster)
+		_, _ = kubeapi.Get(ctx, p.kube, xr.Namespace, xr.Spec.Binding.VM.CloudStackCluster, cluster)
 	}
-	return reconcile.Result{}, stale.Ignore(p.saveUnpaused(ctx, xr, p.tested(ctx, cluster)))
+	return reconcile.Result{}, kubeapi.IgnoreStale(p.saveUnpaused(ctx, xr, p.tested(ctx, cluster)))
 }
 
 func (p *Path) saveUnpaused(ctx context.Context, xr *infrav1.CloudStackMachine, tested bool) error {
 	before := xr.DeepCopy()
 	unpause(xr, tested)
-	return composite.Save(ctx, p.kube, before, xr, true)
+	return kubeapi.Save(ctx, p.kube, before, xr, true)
 }

@@ -3,7 +3,6 @@ package publicip
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/provider-cloudstack/provider-cloudstack/apis/cloudstack/v1alpha1"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/cloudstack"
 	"github.com/provider-cloudstack/provider-cloudstack/internal/controller/lifecycle"
+	"github.com/provider-cloudstack/provider-cloudstack/internal/kubeapi"
 )
 
 func (e *external) Preflight(ctx context.Context) error {
@@ -122,11 +122,11 @@ func (e *external) promised(ctx context.Context) (addresses []string, _ error) {
 	if !e.spec.Exclusive {
 		return addresses, nil
 	}
-	others := &v1alpha1.PublicIPList{}
-	if err := e.env.Kube.List(ctx, others, client.MatchingLabels{v1alpha1.LabelPart: v1alpha1.PartEndpoint}); err != nil {
-		return nil, fmt.Errorf("cannot list the clusters' endpoints: %w", err)
+	others, err := kubeapi.List[v1alpha1.PublicIP](ctx, e.env.Kube, client.MatchingLabels{v1alpha1.LabelPart: v1alpha1.PartEndpoint})
+	if err != nil {
+		return nil, err
 	}
-	for _, other := range others.Items {
+	for _, other := range others {
 		addresses = append(addresses, cmp.Or(other.Spec.ForProvider.Address, other.Status.AtProvider.Address))
 	}
 	return addresses, nil

@@ -1,14 +1,11 @@
-package stale
+package kubeapi
 
 import (
-	"errors"
 	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -57,13 +54,17 @@ func TestAListHasOurWrites(t *testing.T) {
 	}
 }
 
-func TestOnlyTheErrorsOfAStaleCacheAreIgnored(t *testing.T) {
-	kind := schema.GroupResource{}
-	if err := errors.Join(Ignore(apierrors.NewConflict(kind, "a", nil)), Ignore(apierrors.NewNotFound(kind, "a"))); err != nil {
-		t.Error(err)
+func TestAValueLastsAsLongAsItsObject(t *testing.T) {
+	var memory Memory[int]
+	first, successor := secret("a", "1"), secret("a", "2")
+	successor.UID = "another"
+	*memory.Of(first) = 1
+	if *memory.Of(first) != 1 || *memory.Of(secret("b", "1")) != 0 || *memory.Of(successor) != 0 {
+		t.Error("a value was lost, or given to another object")
 	}
-	exists := apierrors.NewAlreadyExists(kind, "a")
-	if Ignore(exists) == nil || IgnoreOnCreate(exists) != nil || IgnoreOnCreate(apierrors.NewForbidden(kind, "a", nil)) == nil {
-		t.Error("an error was misjudged")
+	*memory.Of(successor) = 2
+	memory.Forget(client.ObjectKeyFromObject(successor))
+	if *memory.Of(successor) != 0 {
+		t.Error("a value was not forgotten")
 	}
 }

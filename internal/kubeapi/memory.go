@@ -1,12 +1,35 @@
-package stale
+package kubeapi
 
 import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+// Memory keeps a value for each object between reconciles. An object that takes another's name gets a new one.
+type Memory[T any] struct{ entries sync.Map }
+
+type entry[T any] struct {
+	uid   types.UID
+	value T
+}
+
+// Of returns an object's value, which is zero at first.
+func (m *Memory[T]) Of(o client.Object) *T {
+	key := client.ObjectKeyFromObject(o)
+	if known, found := m.entries.Load(key); found && known.(*entry[T]).uid == o.GetUID() {
+		return &known.(*entry[T]).value
+	}
+	fresh := &entry[T]{uid: o.GetUID()}
+	m.entries.Store(key, fresh)
+	return &fresh.value
+}
+
+// Forget drops an object's value.
+func (m *Memory[T]) Forget(key client.ObjectKey) { m.entries.Delete(key) }
 
 // Writes remembers our last write to each object until the cache has it. The zero value is ready for use.
 type Writes[T client.Object] struct {

@@ -13,9 +13,6 @@ type ACLList struct {
 
 func (l ACLList) identity() Ref { return Ref{l.ID, l.Name} }
 
-// ACLLists are the ACL lists of all the scope's VPCs, and the built-in ones.
-func (c *Client) ACLLists() *Collection[ACLList] { return c.aclLists }
-
 // ACLListSpec describes an ACL list to create.
 type ACLListSpec struct {
 	Name        string
@@ -27,7 +24,7 @@ type ACLListSpec struct {
 func (c *Client) CreateACLList(ctx context.Context, s ACLListSpec) (Started, error) {
 	p := api.NetworkACL.NewCreateNetworkACLListParams(s.Name, s.VPCID)
 	set(p.SetDescription, s.Description)
-	return c.change(ctx, "", c.aclLists.touch, encode(api.NetworkACL.CreateNetworkACLList, p))
+	return c.change(ctx, "", c.ACLLists.touch, encode(api.NetworkACL.CreateNetworkACLList, p))
 }
 
 // ACLListUpdate lists changes to an ACL list. An empty field is left as it is.
@@ -41,12 +38,12 @@ func (c *Client) UpdateACLList(ctx context.Context, id string, u ACLListUpdate) 
 	p := api.NetworkACL.NewUpdateNetworkACLListParams(id)
 	set(p.SetName, u.Name)
 	set(p.SetDescription, u.Description)
-	return c.change(ctx, id, c.aclLists.touch, encode(api.NetworkACL.UpdateNetworkACLList, p))
+	return c.change(ctx, id, c.ACLLists.touch, encode(api.NetworkACL.UpdateNetworkACLList, p))
 }
 
 // DeleteACLList deletes an ACL list that no tier uses, with its items.
 func (c *Client) DeleteACLList(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.aclLists.touch, byID(api.NetworkACL.DeleteNetworkACLList, id))
+	return c.change(ctx, id, c.ACLLists.touch, byID(api.NetworkACL.DeleteNetworkACLList, id))
 }
 
 // ACLItem is one rule of an ACL list.
@@ -72,9 +69,6 @@ type ACLItemSpec struct {
 }
 
 func (i ACLItem) identity() Ref { return Ref{ID: i.ID} }
-
-// ACLItems are the items of all the scope's ACL lists.
-func (c *Client) ACLItems() *Collection[ACLItem] { return c.aclItems }
 
 // GlobalACLItems returns the items of a list that is of no VPC, which ACLItems lacks. They are cached like any lookup.
 func (c *Client) GlobalACLItems(ctx context.Context, aclID string) ([]ACLItem, error) {
@@ -108,7 +102,7 @@ func (c *Client) CreateACLItem(ctx context.Context, aclID string, s ACLItemSpec)
 	p := api.NetworkACL.NewCreateNetworkACLParams(s.Protocol)
 	p.SetAclid(aclID)
 	s.applyItem(p)
-	return c.change(ctx, "", c.aclItems.touch, encode(api.NetworkACL.CreateNetworkACL, p))
+	return c.change(ctx, "", c.ACLItems.touch, encode(api.NetworkACL.CreateNetworkACL, p))
 }
 
 // UpdateACLItem replaces the whole content of an ACL item.
@@ -116,10 +110,10 @@ func (c *Client) UpdateACLItem(ctx context.Context, id string, s ACLItemSpec) (S
 	p := api.NetworkACL.NewUpdateNetworkACLItemParams(id)
 	p.SetPartialupgrade(false)
 	s.applyItem(p)
-	return c.change(ctx, id, c.aclItems.touch, encode(api.NetworkACL.UpdateNetworkACLItem, p))
+	return c.change(ctx, id, c.ACLItems.touch, encode(api.NetworkACL.UpdateNetworkACLItem, p))
 }
 
 // DeleteACLItem deletes an ACL item.
 func (c *Client) DeleteACLItem(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.aclItems.touch, byID(api.NetworkACL.DeleteNetworkACL, id))
+	return c.change(ctx, id, c.ACLItems.touch, byID(api.NetworkACL.DeleteNetworkACL, id))
 }

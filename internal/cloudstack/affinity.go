@@ -19,10 +19,6 @@ type AffinityGroup struct {
 
 func (g AffinityGroup) identity() Ref { return Ref{g.ID, g.Name} }
 
-// AffinityGroups are the scope's affinity groups. Deploying or destroying a VM
-// does not outdate their cached VMIDs.
-func (c *Client) AffinityGroups() *Collection[AffinityGroup] { return c.affinityGroups }
-
 // CheckAffinityAccess fails if the client could make an affinity group that it may then neither use nor delete.
 // That is so for a domain administrator in a project that it is no member of. It is never cached.
 func (c *Client) CheckAffinityAccess(ctx context.Context) error {
@@ -53,10 +49,10 @@ type AffinityGroupSpec struct {
 func (c *Client) CreateAffinityGroup(ctx context.Context, s AffinityGroupSpec) (Started, error) {
 	p := api.AffinityGroup.NewCreateAffinityGroupParams(s.Name, s.Type)
 	set(p.SetDescription, s.Description)
-	return c.change(ctx, "", c.affinityGroups.touch, encode(api.AffinityGroup.CreateAffinityGroup, p))
+	return c.change(ctx, "", c.AffinityGroups.touch, encode(api.AffinityGroup.CreateAffinityGroup, p))
 }
 
 // DeleteAffinityGroup deletes a group, even one that still has VMs.
 func (c *Client) DeleteAffinityGroup(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.affinityGroups.touch, byID(api.AffinityGroup.DeleteAffinityGroup, id))
+	return c.change(ctx, id, c.AffinityGroups.touch, byID(api.AffinityGroup.DeleteAffinityGroup, id))
 }

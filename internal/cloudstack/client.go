@@ -14,8 +14,32 @@ import (
 )
 
 // Client calls one CloudStack with one set of credentials and one scope. It is
-// safe for concurrent use. Get one from a Pool.
+// safe for concurrent use. Get one from a Pool. Its collections have what the scope has in every zone.
 type Client struct {
+	// VMs may lack, for an ordinary user, those that are destroyed but not yet expunged. DeployVM does not outdate a
+	// cached List, so that a fleet can watch its deploys through one. Get, Named and Find still see a new VM at once.
+	VMs *Collection[VM]
+	// Networks includes those that the scope may only use.
+	Networks *Collection[Network]
+	VPCs     *Collection[VPC]
+	// ACLLists includes the built-in ones.
+	ACLLists *Collection[ACLList]
+	ACLItems *Collection[ACLItem]
+	// PublicIPs are the addresses that are allocated. Their name is the address.
+	PublicIPs *Collection[PublicIP]
+	// FirewallRules are on public addresses, EgressRules on networks behind NAT, and RoutingFirewallRules on routed networks.
+	FirewallRules        *Collection[FirewallRule]
+	EgressRules          *Collection[FirewallRule]
+	RoutingFirewallRules *Collection[FirewallRule]
+	LoadBalancerRules    *Collection[LoadBalancerRule]
+	PortForwardRules     *Collection[PortForwardRule]
+	SecurityGroups       *Collection[SecurityGroup]
+	// AffinityGroups keep their cached VMIDs when a VM is deployed or destroyed.
+	AffinityGroups *Collection[AffinityGroup]
+	// KubernetesClusters are the externally managed ones. Where the service is switched off, CloudStack answers as it
+	// does to a wrong key: see Capabilities.KubernetesService.
+	KubernetesClusters *Collection[KubernetesCluster]
+
 	endpoint  *endpoint
 	transport http.RoundTripper
 	keys      keyPair
@@ -32,44 +56,29 @@ type Client struct {
 	jobs          *cache.Expiring
 	expungeDenial atomic.Pointer[denial]
 
-	vms                *Collection[VM]
-	rootVolumes        *Collection[Volume]
-	networks           *Collection[Network]
-	vpcs               *Collection[VPC]
-	aclLists           *Collection[ACLList]
-	aclItems           *Collection[ACLItem]
-	publicIPs          *Collection[PublicIP]
-	firewallRules      *Collection[FirewallRule]
-	egressRules        *Collection[FirewallRule]
-	routingRules       *Collection[FirewallRule]
-	loadBalancerRules  *Collection[LoadBalancerRule]
-	portForwardRules   *Collection[PortForwardRule]
-	affinityGroups     *Collection[AffinityGroup]
-	securityGroups     *Collection[SecurityGroup]
-	kubernetesClusters *Collection[KubernetesCluster]
-
-	membersMu sync.Mutex
-	members   map[string]memberList
+	rootVolumes *Collection[Volume]
+	membersMu   sync.Mutex
+	members     map[string]memberList
 }
 
 func newClient(e *endpoint, t http.RoundTripper, keys keyPair, scope Scope) *Client {
 	c := &Client{endpoint: e, transport: t, keys: keys, scope: scope, jobs: cache.NewExpiring(), members: map[string]memberList{}}
 	c.jobs.AllowExpiredGet = true // A job that is cancelled at the end of its lifetime is seen a little later.
-	c.vms = newCollection[VM](c, listVMs())
+	c.VMs = newCollection[VM](c, listVMs())
 	c.rootVolumes = newCollection[Volume](c, listVolumes(VolumeRoot))
-	c.networks = collectionOf(c, c.listNetworks)
-	c.securityGroups = newCollection[SecurityGroup](c, bare(api.SecurityGroup.ListSecurityGroups))
-	c.vpcs = newCollection[VPC](c, bare(api.VPC.ListVPCs))
-	c.aclLists = newCollection[ACLList](c, bare(api.NetworkACL.ListNetworkACLLists))
-	c.aclItems = newCollection[ACLItem](c, bare(api.NetworkACL.ListNetworkACLs))
-	c.publicIPs = newCollection[PublicIP](c, listPublicIPs())
-	c.firewallRules = newFirewallCollection(c, bare(api.Firewall.ListFirewallRules), onAddress)
-	c.egressRules = newFirewallCollection(c, bare(api.Firewall.ListEgressFirewallRules), isolatedEgress)
-	c.routingRules = newFirewallCollection(c, bare(api.Firewall.ListRoutingFirewallRules), routing)
-	c.loadBalancerRules = newCollection[LoadBalancerRule](c, bare(api.LoadBalancer.ListLoadBalancerRules))
-	c.portForwardRules = newCollection[PortForwardRule](c, bare(api.Firewall.ListPortForwardingRules))
-	c.affinityGroups = newCollection[AffinityGroup](c, bare(api.AffinityGroup.ListAffinityGroups))
-	c.kubernetesClusters = newCollection[KubernetesCluster](c, listKubernetesClusters())
+	c.Networks = collectionOf(c, c.listNetworks)
+	c.SecurityGroups = newCollection[SecurityGroup](c, bare(api.SecurityGroup.ListSecurityGroups))
+	c.VPCs = newCollection[VPC](c, bare(api.VPC.ListVPCs))
+	c.ACLLists = newCollection[ACLList](c, bare(api.NetworkACL.ListNetworkACLLists))
+	c.ACLItems = newCollection[ACLItem](c, bare(api.NetworkACL.ListNetworkACLs))
+	c.PublicIPs = newCollection[PublicIP](c, listPublicIPs())
+	c.FirewallRules = newFirewallCollection(c, bare(api.Firewall.ListFirewallRules), onAddress)
+	c.EgressRules = newFirewallCollection(c, bare(api.Firewall.ListEgressFirewallRules), isolatedEgress)
+	c.RoutingFirewallRules = newFirewallCollection(c, bare(api.Firewall.ListRoutingFirewallRules), routing)
+	c.LoadBalancerRules = newCollection[LoadBalancerRule](c, bare(api.LoadBalancer.ListLoadBalancerRules))
+	c.PortForwardRules = newCollection[PortForwardRule](c, bare(api.Firewall.ListPortForwardingRules))
+	c.AffinityGroups = newCollection[AffinityGroup](c, bare(api.AffinityGroup.ListAffinityGroups))
+	c.KubernetesClusters = newCollection[KubernetesCluster](c, listKubernetesClusters())
 	c.markUsed()
 	return c
 }

@@ -54,7 +54,7 @@ func (c *Client) kindOfRule(ctx context.Context, r FirewallRule) (firewallKind, 
 		return routing, nil
 	}
 	// A network never changes its mode, so an old list will do.
-	network, _, err := c.Networks().Get(ctx, Cached(time.Hour), r.NetworkID)
+	network, _, err := c.Networks.Get(ctx, Cached(time.Hour), r.NetworkID)
 	if network.RoutingMode != "" {
 		return routing, err
 	}
@@ -81,9 +81,6 @@ func newFirewallCollection(c *Client, list url.Values, kind firewallKind) *Colle
 	})
 }
 
-// FirewallRules are the ingress rules on all the scope's public addresses.
-func (c *Client) FirewallRules() *Collection[FirewallRule] { return c.firewallRules }
-
 // FirewallRuleSpec describes traffic to let in to a public address.
 type FirewallRuleSpec struct {
 	PublicIPID string
@@ -97,16 +94,13 @@ func (c *Client) CreateFirewallRule(ctx context.Context, s FirewallRuleSpec) (St
 	p := api.Firewall.NewCreateFirewallRuleParams(s.PublicIPID, s.Protocol)
 	s.apply(p)
 	setList(p.SetCidrlist, s.CIDRs)
-	return c.change(ctx, "", c.firewallRules.touch, encode(api.Firewall.CreateFirewallRule, p))
+	return c.change(ctx, "", c.FirewallRules.touch, encode(api.Firewall.CreateFirewallRule, p))
 }
 
 // DeleteFirewallRule deletes a rule on a public address.
 func (c *Client) DeleteFirewallRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.firewallRules.touch, byID(api.Firewall.DeleteFirewallRule, id))
+	return c.change(ctx, id, c.FirewallRules.touch, byID(api.Firewall.DeleteFirewallRule, id))
 }
-
-// EgressRules are the egress rules of all the scope's networks behind NAT.
-func (c *Client) EgressRules() *Collection[FirewallRule] { return c.egressRules }
 
 // EgressRuleSpec describes traffic that leaves an isolated network.
 type EgressRuleSpec struct {
@@ -123,16 +117,13 @@ func (c *Client) CreateEgressRule(ctx context.Context, s EgressRuleSpec) (Starte
 	s.apply(p)
 	setList(p.SetCidrlist, s.CIDRs)
 	setList(p.SetDestcidrlist, s.DestinationCIDRs)
-	return c.change(ctx, "", c.egressRules.touch, encode(api.Firewall.CreateEgressFirewallRule, p))
+	return c.change(ctx, "", c.EgressRules.touch, encode(api.Firewall.CreateEgressFirewallRule, p))
 }
 
 // DeleteEgressRule deletes an egress rule.
 func (c *Client) DeleteEgressRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.egressRules.touch, byID(api.Firewall.DeleteEgressFirewallRule, id))
+	return c.change(ctx, id, c.EgressRules.touch, byID(api.Firewall.DeleteEgressFirewallRule, id))
 }
-
-// RoutingFirewallRules are the rules of all the scope's routed networks.
-func (c *Client) RoutingFirewallRules() *Collection[FirewallRule] { return c.routingRules }
 
 // RoutingFirewallRuleSpec describes traffic that enters or leaves a routed network.
 type RoutingFirewallRuleSpec struct {
@@ -151,10 +142,10 @@ func (c *Client) CreateRoutingFirewallRule(ctx context.Context, s RoutingFirewal
 	set(p.SetTraffictype, s.TrafficType)
 	setList(p.SetCidrlist, s.CIDRs)
 	setList(p.SetDestcidrlist, s.DestinationCIDRs)
-	return c.change(ctx, "", c.routingRules.touch, encode(api.Firewall.CreateRoutingFirewallRule, p))
+	return c.change(ctx, "", c.RoutingFirewallRules.touch, encode(api.Firewall.CreateRoutingFirewallRule, p))
 }
 
 // DeleteRoutingFirewallRule deletes a rule on a routed network.
 func (c *Client) DeleteRoutingFirewallRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.routingRules.touch, byID(api.Firewall.DeleteRoutingFirewallRule, id))
+	return c.change(ctx, id, c.RoutingFirewallRules.touch, byID(api.Firewall.DeleteRoutingFirewallRule, id))
 }

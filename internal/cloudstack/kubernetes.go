@@ -39,11 +39,6 @@ func (k *KubernetesCluster) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// KubernetesClusters are the scope's externally managed clusters. Where the
-// service is switched off, CloudStack answers as it does to a wrong key: see
-// Capabilities.KubernetesService.
-func (c *Client) KubernetesClusters() *Collection[KubernetesCluster] { return c.kubernetesClusters }
-
 func listKubernetesClusters() url.Values {
 	p := api.Kubernetes.NewListKubernetesClustersParams()
 	p.SetClustertype(externalManaged)
@@ -66,24 +61,24 @@ func (c *Client) CreateKubernetesCluster(ctx context.Context, s KubernetesCluste
 	p.SetZoneid(s.ZoneID)
 	set(p.SetDescription, s.Description)
 	set(p.SetNetworkid, s.NetworkID)
-	return c.change(ctx, "", c.kubernetesClusters.touch, encode(api.Kubernetes.CreateKubernetesCluster, p))
+	return c.change(ctx, "", c.KubernetesClusters.touch, encode(api.Kubernetes.CreateKubernetesCluster, p))
 }
 
 // DeleteKubernetesCluster removes the record and keeps the VMs.
 func (c *Client) DeleteKubernetesCluster(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.kubernetesClusters.touch, byID(api.Kubernetes.DeleteKubernetesCluster, id))
+	return c.change(ctx, id, c.KubernetesClusters.touch, byID(api.Kubernetes.DeleteKubernetesCluster, id))
 }
 
 // AddVMToKubernetesCluster records a VM as a node. It has no job, and may be repeated.
 func (c *Client) AddVMToKubernetesCluster(ctx context.Context, clusterID, vmID string, controlNode bool) (Started, error) {
 	p := api.Kubernetes.NewAddVirtualMachinesToKubernetesClusterParams(clusterID, []string{vmID})
 	set(p.SetIscontrolnode, controlNode)
-	return c.change(ctx, clusterID, c.kubernetesClusters.touch, encode(api.Kubernetes.AddVirtualMachinesToKubernetesCluster, p))
+	return c.change(ctx, clusterID, c.KubernetesClusters.touch, encode(api.Kubernetes.AddVirtualMachinesToKubernetesCluster, p))
 }
 
 // RemoveVMFromKubernetesCluster drops a VM from the record. It has no job, and
 // succeeds for a VM that is not a node.
 func (c *Client) RemoveVMFromKubernetesCluster(ctx context.Context, clusterID, vmID string) (Started, error) {
 	p := api.Kubernetes.NewRemoveVirtualMachinesFromKubernetesClusterParams(clusterID, []string{vmID})
-	return c.change(ctx, clusterID, c.kubernetesClusters.touch, encode(api.Kubernetes.RemoveVirtualMachinesFromKubernetesCluster, p))
+	return c.change(ctx, clusterID, c.KubernetesClusters.touch, encode(api.Kubernetes.RemoveVirtualMachinesFromKubernetesCluster, p))
 }

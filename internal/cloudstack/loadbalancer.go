@@ -25,9 +25,6 @@ type LoadBalancerRule struct {
 
 func (r LoadBalancerRule) identity() Ref { return Ref{r.ID, r.Name} }
 
-// LoadBalancerRules are all the scope's load balancer rules.
-func (c *Client) LoadBalancerRules() *Collection[LoadBalancerRule] { return c.loadBalancerRules }
-
 // LoadBalancerRuleSpec describes a load balancer rule to create.
 type LoadBalancerRuleSpec struct {
 	Name        string
@@ -53,7 +50,7 @@ func (c *Client) CreateLoadBalancerRule(ctx context.Context, s LoadBalancerRuleS
 	set(p.SetProtocol, s.Protocol)
 	set(p.SetNetworkid, s.NetworkID)
 	setList(p.SetCidrlist, s.CIDRs)
-	return c.change(ctx, "", c.loadBalancerRules.touch, encode(api.LoadBalancer.CreateLoadBalancerRule, p))
+	return c.change(ctx, "", c.LoadBalancerRules.touch, encode(api.LoadBalancer.CreateLoadBalancerRule, p))
 }
 
 // LoadBalancerRuleUpdate lists changes to a rule. An empty field is left as it is.
@@ -77,12 +74,12 @@ func (c *Client) UpdateLoadBalancerRule(ctx context.Context, id string, u LoadBa
 	if u.CIDR != "" {
 		params.Set("cidrlist", u.CIDR) // The SDK is older than this parameter.
 	}
-	return c.change(ctx, id, c.loadBalancerRules.touch, params)
+	return c.change(ctx, id, c.LoadBalancerRules.touch, params)
 }
 
 // DeleteLoadBalancerRule deletes a rule, whatever members it has.
 func (c *Client) DeleteLoadBalancerRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.loadBalancerRules.touch, byID(api.LoadBalancer.DeleteLoadBalancerRule, id))
+	return c.change(ctx, id, c.LoadBalancerRules.touch, byID(api.LoadBalancer.DeleteLoadBalancerRule, id))
 }
 
 // LoadBalancerMember is a VM behind a load balancer rule.
@@ -138,7 +135,7 @@ func (c *Client) ApplyLoadBalancerRule(ctx context.Context, ruleID string) (Star
 	p := api.LoadBalancer.NewRemoveFromLoadBalancerRuleParams(ruleID)
 	p.SetVirtualmachineids(nil)
 	return c.change(ctx, ruleID, func(id string) {
-		c.loadBalancerRules.touch(id)
+		c.LoadBalancerRules.touch(id)
 		// It also ends the removals that an earlier job began.
 		c.LoadBalancerMembers(id).touch("")
 	}, encode(api.LoadBalancer.RemoveFromLoadBalancerRule, p))

@@ -56,9 +56,6 @@ type Network struct {
 
 func (n Network) identity() Ref { return Ref{n.ID, n.Name} }
 
-// Networks are the networks that the scope owns or may use, in every zone.
-func (c *Client) Networks() *Collection[Network] { return c.networks }
-
 func (c *Client) listNetworks(ctx context.Context) ([]Network, error) {
 	owner, err := c.owner(ctx)
 	if err != nil {
@@ -77,7 +74,7 @@ func (c *Client) listNetworks(ctx context.Context) ([]Network, error) {
 // if zoneID is "", in any. A foreign one is the last choice. NotFound rests on a list made after the question.
 func (c *Client) LookupNetwork(ctx context.Context, f Freshness, zoneID string, ref Ref) (Network, error) {
 	var failure error
-	found, err := c.networks.search(ctx, f, func(s *Snapshot[Network]) []Network {
+	found, err := c.Networks.search(ctx, f, func(s *Snapshot[Network]) []Network {
 		inZone := s.Filter(func(n Network) bool { return zoneID == "" || n.ZoneID == zoneID })
 		if own := slices.DeleteFunc(slices.Clone(inZone), func(n Network) bool { return n.Foreign }); len(matching(ref, own)) > 0 {
 			inZone = own
@@ -121,7 +118,7 @@ func (c *Client) CreateNetwork(ctx context.Context, s NetworkSpec) (Started, err
 	set(p.SetVpcid, s.VPCID)
 	set(p.SetAclid, s.ACLID)
 	set(p.SetCidrsize, s.CIDRSize)
-	return c.change(ctx, "", c.networks.touch, encode(api.Network.CreateNetwork, p))
+	return c.change(ctx, "", c.Networks.touch, encode(api.Network.CreateNetwork, p))
 }
 
 // NetworkUpdate lists changes to a network. An empty field is left as it is.
@@ -135,18 +132,18 @@ func (c *Client) UpdateNetwork(ctx context.Context, id string, u NetworkUpdate) 
 	p := api.Network.NewUpdateNetworkParams(id)
 	set(p.SetName, u.Name)
 	set(p.SetDisplaytext, u.DisplayText)
-	return c.change(ctx, id, c.networks.touch, encode(api.Network.UpdateNetwork, p))
+	return c.change(ctx, id, c.Networks.touch, encode(api.Network.UpdateNetwork, p))
 }
 
 // ReplaceNetworkACLList gives a VPC tier another ACL list.
 func (c *Client) ReplaceNetworkACLList(ctx context.Context, networkID, aclID string) (Started, error) {
 	p := api.NetworkACL.NewReplaceNetworkACLListParams(aclID)
 	p.SetNetworkid(networkID)
-	return c.change(ctx, networkID, c.networks.touch, encode(api.NetworkACL.ReplaceNetworkACLList, p))
+	return c.change(ctx, networkID, c.Networks.touch, encode(api.NetworkACL.ReplaceNetworkACLList, p))
 }
 
 // DeleteNetwork deletes a network with its addresses and rules. The job fails
 // while the network has a VM that is not expunged.
 func (c *Client) DeleteNetwork(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.networks.touch, byID(api.Network.DeleteNetwork, id))
+	return c.change(ctx, id, c.Networks.touch, byID(api.Network.DeleteNetwork, id))
 }

@@ -55,7 +55,7 @@ func TestPaging(t *testing.T) {
 		"never settles":            {pagedVMs(false, func(call int) string { return "abcdefghijkl"[call:] }), "", IncompleteList},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, err := serve(t, tc.handler).client(t, Options{}).VMs().List(t.Context(), Fresh())
+			s, err := serve(t, tc.handler).client(t, Options{}).VMs.List(t.Context(), Fresh())
 			wantKind(t, err, tc.kind)
 			got := ""
 			if err == nil {
@@ -76,7 +76,7 @@ func TestARowThatIsCountedButNotListedMeansAnotherLook(t *testing.T) {
 		c.done(c.DeployVM(ctx, c.vmSpec(name, "shared1")))
 	}
 	check(c.control.UpdateSettings(ctx, simulator.Settings{PageSize: new(2), CountSurplus: new(1)}))
-	list, err := c.VMs().List(ctx, Fresh())
+	list, err := c.VMs.List(ctx, Fresh())
 	wantKind(t, err, "")
 	wantEqual(t, len(list.Items), 3)
 }
@@ -90,8 +90,8 @@ func TestAListThatTimesOutIsThenPaged(t *testing.T) {
 		}
 		pages(w, r)
 	}).client(t, Options{Timeout: time.Second})
-	wantKind(t, errOf(c.VMs().List(t.Context(), Fresh())), Unavailable, "timed out")
-	list, err := c.VMs().List(t.Context(), Fresh())
+	wantKind(t, errOf(c.VMs.List(t.Context(), Fresh())), Unavailable, "timed out")
+	list, err := c.VMs.List(t.Context(), Fresh())
 	wantKind(t, err, "")
 	wantEqual(t, len(list.Items), 5)
 }

@@ -20,9 +20,6 @@ type PortForwardRule struct {
 
 func (r PortForwardRule) identity() Ref { return Ref{ID: r.ID} }
 
-// PortForwardRules are all the scope's port forwarding rules.
-func (c *Client) PortForwardRules() *Collection[PortForwardRule] { return c.portForwardRules }
-
 // PortForwardRuleSpec describes a port forwarding rule to create.
 type PortForwardRuleSpec struct {
 	PublicIPID string
@@ -39,10 +36,10 @@ func (c *Client) CreatePortForwardRule(ctx context.Context, s PortForwardRuleSpe
 	p := api.Firewall.NewCreatePortForwardingRuleParams(s.PublicIPID, s.PrivatePort, s.Protocol, s.PublicPort, s.VMID)
 	p.SetOpenfirewall(false)
 	set(p.SetNetworkid, s.NetworkID)
-	return c.change(ctx, "", c.portForwardRules.touch, encode(api.Firewall.CreatePortForwardingRule, p))
+	return c.change(ctx, "", c.PortForwardRules.touch, encode(api.Firewall.CreatePortForwardingRule, p))
 }
 
 // DeletePortForwardRule deletes a rule.
 func (c *Client) DeletePortForwardRule(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.portForwardRules.touch, byID(api.Firewall.DeletePortForwardingRule, id))
+	return c.change(ctx, id, c.PortForwardRules.touch, byID(api.Firewall.DeletePortForwardingRule, id))
 }

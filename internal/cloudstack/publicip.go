@@ -35,9 +35,6 @@ type PublicIP struct {
 
 func (ip PublicIP) identity() Ref { return Ref{ip.ID, ip.Address} }
 
-// PublicIPs are the addresses allocated to the scope. Their name is the address.
-func (c *Client) PublicIPs() *Collection[PublicIP] { return c.publicIPs }
-
 func listPublicIPs() url.Values {
 	p := api.Address.NewListPublicIpAddressesParams()
 	p.SetAllocatedonly(true)
@@ -74,16 +71,16 @@ func (c *Client) AssociatePublicIP(ctx context.Context, s PublicIPSpec) (Started
 	set(p.SetZoneid, s.ZoneID)
 	set(p.SetNetworkid, s.NetworkID)
 	set(p.SetVpcid, s.VPCID)
-	return c.change(ctx, "", c.publicIPs.touch, encode(api.Address.AssociateIpAddress, p))
+	return c.change(ctx, "", c.PublicIPs.touch, encode(api.Address.AssociateIpAddress, p))
 }
 
 // DisassociatePublicIP releases an address with its rules. A source NAT address
 // normally goes only with its network.
 func (c *Client) DisassociatePublicIP(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.publicIPs.touch, byID(api.Address.DisassociateIpAddress, id))
+	return c.change(ctx, id, c.PublicIPs.touch, byID(api.Address.DisassociateIpAddress, id))
 }
 
 // ReservePublicIP keeps a free address for the scope. There is no job.
 func (c *Client) ReservePublicIP(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.publicIPs.touch, byID(api.Address.ReserveIpAddress, id))
+	return c.change(ctx, id, c.PublicIPs.touch, byID(api.Address.ReserveIpAddress, id))
 }

@@ -20,7 +20,7 @@ func TestFreeSharedAddresses(t *testing.T) {
 	wantEqual(t, hidden, 0)
 	check(c.control.UpdateSettings(ctx, simulator.Settings{ListSharedAddresses: new(true)}))
 	before, count := free()
-	prefix := netip.MustParsePrefix(get(t, c.Networks(), id).CIDR)
+	prefix := netip.MustParsePrefix(get(t, c.Networks, id).CIDR)
 	if len(before) != sharedPageSize || slices.ContainsFunc(before, func(a string) bool { return !prefix.Contains(netip.MustParseAddr(a)) }) {
 		t.Fatalf("the free addresses of %s are %v", prefix, before)
 	}

@@ -166,7 +166,7 @@ func (c *Client) CheckRouterAddress(ctx context.Context, zoneID string) error {
 
 // hasSpareAddresses spots a dedicated range: its addresses all count from the start, and no limit keeps them from being taken.
 func (c *Client) hasSpareAddresses(ctx context.Context, counted int64) bool {
-	allocated, err := c.publicIPs.List(ctx, Fresh())
+	allocated, err := c.PublicIPs.List(ctx, Fresh())
 	if err != nil {
 		return true
 	}

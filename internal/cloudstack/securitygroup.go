@@ -24,14 +24,11 @@ type SecurityRule struct {
 	Peer string `json:"securitygroupname"`
 }
 
-// SecurityGroups are the scope's security groups, which span all zones.
-func (c *Client) SecurityGroups() *Collection[SecurityGroup] { return c.securityGroups }
-
 // CreateSecurityGroup creates a group without rules. Its name must be new to the scope. There is no job.
 func (c *Client) CreateSecurityGroup(ctx context.Context, name, description string) (Started, error) {
 	p := api.SecurityGroup.NewCreateSecurityGroupParams(name)
 	set(p.SetDescription, description)
-	return c.change(ctx, "", c.securityGroups.touch, encode(api.SecurityGroup.CreateSecurityGroup, p))
+	return c.change(ctx, "", c.SecurityGroups.touch, encode(api.SecurityGroup.CreateSecurityGroup, p))
 }
 
 // AuthorizeIngress adds a rule to a group. A peer must be another of the scope's groups, or the same one.
@@ -49,15 +46,15 @@ func (c *Client) AuthorizeIngress(ctx context.Context, groupID string, rule Secu
 	} else {
 		p.SetUsersecuritygrouplist(map[string]string{cmp.Or(project.Account, owner.Account): rule.Peer})
 	}
-	return c.change(ctx, groupID, c.securityGroups.touch, encode(api.SecurityGroup.AuthorizeSecurityGroupIngress, p))
+	return c.change(ctx, groupID, c.SecurityGroups.touch, encode(api.SecurityGroup.AuthorizeSecurityGroupIngress, p))
 }
 
 // RevokeIngress removes a rule from a group.
 func (c *Client) RevokeIngress(ctx context.Context, groupID, ruleID string) (Started, error) {
-	return c.change(ctx, groupID, c.securityGroups.touch, byID(api.SecurityGroup.RevokeSecurityGroupIngress, ruleID))
+	return c.change(ctx, groupID, c.SecurityGroups.touch, byID(api.SecurityGroup.RevokeSecurityGroupIngress, ruleID))
 }
 
 // DeleteSecurityGroup deletes a group that no rule names as a peer, and no VM that is not expunged has. There is no job.
 func (c *Client) DeleteSecurityGroup(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.securityGroups.touch, byID(api.SecurityGroup.DeleteSecurityGroup, id))
+	return c.change(ctx, id, c.SecurityGroups.touch, byID(api.SecurityGroup.DeleteSecurityGroup, id))
 }

@@ -101,7 +101,7 @@ func TestAwkwardTextIsSignedCorrectly(t *testing.T) {
 	check(c.control.UpdateSettings(ctx, simulator.Settings{EnforcePost: new(true)}))
 	for _, name := range []string{"a~b", "a*b", "a b+c", "a&b=c,d%20e%", "Réseau ÉTÉ 網絡 🙂", `'"!()/;:@#?[]\`} {
 		id := c.done(c.CreateNetwork(ctx, c.networkSpec(name)))
-		wantEqual(t, get(t, c.Networks(), id).Name, name)
+		wantEqual(t, get(t, c.Networks, id).Name, name)
 
 		// The bare SDK signs "~" wrongly.
 		cs := c.SDKAdapter(ctx).SDK
@@ -203,14 +203,14 @@ func TestProjectScope(t *testing.T) {
 
 	network := project.done(project.CreateNetwork(ctx, project.networkSpec("net")))
 	vm := project.done(project.DeployVM(ctx, project.vmSpec("vm", "net")))
-	wantEqual(t, get(t, project.VMs(), vm).NICs[0].NetworkID, network)
-	wantEqual(t, len(must(plain.VMs().List(ctx, Fresh())).Items), 0)
+	wantEqual(t, get(t, project.VMs, vm).NICs[0].NetworkID, network)
+	wantEqual(t, len(must(plain.VMs.List(ctx, Fresh())).Items), 0)
 	calls := plain.calls()
 	wantEqual(t, []int{calls["listProjects"], calls["listDomains"] + calls["listAccounts"] + calls["listUsers"] + calls["getUserKeys"]},
 		[]int{1, 0})
 
 	// A missing project must not read as a missing VM.
-	_, _, err := plain.as(plain.sim.User(), Scope{Project: "team"}).VMs().Get(ctx, Fresh(), vm)
+	_, _, err := plain.as(plain.sim.User(), Scope{Project: "team"}).VMs.Get(ctx, Fresh(), vm)
 	wantKind(t, err, InvalidScope, `project "team"`, `"team-a"`)
 }
 
@@ -222,12 +222,12 @@ func TestActingAsAnAccount(t *testing.T) {
 
 	acting.done(acting.CreateNetwork(ctx, acting.networkSpec("net")))
 	vm := acting.done(acting.DeployVM(ctx, acting.vmSpec("vm", "net")))
-	get(t, c.as(must(c.control.AccountKeys(ctx, tenant)), Scope{}).VMs(), vm)
+	get(t, c.as(must(c.control.AccountKeys(ctx, tenant)), Scope{}).VMs, vm)
 	wantEqual(t, c.calls()["getUserKeys"], 1)
 
 	must(c.control.RotateKeys(ctx, tenant))
-	wantKind(t, errOf(acting.VMs().List(ctx, Fresh())), AuthenticationFailed)
-	wantEqual(t, len(must(acting.VMs().List(ctx, Fresh())).Items), 1)
+	wantKind(t, errOf(acting.VMs.List(ctx, Fresh())), AuthenticationFailed)
+	wantEqual(t, len(must(acting.VMs.List(ctx, Fresh())).Items), 1)
 
 	// The tenant may not expunge, but the owner of the credentials may.
 	wantEqual(t, must(acting.Capabilities(ctx)).CanExpunge, true)
@@ -235,14 +235,14 @@ func TestActingAsAnAccount(t *testing.T) {
 
 	for _, scope := range []Scope{{Account: tenant.Account}, {Account: "nobody", Domain: tenant.Domain},
 		{Account: tenant.Account, Domain: "su"}} {
-		wantKind(t, errOf(c.as(c.sim.Admin(), scope).VMs().List(ctx, Fresh())), InvalidScope)
+		wantKind(t, errOf(c.as(c.sim.Admin(), scope).VMs.List(ctx, Fresh())), InvalidScope)
 	}
 }
 
 func TestAUserWhoseKeysAreSwitchedOffIsSkipped(t *testing.T) {
 	c, ctx := startCloud(t, Options{}), t.Context()
 	must(c.control.AddAccount(ctx, simulator.Account{Name: "team", LockedUser: true}))
-	wantKind(t, errOf(c.as(c.sim.Admin(), Scope{Account: "team"}).VMs().List(ctx, Fresh())), "")
+	wantKind(t, errOf(c.as(c.sim.Admin(), Scope{Account: "team"}).VMs.List(ctx, Fresh())), "")
 }
 
 func TestAnAdministratorWithANarrowerRoleIsToldSo(t *testing.T) {
@@ -250,7 +250,7 @@ func TestAnAdministratorWithANarrowerRoleIsToldSo(t *testing.T) {
 	keys := must(c.control.AddAccount(ctx, simulator.Account{Name: "boss", Domain: simulator.TenantDomain, Role: simulator.RoleDomainAdmin}))
 	check(c.control.SetRole(ctx, simulator.Owner{Account: "boss", Domain: simulator.TenantDomain}, Commands()))
 	acting := c.as(keys, Scope{Account: simulator.TenantAccount, Domain: simulator.TenantDomain})
-	if _, err := acting.VMs().List(ctx, Fresh()); err == nil ||
+	if _, err := acting.VMs.List(ctx, Fresh()); err == nil ||
 		!strings.Contains(err.Error(), "role allows every command that the account's role does") {
 		t.Errorf("got %v", err)
 	}
@@ -259,7 +259,7 @@ func TestAnAdministratorWithANarrowerRoleIsToldSo(t *testing.T) {
 func TestACommandOfALaterReleaseIsNotTakenForAWrongKey(t *testing.T) {
 	c, ctx := startCloud(t, Options{}), t.Context()
 	check(c.control.UpdateSettings(ctx, simulator.Settings{Release: new(simulator.Release419)}))
-	wantKind(t, errOf(c.RoutingFirewallRules().List(ctx, Fresh())), Unsupported, "needs CloudStack 4.20", "4.19.1.0")
+	wantKind(t, errOf(c.RoutingFirewallRules.List(ctx, Fresh())), Unsupported, "needs CloudStack 4.20", "4.19.1.0")
 	wantEqual(t, c.calls()["listRoutingFirewallRules"], 0)
 }
 
@@ -273,10 +273,10 @@ func TestFleetCostsFewCalls(t *testing.T) {
 		machines.Go(func() {
 			spec := spec
 			spec.Name = fmt.Sprint("vm-", i)
-			wantEqual(t, len(must(c.VMs().Named(ctx, Cached(time.Minute), spec.Name))), 0)
+			wantEqual(t, len(must(c.VMs.Named(ctx, Cached(time.Minute), spec.Name))), 0)
 			id := must(c.DeployVM(ctx, spec)).ID
 			for vm := (VM{}); vm.State != VMRunning; {
-				vm, _ = must(c.VMs().List(ctx, Fresh())).Get(id)
+				vm, _ = must(c.VMs.List(ctx, Fresh())).Get(id)
 			}
 		})
 	}
@@ -286,7 +286,7 @@ func TestFleetCostsFewCalls(t *testing.T) {
 		t.Errorf("%d deploys cost %d lists", fleet, lists)
 	}
 	for i := range fleet {
-		wantEqual(t, len(must(c.VMs().Named(ctx, Cached(time.Hour), fmt.Sprint("vm-", i)))), 1)
+		wantEqual(t, len(must(c.VMs.Named(ctx, Cached(time.Hour), fmt.Sprint("vm-", i)))), 1)
 	}
 	wantEqual(t, c.calls()["listVirtualMachines"], lists)
 }
@@ -304,7 +304,7 @@ func TestFailedDeploy(t *testing.T) {
 	for range 2 {
 		wantKind(t, c.outcome(started, nil), InsufficientCapacity, "deployVirtualMachine: no host")
 	}
-	wantEqual(t, get(t, c.VMs(), started.ID).State, VMError)
+	wantEqual(t, get(t, c.VMs, started.ID).State, VMError)
 	wantKind(t, errOf(c.DeployVM(ctx, spec)), Conflict)
 
 	check(c.control.SetLimits(ctx, simulator.Owner{Account: simulator.UserAccount}, simulator.Limits{simulator.ResourceVM: 0}))

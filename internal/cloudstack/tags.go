@@ -65,15 +65,15 @@ func (c *Client) DeleteTags(ctx context.Context, t ResourceType, id string, tags
 
 func (c *Client) touchTagged(t ResourceType) func(id string) {
 	touches := map[ResourceType][]func(string){
-		ResourceVM:               {c.vms.touch},
-		ResourceNetwork:          {c.networks.touch},
-		ResourceVPC:              {c.vpcs.touch},
-		ResourceSecurityGroup:    {c.securityGroups.touch},
-		ResourceACLItem:          {c.aclItems.touch},
-		ResourcePublicIP:         {c.publicIPs.touch},
-		ResourceFirewallRule:     {c.firewallRules.touch, c.egressRules.touch, c.routingRules.touch},
-		ResourceLoadBalancerRule: {c.loadBalancerRules.touch},
-		ResourcePortForwardRule:  {c.portForwardRules.touch},
+		ResourceVM:               {c.VMs.touch},
+		ResourceNetwork:          {c.Networks.touch},
+		ResourceVPC:              {c.VPCs.touch},
+		ResourceSecurityGroup:    {c.SecurityGroups.touch},
+		ResourceACLItem:          {c.ACLItems.touch},
+		ResourcePublicIP:         {c.PublicIPs.touch},
+		ResourceFirewallRule:     {c.FirewallRules.touch, c.EgressRules.touch, c.RoutingFirewallRules.touch},
+		ResourceLoadBalancerRule: {c.LoadBalancerRules.touch},
+		ResourcePortForwardRule:  {c.PortForwardRules.touch},
 	}[t]
 	return func(id string) {
 		for _, touch := range touches {

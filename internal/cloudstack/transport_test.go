@@ -206,7 +206,7 @@ func TestDeadEndpointFailsFastAndRecovers(t *testing.T) {
 	}
 
 	// This list becomes the probe and hangs, yet its asker is let go.
-	wantKind(t, errOf(c.VMs().List(t.Context(), Fresh())), Unavailable, "503")
+	wantKind(t, errOf(c.VMs.List(t.Context(), Fresh())), Unavailable, "503")
 	eventually(t, "the probe", func() bool { return calls.Load() == 3 })
 	err := mutate(t.Context(), c)
 	wantKind(t, err, Unavailable, "503")

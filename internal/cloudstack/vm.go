@@ -108,13 +108,6 @@ func (v *VM) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// VMs are the scope's VMs, in every zone. An ordinary user may not see those that
-// are destroyed but not yet expunged.
-//
-// DeployVM does not outdate a cached List, so that a fleet can watch its deploys
-// through one. Get, Named and Find still see a new VM at once.
-func (c *Client) VMs() *Collection[VM] { return c.vms }
-
 func listVMs() url.Values {
 	p := api.VirtualMachine.NewListVirtualMachinesParams()
 	// The default, all, has the server gather statistics for every VM.
@@ -180,9 +173,9 @@ func (c *Client) DeployVM(ctx context.Context, s VMSpec) (Started, error) {
 	accepted := false
 	touch := func(id string) {
 		if accepted {
-			c.vms.touch(id)
+			c.VMs.touch(id)
 		} else {
-			c.vms.touchAbsence()
+			c.VMs.touchAbsence()
 		}
 		accepted = true
 	}
@@ -232,22 +225,22 @@ func (c *Client) UpdateVM(ctx context.Context, id string, u VMUpdate) (Started, 
 	p := api.VirtualMachine.NewUpdateVirtualMachineParams(id)
 	set(p.SetName, u.Name)
 	set(p.SetDisplayname, u.DisplayName)
-	return c.change(ctx, id, c.vms.touch, encode(api.VirtualMachine.UpdateVirtualMachine, p))
+	return c.change(ctx, id, c.VMs.touch, encode(api.VirtualMachine.UpdateVirtualMachine, p))
 }
 
 // StartVM starts a stopped VM.
 func (c *Client) StartVM(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.vms.touch, byID(api.VirtualMachine.StartVirtualMachine, id))
+	return c.change(ctx, id, c.VMs.touch, byID(api.VirtualMachine.StartVirtualMachine, id))
 }
 
 // StopVM shuts a VM down. Its disks and addresses stay.
 func (c *Client) StopVM(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.vms.touch, byID(api.VirtualMachine.StopVirtualMachine, id))
+	return c.change(ctx, id, c.VMs.touch, byID(api.VirtualMachine.StopVirtualMachine, id))
 }
 
 // ReplaceNICAddress has CloudStack pick another address for a NIC of a stopped VM.
 func (c *Client) ReplaceNICAddress(ctx context.Context, vmID, nicID string) (Started, error) {
-	return c.change(ctx, vmID, c.vms.touch, encode(api.Nic.UpdateVmNicIp, api.Nic.NewUpdateVmNicIpParams(nicID)))
+	return c.change(ctx, vmID, c.VMs.touch, encode(api.Nic.UpdateVmNicIp, api.Nic.NewUpdateVmNicIpParams(nicID)))
 }
 
 // DestroyOptions say what goes with a VM besides its root disk.
@@ -264,10 +257,10 @@ func (c *Client) DestroyVM(ctx context.Context, id string, o DestroyOptions) (St
 	p := api.VirtualMachine.NewDestroyVirtualMachineParams(id)
 	set(p.SetExpunge, o.Expunge)
 	setList(p.SetVolumeids, o.VolumeIDs)
-	return c.change(ctx, id, c.vms.touch, encode(api.VirtualMachine.DestroyVirtualMachine, p))
+	return c.change(ctx, id, c.VMs.touch, encode(api.VirtualMachine.DestroyVirtualMachine, p))
 }
 
 // ExpungeVM removes a destroyed VM for good, with the credentials' own keys.
 func (c *Client) ExpungeVM(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.vms.touch, byID(api.VirtualMachine.ExpungeVirtualMachine, id))
+	return c.change(ctx, id, c.VMs.touch, byID(api.VirtualMachine.ExpungeVirtualMachine, id))
 }

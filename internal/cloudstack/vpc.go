@@ -27,9 +27,6 @@ type VPC struct {
 
 func (v VPC) identity() Ref { return Ref{v.ID, v.Name} }
 
-// VPCs are the scope's VPCs, in every zone.
-func (c *Client) VPCs() *Collection[VPC] { return c.vpcs }
-
 // VPCSpec describes a VPC to create. The offering decides its routing mode.
 type VPCSpec struct {
 	Name        string
@@ -50,7 +47,7 @@ func (c *Client) CreateVPC(ctx context.Context, s VPCSpec) (Started, error) {
 	set(p.SetDisplaytext, s.DisplayText)
 	set(p.SetCidr, s.CIDR)
 	set(p.SetCidrsize, s.CIDRSize)
-	return c.change(ctx, "", c.vpcs.touch, encode(api.VPC.CreateVPC, p))
+	return c.change(ctx, "", c.VPCs.touch, encode(api.VPC.CreateVPC, p))
 }
 
 // VPCUpdate lists changes to a VPC. An empty field is left as it is.
@@ -64,10 +61,10 @@ func (c *Client) UpdateVPC(ctx context.Context, id string, u VPCUpdate) (Started
 	p := api.VPC.NewUpdateVPCParams(id)
 	set(p.SetName, u.Name)
 	set(p.SetDisplaytext, u.DisplayText)
-	return c.change(ctx, id, c.vpcs.touch, encode(api.VPC.UpdateVPC, p))
+	return c.change(ctx, id, c.VPCs.touch, encode(api.VPC.UpdateVPC, p))
 }
 
 // DeleteVPC deletes a VPC that has no tiers, with its addresses and ACL lists.
 func (c *Client) DeleteVPC(ctx context.Context, id string) (Started, error) {
-	return c.change(ctx, id, c.vpcs.touch, byID(api.VPC.DeleteVPC, id))
+	return c.change(ctx, id, c.VPCs.touch, byID(api.VPC.DeleteVPC, id))
 }

@@ -65,7 +65,7 @@ func Removals[T any](
 // AddressReleases returns a change for each address that this installation gave a network or a VPC. The source NAT
 // address cannot go first.
 func (e *Env) AddressReleases(ctx context.Context, parentID string) ([]Change, error) {
-	return Removals(ctx, e, e.Cloud.PublicIPs(), func(ip cloudstack.PublicIP) (string, bool) {
+	return Removals(ctx, e, e.Cloud.PublicIPs, func(ip cloudstack.PublicIP) (string, bool) {
 		return ip.ID, AddressParent(ip) == parentID && !ip.SourceNAT && AddressMarks(ip).MadeHere(e.Marker)
 	}, e.Cloud.DisassociatePublicIP)
 }

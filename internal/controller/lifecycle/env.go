@@ -107,7 +107,7 @@ func Untracked(vms []cloudstack.VM, installation, namespace string, objects []st
 // mark: it is the object's if either end is kept in the object's namespace.
 func (e *Env) MemberMarks(ctx context.Context, group marker.Marks, vmID string) (marker.Marks, error) {
 	if !group.KeptInNamespace(e.Marker) {
-		vm, _, err := e.Cloud.VMs().Get(ctx, e.Fresh, vmID)
+		vm, _, err := e.Cloud.VMs.Get(ctx, e.Fresh, vmID)
 		if err != nil || !VMMarks(vm).KeptInNamespace(e.Marker) {
 			return marker.Marks{}, err
 		}
@@ -120,7 +120,7 @@ func Ref(l v1alpha1.Lookup) cloudstack.Ref { return cloudstack.Ref{ID: l.ID, Nam
 
 // Network returns a network that the object may attach to.
 func (e *Env) Network(ctx context.Context, id string) (cloudstack.Network, error) {
-	return parent(ctx, e, "network", e.Cloud.Networks(), id, func(n cloudstack.Network) marker.Marks { return MarksOf(n.DisplayText, n.Tags) })
+	return parent(ctx, e, "network", e.Cloud.Networks, id, func(n cloudstack.Network) marker.Marks { return MarksOf(n.DisplayText, n.Tags) })
 }
 
 // OwnNetwork returns a network that the object may add rules and addresses to. Those would be its owner's.
@@ -134,23 +134,23 @@ func (e *Env) OwnNetwork(ctx context.Context, id string) (cloudstack.Network, er
 
 // VPC returns a VPC that the object may attach to.
 func (e *Env) VPC(ctx context.Context, id string) (cloudstack.VPC, error) {
-	return parent(ctx, e, "VPC", e.Cloud.VPCs(), id, func(v cloudstack.VPC) marker.Marks { return MarksOf(v.DisplayText, v.Tags) })
+	return parent(ctx, e, "VPC", e.Cloud.VPCs, id, func(v cloudstack.VPC) marker.Marks { return MarksOf(v.DisplayText, v.Tags) })
 }
 
 // PublicIP returns a public address that the object may attach to.
 func (e *Env) PublicIP(ctx context.Context, id string) (cloudstack.PublicIP, error) {
-	return parent(ctx, e, "public address", e.Cloud.PublicIPs(), id, AddressMarks)
+	return parent(ctx, e, "public address", e.Cloud.PublicIPs, id, AddressMarks)
 }
 
 // LoadBalancerRule returns a rule that the object may attach to.
 func (e *Env) LoadBalancerRule(ctx context.Context, id string) (cloudstack.LoadBalancerRule, error) {
-	return parent(ctx, e, "load balancer rule", e.Cloud.LoadBalancerRules(), id,
+	return parent(ctx, e, "load balancer rule", e.Cloud.LoadBalancerRules, id,
 		func(r cloudstack.LoadBalancerRule) marker.Marks { return MarksOf(r.Description, r.Tags) })
 }
 
 // VM returns a VM that the object may attach to.
 func (e *Env) VM(ctx context.Context, id string) (cloudstack.VM, error) {
-	vm, err := parent(ctx, e, "VM", e.Cloud.VMs(), id, VMMarks)
+	vm, err := parent(ctx, e, "VM", e.Cloud.VMs, id, VMMarks)
 	if err == nil && !IsLive(vm) {
 		err = Blocked(v1alpha1.ReasonNotFound, "VM %s is %s", vm.Name, vm.State)
 	}
@@ -164,14 +164,14 @@ func IsLive(vm cloudstack.VM) bool {
 
 // CKSCluster returns a cluster that the object may attach to.
 func (e *Env) CKSCluster(ctx context.Context, id string) (cloudstack.KubernetesCluster, error) {
-	return parent(ctx, e, "CKS cluster", e.Cloud.KubernetesClusters(), id,
+	return parent(ctx, e, "CKS cluster", e.Cloud.KubernetesClusters, id,
 		func(k cloudstack.KubernetesCluster) marker.Marks { return MarksOf(k.Description, nil) })
 }
 
 // ACLList returns an ACL list that the object may attach to. A list cannot
 // record its users, so one in a VPC that the namespace shares is open to it.
 func (e *Env) ACLList(ctx context.Context, id string) (cloudstack.ACLList, error) {
-	list, err := parent(ctx, e, "ACL list", e.Cloud.ACLLists(), id, func(cloudstack.ACLList) marker.Marks { return marker.Marks{} })
+	list, err := parent(ctx, e, "ACL list", e.Cloud.ACLLists, id, func(cloudstack.ACLList) marker.Marks { return marker.Marks{} })
 	if err == nil && list.VPCID != "" {
 		_, err = e.VPC(ctx, list.VPCID)
 	}
@@ -210,13 +210,13 @@ func (e *Env) ExplainCKS(ctx context.Context, err error) error {
 
 // RefuseWhileUsed returns an InUse error that names the live VMs that use a resource.
 func (e *Env) RefuseWhileUsed(ctx context.Context, noun string, uses func(cloudstack.VM) bool) error {
-	vms, err := e.Cloud.VMs().Find(ctx, e.Fresh, func(vm cloudstack.VM) bool { return IsLive(vm) && uses(vm) })
+	vms, err := e.Cloud.VMs.Find(ctx, e.Fresh, func(vm cloudstack.VM) bool { return IsLive(vm) && uses(vm) })
 	return cmp.Or(err, inUse(noun, "VMs", vms, func(vm cloudstack.VM) string { return vm.Name }))
 }
 
 // RefuseWhileTiers returns an InUse error that names the networks that use a resource.
 func (e *Env) RefuseWhileTiers(ctx context.Context, noun string, uses func(cloudstack.Network) bool) error {
-	tiers, err := e.Cloud.Networks().Find(ctx, e.Fresh, uses)
+	tiers, err := e.Cloud.Networks.Find(ctx, e.Fresh, uses)
 	return cmp.Or(err, inUse(noun, "tiers", tiers, func(tier cloudstack.Network) string { return tier.Name }))
 }
 

@@ -8,7 +8,7 @@ import (
 
 // SourceNAT returns the source NAT address of a network or a VPC, or "" if it has none yet.
 func (e *Env) SourceNAT(ctx context.Context, fresh cloudstack.Freshness, parentID string) (string, error) {
-	ips, err := e.Cloud.PublicIPs().Find(ctx, fresh, func(ip cloudstack.PublicIP) bool {
+	ips, err := e.Cloud.PublicIPs.Find(ctx, fresh, func(ip cloudstack.PublicIP) bool {
 		return ip.SourceNAT && AddressParent(ip) == parentID
 	})
 	if len(ips) == 0 {
@@ -31,7 +31,7 @@ func (e *Env) ReserveSourceNAT(ctx context.Context, network cloudstack.Network) 
 		return ErrLocked
 	}
 	// A deploy can outlast its lock, or be somebody else's.
-	starting, err := e.Cloud.VMs().Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
+	starting, err := e.Cloud.VMs.Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
 		return vm.IsOn(network.ID) && IsLive(vm) && (vm.PendingJobID != "" || vm.State == cloudstack.VMStarting)
 	})
 	if len(starting) > 0 {

@@ -27,7 +27,7 @@ func TestVMsKeepOffReservedAddresses(t *testing.T) {
 			w := newWorld(t)
 			networkID := network(w)
 			foreignAddress := func(name string) string {
-				return current(w, w.outside.VMs(), w.foreignVM(networkID, name)).NICs[0].IPAddress
+				return current(w, w.outside.VMs, w.foreignVM(networkID, name)).NICs[0].IPAddress
 			}
 			var reserved []string
 			for address := netip.MustParseAddr(foreignAddress("first")).Next(); len(reserved) < 8; address = address.Next() {
@@ -106,7 +106,7 @@ func TestAReservedAddressStaysReserved(t *testing.T) {
 	networkID, reserved := w.foreignIsolated("net"), w.reserveAddress()
 	first, afterAMove := newIP(networkID, reserved.Address), newIP(networkID, reserved.Address)
 	w.equal("ID", reserved.ID, w.owned(subject, first))
-	w.await(first, "tagged as reserved", func() bool { return len(current(w, w.outside.PublicIPs(), reserved.ID).Tags) == 2 })
+	w.await(first, "tagged as reserved", func() bool { return len(current(w, w.outside.PublicIPs, reserved.ID).Tags) == 2 })
 	w.orphan(first)
 	w.owned(subject, afterAMove)
 	w.delete(afterAMove)

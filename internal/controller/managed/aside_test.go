@@ -84,7 +84,7 @@ func (w *world) leaveDestroyedVM(networkID string) {
 // leaveBalancer makes a rule that has the network's marker, and no object.
 func (w *world) leaveBalancer(networkID, ipID string) {
 	w.Helper()
-	network, _, err := w.outside.Networks().Get(w.ctx, cloudstack.Fresh(), networkID)
+	network, _, err := w.outside.Networks.Get(w.ctx, cloudstack.Fresh(), networkID)
 	w.must(err)
 	w.done(w.outside.CreateLoadBalancerRule(w.ctx, cloudstack.LoadBalancerRuleSpec{
 		Name: "left", Description: network.DisplayText, Algorithm: "roundrobin", PublicIPID: ipID, PublicPort: 443, PrivatePort: 6443,
@@ -214,7 +214,7 @@ func TestANetworkThatCannotBeDeletedForAnotherCauseIsNotSetAside(t *testing.T) {
 			w.must(kube.Delete(w.ctx, network))
 			w.awaitCalls("deleteNetwork", 4)
 			w.awaitPending()
-			w.equal("its name", subject, current(w, w.outside.Networks(), id).Name)
+			w.equal("its name", subject, current(w, w.outside.Networks, id).Name)
 		})
 	}
 }
@@ -243,7 +243,7 @@ func TestANetworkThatIsInUseAgainIsNotDeleted(t *testing.T) {
 	w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.NetworkUpdate{Name: "kept"}))
 	w.awaitPending()
 	w.equal("tries to delete it", tries, w.calls()["deleteNetwork"])
-	w.equal("its VM's network", id, current(w, w.outside.VMs(), vm).NICs[0].NetworkID)
+	w.equal("its VM's network", id, current(w, w.outside.VMs, vm).NICs[0].NetworkID)
 }
 
 func TestAVPCWaitsWithItsTierButItsACLListDoesNot(t *testing.T) {
@@ -258,8 +258,8 @@ func TestAVPCWaitsWithItsTierButItsACLListDoesNot(t *testing.T) {
 		tier.Spec.ForProvider.ACLID = w.owned("list", list)
 		ids = append(ids, vpc.Observed().ID, w.setAside(tier))
 		w.delete(list, vpc)
-		listID := current(w, w.outside.Networks(), ids[len(ids)-1]).ACLID
-		w.equal("the tier's list", v1alpha1.ACLDefaultDeny, current(w, w.outside.ACLLists(), listID).Name)
+		listID := current(w, w.outside.Networks, ids[len(ids)-1]).ACLID
+		w.equal("the tier's list", v1alpha1.ACLDefaultDeny, current(w, w.outside.ACLLists, listID).Name)
 		w.equal("the list is left", false, slices.Contains(w.namesOf(simulator.KindACLList), "list"))
 	}
 	w.equal("VPCs and tiers", 4, len(slices.Compact(slices.Sorted(slices.Values(ids)))))
@@ -310,21 +310,21 @@ func TestANetworkIsTakenBackOnlyForWhatCloudStackCannotFree(t *testing.T) {
 			old := w.setAside(spec())
 			id := w.owned(subject, spec())
 			w.equal("it is taken back", tc.takenBack, id == old)
-			w.equal("its name", subject, current(w, w.outside.Networks(), id).Name)
+			w.equal("its name", subject, current(w, w.outside.Networks, id).Name)
 			if tc.takenBack {
 				// Until its record has gone, a try that was decided on under the old name may still be under way.
 				w.awaitPending()
 			}
 			w.expungeAsAdmin()
 			w.awaitPending()
-			w.equal("its name afterwards", subject, current(w, w.outside.Networks(), id).Name)
+			w.equal("its name afterwards", subject, current(w, w.outside.Networks, id).Name)
 		})
 	}
 }
 
 func TestAnotherNamespaceNeverGetsANetworkThatIsSetAside(t *testing.T) {
 	w := newStockWorld(t)
-	old := current(w, w.outside.Networks(), w.setAside(newNamedNetwork("web")))
+	old := current(w, w.outside.Networks, w.setAside(newNamedNetwork("web")))
 	other := w.neighbour(configv1.ProviderConfigSpec{})
 	for i, name := range []string{"web", old.Name} {
 		if other.owned(fmt.Sprint("network-", i), newNamedNetwork(name)) == old.ID {

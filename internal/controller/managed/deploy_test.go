@@ -131,7 +131,7 @@ func TestVMDoesNotDodgeALivingNamesake(t *testing.T) {
 
 func TestVMThatIsMadeAgainGetsItsNameAndItsFixedAddress(t *testing.T) {
 	w := newStockWorld(t)
-	address := current(w, w.outside.VMs(), w.foreignVM(w.sharedNetwork().ID, "scout")).NICs[0].IPAddress + "0"
+	address := current(w, w.outside.VMs, w.foreignVM(w.sharedNetwork().ID, "scout")).NICs[0].IPAddress + "0"
 	fixed := func() *v1alpha1.VirtualMachine {
 		mg := newVM()
 		mg.Spec.ForProvider.Networks[0].IP = address

@@ -74,7 +74,7 @@ var kinds = []kindCase{
 				foreign:  func() string { return w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{Name: "prod"}) },
 				remove:   func(id string) { w.done(w.outside.DeleteNetwork(w.ctx, id)) },
 				tamper:   func(id string) { w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.NetworkUpdate{Name: "other"})) },
-				repaired: func(id string) bool { return current(w, w.outside.Networks(), id).Name == "prod" },
+				repaired: func(id string) bool { return current(w, w.outside.Networks, id).Name == "prod" },
 			}
 		},
 	},
@@ -93,7 +93,7 @@ var kinds = []kindCase{
 				foreign:  func() string { return w.foreignVPC("prod") },
 				remove:   func(id string) { w.done(w.outside.DeleteVPC(w.ctx, id)) },
 				tamper:   func(id string) { w.done(w.outside.UpdateVPC(w.ctx, id, cloudstack.VPCUpdate{Name: "other"})) },
-				repaired: func(id string) bool { return current(w, w.outside.VPCs(), id).Name == "prod" },
+				repaired: func(id string) bool { return current(w, w.outside.VPCs, id).Name == "prod" },
 			}
 		},
 	},
@@ -114,7 +114,7 @@ var kinds = []kindCase{
 				foreign:  func() string { return w.foreignACL(vpcID, "acl") },
 				remove:   func(id string) { w.done(w.outside.DeleteACLList(w.ctx, id)) },
 				tamper:   func(id string) { w.done(w.outside.UpdateACLList(w.ctx, id, cloudstack.ACLListUpdate{Name: "other"})) },
-				repaired: func(id string) bool { return current(w, w.outside.ACLLists(), id).Name == "acl" },
+				repaired: func(id string) bool { return current(w, w.outside.ACLLists, id).Name == "acl" },
 			}
 		},
 	},
@@ -138,7 +138,7 @@ var kinds = []kindCase{
 						Number: 1, Action: "Deny", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS, CIDRs: []string{"0.0.0.0/0"},
 					}))
 				},
-				repaired: func(id string) bool { return current(w, w.outside.ACLItems(), id).Action == "Allow" },
+				repaired: func(id string) bool { return current(w, w.outside.ACLItems, id).Action == "Allow" },
 			}
 		},
 	},
@@ -250,7 +250,7 @@ var kinds = []kindCase{
 				tamper: func(id string) {
 					w.done(w.outside.UpdateLoadBalancerRule(w.ctx, id, cloudstack.LoadBalancerRuleUpdate{Name: "other", Algorithm: "source"}))
 				},
-				repaired: func(id string) bool { return current(w, w.outside.LoadBalancerRules(), id).Algorithm == "roundrobin" },
+				repaired: func(id string) bool { return current(w, w.outside.LoadBalancerRules, id).Algorithm == "roundrobin" },
 			}
 		},
 	},
@@ -357,7 +357,7 @@ var kinds = []kindCase{
 				foreign:  func() string { return w.foreignVM(w.sharedNetwork().ID, "theirs") },
 				remove:   func(id string) { w.expunge(id) },
 				tamper:   func(id string) { w.done(w.outside.UpdateVM(w.ctx, id, cloudstack.VMUpdate{DisplayName: "other"})) },
-				repaired: func(id string) bool { return current(w, w.outside.VMs(), id).DisplayName == subject },
+				repaired: func(id string) bool { return current(w, w.outside.VMs, id).DisplayName == subject },
 			}
 		},
 	},

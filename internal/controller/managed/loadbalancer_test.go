@@ -79,7 +79,7 @@ func TestALoadBalancerThatSomebodyOpenedIsClosedAgain(t *testing.T) {
 func (w *world) awaitSources(mg *v1alpha1.LoadBalancerRule) {
 	w.Helper()
 	w.await(mg, "in force", func() bool {
-		all, err := w.outside.LoadBalancerRules().List(w.ctx, cloudstack.Fresh())
+		all, err := w.outside.LoadBalancerRules.List(w.ctx, cloudstack.Fresh())
 		w.must(err)
 		return len(all.Items) == 1 && fmt.Sprint(all.Items[0].CIDRs) == fmt.Sprint(mg.Spec.ForProvider.CIDRs) &&
 			all.Items[0].ID == mg.Observed().ID
@@ -108,7 +108,7 @@ func TestMembersJoinInOneCallAndAMissingOneHoldsUpNoOther(t *testing.T) {
 func TestAnExclusiveAddressIsNeitherBorrowedNorShared(t *testing.T) {
 	w := newWorld(t)
 	networkID := w.foreignIsolated("net")
-	theirs, ours := current(w, w.outside.PublicIPs(), w.foreignIP(networkID, "")).Address, newIP(networkID, "")
+	theirs, ours := current(w, w.outside.PublicIPs, w.foreignIP(networkID, "")).Address, newIP(networkID, "")
 	w.owned("ours", ours)
 	changes := w.changes()
 	free, err := w.outside.FreePublicIPsNear(t.Context(), "", "", nil)

@@ -134,7 +134,7 @@ func TestASourceNATAddressIsOnlyUnmarked(t *testing.T) {
 	id := w.owned("ip", ip)
 	w.await(network, "aware of its address", func() bool { return network.Status.AtProvider.SourceNATAddress == ip.Status.AtProvider.Address })
 	w.delete(ip)
-	w.equal("tags", 0, len(current(w, w.outside.PublicIPs(), id).Tags))
+	w.equal("tags", 0, len(current(w, w.outside.PublicIPs, id).Tags))
 	w.equal("releases", 0, w.calls()["disassociateIpAddress"])
 }
 
@@ -153,7 +153,7 @@ func TestNetworkNames(t *testing.T) {
 	w.equal("by ID", lower, w.ready(using("id", "nothing", lower), v1alpha1.Borrowed))
 	w.blocked(using("two", "Prod", ""), v1alpha1.ReasonAmbiguous, lower, upper)
 	w.blocked(using("none", "nothing", "no-such-id"), v1alpha1.ReasonNotFound, "no-such-id")
-	w.equal("new name", "test", current(w, w.outside.Networks(), w.ready(using("new", "Test", ""), v1alpha1.Owned)).Name)
+	w.equal("new name", "test", current(w, w.outside.Networks, w.ready(using("new", "Test", ""), v1alpha1.Owned)).Name)
 }
 
 func TestTwoWithOneMarker(t *testing.T) {
@@ -161,7 +161,7 @@ func TestTwoWithOneMarker(t *testing.T) {
 	mg := newNetwork()
 	id := w.owned(subject, mg)
 	twin := w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{
-		Name: "twin", DisplayText: current(w, w.outside.Networks(), id).DisplayText,
+		Name: "twin", DisplayText: current(w, w.outside.Networks, id).DisplayText,
 	})
 	w.blocked(mg, v1alpha1.ReasonAmbiguous, id, twin)
 	w.done(w.outside.DeleteNetwork(w.ctx, twin))
@@ -173,7 +173,7 @@ func TestAMarkerEditedAwayIsRestored(t *testing.T) {
 	before, mg := w.inventory(), newNetwork()
 	id := w.owned(subject, mg)
 	w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.NetworkUpdate{DisplayText: "ask Operations"}))
-	w.await(mg, "tagged", func() bool { return len(current(w, w.outside.Networks(), id).Tags) == 1 })
+	w.await(mg, "tagged", func() bool { return len(current(w, w.outside.Networks, id).Tags) == 1 })
 	w.delete(mg)
 	w.equal("inventory", before, w.inventory())
 }

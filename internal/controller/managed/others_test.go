@@ -74,5 +74,5 @@ func TestAWiderRuleServesUntilItIsRemoved(t *testing.T) {
 	w.equal("ID", wide, w.ready(mg, v1alpha1.Borrowed))
 
 	w.done(w.outside.DeleteFirewallRule(w.ctx, wide))
-	w.equal("its own rule's port", cloudstack.Port(443), current(w, w.outside.FirewallRules(), w.ready(mg, v1alpha1.Owned)).StartPort)
+	w.equal("its own rule's port", cloudstack.Port(443), current(w, w.outside.FirewallRules, w.ready(mg, v1alpha1.Owned)).StartPort)
 }

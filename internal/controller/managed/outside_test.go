@@ -115,7 +115,7 @@ func (w *world) expunge(vmID string) {
 func (w *world) nextSharedAddress() string {
 	id := w.foreignVM(w.sharedNetwork().ID, "scout")
 	defer w.expunge(id)
-	return current(w, w.outside.VMs(), id).NICs[0].IPAddress
+	return current(w, w.outside.VMs, id).NICs[0].IPAddress
 }
 
 // call makes a call for which the SDK lacks a parameter, or misreads the reply. The parameters come in pairs.

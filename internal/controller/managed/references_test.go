@@ -75,5 +75,5 @@ func TestSelectors(t *testing.T) {
 	w.create("selecting", selecting)
 	w.owned("optional", optional)
 	groupID := w.owned("group", controlled(group, "us"))
-	w.equal("group", groupID, current(w, w.outside.VMs(), w.ready(selecting, v1alpha1.Owned)).AffinityGroups[0].ID)
+	w.equal("group", groupID, current(w, w.outside.VMs, w.ready(selecting, v1alpha1.Owned)).AffinityGroups[0].ID)
 }

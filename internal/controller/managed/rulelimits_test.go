@@ -52,9 +52,9 @@ func TestEachFirewallRuleIsOfOneKind(t *testing.T) {
 		}
 		return ids
 	}
-	w.equal("firewall rules", []string{isolated}, networksOf(w.outside.FirewallRules()))
-	w.equal("egress rules", []string{isolated}, networksOf(w.outside.EgressRules()))
-	w.equal("routing rules", []string{routed, routed}, networksOf(w.outside.RoutingFirewallRules()))
+	w.equal("firewall rules", []string{isolated}, networksOf(w.outside.FirewallRules))
+	w.equal("egress rules", []string{isolated}, networksOf(w.outside.EgressRules))
+	w.equal("routing rules", []string{routed, routed}, networksOf(w.outside.RoutingFirewallRules))
 
 	egress, routing := &v1alpha1.EgressRule{}, &v1alpha1.RoutingFirewallRule{}
 	egress.Spec.ForProvider.NetworkID, egress.Spec.ForProvider.Traffic = routed, https
@@ -89,7 +89,7 @@ func TestSourcesThatWouldBeCutAreRefused(t *testing.T) {
 
 func TestTheRoutersOwnPortsAreExplained(t *testing.T) {
 	s := newSite(t)
-	sourceNAT, err := s.outside.PublicIPs().Find(s.ctx, cloudstack.Fresh(), func(ip cloudstack.PublicIP) bool { return ip.SourceNAT })
+	sourceNAT, err := s.outside.PublicIPs.Find(s.ctx, cloudstack.Fresh(), func(ip cloudstack.PublicIP) bool { return ip.SourceNAT })
 	s.must(err)
 	dns, statistics := s.balancer(53), s.balancer(8081)
 	dns.Spec.ForProvider.PublicIPID = sourceNAT[0].ID

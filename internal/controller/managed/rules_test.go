@@ -25,7 +25,7 @@ func TestRulesInAZoneWithNSX(t *testing.T) {
 	id := w.owned("net", network)
 	tcp.Spec.ForProvider.NetworkID, tcp.Spec.ForProvider.Protocol = id, "tcp"
 	icmp.Spec.ForProvider.NetworkID, icmp.Spec.ForProvider.Protocol = id, "icmp"
-	w.equal("the last port", 65535, int(current(w, w.outside.EgressRules(), w.owned("tcp", tcp)).EndPort))
+	w.equal("the last port", 65535, int(current(w, w.outside.EgressRules, w.owned("tcp", tcp)).EndPort))
 	w.create("icmp", icmp)
 	w.blocked(icmp, v1alpha1.ReasonUnsupported, "NSX", "icmpType")
 }

@@ -123,7 +123,7 @@ func (t *trial) unmarkSourceNAT() {
 	ip := newIP(networkID, "")
 	id := t.add("source-nat", ip, v1alpha1.Owned)
 	t.delete(ip)
-	t.equal("tags", 0, len(current(t.world, t.outside.PublicIPs(), id).Tags))
+	t.equal("tags", 0, len(current(t.world, t.outside.PublicIPs, id).Tags))
 	t.done(t.outside.DeleteNetwork(t.ctx, networkID))
 }
 
@@ -189,7 +189,7 @@ func (t *trial) moveOpening() {
 
 func (t *trial) replaceMember() {
 	rule := t.object().(*v1alpha1.LoadBalancerRule)
-	networkID := current(t.world, t.outside.PublicIPs(), rule.Spec.ForProvider.PublicIPID).NetworkID
+	networkID := current(t.world, t.outside.PublicIPs, rule.Spec.ForProvider.PublicIPID).NetworkID
 	vms := []string{t.foreignVM(networkID, "first"), t.foreignVM(networkID, "second")}
 	rule.Spec.ForProvider.Members = &v1alpha1.Members{}
 	t.add("with-members", rule, v1alpha1.Owned)

@@ -129,7 +129,7 @@ func TestVMThatIsStoppedAtFirstIsWaitedFor(t *testing.T) {
 	w.create(subject, mg)
 	w.await(mg, "seen", func() bool { return mg.Status.AtProvider.ID != "" })
 	w.awaitCalls("listVirtualMachines", w.calls()["listVirtualMachines"]+3)
-	w.equal("its state in CloudStack", cloudstack.VMStopped, current(w, w.outside.VMs(), mg.Status.AtProvider.ID).State)
+	w.equal("its state in CloudStack", cloudstack.VMStopped, current(w, w.outside.VMs, mg.Status.AtProvider.ID).State)
 	w.await(mg, "read again", func() bool { return true })
 	w.equal("what blocks it", "", string(blockedReason(mg)))
 
@@ -168,7 +168,7 @@ func TestVMPrefersItsOwnTemplateAndItsZonesOffering(t *testing.T) {
 func TestVMWithASecondNIC(t *testing.T) {
 	w := newWorld(t)
 	storageID := w.foreignIsolated("storage")
-	address := netip.MustParsePrefix(current(w, w.outside.Networks(), storageID).CIDR).Addr().Next().Next().Next().String()
+	address := netip.MustParsePrefix(current(w, w.outside.Networks, storageID).CIDR).Addr().Next().Next().Next().String()
 	first, second := newVM(), newVM()
 	for _, mg := range []*v1alpha1.VirtualMachine{first, second} {
 		mg.Spec.ForProvider.Networks = append(mg.Spec.ForProvider.Networks, v1alpha1.VirtualMachineNetwork{Name: "storage", IP: address})

@@ -29,7 +29,7 @@ var kinds = map[string]func(ctx context.Context, env *lifecycle.Env, id string) 
 }
 
 func findNetwork(ctx context.Context, env *lifecycle.Env, id string) (resource, error) {
-	n, found, err := env.Cloud.Networks().Get(ctx, env.Fresh, id)
+	n, found, err := env.Cloud.Networks.Get(ctx, env.Fresh, id)
 	if !found {
 		return resource{}, err
 	}
@@ -41,11 +41,11 @@ func findNetwork(ctx context.Context, env *lifecycle.Env, id string) (resource, 
 }
 
 func findVPC(ctx context.Context, env *lifecycle.Env, id string) (resource, error) {
-	v, found, err := env.Cloud.VPCs().Get(ctx, env.Fresh, id)
+	v, found, err := env.Cloud.VPCs.Get(ctx, env.Fresh, id)
 	if !found {
 		return resource{}, err
 	}
-	networks, err := env.Cloud.Networks().List(ctx, env.Fresh)
+	networks, err := env.Cloud.Networks.List(ctx, env.Fresh)
 	if err != nil {
 		return resource{}, err
 	}
@@ -59,7 +59,7 @@ func findVPC(ctx context.Context, env *lifecycle.Env, id string) (resource, erro
 }
 
 func findSecurityGroup(ctx context.Context, env *lifecycle.Env, id string) (resource, error) {
-	g, found, err := env.Cloud.SecurityGroups().Get(ctx, env.Fresh, id)
+	g, found, err := env.Cloud.SecurityGroups.Get(ctx, env.Fresh, id)
 	if !found {
 		return resource{}, err
 	}

@@ -37,7 +37,7 @@ func (m *migration) importRulesFor(ctx context.Context, v *view) (*importRules, 
 	}
 	r := &importRules{networks: func(f preview.Finding) []cloudstack.Network {
 		// A failure shows in the look at the tier, and stops the adoption.
-		all, _ := f.Connection.Client.Networks().Find(ctx, v.engine.Fresh, func(cloudstack.Network) bool { return true })
+		all, _ := f.Connection.Client.Networks.Find(ctx, v.engine.Fresh, func(cloudstack.Network) bool { return true })
 		return all
 	}}
 	for _, other := range clusters {
@@ -160,15 +160,10 @@ func (m *migration) forgetCAPC(ctx context.Context) error {
 	return nil
 }
 
-func tagsOf(f preview.Finding) cloudstack.Tags {
-	if source := kinds.Named(f.Kind()).Source; source != nil {
-		return source.Describe(f.Resource).Tags
-	}
-	return nil
-}
+func tagsOf(f preview.Finding) cloudstack.Tags { return kinds.Describe(f.Resource).Tags }
 
 func (m *migration) deleteEmptyGroups(ctx context.Context, cloud *cloudstack.Client) error {
-	groups, err := cloud.AffinityGroups().Find(ctx, cloudstack.Fresh(), func(g cloudstack.AffinityGroup) bool {
+	groups, err := cloud.AffinityGroups.Find(ctx, cloudstack.Fresh(), func(g cloudstack.AffinityGroup) bool {
 		return capc.GroupOwner(g.Name) == string(m.from.Cluster.GetUID()) && len(g.VMIDs) == 0
 	})
 	for _, group := range groups {

@@ -135,7 +135,7 @@ func (s *comparison) listVMs(
 	if err != nil {
 		return nil, err
 	}
-	vms, err := connection.Client.VMs().Find(ctx, s.engine.Fresh, lifecycle.IsLive)
+	vms, err := connection.Client.VMs.Find(ctx, s.engine.Fresh, lifecycle.IsLive)
 	if err != nil {
 		return nil, err
 	}

@@ -185,7 +185,7 @@ func (c *checker) checkNeed(ctx context.Context, n *need) {
 func (c *checker) checkTiers(ctx context.Context, n *need) {
 	for _, vpc := range slices.Sorted(maps.Keys(n.tiers)) {
 		// A failure has shown already, in the look at the new tier.
-		existing, _ := n.cloud.Networks().Find(ctx, c.engine.Fresh, func(tier cloudstack.Network) bool { return tier.VPCID == vpc })
+		existing, _ := n.cloud.Networks.Find(ctx, c.engine.Fresh, func(tier cloudstack.Network) bool { return tier.VPCID == vpc })
 		if total := len(existing) + n.tiers[vpc]; total > network.UsualTierLimit && len(existing) <= network.UsualTierLimit {
 			add(&c.Warnings, n.at, cloudv1.ReasonQuotaExceeded,
 				"VPC %s would have %d tiers; CloudStack allows %d unless its setting vpc.max.networks has been raised",

@@ -178,7 +178,7 @@ func (k *clusterCheck) checkVirtualIP(ctx context.Context) {
 			continue
 		}
 		// A failure has shown already, in the look at the network.
-		vms, _ := k.networks[placement.FailureDomain].Connection.Client.VMs().Find(ctx, k.engine.Fresh, func(vm cloudstack.VM) bool {
+		vms, _ := k.networks[placement.FailureDomain].Connection.Client.VMs.Find(ctx, k.engine.Fresh, func(vm cloudstack.VM) bool {
 			return slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool {
 				return nic.NetworkID == placement.NetworkID && nic.IPAddress == host
 			})

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -33,14 +34,27 @@ func TestEveryManagedKindHasOneRow(t *testing.T) {
 	}
 }
 
+func TestTheResourcesOfEveryCollectionAreDescribed(t *testing.T) {
+	for field := range reflect.TypeFor[cloudstack.Client]().Fields() {
+		if !field.IsExported() {
+			continue
+		}
+		get, _ := field.Type.MethodByName("Get")
+		raw := reflect.New(get.Type.Out(0)).Elem()
+		raw.FieldByName("ID").SetString("1")
+		if Describe(raw.Interface()).ID != "1" {
+			t.Errorf("Describe has no case for the %s", field.Name)
+		}
+	}
+}
+
 func TestDescribe(t *testing.T) {
 	owner := marker.For("default", "team", "Network", "net")
 	network := cloudstack.Network{ID: "1", Name: "net", DisplayText: owner.String(), Tags: cloudstack.Tags{"created_by_CAPC": "1"}}
-	source := Named("Network").Source
-	if got := source.Describe(network); got.ID != "1" || !got.Marks.OwnedBy(owner) || len(got.Tags) != 1 || got.SetAside {
+	if got := Describe(network); got.ID != "1" || !got.Marks.OwnedBy(owner) || len(got.Tags) != 1 || got.SetAside {
 		t.Errorf("got %+v", got)
 	}
-	if got := source.Describe(nil); got.ID != "" || got.Tags != nil {
+	if got := Describe(nil); got.ID != "" || got.Tags != nil {
 		t.Errorf("nothing is described as %+v", got)
 	}
 }

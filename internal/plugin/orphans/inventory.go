@@ -37,7 +37,7 @@ func takeInventory(ctx context.Context, cloud *cloudstack.Client) (*inventory, e
 		if kind.Source == nil || !inv.mayExist(ctx, cloud, kind.Name) {
 			continue
 		}
-		resources, err := kind.Source.List(ctx, cloud)
+		resources, err := kind.Source(cloud).List(ctx)
 		// A release that cannot list a kind has none of it.
 		if err != nil && cloudstack.KindOf(err) != cloudstack.Unsupported {
 			inv.errs = append(inv.errs, fmt.Errorf("cannot list each %s: %w", kind.Name, err))

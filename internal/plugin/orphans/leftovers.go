@@ -47,7 +47,7 @@ func (inv *inventory) addVolumes(ctx context.Context, cloud *cloudstack.Client) 
 func (inv *inventory) markLeftBalancers(ctx context.Context, cloud *cloudstack.Client) {
 	// The inventory has just listed these, and has reported any failure.
 	listed := cloudstack.Cached(time.Minute)
-	balancers, err := cloud.LoadBalancerRules().List(ctx, listed)
+	balancers, err := cloud.LoadBalancerRules.List(ctx, listed)
 	if err != nil {
 		return
 	}
@@ -61,7 +61,7 @@ func (inv *inventory) markLeftBalancers(ctx context.Context, cloud *cloudstack.C
 			inUse.Insert(rule.PublicIPID)
 		}
 	}
-	if forwards, err := cloud.PortForwardRules().List(ctx, listed); err == nil {
+	if forwards, err := cloud.PortForwardRules.List(ctx, listed); err == nil {
 		for _, rule := range forwards.Items {
 			inUse.Insert(rule.PublicIPID)
 		}

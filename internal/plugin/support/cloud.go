@@ -37,7 +37,7 @@ func (b *bundle) collectCloud(ctx context.Context) {
 		if b.gap("CloudStack's state", err) {
 			continue
 		}
-		raw, exists, err := source.Get(ctx, connection.Client, fresh, id)
+		raw, exists, err := source(connection.Client).Get(ctx, fresh, id)
 		if b.gap("CloudStack's state of each "+o.GetKind(), err) {
 			continue
 		}

@@ -32,7 +32,7 @@ func (r *run) removeSetAside(ctx context.Context) error {
 		kind, remove = "NodeSecurityGroup", r.cloud.DeleteSecurityGroup
 	}
 	here := marker.For(r.installation, r.namespace(), "", "")
-	resources, err := kinds.Named(kind).Source.List(ctx, r.cloud)
+	resources, err := kinds.Named(kind).Source(r.cloud).List(ctx)
 	for _, resource := range resources {
 		if !resource.SetAside || !resource.Marks.KeptInNamespace(here) {
 			continue

@@ -42,7 +42,7 @@ func (r *run) listedInTime(noun string) assumption {
 		for deadline := time.Now().Add(r.ListLag); ; {
 			// The client spaces its lists.
 			asked := time.Now()
-			_, found, err := kinds.Named(p.kind()).Source.Get(ctx, r.cloud, cloudstack.Fresh(), meta.GetExternalName(p.object))
+			_, found, err := kinds.Named(p.kind()).Source(r.cloud).Get(ctx, cloudstack.Fresh(), meta.GetExternalName(p.object))
 			if err != nil || found {
 				return err
 			}
@@ -54,7 +54,7 @@ func (r *run) listedInTime(noun string) assumption {
 }
 
 func (r *run) descriptionKeepsMarker(ctx context.Context, p *part) error {
-	network, err := current(ctx, r.cloud.Networks(), p.object)
+	network, err := current(ctx, r.cloud.Networks, p.object)
 	if want := r.markerOf(p).String(); err == nil && network.DisplayText != want {
 		return fmt.Errorf("the marker %q came back as %q", want, network.DisplayText)
 	}
@@ -62,7 +62,7 @@ func (r *run) descriptionKeepsMarker(ctx context.Context, p *part) error {
 }
 
 func (r *run) tagsKeepMarker(ctx context.Context, p *part) error {
-	address, err := current(ctx, r.cloud.PublicIPs(), p.object)
+	address, err := current(ctx, r.cloud.PublicIPs, p.object)
 	if err == nil && !lifecycle.AddressMarks(address).OwnedBy(r.markerOf(p)) {
 		return errors.New("the address has no tag with its marker")
 	}
@@ -70,7 +70,7 @@ func (r *run) tagsKeepMarker(ctx context.Context, p *part) error {
 }
 
 func (r *run) detailsKeepMarker(ctx context.Context, p *part) error {
-	vm, err := current(ctx, r.cloud.VMs(), p.object)
+	vm, err := current(ctx, r.cloud.VMs, p.object)
 	if err == nil && vm.Details[marker.DetailKey] != r.markerOf(p).String() {
 		return fmt.Errorf("the detail %s is missing, so the provider cannot recognise its VMs; see the setting user.vm.denied.details",
 			marker.DetailKey)

@@ -139,7 +139,7 @@ func (r *run) securityGroup() *part {
 			}
 		},
 		changed: func(ctx context.Context) bool {
-			found, _ := current(ctx, r.cloud.SecurityGroups(), group) // A failure shows in the object's own look.
+			found, _ := current(ctx, r.cloud.SecurityGroups, group) // A failure shows in the object's own look.
 			return len(found.Ingress) == 2
 		},
 	}
@@ -164,7 +164,7 @@ func (r *run) virtualMachine(securityGroup *part) *part {
 		summary: fmt.Sprintf("a VM, %s, of template %q and offering %q", spec.Name, r.template.Name, r.offering.Name),
 		change:  func() { spec.DisplayName = spec.Name + renamed },
 		changed: func(ctx context.Context) bool {
-			found, _ := current(ctx, r.cloud.VMs(), vm) // A failure shows in the object's own look.
+			found, _ := current(ctx, r.cloud.VMs, vm) // A failure shows in the object's own look.
 			return found.DisplayName == spec.DisplayName
 		},
 		onceAccepted: []assumption{r.listedInTime("VM")},

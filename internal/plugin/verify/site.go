@@ -97,7 +97,7 @@ func (s *site) chooseSharedNetwork(ctx context.Context) error {
 	if !s.zone.SecurityGroups {
 		return nil
 	}
-	all, err := s.cloud.Networks().Find(ctx, cloudstack.Fresh(), func(n cloudstack.Network) bool {
+	all, err := s.cloud.Networks.Find(ctx, cloudstack.Fresh(), func(n cloudstack.Network) bool {
 		return n.ZoneID == s.zone.ID && n.Services.Has(cloudv1.ServiceSecurityGroup)
 	})
 	if len(all) == 0 {

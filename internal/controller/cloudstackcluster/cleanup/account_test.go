@@ -219,7 +219,7 @@ func (s *site) cleanUp(deletesVolumes, crashing bool) (failures int) {
 			marked.Insert(volume.ID)
 		}
 	}
-	for _, ip := range must(s.cloud.PublicIPs().List(s.Context(), cloudstack.Fresh())).Items {
+	for _, ip := range must(s.cloud.PublicIPs.List(s.Context(), cloudstack.Fresh())).Items {
 		if marker.Origins(ip.Tags)[w.cluster] == "team/demo" {
 			marked.Insert(ip.ID)
 		}

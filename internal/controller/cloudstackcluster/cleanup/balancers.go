@@ -21,11 +21,11 @@ type address struct {
 
 // addresses returns those that have such rules, that were tagged to go, or that were abandoned.
 func (w *account) addresses(ctx context.Context) (found []address, err error) {
-	balancers, err := w.cloud.LoadBalancerRules().List(ctx, cloudstack.Fresh())
+	balancers, err := w.cloud.LoadBalancerRules.List(ctx, cloudstack.Fresh())
 	if err != nil {
 		return nil, err
 	}
-	ips, err := w.cloud.PublicIPs().List(ctx, cloudstack.Fresh())
+	ips, err := w.cloud.PublicIPs.List(ctx, cloudstack.Fresh())
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (w *account) addresses(ctx context.Context) (found []address, err error) {
 		if len(a.rules) == 0 && ip.Tags[w.discard()] == "" && !w.isAbandoned(ip) {
 			continue
 		}
-		forwards, err := w.cloud.PortForwardRules().Find(ctx, cloudstack.Fresh(),
+		forwards, err := w.cloud.PortForwardRules.Find(ctx, cloudstack.Fresh(),
 			func(r cloudstack.PortForwardRule) bool { return r.PublicIPID == ip.ID })
 		if err != nil {
 			return nil, err
@@ -85,7 +85,7 @@ func (w *account) balancerRemovals(ctx context.Context) (changes []lifecycle.Cha
 		}
 		for _, rule := range a.rules {
 			// Only the load balancer rule leads to its firewall rules, so it goes last.
-			openings, err := w.cloud.FirewallRules().Find(ctx, cloudstack.Fresh(), func(r cloudstack.FirewallRule) bool {
+			openings, err := w.cloud.FirewallRules.Find(ctx, cloudstack.Fresh(), func(r cloudstack.FirewallRule) bool {
 				return r.PublicIPID == a.ID && r.StartPort == rule.PublicPort && cmp.Or(r.EndPort, r.StartPort) == r.StartPort &&
 					strings.Contains(rule.Name, "-"+strings.ToLower(r.Protocol)+"-") && !lifecycle.MarksOf("", r.Tags).Marked()
 			})

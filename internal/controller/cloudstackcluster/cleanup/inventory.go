@@ -260,7 +260,7 @@ func (s *scope) start(ctx context.Context, bound infrav1.VMBinding, id string) (
 	if err != nil {
 		return false, err
 	}
-	vm, _, err := connection.Client.VMs().Get(ctx, cloudstack.Cached(faultRetry), id)
+	vm, _, err := connection.Client.VMs.Get(ctx, cloudstack.Cached(faultRetry), id)
 	if err != nil || vm.State != cloudstack.VMStopped {
 		return false, err
 	}

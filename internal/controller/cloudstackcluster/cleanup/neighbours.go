@@ -55,7 +55,7 @@ func (s *scope) unwantedByNeighbours(ctx context.Context, cloud *cloudstack.Clie
 // neighbours returns the other living clusters that have a VM in an account, and so could attach its volumes.
 func (s *scope) neighbours(ctx context.Context, cloud *cloudstack.Client) (living []client.ObjectKey, _ error) {
 	machines := &infrav1.CloudStackMachineList{}
-	vms, err := cloud.VMs().List(ctx, cloudstack.Cached(faultRetry))
+	vms, err := cloud.VMs.List(ctx, cloudstack.Cached(faultRetry))
 	if err := errors.Join(err, s.kube.List(ctx, machines, client.UnsafeDisableDeepCopy)); err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func readStaticNAT(_ *Session, d *schema.ResourceData, upstream func() error) er
 // salvageStaticNAT undoes a mapping whose call was interrupted: CloudStack stores it before it tells the router, and shows
 // no state. That deletes the address's firewall rules too, and only those that objects keep would come back.
 func salvageStaticNAT(s *Session, id string) (kept bool, err error) {
-	theirs, err := s.env.Cloud.FirewallRules().Find(s.ctx, cloudstack.Fresh(), func(r cloudstack.FirewallRule) bool {
+	theirs, err := s.env.Cloud.FirewallRules.Find(s.ctx, cloudstack.Fresh(), func(r cloudstack.FirewallRule) bool {
 		return r.PublicIPID == id && !lifecycle.MarksOf("", r.Tags).Marked()
 	})
 	if err != nil {

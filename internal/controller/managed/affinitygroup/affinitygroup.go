@@ -34,7 +34,7 @@ type candidate = lifecycle.Candidate[cloudstack.AffinityGroup]
 func (e *external) name() string { return cmp.Or(e.spec.Name, e.mg.Name) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.AffinityGroups(), func(g cloudstack.AffinityGroup) candidate {
+	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.AffinityGroups, func(g cloudstack.AffinityGroup) candidate {
 		return candidate{
 			ID: g.ID, Marks: lifecycle.MarksOf(g.Description, nil),
 			AtKey:   e.spec.UseExisting && g.Name == e.name() && g.Type == string(e.spec.Type),
@@ -58,7 +58,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 			return nil, cmp.Or(err, lifecycle.Invalid("name may have at most %d characters", maxName))
 		}
 	}
-	taken, err := e.env.Cloud.AffinityGroups().Named(ctx, e.env.Fresh, name)
+	taken, err := e.env.Cloud.AffinityGroups.Named(ctx, e.env.Fresh, name)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ type external struct {
 type candidate = lifecycle.Candidate[cloudstack.KubernetesCluster]
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.KubernetesClusters(), func(k cloudstack.KubernetesCluster) candidate {
+	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.KubernetesClusters, func(k cloudstack.KubernetesCluster) candidate {
 		return candidate{ID: k.ID, Marks: lifecycle.MarksOf(k.Description, nil)}
 	})
 	return candidates, e.env.ExplainCKS(ctx, err)

@@ -30,7 +30,7 @@ type candidate = lifecycle.Candidate[cloudstack.KubernetesCluster]
 func (e *external) Key() string { return e.spec.CKSClusterID + "/" + e.spec.VirtualMachineID }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	cluster, found, err := e.env.Cloud.KubernetesClusters().Get(ctx, e.env.Fresh, e.spec.CKSClusterID)
+	cluster, found, err := e.env.Cloud.KubernetesClusters.Get(ctx, e.env.Fresh, e.spec.CKSClusterID)
 	if !found || !slices.Contains(cluster.VMIDs, e.spec.VirtualMachineID) {
 		return nil, e.env.ExplainCKS(ctx, err)
 	}

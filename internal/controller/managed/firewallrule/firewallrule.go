@@ -30,7 +30,7 @@ type candidate = lifecycle.Candidate[cloudstack.FirewallRule]
 func (e *external) Key() string { return e.spec.PublicIPID + " " + rules.Wanted(e.spec.Traffic) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.FirewallRules(), v1alpha1.Ingress, e.spec.Traffic, e.farSide)
+	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.FirewallRules, v1alpha1.Ingress, e.spec.Traffic, e.farSide)
 }
 
 func (e *external) farSide(r cloudstack.FirewallRule) (cidrs []string, inPlace bool) {

@@ -33,7 +33,7 @@ type candidate = lifecycle.Candidate[cloudstack.LoadBalancerMember]
 func (e *external) Key() string { return e.spec.LoadBalancerRuleID + "/" + e.spec.VirtualMachineID }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	rule, found, err := e.env.Cloud.LoadBalancerRules().Get(ctx, e.env.Fresh, e.spec.LoadBalancerRuleID)
+	rule, found, err := e.env.Cloud.LoadBalancerRules.Get(ctx, e.env.Fresh, e.spec.LoadBalancerRuleID)
 	if !found {
 		return nil, err
 	}

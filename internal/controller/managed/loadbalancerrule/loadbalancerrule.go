@@ -48,7 +48,7 @@ func (e *external) name() lifecycle.Name {
 func (e *external) Key() string { return fmt.Sprint(e.spec.PublicIPID, " ", e.spec.PublicPort) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.LoadBalancerRules(), func(r cloudstack.LoadBalancerRule) candidate {
+	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.LoadBalancerRules, func(r cloudstack.LoadBalancerRule) candidate {
 		atKey := r.PublicIPID != "" && r.PublicIPID == e.spec.PublicIPID && int32(r.PublicPort) == e.spec.PublicPort
 		return candidate{
 			ID: r.ID, Marks: lifecycle.MarksOf(r.Description, r.Tags),
@@ -81,7 +81,7 @@ func (e *external) Vet(ctx context.Context, c candidate) error {
 	}
 	var foreign []string
 	for _, member := range members.Items {
-		vm, listed, err := e.env.Cloud.VMs().Get(ctx, e.env.Fresh, member.ID)
+		vm, listed, err := e.env.Cloud.VMs.Get(ctx, e.env.Fresh, member.ID)
 		if err == nil && !listed {
 			// It may have been destroyed between the two lists.
 			_, listed, err = e.env.Cloud.LoadBalancerMembers(r.ID).Get(ctx, cloudstack.Fresh(), member.ID)

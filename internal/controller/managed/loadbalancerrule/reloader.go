@@ -20,7 +20,7 @@ const (
 )
 
 func (e *external) findReloader(ctx context.Context) (*cloudstack.LoadBalancerRule, error) {
-	all, err := e.env.Cloud.LoadBalancerRules().List(ctx, e.env.Fresh)
+	all, err := e.env.Cloud.LoadBalancerRules.List(ctx, e.env.Fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -33,11 +33,11 @@ func (e *external) findReloader(ctx context.Context) (*cloudstack.LoadBalancerRu
 }
 
 func (e *external) createReloader(ctx context.Context, r cloudstack.LoadBalancerRule) (cloudstack.Started, error) {
-	balancers, err := e.env.Cloud.LoadBalancerRules().List(ctx, e.env.Fresh)
+	balancers, err := e.env.Cloud.LoadBalancerRules.List(ctx, e.env.Fresh)
 	if err != nil {
 		return cloudstack.Started{}, err
 	}
-	forwards, err := e.env.Cloud.PortForwardRules().List(ctx, e.env.Fresh)
+	forwards, err := e.env.Cloud.PortForwardRules.List(ctx, e.env.Fresh)
 	if err != nil {
 		return cloudstack.Started{}, err
 	}

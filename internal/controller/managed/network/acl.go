@@ -50,5 +50,5 @@ func (e *external) itemsOf(ctx context.Context, listID string, global bool) ([]c
 	if global {
 		return e.env.Cloud.GlobalACLItems(ctx, listID)
 	}
-	return e.env.Cloud.ACLItems().Find(ctx, e.env.Fresh, func(i cloudstack.ACLItem) bool { return i.ACLID == listID })
+	return e.env.Cloud.ACLItems.Find(ctx, e.env.Fresh, func(i cloudstack.ACLItem) bool { return i.ACLID == listID })
 }

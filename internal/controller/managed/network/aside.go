@@ -63,24 +63,24 @@ func (e *external) SetAside(ctx context.Context, n cloudstack.Network) ([]lifecy
 	case n.VPCID != "":
 		add(e.closeTier(ctx, n))
 	case n.RoutingMode != "":
-		add(lifecycle.Removals(ctx, e.env, cloud.RoutingFirewallRules(), filter, cloud.DeleteRoutingFirewallRule))
+		add(lifecycle.Removals(ctx, e.env, cloud.RoutingFirewallRules, filter, cloud.DeleteRoutingFirewallRule))
 	default:
-		add(lifecycle.Removals(ctx, e.env, cloud.FirewallRules(), filter, cloud.DeleteFirewallRule))
-		add(lifecycle.Removals(ctx, e.env, cloud.EgressRules(), filter, cloud.DeleteEgressRule))
+		add(lifecycle.Removals(ctx, e.env, cloud.FirewallRules, filter, cloud.DeleteFirewallRule))
+		add(lifecycle.Removals(ctx, e.env, cloud.EgressRules, filter, cloud.DeleteEgressRule))
 	}
 	balancer := func(r cloudstack.LoadBalancerRule) (string, bool) {
 		return r.ID, ours(r.NetworkID, r.Description, r.Tags)
 	}
 	forward := func(r cloudstack.PortForwardRule) (string, bool) { return r.ID, ours(r.NetworkID, "", r.Tags) }
-	add(lifecycle.Removals(ctx, e.env, cloud.LoadBalancerRules(), balancer, cloud.DeleteLoadBalancerRule))
-	add(lifecycle.Removals(ctx, e.env, cloud.PortForwardRules(), forward, cloud.DeletePortForwardRule))
+	add(lifecycle.Removals(ctx, e.env, cloud.LoadBalancerRules, balancer, cloud.DeleteLoadBalancerRule))
+	add(lifecycle.Removals(ctx, e.env, cloud.PortForwardRules, forward, cloud.DeletePortForwardRule))
 	add(e.env.AddressReleases(ctx, n.ID))
 	return changes, errors.Join(errs...)
 }
 
 // closeTier gives a tier the built-in list that lets nothing pass. Its own list is then free to be deleted.
 func (e *external) closeTier(ctx context.Context, n cloudstack.Network) ([]lifecycle.Change, error) {
-	return lifecycle.Removals(ctx, e.env, e.env.Cloud.ACLLists(), func(l cloudstack.ACLList) (string, bool) {
+	return lifecycle.Removals(ctx, e.env, e.env.Cloud.ACLLists, func(l cloudstack.ACLList) (string, bool) {
 		return l.ID, l.VPCID == "" && l.Name == v1alpha1.ACLDefaultDeny && l.ID != n.ACLID && n.ACLID != ""
 	}, func(ctx context.Context, listID string) (cloudstack.Started, error) {
 		return e.env.Cloud.ReplaceNetworkACLList(ctx, n.ID, listID)
@@ -93,7 +93,7 @@ func (e *external) findIrreplaceable(ctx context.Context) ([]candidate, error) {
 	if e.env.Deleted || e.spec.ExistingID != "" {
 		return nil, nil
 	}
-	networks, err := e.env.Cloud.Networks().Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool {
+	networks, err := e.env.Cloud.Networks.Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool {
 		return lifecycle.IsSetAside(n.Name, n.ID) && lifecycle.MarksOf(n.DisplayText, n.Tags).KeptBy(e.env.Marker) && e.wouldMake(n)
 	})
 	for _, n := range networks {
@@ -126,7 +126,7 @@ func (e *external) isIrreplaceable(ctx context.Context, n cloudstack.Network) (b
 	if address == "" {
 		return false, nil
 	}
-	ips, err := e.env.Cloud.PublicIPs().Named(ctx, e.env.Fresh, address)
+	ips, err := e.env.Cloud.PublicIPs.Named(ctx, e.env.Fresh, address)
 	return slices.ContainsFunc(ips, func(ip cloudstack.PublicIP) bool { return ip.NetworkID == n.ID }), err
 }
 
@@ -135,7 +135,7 @@ func (e *external) isFull(ctx context.Context, vpcID string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	tiers, err := e.env.Cloud.Networks().Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool { return n.VPCID == vpcID })
+	tiers, err := e.env.Cloud.Networks.Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool { return n.VPCID == vpcID })
 	_, hasRange := freeSubnet(vpc.CIDR, cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength), tiers)
 	return !hasRange || len(tiers) >= UsualTierLimit, err
 }

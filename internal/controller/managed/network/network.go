@@ -57,7 +57,7 @@ func (e *external) isTier() bool {
 func (e *external) Key() string { return e.name().Key() }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	candidates, err := lifecycle.FindNamed(ctx, e.env, e.env.Cloud.Networks(), e.name(), func(n cloudstack.Network) lifecycle.Named {
+	candidates, err := lifecycle.FindNamed(ctx, e.env, e.env.Cloud.Networks, e.name(), func(n cloudstack.Network) lifecycle.Named {
 		inVPC := !e.isTier() || (n.VPCID != "" && n.VPCID == e.spec.VPCID)
 		return lifecycle.Named{
 			ID: n.ID, Name: n.Name, Description: n.DisplayText, Tags: n.Tags,
@@ -111,7 +111,7 @@ func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle
 	describeOffer(&at, zone, n.Services, n.ConserveMode)
 
 	if n.ACLID != "" {
-		list, _, err := e.env.Cloud.ACLLists().Get(ctx, e.env.Fresh, n.ACLID)
+		list, _, err := e.env.Cloud.ACLLists.Get(ctx, e.env.Fresh, n.ACLID)
 		if err != nil {
 			return lifecycle.Health{}, err
 		}

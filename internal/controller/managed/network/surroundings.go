@@ -46,7 +46,7 @@ func (e *external) untrackedVMs(ctx context.Context, n cloudstack.Network) ([]st
 	if e.env.MayCreate || !e.env.ForCluster(e.mg) {
 		return nil, nil
 	}
-	vms, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
+	vms, err := e.env.Cloud.VMs.Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
 		return vm.IsOn(n.ID) && lifecycle.IsLive(vm) && lifecycle.VMMarks(vm).KeptInNamespace(e.env.Marker)
 	})
 	if len(vms) == 0 {
@@ -71,9 +71,9 @@ func (e *external) foreignRules(ctx context.Context, n v1alpha1.NetworkObservati
 		return e.foreignItems(ctx, n)
 	case n.VPCID != "":
 	case n.Type == v1alpha1.NetworkRouted:
-		return e.foreignFirewall(ctx, e.env.Cloud.RoutingFirewallRules(), "RoutingFirewallRule", id, n.EgressAllowedByDefault)
+		return e.foreignFirewall(ctx, e.env.Cloud.RoutingFirewallRules, "RoutingFirewallRule", id, n.EgressAllowedByDefault)
 	case n.Type == v1alpha1.NetworkIsolated && n.EgressAllowedByDefault:
-		return e.foreignFirewall(ctx, e.env.Cloud.EgressRules(), "EgressRule", id, true)
+		return e.foreignFirewall(ctx, e.env.Cloud.EgressRules, "EgressRule", id, true)
 	}
 	return nil, nil
 }
@@ -134,12 +134,12 @@ func (e *external) strayRules(ctx context.Context, n v1alpha1.NetworkObservation
 	switch {
 	case !rules.MayHaveStrays(e.mg, e.mg.Status.StrayRules):
 	case n.ACLID != "" && !n.ACLGlobal:
-		return rules.Strays(ctx, e.env, e.mg.Namespace, "NetworkACLRule", e.env.Cloud.ACLItems(),
+		return rules.Strays(ctx, e.env, e.mg.Namespace, "NetworkACLRule", e.env.Cloud.ACLItems,
 			func(i cloudstack.ACLItem) (v1alpha1.StrayRule, marker.Marks) {
 				return rules.Stray(i.ID, i.Traffic, i.CIDRs), marksIf(i.ACLID == n.ACLID, i.TrafficType, i.Reason, i.Tags)
 			})
 	case n.VPCID == "" && n.Type == v1alpha1.NetworkRouted:
-		return rules.Strays(ctx, e.env, e.mg.Namespace, "RoutingFirewallRule", e.env.Cloud.RoutingFirewallRules(),
+		return rules.Strays(ctx, e.env, e.mg.Namespace, "RoutingFirewallRule", e.env.Cloud.RoutingFirewallRules,
 			func(r cloudstack.FirewallRule) (v1alpha1.StrayRule, marker.Marks) {
 				return rules.Stray(r.ID, r.Traffic, r.CIDRs), marksIf(r.NetworkID == id, r.TrafficType, "", r.Tags)
 			})
@@ -151,12 +151,12 @@ func (e *external) strayRules(ctx context.Context, n v1alpha1.NetworkObservation
 // Only a cluster's preflight needs to know, and that may not create.
 func (e *external) shieldedVMs(ctx context.Context, at v1alpha1.NetworkObservation, n cloudstack.Network) (int32, error) {
 	all := map[v1alpha1.NetworkType]*cloudstack.Collection[cloudstack.FirewallRule]{
-		v1alpha1.NetworkIsolated: e.env.Cloud.EgressRules(), v1alpha1.NetworkRouted: e.env.Cloud.RoutingFirewallRules(),
+		v1alpha1.NetworkIsolated: e.env.Cloud.EgressRules, v1alpha1.NetworkRouted: e.env.Cloud.RoutingFirewallRules,
 	}[at.Type]
 	if all == nil || e.env.MayCreate || !e.env.ForCluster(e.mg) || n.VPCID != "" || n.EgressDefaultPolicy {
 		return 0, nil
 	}
-	vms, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool { return vm.IsOn(n.ID) && lifecycle.IsLive(vm) })
+	vms, err := e.env.Cloud.VMs.Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool { return vm.IsOn(n.ID) && lifecycle.IsLive(vm) })
 	if len(vms) == 0 {
 		return 0, err
 	}

@@ -38,7 +38,7 @@ func (e *external) planTier(
 	if spec.Gateway == "" && !e.env.Reserve("subnets of "+vpc.ID) {
 		return nil, lifecycle.ErrLocked
 	}
-	tiers, err := e.env.Cloud.Networks().Find(ctx, cloudstack.Fresh(), func(n cloudstack.Network) bool { return n.VPCID == vpc.ID })
+	tiers, err := e.env.Cloud.Networks.Find(ctx, cloudstack.Fresh(), func(n cloudstack.Network) bool { return n.VPCID == vpc.ID })
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func (e *external) Key() string {
 }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.ACLLists(), func(l cloudstack.ACLList) candidate {
+	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.ACLLists, func(l cloudstack.ACLList) candidate {
 		inVPC := l.VPCID != "" && l.VPCID == e.spec.VPCID
 		// The built-in lists are of no VPC, and serve all.
 		named := (inVPC || l.VPCID == "") && (l.Name == e.name() || l.ID == e.mg.Status.AtProvider.ID)

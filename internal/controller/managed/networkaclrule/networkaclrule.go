@@ -33,7 +33,7 @@ type candidate = lifecycle.Candidate[cloudstack.ACLItem]
 func (e *external) Key() string { return e.spec.ACLID }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.ACLItems(), func(i cloudstack.ACLItem) candidate {
+	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.ACLItems, func(i cloudstack.ACLItem) candidate {
 		marks := lifecycle.MarksOf(i.Reason, i.Tags)
 		ours := marks.Marked() || i.ID == e.mg.Status.AtProvider.ID
 		return candidate{ID: i.ID, Marks: marks, Differs: i.ACLID != e.spec.ACLID || (!ours && e.drifted(i))}
@@ -60,7 +60,7 @@ func (e *external) Observe(ctx context.Context, i cloudstack.ACLItem) (lifecycle
 	if health.Problem != nil || len(i.CIDRs) < 2 {
 		return health, nil //nolint:nilerr // It is returned in the health.
 	}
-	list, _, err := e.env.Cloud.ACLLists().Get(ctx, e.env.Fresh, i.ACLID)
+	list, _, err := e.env.Cloud.ACLLists.Get(ctx, e.env.Fresh, i.ACLID)
 	if err == nil {
 		health.Problem, err = e.checkRanges(ctx, list)
 	}
@@ -72,7 +72,7 @@ func (e *external) checkRanges(ctx context.Context, list cloudstack.ACLList) (in
 	if list.VPCID == "" || len(rules.CIDRs(e.spec.CIDRs)) < 2 {
 		return nil, nil
 	}
-	vpc, _, err := e.env.Cloud.VPCs().Get(ctx, e.env.Fresh, list.VPCID)
+	vpc, _, err := e.env.Cloud.VPCs.Get(ctx, e.env.Fresh, list.VPCID)
 	if vpc.RoutingMode != "" {
 		invalid = lifecycle.About("cidrs", lifecycle.Invalid(
 			"VPC %q is routed, so its router ignores a rule with several cidrs; use a rule for each range", vpc.Name))
@@ -99,7 +99,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if invalid, err := e.checkRanges(ctx, list); invalid != nil || err != nil {
 		return nil, cmp.Or(err, invalid)
 	}
-	items, err := e.env.Cloud.ACLItems().Find(ctx, e.env.Fresh, func(i cloudstack.ACLItem) bool { return i.ACLID == list.ID })
+	items, err := e.env.Cloud.ACLItems.Find(ctx, e.env.Fresh, func(i cloudstack.ACLItem) bool { return i.ACLID == list.ID })
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func (e *external) isOwnName(name string) bool {
 func (e *external) freeName(ctx context.Context) (string, error) {
 	name := e.name()
 	for n := 1; ; n++ {
-		taken, err := e.env.Cloud.SecurityGroups().Named(ctx, e.env.Fresh, name)
+		taken, err := e.env.Cloud.SecurityGroups.Named(ctx, e.env.Fresh, name)
 		if len(taken) == 0 {
 			return name, err
 		}

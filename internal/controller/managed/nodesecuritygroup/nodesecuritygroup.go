@@ -34,7 +34,7 @@ type candidate = lifecycle.Candidate[cloudstack.SecurityGroup]
 func (e *external) name() string { return cmp.Or(e.spec.Name, e.mg.Name) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.SecurityGroups(), func(g cloudstack.SecurityGroup) candidate {
+	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.SecurityGroups, func(g cloudstack.SecurityGroup) candidate {
 		return candidate{ID: g.ID, Marks: lifecycle.MarksOf(g.Description, g.Tags), Differs: e.spec.Name != "" && !e.isOwnName(g.Name)}
 	})
 	return slices.DeleteFunc(candidates, func(c candidate) bool {

@@ -44,7 +44,7 @@ func (e *external) onTarget(r cloudstack.PortForwardRule) bool {
 // Find puts a rule at the key only if it leads to our VM too, or a create could
 // take another's rule for ours. Plan reports such a rule as a conflict.
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.PortForwardRules(), func(r cloudstack.PortForwardRule) candidate {
+	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.PortForwardRules, func(r cloudstack.PortForwardRule) candidate {
 		marks := lifecycle.MarksOf("", r.Tags)
 		atKey := e.onPort(r) && e.onTarget(r) && !rules.OthersRevoked(e.env, e.mg, r.State, marks)
 		replaceable := e.onPort(r) && marks.KeptBy(e.env.Marker)
@@ -84,7 +84,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	taken, err := e.env.Cloud.PortForwardRules().Find(ctx, e.env.Fresh, func(r cloudstack.PortForwardRule) bool {
+	taken, err := e.env.Cloud.PortForwardRules.Find(ctx, e.env.Fresh, func(r cloudstack.PortForwardRule) bool {
 		return e.onPort(r) && r.State != cloudstack.RuleDeleting
 	})
 	if err != nil {

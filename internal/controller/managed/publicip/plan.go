@@ -28,7 +28,7 @@ func (e *external) Preflight(ctx context.Context) error {
 // checkGiven reports where the spec's address is, and fails unless it is free, or reserved for the account.
 func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 	address := e.spec.Address
-	ours, err := e.env.Cloud.PublicIPs().Named(ctx, e.env.Fresh, address)
+	ours, err := e.env.Cloud.PublicIPs.Named(ctx, e.env.Fresh, address)
 	if err != nil {
 		return err
 	}

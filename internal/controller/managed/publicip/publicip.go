@@ -58,7 +58,7 @@ func (e *external) consider(ip cloudstack.PublicIP) candidate {
 }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.PublicIPs(), e.consider)
+	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.PublicIPs, e.consider)
 	if err == nil && len(candidates) == 0 && e.env.Deleted && e.mg.Status.Reserved && e.mg.Status.AtProvider.ID != "" {
 		return e.findReleased(ctx)
 	}
@@ -106,7 +106,7 @@ func (e *external) reportForeignRules(ctx context.Context, ip cloudstack.PublicI
 	if !e.env.ForCluster(e.mg) || e.spec.Exclusive || ip.VPCID != "" {
 		return nil
 	}
-	found, err := e.env.Cloud.FirewallRules().Find(ctx, e.env.Fresh, func(r cloudstack.FirewallRule) bool { return r.PublicIPID == ip.ID })
+	found, err := e.env.Cloud.FirewallRules.Find(ctx, e.env.Fresh, func(r cloudstack.FirewallRule) bool { return r.PublicIPID == ip.ID })
 	if err != nil {
 		return err
 	}
@@ -183,17 +183,17 @@ func (e *external) reportStrays(ctx context.Context, ip cloudstack.PublicIP) err
 		return lifecycle.MarksOf(text, tags)
 	}
 	cloud, namespace := e.env.Cloud, e.mg.Namespace
-	openings, openingsErr := rules.Strays(ctx, e.env, namespace, "FirewallRule", cloud.FirewallRules(),
+	openings, openingsErr := rules.Strays(ctx, e.env, namespace, "FirewallRule", cloud.FirewallRules,
 		func(r cloudstack.FirewallRule) (v1alpha1.StrayRule, marker.Marks) {
 			return rules.Stray(r.ID, r.Traffic, r.CIDRs), marksOn(r.PublicIPID, "", r.Tags)
 		})
-	balancers, balancersErr := rules.Strays(ctx, e.env, namespace, "LoadBalancerRule", cloud.LoadBalancerRules(),
+	balancers, balancersErr := rules.Strays(ctx, e.env, namespace, "LoadBalancerRule", cloud.LoadBalancerRules,
 		func(r cloudstack.LoadBalancerRule) (v1alpha1.StrayRule, marker.Marks) {
 			stray := rules.Stray(r.ID, cloudstack.Traffic{Protocol: "tcp", StartPort: r.PublicPort}, r.CIDRs)
 			stray.PrivatePort = int32(r.PrivatePort)
 			return stray, marksOn(r.PublicIPID, r.Description, r.Tags)
 		})
-	forwards, forwardsErr := rules.Strays(ctx, e.env, namespace, "PortForwardRule", cloud.PortForwardRules(),
+	forwards, forwardsErr := rules.Strays(ctx, e.env, namespace, "PortForwardRule", cloud.PortForwardRules,
 		func(r cloudstack.PortForwardRule) (v1alpha1.StrayRule, marker.Marks) {
 			stray := rules.Stray(r.ID, cloudstack.Traffic{Protocol: r.Protocol, StartPort: r.PublicPort}, nil)
 			stray.PrivatePort, stray.VirtualMachineID = int32(r.PrivatePort), r.VMID

@@ -35,12 +35,12 @@ func (e *external) Key() string {
 }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	network, found, err := e.env.Cloud.Networks().Get(ctx, e.env.Fresh, e.spec.NetworkID)
+	network, found, err := e.env.Cloud.Networks.Get(ctx, e.env.Fresh, e.spec.NetworkID)
 	if !found {
 		return nil, err
 	}
 	e.network = network
-	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.RoutingFirewallRules(), e.spec.Direction, e.spec.Traffic, e.farSide)
+	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.RoutingFirewallRules, e.spec.Direction, e.spec.Traffic, e.farSide)
 }
 
 func (e *external) farSide(r cloudstack.FirewallRule) (cidrs []string, inPlace bool) {

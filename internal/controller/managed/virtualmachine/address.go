@@ -145,7 +145,7 @@ func (e *external) prepareFirstStart(ctx context.Context, vm cloudstack.VM) erro
 // reserveAddresses keeps the reserved addresses from a new router. A router keeps
 // the address that it first took, so nothing is needed on a network where a VM runs already.
 func (e *external) reserveAddresses(ctx context.Context, network cloudstack.Network, nic cloudstack.NIC) error {
-	running, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool { return isRunning(vm) && vm.IsOn(network.ID) })
+	running, err := e.env.Cloud.VMs.Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool { return isRunning(vm) && vm.IsOn(network.ID) })
 	if err != nil || len(running) > 0 || !routerTakesAddress(network) {
 		return err
 	}
@@ -173,7 +173,7 @@ func (e *external) explainAddress(ctx context.Context, spec cloudstack.VMSpec, d
 		return deployErr
 	}
 	// If this look fails, the refusal stands as it is.
-	left, _ := e.env.Cloud.VMs().Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
+	left, _ := e.env.Cloud.VMs.Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
 		return vm.Name == spec.Name && e.deployed(vm) && vm.State == cloudstack.VMError && len(vm.NICs) < len(spec.Networks)
 	})
 	if len(left) == 0 {
@@ -195,7 +195,7 @@ func FreeAddresses(
 	if network.Type == cloudstack.NetworkShared {
 		return cloud.FreeSharedAddresses(ctx, network.ID)
 	}
-	vms, err := cloud.VMs().List(ctx, fresh)
+	vms, err := cloud.VMs.List(ctx, fresh)
 	if err != nil {
 		return nil, 0, err
 	}

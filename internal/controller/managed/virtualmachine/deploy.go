@@ -52,7 +52,7 @@ func (e *external) planDeploy(ctx context.Context, spec cloudstack.VMSpec) (life
 }
 
 func (e *external) checkAddressFree(ctx context.Context, wanted cloudstack.VMNetwork) error {
-	vms, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
+	vms, err := e.env.Cloud.VMs.Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
 		return slices.ContainsFunc(vm.NICs, func(nic cloudstack.NIC) bool {
 			return nic.NetworkID == wanted.NetworkID && nic.IPAddress == wanted.IPAddress
 		})
@@ -85,7 +85,7 @@ func (e *external) deployUnderAFreeName(ctx context.Context, spec cloudstack.VMS
 		if !cloudstack.IsHostNameTaken(deployErr) || n > otherNames {
 			return started, deployErr
 		}
-		living, err := e.env.Cloud.VMs().Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
+		living, err := e.env.Cloud.VMs.Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
 			onOne := slices.ContainsFunc(spec.Networks, func(nic cloudstack.VMNetwork) bool { return vm.IsOn(nic.NetworkID) })
 			return onOne && lifecycle.IsLive(vm) && strings.EqualFold(vm.Name, spec.Name)
 		})

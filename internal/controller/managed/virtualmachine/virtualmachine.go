@@ -69,7 +69,7 @@ func isRunning(vm cloudstack.VM) bool {
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	// This runs over the whole fleet for each VM, so it parses nothing.
 	name, otherPrefix, ownerTag := e.name(), e.otherNamePrefix(), e.env.Marker.TagKey(marker.Owner, "")
-	vms, err := e.env.Cloud.VMs().Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
+	vms, err := e.env.Cloud.VMs.Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
 		named := strings.EqualFold(vm.Name, name) || strings.HasPrefix(vm.Name, otherPrefix)
 		return vm.ID == e.env.Hint || vm.Tags[ownerTag] != "" || (named && e.deployed(vm))
 	})

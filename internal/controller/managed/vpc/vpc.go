@@ -50,7 +50,7 @@ func (e *external) name() lifecycle.Name {
 func (e *external) Key() string { return e.name().Key() }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.FindNamed(ctx, e.env, e.env.Cloud.VPCs(), e.name(), func(v cloudstack.VPC) lifecycle.Named {
+	return lifecycle.FindNamed(ctx, e.env, e.env.Cloud.VPCs, e.name(), func(v cloudstack.VPC) lifecycle.Named {
 		return lifecycle.Named{
 			ID: v.ID, Name: v.Name, Description: v.DisplayText, Tags: v.Tags,
 			InPlace: lifecycle.InZone(e.spec.Zone, v.ZoneID, v.ZoneName),
@@ -152,7 +152,7 @@ func (e *external) Delete(ctx context.Context, v cloudstack.VPC) (cloudstack.Sta
 
 // AwaitsExpunge is true of a VPC that has tiers, all of which are set aside.
 func (e *external) AwaitsExpunge(ctx context.Context, v cloudstack.VPC, _ bool) (bool, error) {
-	tiers, err := e.env.Cloud.Networks().Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool { return n.VPCID == v.ID })
+	tiers, err := e.env.Cloud.Networks.Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool { return n.VPCID == v.ID })
 	inUse := slices.ContainsFunc(tiers, func(n cloudstack.Network) bool { return !lifecycle.IsSetAside(n.Name, n.ID) })
 	return len(tiers) > 0 && !inUse, err
 }

@@ -13,28 +13,15 @@ type ACLList struct {
 
 func (l ACLList) identity() Ref { return Ref{l.ID, l.Name} }
 
-// ACLListSpec describes an ACL list to create.
-type ACLListSpec struct {
-	Name        string
-	Description string
-	VPCID       string
-}
-
 // CreateACLList creates an empty ACL list.
-func (c *Client) CreateACLList(ctx context.Context, s ACLListSpec) (Started, error) {
+func (c *Client) CreateACLList(ctx context.Context, s ACLList) (Started, error) {
 	p := api.NetworkACL.NewCreateNetworkACLListParams(s.Name, s.VPCID)
 	set(p.SetDescription, s.Description)
 	return c.change(ctx, "", c.ACLLists.touch, encode(api.NetworkACL.CreateNetworkACLList, p))
 }
 
-// ACLListUpdate lists changes to an ACL list. An empty field is left as it is.
-type ACLListUpdate struct {
-	Name        string
-	Description string
-}
-
 // UpdateACLList changes an ACL list.
-func (c *Client) UpdateACLList(ctx context.Context, id string, u ACLListUpdate) (Started, error) {
+func (c *Client) UpdateACLList(ctx context.Context, id string, u Naming) (Started, error) {
 	p := api.NetworkACL.NewUpdateNetworkACLListParams(id)
 	set(p.SetName, u.Name)
 	set(p.SetDescription, u.Description)

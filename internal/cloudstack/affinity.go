@@ -38,15 +38,8 @@ func (c *Client) CheckAffinityAccess(ctx context.Context) error {
 		"add the account to the project, or use a member's keys", a.Name, project.Name)
 }
 
-// AffinityGroupSpec describes an affinity group to create.
-type AffinityGroupSpec struct {
-	Name        string
-	Description string
-	Type        string
-}
-
 // CreateAffinityGroup creates a group. Its name must be new to the scope.
-func (c *Client) CreateAffinityGroup(ctx context.Context, s AffinityGroupSpec) (Started, error) {
+func (c *Client) CreateAffinityGroup(ctx context.Context, s AffinityGroup) (Started, error) {
 	p := api.AffinityGroup.NewCreateAffinityGroupParams(s.Name, s.Type)
 	set(p.SetDescription, s.Description)
 	return c.change(ctx, "", c.AffinityGroups.touch, encode(api.AffinityGroup.CreateAffinityGroup, p))

@@ -106,9 +106,6 @@ func (e *Error) Error() string {
 // they can hold a signed URL.
 func (e *Error) Unwrap() error { return e.cause }
 
-// Reason is the kind as a string.
-func (e *Error) Reason() string { return string(e.Kind) }
-
 // KindOf returns the kind of the *Error in err's chain, or "" if there is none.
 func KindOf(err error) Kind {
 	if e, ok := errors.AsType[*Error](err); ok {

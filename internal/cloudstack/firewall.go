@@ -81,16 +81,8 @@ func newFirewallCollection(c *Client, list url.Values, kind firewallKind) *Colle
 	})
 }
 
-// FirewallRuleSpec describes traffic to let in to a public address.
-type FirewallRuleSpec struct {
-	PublicIPID string
-	Traffic
-	// CIDRs are the sources; none means any.
-	CIDRs []string
-}
-
-// CreateFirewallRule creates a rule on a public address outside a VPC.
-func (c *Client) CreateFirewallRule(ctx context.Context, s FirewallRuleSpec) (Started, error) {
+// CreateFirewallRule creates a rule on a public address outside a VPC. No CIDRs means any source.
+func (c *Client) CreateFirewallRule(ctx context.Context, s FirewallRule) (Started, error) {
 	p := api.Firewall.NewCreateFirewallRuleParams(s.PublicIPID, s.Protocol)
 	s.apply(p)
 	setList(p.SetCidrlist, s.CIDRs)
@@ -102,17 +94,8 @@ func (c *Client) DeleteFirewallRule(ctx context.Context, id string) (Started, er
 	return c.change(ctx, id, c.FirewallRules.touch, byID(api.Firewall.DeleteFirewallRule, id))
 }
 
-// EgressRuleSpec describes traffic that leaves an isolated network.
-type EgressRuleSpec struct {
-	NetworkID string
-	Traffic
-	// CIDRs are the sources, inside the network; none means all of it.
-	CIDRs            []string
-	DestinationCIDRs []string
-}
-
-// CreateEgressRule creates an egress rule.
-func (c *Client) CreateEgressRule(ctx context.Context, s EgressRuleSpec) (Started, error) {
+// CreateEgressRule creates an egress rule of an isolated network. Its CIDRs are inside the network; none means all of it.
+func (c *Client) CreateEgressRule(ctx context.Context, s FirewallRule) (Started, error) {
 	p := api.Firewall.NewCreateEgressFirewallRuleParams(s.NetworkID, s.Protocol)
 	s.apply(p)
 	setList(p.SetCidrlist, s.CIDRs)
@@ -125,18 +108,8 @@ func (c *Client) DeleteEgressRule(ctx context.Context, id string) (Started, erro
 	return c.change(ctx, id, c.EgressRules.touch, byID(api.Firewall.DeleteEgressFirewallRule, id))
 }
 
-// RoutingFirewallRuleSpec describes traffic that enters or leaves a routed network.
-type RoutingFirewallRuleSpec struct {
-	NetworkID string
-	// TrafficType is Ingress, the default, or Egress.
-	TrafficType string
-	Traffic
-	CIDRs            []string
-	DestinationCIDRs []string
-}
-
-// CreateRoutingFirewallRule creates a rule on a routed network.
-func (c *Client) CreateRoutingFirewallRule(ctx context.Context, s RoutingFirewallRuleSpec) (Started, error) {
+// CreateRoutingFirewallRule creates a rule on a routed network. Its TrafficType defaults to Ingress.
+func (c *Client) CreateRoutingFirewallRule(ctx context.Context, s FirewallRule) (Started, error) {
 	p := api.Firewall.NewCreateRoutingFirewallRuleParams(s.NetworkID, s.Protocol)
 	s.apply(p)
 	set(p.SetTraffictype, s.TrafficType)

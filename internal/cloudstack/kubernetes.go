@@ -45,16 +45,8 @@ func listKubernetesClusters() url.Values {
 	return encode(api.Kubernetes.ListKubernetesClusters, p)
 }
 
-// KubernetesClusterSpec describes a cluster to register.
-type KubernetesClusterSpec struct {
-	Name        string
-	Description string
-	ZoneID      string
-	NetworkID   string
-}
-
 // CreateKubernetesCluster registers an externally managed cluster.
-func (c *Client) CreateKubernetesCluster(ctx context.Context, s KubernetesClusterSpec) (Started, error) {
+func (c *Client) CreateKubernetesCluster(ctx context.Context, s KubernetesCluster) (Started, error) {
 	p := &sdk.CreateKubernetesClusterParams{} // The constructor would send what only a managed cluster has.
 	p.SetClustertype(externalManaged)
 	p.SetName(s.Name)

@@ -31,7 +31,7 @@ func TestVMLifecycle(t *testing.T) {
 	networkSpec := c.networkSpec("net")
 	networkSpec.Gateway, networkSpec.Netmask = "10.9.0.1", "255.255.255.0"
 	network := c.done(c.CreateNetwork(ctx, networkSpec))
-	group := c.done(c.CreateAffinityGroup(ctx, AffinityGroupSpec{Name: "apart", Description: "ours", Type: HostAntiAffinity}))
+	group := c.done(c.CreateAffinityGroup(ctx, AffinityGroup{Name: "apart", Description: "ours", Type: HostAntiAffinity}))
 
 	spec := c.vmSpec("vm", "shared1")
 	spec.Networks = append(spec.Networks, VMNetwork{NetworkID: network, IPAddress: "10.9.0.77"})
@@ -76,7 +76,7 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 	c := user.as(user.sim.User(), Scope{Project: "team-a"})
 	before := must(c.control.Inventory(ctx))
 	network := c.done(c.CreateNetwork(ctx, c.networkSpec("net")))
-	c.done(c.UpdateNetwork(ctx, network, NetworkUpdate{DisplayText: "ours"}))
+	c.done(c.UpdateNetwork(ctx, network, Naming{Description: "ours"}))
 	wantEqual(t, get(t, c.Networks, network).DisplayText, "ours")
 	vm := c.done(c.DeployVM(ctx, c.vmSpec("vm", "net")))
 
@@ -87,7 +87,7 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 	wantKind(t, errOf(c.AssociatePublicIP(ctx, ipSpec)), InsufficientCapacity)
 
 	office, api := []string{"192.0.2.0/24", "198.51.100.0/24"}, Traffic{Protocol: "tcp", StartPort: 6443, EndPort: 6443}
-	balancer := c.done(c.CreateLoadBalancerRule(ctx, LoadBalancerRuleSpec{
+	balancer := c.done(c.CreateLoadBalancerRule(ctx, LoadBalancerRule{
 		Name: "api", Algorithm: "roundrobin", Protocol: "tcp", PublicIPID: ip.ID, PublicPort: 443, PrivatePort: 6443, CIDRs: office,
 	}))
 	c.done(c.UpdateLoadBalancerRule(ctx, balancer, LoadBalancerRuleUpdate{Algorithm: "leastconn"}))
@@ -107,11 +107,11 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 	wantEqual(t, []any{pf.PublicPort, pf.PrivatePort, pf.VMID}, []any{Port(2222), Port(22), vm})
 	wantEqual(t, len(must(c.FirewallRules.List(ctx, Fresh())).Items), 0)
 
-	firewallSpec := FirewallRuleSpec{PublicIPID: ip.ID, Traffic: api, CIDRs: office}
+	firewallSpec := FirewallRule{PublicIPID: ip.ID, Traffic: api, CIDRs: office}
 	firewall := get(t, c.FirewallRules, c.done(c.CreateFirewallRule(ctx, firewallSpec)))
-	wantEqual(t, FirewallRuleSpec{firewall.PublicIPID, firewall.Traffic, firewall.CIDRs}, firewallSpec)
+	wantEqual(t, FirewallRule{firewall.PublicIPID, firewall.Traffic, firewall.CIDRs}, firewallSpec)
 	wantKind(t, errOf(c.CreateFirewallRule(ctx, firewallSpec)), Conflict)
-	egress := get(t, c.EgressRules, c.done(c.CreateEgressRule(ctx, EgressRuleSpec{NetworkID: network, Traffic: Traffic{Protocol: "icmp"}})))
+	egress := get(t, c.EgressRules, c.done(c.CreateEgressRule(ctx, FirewallRule{NetworkID: network, Traffic: Traffic{Protocol: "icmp"}})))
 	wantEqual(t, []any{egress.ICMPType, egress.CIDRs}, []any{new(-1), CIDRList{get(t, c.Networks, network).CIDR}})
 
 	remove(c, c.EgressRules, egress.ID, c.DeleteEgressRule)
@@ -132,11 +132,11 @@ func TestVPCLifecycle(t *testing.T) {
 	vpc := c.done(c.CreateVPC(ctx, VPCSpec{
 		Name: "vpc", ZoneID: zone, CIDR: "10.8.0.0/16", OfferingID: must(c.LookupVPCOffering(ctx, zone, Ref{Name: "Default VPC offering"})).ID,
 	}))
-	c.done(c.UpdateVPC(ctx, vpc, VPCUpdate{DisplayText: "ours"}))
+	c.done(c.UpdateVPC(ctx, vpc, Naming{Description: "ours"}))
 	wantEqual(t, must(c.VPCs.Named(ctx, Cached(time.Hour), "vpc"))[0].DisplayText, "ours")
 
-	acl := c.done(c.CreateACLList(ctx, ACLListSpec{Name: "acl", VPCID: vpc}))
-	c.done(c.UpdateACLList(ctx, acl, ACLListUpdate{Description: "ours"}))
+	acl := c.done(c.CreateACLList(ctx, ACLList{Name: "acl", VPCID: vpc}))
+	c.done(c.UpdateACLList(ctx, acl, Naming{Description: "ours"}))
 	wantEqual(t, get(t, c.ACLLists, acl), ACLList{ID: acl, Name: "acl", Description: "ours", VPCID: vpc})
 	itemSpec := ACLItemSpec{
 		Number: 10, Action: "Allow", TrafficType: Ingress, CIDRs: []string{"192.0.2.0/24"}, Reason: "ours",
@@ -167,7 +167,7 @@ func TestVPCLifecycle(t *testing.T) {
 func TestKubernetesClusterLifecycle(t *testing.T) {
 	c, ctx := startCloud(t, Options{}), t.Context()
 	vm := c.done(c.DeployVM(ctx, c.vmSpec("vm", "shared1")))
-	cluster := c.done(c.CreateKubernetesCluster(ctx, KubernetesClusterSpec{Name: "a - b", Description: "ours", ZoneID: c.zone("zone1")}))
+	cluster := c.done(c.CreateKubernetesCluster(ctx, KubernetesCluster{Name: "a - b", Description: "ours", ZoneID: c.zone("zone1")}))
 	c.done(c.AddVMToKubernetesCluster(ctx, cluster, vm, true))
 	wantEqual(t, get(t, c.KubernetesClusters, cluster).VMIDs, []string{vm})
 	for range 2 {

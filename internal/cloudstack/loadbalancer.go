@@ -25,25 +25,10 @@ type LoadBalancerRule struct {
 
 func (r LoadBalancerRule) identity() Ref { return Ref{r.ID, r.Name} }
 
-// LoadBalancerRuleSpec describes a load balancer rule to create.
-type LoadBalancerRuleSpec struct {
-	Name        string
-	Description string
-	// Algorithm is roundrobin, leastconn or source.
-	Algorithm  string
-	Protocol   string
-	PublicIPID string
-	// NetworkID is the tier, for an address of a VPC.
-	NetworkID   string
-	PublicPort  int
-	PrivatePort int
-	// CIDRs are the sources that the load balancer accepts; none means any.
-	CIDRs []string
-}
-
-// CreateLoadBalancerRule creates a rule without members. It never opens the firewall.
-func (c *Client) CreateLoadBalancerRule(ctx context.Context, s LoadBalancerRuleSpec) (Started, error) {
-	p := api.LoadBalancer.NewCreateLoadBalancerRuleParams(s.Algorithm, s.Name, s.PrivatePort, s.PublicPort)
+// CreateLoadBalancerRule creates a rule without members. It never opens the firewall. The algorithm is roundrobin,
+// leastconn or source. NetworkID is the tier, for an address of a VPC, and no CIDRs means any source.
+func (c *Client) CreateLoadBalancerRule(ctx context.Context, s LoadBalancerRule) (Started, error) {
+	p := api.LoadBalancer.NewCreateLoadBalancerRuleParams(s.Algorithm, s.Name, int(s.PrivatePort), int(s.PublicPort))
 	p.SetOpenfirewall(false)
 	p.SetPublicipid(s.PublicIPID)
 	set(p.SetDescription, s.Description)

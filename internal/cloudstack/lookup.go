@@ -162,15 +162,7 @@ func (c *Client) LookupVPCOffering(ctx context.Context, zoneID string, ref Ref) 
 	return lookup(ctx, c, &c.lookups, lookupKey{"VPC offering", zoneID, ref}, list, choose[VPCOffering])
 }
 
-// KeyPair is a registered SSH key.
-type KeyPair struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-}
-
-func (k KeyPair) identity() Ref { return Ref(k) }
-
 // LookupKeyPair finds an SSH key pair of the scope's account or project.
-func (c *Client) LookupKeyPair(ctx context.Context, ref Ref) (KeyPair, error) {
-	return lookup(ctx, c, &c.lookups, lookupKey{kind: "SSH key pair", ref: ref}, bare(api.SSH.ListSSHKeyPairs), choose[KeyPair])
+func (c *Client) LookupKeyPair(ctx context.Context, ref Ref) (Ref, error) {
+	return lookup(ctx, c, &c.lookups, lookupKey{kind: "SSH key pair", ref: ref}, bare(api.SSH.ListSSHKeyPairs), choose[Ref])
 }

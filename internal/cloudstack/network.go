@@ -121,17 +121,18 @@ func (c *Client) CreateNetwork(ctx context.Context, s NetworkSpec) (Started, err
 	return c.change(ctx, "", c.Networks.touch, encode(api.Network.CreateNetwork, p))
 }
 
-// NetworkUpdate lists changes to a network. An empty field is left as it is.
-type NetworkUpdate struct {
-	Name        string
-	DisplayText string
+// Naming lists changes to a network, a VPC or an ACL list. An empty field is left as it is.
+type Naming struct {
+	Name string
+	// Description is the DisplayText of a network or a VPC.
+	Description string
 }
 
 // UpdateNetwork changes a network.
-func (c *Client) UpdateNetwork(ctx context.Context, id string, u NetworkUpdate) (Started, error) {
+func (c *Client) UpdateNetwork(ctx context.Context, id string, u Naming) (Started, error) {
 	p := api.Network.NewUpdateNetworkParams(id)
 	set(p.SetName, u.Name)
-	set(p.SetDisplaytext, u.DisplayText)
+	set(p.SetDisplaytext, u.Description)
 	return c.change(ctx, id, c.Networks.touch, encode(api.Network.UpdateNetwork, p))
 }
 

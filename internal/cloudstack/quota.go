@@ -54,8 +54,6 @@ type quotaRow struct {
 	used, left Amounts
 }
 
-func (q quotaRow) identity() Ref { return q.Ref }
-
 // UnmarshalJSON takes the server's word for what is left, since it gives the limit on networks as that on VPCs.
 // Only for addresses is its figure also bounded by the cloud's free ones.
 func (q *quotaRow) UnmarshalJSON(data []byte) error {

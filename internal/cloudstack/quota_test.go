@@ -127,6 +127,6 @@ func TestAMaskedFailureNamesTextThatMayBeItsCause(t *testing.T) {
 	masked := simulator.Fault{Command: "createAffinityGroup", Effect: simulator.EffectError, Code: 530,
 		Text: "Internal error executing command"}
 	check(c.control.AddFault(ctx, masked))
-	_, err := c.CreateAffinityGroup(ctx, AffinityGroupSpec{Name: "Zoë", Description: "\U0001F680", Type: HostAffinity})
+	_, err := c.CreateAffinityGroup(ctx, AffinityGroup{Name: "Zoë", Description: "\U0001F680", Type: HostAffinity})
 	wantRefusal(t, err, Internal, "description has a character")
 }

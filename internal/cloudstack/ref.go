@@ -18,6 +18,8 @@ type Ref struct {
 	Name string
 }
 
+func (r Ref) identity() Ref { return r }
+
 // IsZero reports whether the reference is empty.
 func (r Ref) IsZero() bool { return r == Ref{} }
 

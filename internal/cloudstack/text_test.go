@@ -25,19 +25,19 @@ func TestUserTextArrivesIntact(t *testing.T) {
 	offering := must(c.LookupVPCOffering(ctx, zone, Ref{Name: "Default VPC offering"}))
 	vpcID := c.done(c.CreateVPC(ctx, VPCSpec{Name: awkward, DisplayText: awkward, ZoneID: zone, OfferingID: offering.ID, CIDR: "10.0.0.0/16"}))
 	vpc := get(t, c.VPCs, vpcID)
-	list := get(t, c.ACLLists, c.done(c.CreateACLList(ctx, ACLListSpec{Name: awkward, Description: awkward, VPCID: vpcID})))
+	list := get(t, c.ACLLists, c.done(c.CreateACLList(ctx, ACLList{Name: awkward, Description: awkward, VPCID: vpcID})))
 	entry := ACLItemSpec{Number: 1, Action: "Allow", TrafficType: Ingress, Traffic: Traffic{Protocol: "tcp", StartPort: 443}, Reason: awkward}
 	item := get(t, c.ACLItems, c.done(c.CreateACLItem(ctx, list.ID, entry)))
 	intact(awkward, vpc.Name, vpc.DisplayText, list.Name, list.Description, item.Reason)
 
-	rule := get(t, c.LoadBalancerRules, c.done(c.CreateLoadBalancerRule(ctx, LoadBalancerRuleSpec{
+	rule := get(t, c.LoadBalancerRules, c.done(c.CreateLoadBalancerRule(ctx, LoadBalancerRule{
 		Name: awkward, Description: awkward, Algorithm: "roundrobin", PublicPort: 443, PrivatePort: 6443,
 		PublicIPID: c.done(c.AssociatePublicIP(ctx, PublicIPSpec{NetworkID: networkID})),
 	})))
-	group := get(t, c.AffinityGroups, c.done(c.CreateAffinityGroup(ctx, AffinityGroupSpec{
+	group := get(t, c.AffinityGroups, c.done(c.CreateAffinityGroup(ctx, AffinityGroup{
 		Name: awkward, Description: awkward, Type: HostAntiAffinity,
 	})))
-	cluster := get(t, c.KubernetesClusters, c.done(c.CreateKubernetesCluster(ctx, KubernetesClusterSpec{
+	cluster := get(t, c.KubernetesClusters, c.done(c.CreateKubernetesCluster(ctx, KubernetesCluster{
 		Name: awkward, Description: awkward, ZoneID: zone,
 	})))
 	intact(awkward, rule.Name, rule.Description, group.Name, group.Description, cluster.Name, cluster.Description)
@@ -54,9 +54,9 @@ func TestUserTextArrivesIntact(t *testing.T) {
 
 	entry.Reason, entry.CIDRs = renamed, item.CIDRs // The server fails an update without ranges.
 	c.done(c.DeleteTags(ctx, ResourceNetwork, networkID, network.Tags))
-	c.done(c.UpdateNetwork(ctx, networkID, NetworkUpdate{Name: renamed}))
-	c.done(c.UpdateVPC(ctx, vpcID, VPCUpdate{Name: renamed}))
-	c.done(c.UpdateACLList(ctx, list.ID, ACLListUpdate{Name: renamed, Description: renamed}))
+	c.done(c.UpdateNetwork(ctx, networkID, Naming{Name: renamed}))
+	c.done(c.UpdateVPC(ctx, vpcID, Naming{Name: renamed}))
+	c.done(c.UpdateACLList(ctx, list.ID, Naming{Name: renamed, Description: renamed}))
 	c.done(c.UpdateACLItem(ctx, item.ID, entry))
 	c.done(c.UpdateLoadBalancerRule(ctx, rule.ID, LoadBalancerRuleUpdate{Name: renamed}))
 	c.done(c.UpdateVM(ctx, vm.ID, VMUpdate{DisplayName: renamed}))

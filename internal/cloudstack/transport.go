@@ -52,7 +52,7 @@ func (c *Client) send(ctx context.Context, keys keyPair, params url.Values) (rep
 	c.markUsed()
 	e, command := c.endpoint, params.Get("command")
 	giveUp := func(unsent *Error) (reply, error) {
-		e.metrics.heldOff.WithLabelValues(e.url, unsent.Reason()).Inc()
+		e.metrics.heldOff.WithLabelValues(e.url, string(unsent.Kind)).Inc()
 		return reply{}, unsent
 	}
 	endTurn, unsent := e.awaitTurn(ctx, command)

@@ -50,17 +50,11 @@ func (c *Client) CreateVPC(ctx context.Context, s VPCSpec) (Started, error) {
 	return c.change(ctx, "", c.VPCs.touch, encode(api.VPC.CreateVPC, p))
 }
 
-// VPCUpdate lists changes to a VPC. An empty field is left as it is.
-type VPCUpdate struct {
-	Name        string
-	DisplayText string
-}
-
 // UpdateVPC changes a VPC.
-func (c *Client) UpdateVPC(ctx context.Context, id string, u VPCUpdate) (Started, error) {
+func (c *Client) UpdateVPC(ctx context.Context, id string, u Naming) (Started, error) {
 	p := api.VPC.NewUpdateVPCParams(id)
 	set(p.SetName, u.Name)
-	set(p.SetDisplaytext, u.DisplayText)
+	set(p.SetDisplaytext, u.Description)
 	return c.change(ctx, id, c.VPCs.touch, encode(api.VPC.UpdateVPC, p))
 }
 

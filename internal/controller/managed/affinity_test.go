@@ -16,7 +16,7 @@ func newGroup() *v1alpha1.AffinityGroup {
 
 func TestAnExistingAffinityGroupIsBorrowed(t *testing.T) {
 	w := newWorld(t)
-	id := w.done(w.outside.CreateAffinityGroup(w.ctx, cloudstack.AffinityGroupSpec{Name: "spread", Type: cloudstack.HostAntiAffinity}))
+	id := w.done(w.outside.CreateAffinityGroup(w.ctx, cloudstack.AffinityGroup{Name: "spread", Type: cloudstack.HostAntiAffinity}))
 	changes := w.changes()
 	borrower, unwilling, otherType := newGroup(), newGroup(), newGroup()
 	unwilling.Spec.ForProvider.UseExisting = false

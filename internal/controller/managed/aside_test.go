@@ -86,7 +86,7 @@ func (w *world) leaveBalancer(networkID, ipID string) {
 	w.Helper()
 	network, _, err := w.outside.Networks.Get(w.ctx, cloudstack.Fresh(), networkID)
 	w.must(err)
-	w.done(w.outside.CreateLoadBalancerRule(w.ctx, cloudstack.LoadBalancerRuleSpec{
+	w.done(w.outside.CreateLoadBalancerRule(w.ctx, cloudstack.LoadBalancerRule{
 		Name: "left", Description: network.DisplayText, Algorithm: "roundrobin", PublicIPID: ipID, PublicPort: 443, PrivatePort: 6443,
 	}))
 }
@@ -240,7 +240,7 @@ func TestANetworkThatIsInUseAgainIsNotDeleted(t *testing.T) {
 	w.awaitCalls("listNetworks", 3)
 
 	// Whoever gives it another name keeps it.
-	w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.NetworkUpdate{Name: "kept"}))
+	w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.Naming{Name: "kept"}))
 	w.awaitPending()
 	w.equal("tries to delete it", tries, w.calls()["deleteNetwork"])
 	w.equal("its VM's network", id, current(w, w.outside.VMs, vm).NICs[0].NetworkID)

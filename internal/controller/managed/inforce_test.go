@@ -141,7 +141,7 @@ func TestASharedRuleThatWasRevokedIsMadeAgain(t *testing.T) {
 func TestAnothersRevokedRuleIsNotBorrowed(t *testing.T) {
 	s := newSite(t)
 	s.once("createFirewallRule", simulator.EffectFailJob)
-	s.failed(s.outside.CreateFirewallRule(s.ctx, cloudstack.FirewallRuleSpec{PublicIPID: s.ipID, Traffic: cloudHTTPS}))
+	s.failed(s.outside.CreateFirewallRule(s.ctx, cloudstack.FirewallRule{PublicIPID: s.ipID, Traffic: cloudHTTPS}))
 	mg := &v1alpha1.FirewallRule{}
 	mg.Spec.ForProvider.PublicIPID, mg.Spec.ForProvider.Traffic = s.ipID, https
 	s.owned(subject, mg)

@@ -73,7 +73,7 @@ var kinds = []kindCase{
 				},
 				foreign:  func() string { return w.foreignNetwork(isolatedOffering, cloudstack.NetworkSpec{Name: "prod"}) },
 				remove:   func(id string) { w.done(w.outside.DeleteNetwork(w.ctx, id)) },
-				tamper:   func(id string) { w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.NetworkUpdate{Name: "other"})) },
+				tamper:   func(id string) { w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.Naming{Name: "other"})) },
 				repaired: func(id string) bool { return current(w, w.outside.Networks, id).Name == "prod" },
 			}
 		},
@@ -92,7 +92,7 @@ var kinds = []kindCase{
 				},
 				foreign:  func() string { return w.foreignVPC("prod") },
 				remove:   func(id string) { w.done(w.outside.DeleteVPC(w.ctx, id)) },
-				tamper:   func(id string) { w.done(w.outside.UpdateVPC(w.ctx, id, cloudstack.VPCUpdate{Name: "other"})) },
+				tamper:   func(id string) { w.done(w.outside.UpdateVPC(w.ctx, id, cloudstack.Naming{Name: "other"})) },
 				repaired: func(id string) bool { return current(w, w.outside.VPCs, id).Name == "prod" },
 			}
 		},
@@ -113,7 +113,7 @@ var kinds = []kindCase{
 				},
 				foreign:  func() string { return w.foreignACL(vpcID, "acl") },
 				remove:   func(id string) { w.done(w.outside.DeleteACLList(w.ctx, id)) },
-				tamper:   func(id string) { w.done(w.outside.UpdateACLList(w.ctx, id, cloudstack.ACLListUpdate{Name: "other"})) },
+				tamper:   func(id string) { w.done(w.outside.UpdateACLList(w.ctx, id, cloudstack.Naming{Name: "other"})) },
 				repaired: func(id string) bool { return current(w, w.outside.ACLLists, id).Name == "acl" },
 			}
 		},
@@ -178,7 +178,7 @@ var kinds = []kindCase{
 					return mg
 				},
 				foreign: func() string {
-					return w.done(w.outside.CreateFirewallRule(w.ctx, cloudstack.FirewallRuleSpec{PublicIPID: ipID, Traffic: cloudHTTPS}))
+					return w.done(w.outside.CreateFirewallRule(w.ctx, cloudstack.FirewallRule{PublicIPID: ipID, Traffic: cloudHTTPS}))
 				},
 				remove: func(id string) { w.done(w.outside.DeleteFirewallRule(w.ctx, id)) },
 			}
@@ -199,7 +199,7 @@ var kinds = []kindCase{
 					return mg
 				},
 				foreign: func() string {
-					return w.done(w.outside.CreateEgressRule(w.ctx, cloudstack.EgressRuleSpec{
+					return w.done(w.outside.CreateEgressRule(w.ctx, cloudstack.FirewallRule{
 						NetworkID: networkID, Traffic: cloudstack.Traffic{Protocol: "icmp"},
 					}))
 				},
@@ -222,7 +222,7 @@ var kinds = []kindCase{
 					return mg
 				},
 				foreign: func() string {
-					return w.done(w.outside.CreateRoutingFirewallRule(w.ctx, cloudstack.RoutingFirewallRuleSpec{
+					return w.done(w.outside.CreateRoutingFirewallRule(w.ctx, cloudstack.FirewallRule{
 						NetworkID: networkID, TrafficType: cloudstack.Egress, Traffic: cloudHTTPS,
 					}))
 				},
@@ -313,7 +313,7 @@ var kinds = []kindCase{
 					return mg
 				},
 				foreign: func() string {
-					return w.done(w.outside.CreateAffinityGroup(w.ctx, cloudstack.AffinityGroupSpec{Name: "theirs", Type: cloudstack.HostAntiAffinity}))
+					return w.done(w.outside.CreateAffinityGroup(w.ctx, cloudstack.AffinityGroup{Name: "theirs", Type: cloudstack.HostAntiAffinity}))
 				},
 				remove: func(id string) { w.done(w.outside.DeleteAffinityGroup(w.ctx, id)) },
 			}

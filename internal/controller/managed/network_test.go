@@ -172,7 +172,7 @@ func TestAMarkerEditedAwayIsRestored(t *testing.T) {
 	w := newWorld(t)
 	before, mg := w.inventory(), newNetwork()
 	id := w.owned(subject, mg)
-	w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.NetworkUpdate{DisplayText: "ask Operations"}))
+	w.done(w.outside.UpdateNetwork(w.ctx, id, cloudstack.Naming{Description: "ask Operations"}))
 	w.await(mg, "tagged", func() bool { return len(current(w, w.outside.Networks, id).Tags) == 1 })
 	w.delete(mg)
 	w.equal("inventory", before, w.inventory())

@@ -65,7 +65,7 @@ func TestAGlobalACLListIsLeftAlone(t *testing.T) {
 func TestAWiderRuleServesUntilItIsRemoved(t *testing.T) {
 	w := newWorld(t)
 	ipID := w.foreignIP(w.foreignIsolated("net"), "")
-	wide := w.done(w.outside.CreateFirewallRule(w.ctx, cloudstack.FirewallRuleSpec{
+	wide := w.done(w.outside.CreateFirewallRule(w.ctx, cloudstack.FirewallRule{
 		PublicIPID: ipID, Traffic: cloudstack.Traffic{Protocol: "tcp", StartPort: 1, EndPort: 65535}, CIDRs: []string{"0.0.0.0/0"},
 	}))
 	mg := &v1alpha1.FirewallRule{}

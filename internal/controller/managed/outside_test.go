@@ -81,7 +81,7 @@ func (w *world) foreignVPC(name string) string {
 }
 
 func (w *world) foreignACL(vpcID, name string) string {
-	return w.done(w.outside.CreateACLList(w.ctx, cloudstack.ACLListSpec{Name: name, VPCID: vpcID}))
+	return w.done(w.outside.CreateACLList(w.ctx, cloudstack.ACLList{Name: name, VPCID: vpcID}))
 }
 
 func (w *world) foreignVM(networkID, name string) string {
@@ -96,13 +96,13 @@ func (w *world) foreignVM(networkID, name string) string {
 }
 
 func (w *world) foreignBalancer(ipID string) string {
-	return w.done(w.outside.CreateLoadBalancerRule(w.ctx, cloudstack.LoadBalancerRuleSpec{
+	return w.done(w.outside.CreateLoadBalancerRule(w.ctx, cloudstack.LoadBalancerRule{
 		Name: "theirs", Algorithm: "roundrobin", PublicIPID: ipID, PublicPort: 443, PrivatePort: 6443,
 	}))
 }
 
 func (w *world) foreignCKS() string {
-	return w.done(w.outside.CreateKubernetesCluster(w.ctx, cloudstack.KubernetesClusterSpec{
+	return w.done(w.outside.CreateKubernetesCluster(w.ctx, cloudstack.KubernetesCluster{
 		Name: "theirs", Description: "theirs", ZoneID: w.zoneID(),
 	}))
 }
@@ -157,15 +157,15 @@ func (w *world) bystanders() {
 	w.done(cloud.CreateACLItem(ctx, w.foreignACL(w.foreignVPC(name), name), cloudstack.ACLItemSpec{
 		Number: 1, Action: "Allow", TrafficType: cloudstack.Ingress, Traffic: cloudHTTPS,
 	}))
-	w.done(cloud.CreateFirewallRule(ctx, cloudstack.FirewallRuleSpec{PublicIPID: ipID, Traffic: cloudHTTPS}))
-	w.done(cloud.CreateEgressRule(ctx, cloudstack.EgressRuleSpec{NetworkID: networkID, Traffic: cloudHTTPS}))
-	w.done(cloud.CreateRoutingFirewallRule(ctx, cloudstack.RoutingFirewallRuleSpec{
+	w.done(cloud.CreateFirewallRule(ctx, cloudstack.FirewallRule{PublicIPID: ipID, Traffic: cloudHTTPS}))
+	w.done(cloud.CreateEgressRule(ctx, cloudstack.FirewallRule{NetworkID: networkID, Traffic: cloudHTTPS}))
+	w.done(cloud.CreateRoutingFirewallRule(ctx, cloudstack.FirewallRule{
 		NetworkID: routedID, TrafficType: cloudstack.Egress, Traffic: cloudHTTPS,
 	}))
 	w.done(cloud.CreatePortForwardRule(ctx, cloudstack.PortForwardRuleSpec{
 		PublicIPID: ipID, VMID: vmID, Protocol: "tcp", PublicPort: 22, PrivatePort: 22,
 	}))
 	w.done(cloud.CreateSecurityGroup(ctx, name, name))
-	w.done(cloud.CreateAffinityGroup(ctx, cloudstack.AffinityGroupSpec{Name: name, Type: cloudstack.HostAntiAffinity}))
-	w.done(cloud.CreateKubernetesCluster(ctx, cloudstack.KubernetesClusterSpec{Name: name, Description: name, ZoneID: w.zoneID()}))
+	w.done(cloud.CreateAffinityGroup(ctx, cloudstack.AffinityGroup{Name: name, Type: cloudstack.HostAntiAffinity}))
+	w.done(cloud.CreateKubernetesCluster(ctx, cloudstack.KubernetesCluster{Name: name, Description: name, ZoneID: w.zoneID()}))
 }

@@ -24,7 +24,7 @@ func TestAnEgressRuleThatWouldBlockIsRefused(t *testing.T) {
 	w.equal("mutating calls", changes, w.changes())
 
 	// Nor does a rule that exists let anything out.
-	id := w.done(w.outside.CreateRoutingFirewallRule(w.ctx, cloudstack.RoutingFirewallRuleSpec{
+	id := w.done(w.outside.CreateRoutingFirewallRule(w.ctx, cloudstack.FirewallRule{
 		NetworkID: networkID, TrafficType: cloudstack.Egress, Traffic: cloudHTTPS,
 	}))
 	// A look during the job finds the rule not yet in force, which is another reason.
@@ -38,10 +38,10 @@ func TestEachFirewallRuleIsOfOneKind(t *testing.T) {
 	w := newWorld(t)
 	isolated := w.foreignIsolated("isolated")
 	routed := w.foreignNetwork(simulator.RoutedClosedOffering, cloudstack.NetworkSpec{Name: "routed", CIDRSize: 24})
-	w.done(w.outside.CreateFirewallRule(w.ctx, cloudstack.FirewallRuleSpec{PublicIPID: w.foreignIP(isolated, ""), Traffic: cloudHTTPS}))
-	w.done(w.outside.CreateEgressRule(w.ctx, cloudstack.EgressRuleSpec{NetworkID: isolated, Traffic: cloudHTTPS}))
+	w.done(w.outside.CreateFirewallRule(w.ctx, cloudstack.FirewallRule{PublicIPID: w.foreignIP(isolated, ""), Traffic: cloudHTTPS}))
+	w.done(w.outside.CreateEgressRule(w.ctx, cloudstack.FirewallRule{NetworkID: isolated, Traffic: cloudHTTPS}))
 	for _, direction := range []string{cloudstack.Ingress, cloudstack.Egress} {
-		spec := cloudstack.RoutingFirewallRuleSpec{NetworkID: routed, TrafficType: direction, Traffic: cloudHTTPS}
+		spec := cloudstack.FirewallRule{NetworkID: routed, TrafficType: direction, Traffic: cloudHTTPS}
 		w.done(w.outside.CreateRoutingFirewallRule(w.ctx, spec))
 	}
 	networksOf := func(all *cloudstack.Collection[cloudstack.FirewallRule]) (ids []string) {

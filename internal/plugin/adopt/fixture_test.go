@@ -112,7 +112,7 @@ func newFixture(t *testing.T) *fixture {
 	host := must(cloud.FreePublicIPsNear(ctx, zone, "", nil))[0].Address
 	address := f.done(cloud.AssociatePublicIP(ctx, cloudstack.PublicIPSpec{NetworkID: f.network, Address: host}))
 	f.tag(cloudstack.ResourcePublicIP, address, "created_by_CAPC")
-	f.rule = f.done(cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRuleSpec{
+	f.rule = f.done(cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRule{
 		Name: "Kubernetes_API_Server", Algorithm: "roundrobin", Protocol: "tcp", PublicIPID: address, NetworkID: f.network, PublicPort: 6443,
 		PrivatePort: 6443,
 	}))

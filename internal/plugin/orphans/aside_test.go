@@ -14,7 +14,7 @@ func TestWhatIsSetAsideIsAnOrphanOnlyWithoutItsPendingDeletion(t *testing.T) {
 	// The object that was made again has the same marker.
 	f := newFixture(t, &cloudv1.Network{ObjectMeta: named("team", "net")})
 	id := f.network("net", ours.String())
-	f.done(f.cloud.UpdateNetwork(f.ctx, id, cloudstack.NetworkUpdate{Name: lifecycle.AsideName("net", id)}))
+	f.done(f.cloud.UpdateNetwork(f.ctx, id, cloudstack.Naming{Name: lifecycle.AsideName("net", id)}))
 
 	// Only the copy of the keys leads to the account.
 	pending := &configv1.PendingDeletion{ObjectMeta: named("", "network-1"), Spec: configv1.PendingDeletionSpec{

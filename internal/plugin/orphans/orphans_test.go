@@ -166,11 +166,11 @@ func TestSearch(t *testing.T) {
 			f.vm(network, details)
 			address := f.done(f.cloud.AssociatePublicIP(f.ctx, cloudstack.PublicIPSpec{NetworkID: network}))
 			f.tag(cloudstack.ResourcePublicIP, address, ours.TagKey(marker.Owner, network))
-			f.done(f.cloud.CreateLoadBalancerRule(f.ctx, cloudstack.LoadBalancerRuleSpec{
+			f.done(f.cloud.CreateLoadBalancerRule(f.ctx, cloudstack.LoadBalancerRule{
 				Name: "api", Description: ours.String(), Algorithm: "roundrobin", PublicIPID: address, NetworkID: network, PublicPort: 6443,
 				PrivatePort: 6443,
 			}))
-			f.done(f.cloud.CreateAffinityGroup(f.ctx, cloudstack.AffinityGroupSpec{
+			f.done(f.cloud.CreateAffinityGroup(f.ctx, cloudstack.AffinityGroup{
 				Name: "spread", Description: ours.String(), Type: "host anti-affinity",
 			}))
 		}},
@@ -262,7 +262,7 @@ func TestSearchWithoutKeysFails(t *testing.T) {
 func TestAnOrphanHasItsAgeWhereCloudStackGivesOne(t *testing.T) {
 	f := newFixture(t, configOf("default", keys.Name))
 	network := f.network("net", ours.String())
-	group := f.done(f.cloud.CreateAffinityGroup(f.ctx, cloudstack.AffinityGroupSpec{
+	group := f.done(f.cloud.CreateAffinityGroup(f.ctx, cloudstack.AffinityGroup{
 		Name: "spread", Description: ours.String(), Type: "host anti-affinity",
 	}))
 	hasAge := map[string]bool{}

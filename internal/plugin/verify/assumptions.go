@@ -88,7 +88,7 @@ func firstAddressIsSourceNAT(_ context.Context, p *part) error {
 // duplicateIsRefused may leave a second rule, which goes with the address.
 func (r *run) duplicateIsRefused(ctx context.Context, p *part) error {
 	spec := p.object.(*cloudv1.FirewallRule).Spec.ForProvider
-	_, err := r.cloud.CreateFirewallRule(ctx, cloudstack.FirewallRuleSpec{
+	_, err := r.cloud.CreateFirewallRule(ctx, cloudstack.FirewallRule{
 		PublicIPID: spec.PublicIPID, Traffic: rules.Traffic(spec.Traffic), CIDRs: rules.FarSide(spec.CIDRs),
 	})
 	return expect(cloudstack.Conflict, err)

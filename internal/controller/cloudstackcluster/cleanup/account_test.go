@@ -135,14 +135,14 @@ func (s *site) balance(address string, port int, requested *string, vms ...strin
 	if requested != nil {
 		s.answers.balancers[name] = corev1.Service{Spec: corev1.ServiceSpec{LoadBalancerIP: *requested}}
 	}
-	rule := s.done(s.cloud.CreateLoadBalancerRule(s.Context(), cloudstack.LoadBalancerRuleSpec{
-		Name: fmt.Sprint(name, "-tcp-", port), Algorithm: "roundrobin", PublicIPID: address, PublicPort: port, PrivatePort: 30000,
+	rule := s.done(s.cloud.CreateLoadBalancerRule(s.Context(), cloudstack.LoadBalancerRule{
+		Name: fmt.Sprint(name, "-tcp-", port), Algorithm: "roundrobin", PublicIPID: address, PublicPort: cloudstack.Port(port), PrivatePort: 30000,
 	}))
 	if len(vms) > 0 {
 		s.done(s.cloud.AssignToLoadBalancer(s.Context(), rule, vms...))
 	}
 	traffic := cloudstack.Traffic{Protocol: "tcp", StartPort: cloudstack.Port(port), EndPort: cloudstack.Port(port)}
-	return []string{rule, s.done(s.cloud.CreateFirewallRule(s.Context(), cloudstack.FirewallRuleSpec{PublicIPID: address, Traffic: traffic}))}
+	return []string{rule, s.done(s.cloud.CreateFirewallRule(s.Context(), cloudstack.FirewallRule{PublicIPID: address, Traffic: traffic}))}
 }
 
 func (s *site) volume(name string, policy corev1.PersistentVolumeReclaimPolicy, vm string) string {

@@ -65,7 +65,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if len(taken) > 0 {
 		return nil, lifecycle.Blocked(v1alpha1.ReasonConflict, "the name %q is taken by affinity group %s", name, taken[0].ID)
 	}
-	spec := cloudstack.AffinityGroupSpec{Name: name, Description: e.env.Marker.String(), Type: string(e.spec.Type)}
+	spec := cloudstack.AffinityGroup{Name: name, Description: e.env.Marker.String(), Type: string(e.spec.Type)}
 	return lifecycle.Call(e.env.Cloud.CreateAffinityGroup, spec), nil
 }
 

@@ -48,7 +48,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 			return nil, err
 		}
 	}
-	return lifecycle.Call(e.env.Cloud.CreateKubernetesCluster, cloudstack.KubernetesClusterSpec{
+	return lifecycle.Call(e.env.Cloud.CreateKubernetesCluster, cloudstack.KubernetesCluster{
 		Name: cmp.Or(e.spec.Name, e.mg.Name), Description: e.env.Marker.String(), ZoneID: zone.ID, NetworkID: e.spec.NetworkID,
 	}), nil
 }

@@ -66,7 +66,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 		return nil, err
 	}
 	traffic, err := rules.InZone(ctx, e.env, network.ZoneID, e.spec.Traffic)
-	spec := cloudstack.EgressRuleSpec{NetworkID: network.ID, Traffic: traffic, DestinationCIDRs: rules.CIDRs(e.spec.CIDRs)}
+	spec := cloudstack.FirewallRule{NetworkID: network.ID, Traffic: traffic, DestinationCIDRs: rules.CIDRs(e.spec.CIDRs)}
 	return lifecycle.Call(e.env.Cloud.CreateEgressRule, spec), err
 }
 

@@ -57,7 +57,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 		return nil, lifecycle.Invalid("address %s belongs to a VPC, which has no firewall; use a NetworkACLRule", ip.Address)
 	}
 	traffic, err := rules.InZone(ctx, e.env, ip.ZoneID, e.spec.Traffic)
-	spec := cloudstack.FirewallRuleSpec{PublicIPID: ip.ID, Traffic: traffic, CIDRs: rules.FarSide(e.spec.CIDRs)}
+	spec := cloudstack.FirewallRule{PublicIPID: ip.ID, Traffic: traffic, CIDRs: rules.FarSide(e.spec.CIDRs)}
 	return lifecycle.Call(e.env.Cloud.CreateFirewallRule, spec), err
 }
 

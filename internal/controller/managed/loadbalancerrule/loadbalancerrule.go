@@ -199,10 +199,10 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 		return nil, err
 	}
 	return func(ctx context.Context) (cloudstack.Started, error) {
-		started, err := e.env.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRuleSpec{
+		started, err := e.env.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRule{
 			Name: e.name().New(), Description: e.env.Marker.String(), Algorithm: e.spec.Algorithm, Protocol: e.spec.Protocol,
 			PublicIPID: e.spec.PublicIPID, NetworkID: networkID,
-			PublicPort: int(e.spec.PublicPort), PrivatePort: int(e.spec.PrivatePort), CIDRs: rules.CIDRs(e.spec.CIDRs),
+			PublicPort: cloudstack.Port(e.spec.PublicPort), PrivatePort: cloudstack.Port(e.spec.PrivatePort), CIDRs: rules.CIDRs(e.spec.CIDRs),
 		})
 		switch {
 		case e.spec.PublicPort != v1alpha1.StatisticsPort:

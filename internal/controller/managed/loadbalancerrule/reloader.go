@@ -53,8 +53,8 @@ func (e *external) createReloader(ctx context.Context, r cloudstack.LoadBalancer
 	for taken(port) {
 		port--
 	}
-	return e.env.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRuleSpec{
+	return e.env.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRule{
 		Name: reloaderName, Description: e.env.Marker.String(), Algorithm: r.Algorithm, Protocol: r.Protocol,
-		PublicIPID: r.PublicIPID, NetworkID: r.NetworkID, PublicPort: int(port), PrivatePort: int(port),
+		PublicIPID: r.PublicIPID, NetworkID: r.NetworkID, PublicPort: port, PrivatePort: port,
 	})
 }

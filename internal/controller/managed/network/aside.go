@@ -43,7 +43,7 @@ func (e *external) AwaitsExpunge(ctx context.Context, n cloudstack.Network, refu
 func (e *external) SetAside(ctx context.Context, n cloudstack.Network) ([]lifecycle.Change, error) {
 	cloud := e.env.Cloud
 	if !lifecycle.IsSetAside(n.Name, n.ID) {
-		rename := cloudstack.NetworkUpdate{Name: lifecycle.AsideName(n.Name, n.ID)}
+		rename := cloudstack.Naming{Name: lifecycle.AsideName(n.Name, n.ID)}
 		return []lifecycle.Change{lifecycle.CallOn(cloud.UpdateNetwork, n.ID, rename)}, nil
 	}
 

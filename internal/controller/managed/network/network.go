@@ -137,7 +137,7 @@ func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle
 
 func (e *external) Update(ctx context.Context, n cloudstack.Network) (cloudstack.Started, error) {
 	if !e.aclUnconfirmed() && (lifecycle.IsSetAside(n.Name, n.ID) || e.name().Drifted(n.Name, n.DisplayText)) {
-		return e.env.Cloud.UpdateNetwork(ctx, n.ID, cloudstack.NetworkUpdate{Name: e.name().New()})
+		return e.env.Cloud.UpdateNetwork(ctx, n.ID, cloudstack.Naming{Name: e.name().New()})
 	}
 	return e.replaceACL(ctx, n)
 }

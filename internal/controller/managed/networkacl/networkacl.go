@@ -61,7 +61,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := cloudstack.ACLListSpec{Name: e.name(), Description: e.env.Marker.String(), VPCID: vpc.ID}
+	spec := cloudstack.ACLList{Name: e.name(), Description: e.env.Marker.String(), VPCID: vpc.ID}
 	return lifecycle.Call(e.env.Cloud.CreateACLList, spec), nil
 }
 
@@ -69,11 +69,11 @@ func (e *external) Describe(ctx context.Context, l cloudstack.ACLList) (cloudsta
 	const longestKept = 160
 	kept := []rune(cmp.Or(l.Description, l.Name))
 	description := string(kept[:min(len(kept), longestKept)]) + " " + e.env.Marker.String()
-	return e.env.Cloud.UpdateACLList(ctx, l.ID, cloudstack.ACLListUpdate{Description: description})
+	return e.env.Cloud.UpdateACLList(ctx, l.ID, cloudstack.Naming{Description: description})
 }
 
 func (e *external) Update(ctx context.Context, l cloudstack.ACLList) (cloudstack.Started, error) {
-	return e.env.Cloud.UpdateACLList(ctx, l.ID, cloudstack.ACLListUpdate{Name: e.name()})
+	return e.env.Cloud.UpdateACLList(ctx, l.ID, cloudstack.Naming{Name: e.name()})
 }
 
 // Delete goes by the tiers that use the list, because a list cannot be tagged with its users.

@@ -77,9 +77,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 		return nil, lifecycle.Invalid(
 			"network %q is not routed; use a FirewallRule or an EgressRule", network.Name)
 	}
-	spec := cloudstack.RoutingFirewallRuleSpec{
-		NetworkID: network.ID, TrafficType: string(e.spec.Direction), Traffic: rules.Traffic(e.spec.Traffic),
-	}
+	spec := cloudstack.FirewallRule{NetworkID: network.ID, TrafficType: string(e.spec.Direction), Traffic: rules.Traffic(e.spec.Traffic)}
 	if e.spec.Direction == v1alpha1.Egress {
 		if err := rules.CheckEgress(network); err != nil {
 			return nil, lifecycle.About("direction", err)

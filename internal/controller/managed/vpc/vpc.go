@@ -139,7 +139,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 }
 
 func (e *external) Update(ctx context.Context, v cloudstack.VPC) (cloudstack.Started, error) {
-	return e.env.Cloud.UpdateVPC(ctx, v.ID, cloudstack.VPCUpdate{Name: e.name().New()})
+	return e.env.Cloud.UpdateVPC(ctx, v.ID, cloudstack.Naming{Name: e.name().New()})
 }
 
 // Delete checks for tiers first, as some releases strip a VPC's tags before they refuse.
@@ -161,6 +161,6 @@ func (e *external) SetAside(ctx context.Context, v cloudstack.VPC) ([]lifecycle.
 	if lifecycle.IsSetAside(v.Name, v.ID) {
 		return e.env.AddressReleases(ctx, v.ID)
 	}
-	rename := cloudstack.VPCUpdate{Name: lifecycle.AsideName(v.Name, v.ID)}
+	rename := cloudstack.Naming{Name: lifecycle.AsideName(v.Name, v.ID)}
 	return []lifecycle.Change{lifecycle.CallOn(e.env.Cloud.UpdateVPC, v.ID, rename)}, nil
 }

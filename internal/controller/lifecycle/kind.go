@@ -63,6 +63,18 @@ func (k Kind[M, R]) links(mg M) []reference.Link {
 	return k.Links(mg)
 }
 
+// Subject is an object M with its parameters P, during one reconcile. Each kind's External embeds it.
+type Subject[M v1alpha1.Managed, P any] struct {
+	*Env
+	Object M
+	Spec   *P
+}
+
+// NewSubject takes a pointer to the object's own spec.forProvider.
+func NewSubject[M v1alpha1.Managed, P any](env *Env, mg M, spec *P) Subject[M, P] {
+	return Subject[M, P]{env, mg, spec}
+}
+
 // External is what a kind knows about the resource of one object.
 type External[R any] interface {
 	// Find returns the resources that may be the object's: any with its marker, its

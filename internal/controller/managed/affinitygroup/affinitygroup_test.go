@@ -9,7 +9,7 @@ import (
 
 func TestTheNameDefaultsToTheObjects(t *testing.T) {
 	mg := &v1alpha1.AffinityGroup{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
 	mg.Name = "object"
 	for name, tc := range map[string]struct {
 		given, want string
@@ -17,7 +17,7 @@ func TestTheNameDefaultsToTheObjects(t *testing.T) {
 		"given":     {"apart", "apart"},
 		"not given": {"", "object"},
 	} {
-		e.spec.Name = tc.given
+		e.Spec.Name = tc.given
 		if got := e.name(); got != tc.want {
 			t.Errorf("%s: got %v, want %v", name, got, tc.want)
 		}

@@ -10,7 +10,7 @@ import (
 
 func TestAClusterIsReadyInAnyState(t *testing.T) {
 	mg := &v1alpha1.CKSCluster{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
 	for _, state := range []string{"Running", "Stopped"} {
 		health, err := e.Observe(t.Context(), cloudstack.KubernetesCluster{Name: "prod", State: state})
 		if at := mg.Status.AtProvider; err != nil || health != (lifecycle.Health{}) || at.Name != "prod" || at.State != state {

@@ -13,28 +13,26 @@ import (
 // Kind is the CKSMember kind.
 var Kind = lifecycle.Kind[*v1alpha1.CKSMember, cloudstack.KubernetesCluster]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.CKSMember) lifecycle.External[cloudstack.KubernetesCluster] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	UnmarkedAtFirst: true,
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.CKSMember
-	spec *v1alpha1.CKSMemberParameters
+	lifecycle.Subject[*v1alpha1.CKSMember, v1alpha1.CKSMemberParameters]
 }
 
 type candidate = lifecycle.Candidate[cloudstack.KubernetesCluster]
 
 // Key is the cluster and the VM. It serves as the ID too, since a membership has none.
-func (e *external) Key() string { return e.spec.CKSClusterID + "/" + e.spec.VirtualMachineID }
+func (e *external) Key() string { return e.Spec.CKSClusterID + "/" + e.Spec.VirtualMachineID }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	cluster, found, err := e.env.Cloud.KubernetesClusters.Get(ctx, e.env.Fresh, e.spec.CKSClusterID)
-	if !found || !slices.Contains(cluster.VMIDs, e.spec.VirtualMachineID) {
-		return nil, e.env.ExplainCKS(ctx, err)
+	cluster, found, err := e.Cloud.KubernetesClusters.Get(ctx, e.Fresh, e.Spec.CKSClusterID)
+	if !found || !slices.Contains(cluster.VMIDs, e.Spec.VirtualMachineID) {
+		return nil, e.ExplainCKS(ctx, err)
 	}
-	marks, err := e.env.MemberMarks(ctx, lifecycle.MarksOf(cluster.Description, nil), e.spec.VirtualMachineID)
+	marks, err := e.MemberMarks(ctx, lifecycle.MarksOf(cluster.Description, nil), e.Spec.VirtualMachineID)
 	return []candidate{{Resource: cluster, ID: e.Key(), Marks: marks, AtKey: true}}, err
 }
 
@@ -43,21 +41,21 @@ func (*external) Observe(context.Context, cloudstack.KubernetesCluster) (lifecyc
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
-	cluster, err := e.env.CKSCluster(ctx, e.spec.CKSClusterID)
+	cluster, err := e.CKSCluster(ctx, e.Spec.CKSClusterID)
 	if err != nil {
 		return nil, err
 	}
-	vm, err := e.env.VM(ctx, e.spec.VirtualMachineID)
+	vm, err := e.VM(ctx, e.Spec.VirtualMachineID)
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context) (cloudstack.Started, error) {
-		started, err := e.env.Cloud.AddVMToKubernetesCluster(ctx, cluster.ID, vm.ID, e.spec.ControlPlane)
+		started, err := e.Cloud.AddVMToKubernetesCluster(ctx, cluster.ID, vm.ID, e.Spec.ControlPlane)
 		started.ID = e.Key()
 		return started, err
 	}, nil
 }
 
 func (e *external) Delete(ctx context.Context, k cloudstack.KubernetesCluster) (cloudstack.Started, error) {
-	return e.env.Cloud.RemoveVMFromKubernetesCluster(ctx, k.ID, e.spec.VirtualMachineID)
+	return e.Cloud.RemoveVMFromKubernetesCluster(ctx, k.ID, e.Spec.VirtualMachineID)
 }

@@ -10,8 +10,8 @@ import (
 // The key is stored as the external name.
 func TestTheKeyNamesBothEnds(t *testing.T) {
 	mg := &v1alpha1.CKSMember{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
-	e.spec.CKSClusterID, e.spec.VirtualMachineID = "cluster", "vm"
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
+	e.Spec.CKSClusterID, e.Spec.VirtualMachineID = "cluster", "vm"
 	if got := e.Key(); got != "cluster/vm" {
 		t.Errorf("got %q", got)
 	}

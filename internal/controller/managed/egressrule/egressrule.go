@@ -13,31 +13,29 @@ import (
 // Kind is the EgressRule kind.
 var Kind = lifecycle.Kind[*v1alpha1.EgressRule, cloudstack.FirewallRule]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.EgressRule) lifecycle.External[cloudstack.FirewallRule] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	Tags:            cloudstack.ResourceFirewallRule,
 	UnmarkedAtFirst: true,
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.EgressRule
-	spec *v1alpha1.EgressRuleParameters
+	lifecycle.Subject[*v1alpha1.EgressRule, v1alpha1.EgressRuleParameters]
 	// network is the one that Find saw.
 	network cloudstack.Network
 }
 
 type candidate = lifecycle.Candidate[cloudstack.FirewallRule]
 
-func (e *external) Key() string { return e.spec.NetworkID + " " + rules.Wanted(e.spec.Traffic) }
+func (e *external) Key() string { return e.Spec.NetworkID + " " + rules.Wanted(e.Spec.Traffic) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	network, found, err := e.env.Cloud.Networks.Get(ctx, e.env.Fresh, e.spec.NetworkID)
+	network, found, err := e.Cloud.Networks.Get(ctx, e.Fresh, e.Spec.NetworkID)
 	if !found {
 		return nil, err
 	}
 	e.network = network
-	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.EgressRules, v1alpha1.Egress, e.spec.Traffic, e.farSide)
+	return rules.Find(ctx, e.Env, e.Object, e.Cloud.EgressRules, v1alpha1.Egress, e.Spec.Traffic, e.farSide)
 }
 
 func (e *external) farSide(r cloudstack.FirewallRule) (cidrs []string, inPlace bool) {
@@ -45,17 +43,17 @@ func (e *external) farSide(r cloudstack.FirewallRule) (cidrs []string, inPlace b
 }
 
 func (e *external) Vet(ctx context.Context, _ candidate) error {
-	_, err := e.env.Network(ctx, e.spec.NetworkID)
+	_, err := e.Network(ctx, e.Spec.NetworkID)
 	return err
 }
 
 func (e *external) Observe(_ context.Context, r cloudstack.FirewallRule) (lifecycle.Health, error) {
-	e.mg.Status.AtProvider.State = r.State
-	return rules.EgressHealth(e.env, r.State, e.network), nil
+	e.Object.Status.AtProvider.State = r.State
+	return rules.EgressHealth(e.Env, r.State, e.network), nil
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
-	network, err := e.env.OwnNetwork(ctx, e.spec.NetworkID)
+	network, err := e.OwnNetwork(ctx, e.Spec.NetworkID)
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +63,11 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if err := rules.CheckEgress(network); err != nil {
 		return nil, err
 	}
-	traffic, err := rules.InZone(ctx, e.env, network.ZoneID, e.spec.Traffic)
-	spec := cloudstack.FirewallRule{NetworkID: network.ID, Traffic: traffic, DestinationCIDRs: rules.CIDRs(e.spec.CIDRs)}
-	return lifecycle.Call(e.env.Cloud.CreateEgressRule, spec), err
+	traffic, err := rules.InZone(ctx, e.Env, network.ZoneID, e.Spec.Traffic)
+	spec := cloudstack.FirewallRule{NetworkID: network.ID, Traffic: traffic, DestinationCIDRs: rules.CIDRs(e.Spec.CIDRs)}
+	return lifecycle.Call(e.Cloud.CreateEgressRule, spec), err
 }
 
 func (e *external) Delete(ctx context.Context, r cloudstack.FirewallRule) (cloudstack.Started, error) {
-	return e.env.Cloud.DeleteEgressRule(ctx, r.ID)
+	return e.Cloud.DeleteEgressRule(ctx, r.ID)
 }

@@ -11,7 +11,7 @@ import (
 
 func TestARuleIsInPlaceIfItIsForTheWholeNetwork(t *testing.T) {
 	mg := &v1alpha1.EgressRule{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
 	e.network = cloudstack.Network{ID: "net", CIDR: "10.0.0.0/24"}
 	whole, part, far := []string{"10.0.0.0/24"}, []string{"10.0.0.0/25"}, []string{"192.0.2.0/24"}
 	type rule = cloudstack.FirewallRule

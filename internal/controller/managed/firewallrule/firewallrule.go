@@ -13,54 +13,52 @@ import (
 // Kind is the FirewallRule kind.
 var Kind = lifecycle.Kind[*v1alpha1.FirewallRule, cloudstack.FirewallRule]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.FirewallRule) lifecycle.External[cloudstack.FirewallRule] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	Tags:            cloudstack.ResourceFirewallRule,
 	UnmarkedAtFirst: true,
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.FirewallRule
-	spec *v1alpha1.FirewallRuleParameters
+	lifecycle.Subject[*v1alpha1.FirewallRule, v1alpha1.FirewallRuleParameters]
 }
 
 type candidate = lifecycle.Candidate[cloudstack.FirewallRule]
 
-func (e *external) Key() string { return e.spec.PublicIPID + " " + rules.Wanted(e.spec.Traffic) }
+func (e *external) Key() string { return e.Spec.PublicIPID + " " + rules.Wanted(e.Spec.Traffic) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return rules.Find(ctx, e.env, e.mg, e.env.Cloud.FirewallRules, v1alpha1.Ingress, e.spec.Traffic, e.farSide)
+	return rules.Find(ctx, e.Env, e.Object, e.Cloud.FirewallRules, v1alpha1.Ingress, e.Spec.Traffic, e.farSide)
 }
 
 func (e *external) farSide(r cloudstack.FirewallRule) (cidrs []string, inPlace bool) {
-	return r.CIDRs, r.PublicIPID != "" && r.PublicIPID == e.spec.PublicIPID
+	return r.CIDRs, r.PublicIPID != "" && r.PublicIPID == e.Spec.PublicIPID
 }
 
 func (e *external) Vet(ctx context.Context, _ candidate) error {
-	_, err := e.env.PublicIP(ctx, e.spec.PublicIPID)
+	_, err := e.PublicIP(ctx, e.Spec.PublicIPID)
 	return err
 }
 
 func (e *external) Observe(_ context.Context, r cloudstack.FirewallRule) (lifecycle.Health, error) {
-	at := &e.mg.Status.AtProvider
+	at := &e.Object.Status.AtProvider
 	at.State, at.Address = r.State, r.PublicIP
-	return rules.Health(e.env, r.State), nil
+	return rules.Health(e.Env, r.State), nil
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
-	ip, err := e.env.PublicIP(ctx, e.spec.PublicIPID)
+	ip, err := e.PublicIP(ctx, e.Spec.PublicIPID)
 	if err != nil {
 		return nil, err
 	}
 	if ip.VPCID != "" {
 		return nil, lifecycle.Invalid("address %s belongs to a VPC, which has no firewall; use a NetworkACLRule", ip.Address)
 	}
-	traffic, err := rules.InZone(ctx, e.env, ip.ZoneID, e.spec.Traffic)
-	spec := cloudstack.FirewallRule{PublicIPID: ip.ID, Traffic: traffic, CIDRs: rules.FarSide(e.spec.CIDRs)}
-	return lifecycle.Call(e.env.Cloud.CreateFirewallRule, spec), err
+	traffic, err := rules.InZone(ctx, e.Env, ip.ZoneID, e.Spec.Traffic)
+	spec := cloudstack.FirewallRule{PublicIPID: ip.ID, Traffic: traffic, CIDRs: rules.FarSide(e.Spec.CIDRs)}
+	return lifecycle.Call(e.Cloud.CreateFirewallRule, spec), err
 }
 
 func (e *external) Delete(ctx context.Context, r cloudstack.FirewallRule) (cloudstack.Started, error) {
-	return e.env.Cloud.DeleteFirewallRule(ctx, r.ID)
+	return e.Cloud.DeleteFirewallRule(ctx, r.ID)
 }

@@ -11,7 +11,7 @@ import (
 
 func TestARuleIsInPlaceOnItsAddress(t *testing.T) {
 	mg := &v1alpha1.FirewallRule{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
 	far := []string{"192.0.2.0/24"}
 	type rule = cloudstack.FirewallRule
 	for name, tc := range map[string]struct {
@@ -24,7 +24,7 @@ func TestARuleIsInPlaceOnItsAddress(t *testing.T) {
 		"another address":       {"ip", rule{PublicIPID: "other"}, nil, false},
 		"an unresolved address": {"", rule{}, nil, false},
 	} {
-		e.spec.PublicIPID = tc.address
+		e.Spec.PublicIPID = tc.address
 		if far, inPlace := e.farSide(tc.rule); inPlace != tc.inPlace || !slices.Equal(far, tc.far) {
 			t.Errorf("%s: got %v, in place: %t", name, far, inPlace)
 		}

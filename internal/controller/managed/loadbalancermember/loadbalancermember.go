@@ -14,15 +14,13 @@ import (
 // Kind is the LoadBalancerMember kind.
 var Kind = lifecycle.Kind[*v1alpha1.LoadBalancerMember, cloudstack.LoadBalancerMember]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.LoadBalancerMember) lifecycle.External[cloudstack.LoadBalancerMember] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	UnmarkedAtFirst: true,
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.LoadBalancerMember
-	spec *v1alpha1.LoadBalancerMemberParameters
+	lifecycle.Subject[*v1alpha1.LoadBalancerMember, v1alpha1.LoadBalancerMemberParameters]
 	// ruleState is that of the rule, as Find saw it.
 	ruleState string
 }
@@ -30,26 +28,26 @@ type external struct {
 type candidate = lifecycle.Candidate[cloudstack.LoadBalancerMember]
 
 // Key is the rule and the VM. It serves as the ID too, since a membership has none.
-func (e *external) Key() string { return e.spec.LoadBalancerRuleID + "/" + e.spec.VirtualMachineID }
+func (e *external) Key() string { return e.Spec.LoadBalancerRuleID + "/" + e.Spec.VirtualMachineID }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	rule, found, err := e.env.Cloud.LoadBalancerRules.Get(ctx, e.env.Fresh, e.spec.LoadBalancerRuleID)
+	rule, found, err := e.Cloud.LoadBalancerRules.Get(ctx, e.Fresh, e.Spec.LoadBalancerRuleID)
 	if !found {
 		return nil, err
 	}
 	e.ruleState = rule.State
-	member, found, err := e.env.Cloud.LoadBalancerMembers(rule.ID).Get(ctx, e.env.Fresh, e.spec.VirtualMachineID)
+	member, found, err := e.Cloud.LoadBalancerMembers(rule.ID).Get(ctx, e.Fresh, e.Spec.VirtualMachineID)
 	if !found {
 		return nil, err
 	}
-	marks, err := e.env.MemberMarks(ctx, lifecycle.MarksOf(rule.Description, rule.Tags), member.ID)
+	marks, err := e.MemberMarks(ctx, lifecycle.MarksOf(rule.Description, rule.Tags), member.ID)
 	return []candidate{{Resource: member, ID: e.Key(), Marks: marks, AtKey: true}}, err
 }
 
 // Observe goes by the rule, as a member has no state. A job on any member puts the rule in Add until the router has
 // been told, which casts no doubt on a member that was in force before.
 func (e *external) Observe(_ context.Context, m cloudstack.LoadBalancerMember) (lifecycle.Health, error) {
-	at := &e.mg.Status.AtProvider
+	at := &e.Object.Status.AtProvider
 	at.VirtualMachineName = m.Name
 	switch e.ruleState {
 	case cloudstack.RuleDeleting:
@@ -58,20 +56,20 @@ func (e *external) Observe(_ context.Context, m cloudstack.LoadBalancerMember) (
 		return lifecycle.Health{Unfinished: at.Applying}, nil
 	}
 	// While it claims its key and is no longer applying, its own job has just succeeded.
-	inForce := !at.Applying && (at.Claiming != "" || reference.OfferedID(e.mg) == e.Key())
+	inForce := !at.Applying && (at.Claiming != "" || reference.OfferedID(e.Object) == e.Key())
 	return lifecycle.Health{Unapplied: !inForce, Unfinished: at.Applying}, nil
 }
 
 func (e *external) Update(ctx context.Context, _ cloudstack.LoadBalancerMember) (cloudstack.Started, error) {
-	return e.env.Cloud.ApplyLoadBalancerRule(ctx, e.spec.LoadBalancerRuleID)
+	return e.Cloud.ApplyLoadBalancerRule(ctx, e.Spec.LoadBalancerRuleID)
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
-	rule, err := e.env.LoadBalancerRule(ctx, e.spec.LoadBalancerRuleID)
+	rule, err := e.LoadBalancerRule(ctx, e.Spec.LoadBalancerRuleID)
 	if err != nil {
 		return nil, err
 	}
-	vm, err := e.env.VM(ctx, e.spec.VirtualMachineID)
+	vm, err := e.VM(ctx, e.Spec.VirtualMachineID)
 	if err != nil {
 		return nil, err
 	}
@@ -79,14 +77,14 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 		return nil, err
 	}
 	// The status is saved before the create.
-	e.mg.Status.AtProvider.Applying = !e.env.Previewing
+	e.Object.Status.AtProvider.Applying = !e.Previewing
 	return func(ctx context.Context) (cloudstack.Started, error) {
-		started, err := e.env.Cloud.AssignToLoadBalancer(ctx, rule.ID, vm.ID)
+		started, err := e.Cloud.AssignToLoadBalancer(ctx, rule.ID, vm.ID)
 		started.ID = e.Key()
 		return started, err
 	}, nil
 }
 
 func (e *external) Delete(ctx context.Context, m cloudstack.LoadBalancerMember) (cloudstack.Started, error) {
-	return e.env.Cloud.RemoveFromLoadBalancer(ctx, e.spec.LoadBalancerRuleID, m.ID)
+	return e.Cloud.RemoveFromLoadBalancer(ctx, e.Spec.LoadBalancerRuleID, m.ID)
 }

@@ -10,7 +10,7 @@ import (
 
 func TestAMemberIsInForceWithItsRule(t *testing.T) {
 	mg := &v1alpha1.LoadBalancerMember{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
 	for name, tc := range map[string]struct {
 		state string
 		seen  v1alpha1.Observation

@@ -20,15 +20,13 @@ import (
 // Kind is the LoadBalancerRule kind.
 var Kind = lifecycle.Kind[*v1alpha1.LoadBalancerRule, cloudstack.LoadBalancerRule]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.LoadBalancerRule) lifecycle.External[cloudstack.LoadBalancerRule] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	Tags: cloudstack.ResourceLoadBalancerRule,
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.LoadBalancerRule
-	spec *v1alpha1.LoadBalancerRuleParameters
+	lifecycle.Subject[*v1alpha1.LoadBalancerRule, v1alpha1.LoadBalancerRuleParameters]
 	// joining and leaving are the VMs that Observe found on the wrong side.
 	joining, leaving []string
 	// changesSources is true if Observe found that the sources are to be changed in place.
@@ -42,17 +40,17 @@ type external struct {
 type candidate = lifecycle.Candidate[cloudstack.LoadBalancerRule]
 
 func (e *external) name() lifecycle.Name {
-	return lifecycle.Name{Given: e.spec.Name, Object: e.mg.Name}
+	return lifecycle.Name{Given: e.Spec.Name, Object: e.Object.Name}
 }
 
-func (e *external) Key() string { return fmt.Sprint(e.spec.PublicIPID, " ", e.spec.PublicPort) }
+func (e *external) Key() string { return fmt.Sprint(e.Spec.PublicIPID, " ", e.Spec.PublicPort) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.Candidates(ctx, e.env, e.env.Cloud.LoadBalancerRules, func(r cloudstack.LoadBalancerRule) candidate {
-		atKey := r.PublicIPID != "" && r.PublicIPID == e.spec.PublicIPID && int32(r.PublicPort) == e.spec.PublicPort
+	return lifecycle.Candidates(ctx, e.Env, e.Cloud.LoadBalancerRules, func(r cloudstack.LoadBalancerRule) candidate {
+		atKey := r.PublicIPID != "" && r.PublicIPID == e.Spec.PublicIPID && int32(r.PublicPort) == e.Spec.PublicPort
 		return candidate{
 			ID: r.ID, Marks: lifecycle.MarksOf(r.Description, r.Tags),
-			AtKey: atKey, Differs: !atKey || int32(r.PrivatePort) != e.spec.PrivatePort,
+			AtKey: atKey, Differs: !atKey || int32(r.PrivatePort) != e.Spec.PrivatePort,
 		}
 	})
 }
@@ -61,7 +59,7 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 func (e *external) Vet(ctx context.Context, c candidate) error {
 	r := c.Resource
 	switch {
-	case c.Marks.KeptBy(e.env.Marker), c.Differs && !c.Marks.Marked():
+	case c.Marks.KeptBy(e.Marker), c.Differs && !c.Marks.Marked():
 		return lifecycle.Blocked(v1alpha1.ReasonConflict,
 			"%s:%d already has rule %q, to port %d", r.PublicIP, r.PublicPort, r.Name, r.PrivatePort)
 	case c.Marks.Marked():
@@ -70,26 +68,26 @@ func (e *external) Vet(ctx context.Context, c candidate) error {
 	}
 	if e.sourcesDiffer(r) {
 		return lifecycle.Blocked(v1alpha1.ReasonConflict, "%s:%d is taken by rule %q, which accepts other sources than %s",
-			r.PublicIP, r.PublicPort, r.Name, lifecycle.Listed(rules.FarSide(e.spec.CIDRs)))
+			r.PublicIP, r.PublicPort, r.Name, lifecycle.Listed(rules.FarSide(e.Spec.CIDRs)))
 	}
-	if _, err := e.env.PublicIP(ctx, r.PublicIPID); err != nil {
+	if _, err := e.PublicIP(ctx, r.PublicIPID); err != nil {
 		return err
 	}
-	members, err := e.env.Cloud.LoadBalancerMembers(r.ID).List(ctx, e.env.Fresh)
+	members, err := e.Cloud.LoadBalancerMembers(r.ID).List(ctx, e.Fresh)
 	if err != nil {
 		return err
 	}
 	var foreign []string
 	for _, member := range members.Items {
-		vm, listed, err := e.env.Cloud.VMs.Get(ctx, e.env.Fresh, member.ID)
+		vm, listed, err := e.Cloud.VMs.Get(ctx, e.Fresh, member.ID)
 		if err == nil && !listed {
 			// It may have been destroyed between the two lists.
-			_, listed, err = e.env.Cloud.LoadBalancerMembers(r.ID).Get(ctx, cloudstack.Fresh(), member.ID)
+			_, listed, err = e.Cloud.LoadBalancerMembers(r.ID).Get(ctx, cloudstack.Fresh(), member.ID)
 		}
 		if err != nil {
 			return err
 		}
-		if listed && !lifecycle.VMMarks(vm).MadeHere(e.env.Marker) {
+		if listed && !lifecycle.VMMarks(vm).MadeHere(e.Marker) {
 			foreign = append(foreign, member.Name)
 		}
 	}
@@ -101,19 +99,19 @@ func (e *external) Vet(ctx context.Context, c candidate) error {
 }
 
 func (e *external) sourcesDiffer(r cloudstack.LoadBalancerRule) bool {
-	return rules.Describe(cloudstack.Traffic{}, r.CIDRs) != rules.Describe(cloudstack.Traffic{}, rules.CIDRs(e.spec.CIDRs))
+	return rules.Describe(cloudstack.Traffic{}, r.CIDRs) != rules.Describe(cloudstack.Traffic{}, rules.CIDRs(e.Spec.CIDRs))
 }
 
 func (e *external) settingsDiffer(r cloudstack.LoadBalancerRule) bool {
-	return r.Algorithm != e.spec.Algorithm || e.name().Drifted(r.Name, r.Description)
+	return r.Algorithm != e.Spec.Algorithm || e.name().Drifted(r.Name, r.Description)
 }
 
 func (e *external) Observe(ctx context.Context, r cloudstack.LoadBalancerRule) (health lifecycle.Health, err error) {
-	at := &e.mg.Status.AtProvider
+	at := &e.Object.Status.AtProvider
 	at.State, at.Address, at.Name = r.State, r.PublicIP, r.Name
 	// Add lasts while the rule has no member, so observeMembers judges that.
 	if r.State != cloudstack.RuleAdd {
-		health = rules.Health(e.env, r.State)
+		health = rules.Health(e.Env, r.State)
 	}
 	if health.Waiting || health.Problem != nil {
 		at.Members = nil
@@ -143,7 +141,7 @@ func (e *external) Observe(ctx context.Context, r cloudstack.LoadBalancerRule) (
 }
 
 func (e *external) checkSources() error {
-	if err := v1alpha1.CheckBalancerSources(rules.CIDRs(e.spec.CIDRs)); err != nil {
+	if err := v1alpha1.CheckBalancerSources(rules.CIDRs(e.Spec.CIDRs)); err != nil {
 		return lifecycle.About("cidrs", lifecycle.Invalid("cidrs: %w", err))
 	}
 	return nil
@@ -152,7 +150,7 @@ func (e *external) checkSources() error {
 // judgeSources says how a rule with other sources than the spec's can get them.
 func (e *external) judgeSources(ctx context.Context, r cloudstack.LoadBalancerRule) (lifecycle.Health, error) {
 	// An imported rule's members may be somebody's own work, which a new rule would lack.
-	replaceable := e.env.MayCreate && strings.Contains(r.Description, e.env.Marker.String())
+	replaceable := e.MayCreate && strings.Contains(r.Description, e.Marker.String())
 	if sourcesErr := e.checkSources(); sourcesErr != nil {
 		// A list that was cut may end in half a range, which keeps the router from loading any rule.
 		stored := strings.Join(r.CIDRs, " ")
@@ -162,27 +160,27 @@ func (e *external) judgeSources(ctx context.Context, r cloudstack.LoadBalancerRu
 		})
 		return lifecycle.Health{Discard: replaceable && cut, Problem: sourcesErr}, nil
 	}
-	capabilities, err := e.env.Cloud.Capabilities(ctx)
-	if capabilities.AtLeast(cloudstack.Release422) && len(rules.FarSide(e.spec.CIDRs)) == 1 {
+	capabilities, err := e.Cloud.Capabilities(ctx)
+	if capabilities.AtLeast(cloudstack.Release422) && len(rules.FarSide(e.Spec.CIDRs)) == 1 {
 		return lifecycle.Health{Drifted: true}, nil
 	}
 	return lifecycle.Health{
 		Discard: replaceable,
 		Problem: lifecycle.Blocked(v1alpha1.ReasonConflict, "rule %q accepts %s, and cannot be changed to accept %s",
-			r.Name, cmp.Or(lifecycle.Listed(r.CIDRs), "anybody"), lifecycle.Listed(rules.FarSide(e.spec.CIDRs))),
+			r.Name, cmp.Or(lifecycle.Listed(r.CIDRs), "anybody"), lifecycle.Listed(rules.FarSide(e.Spec.CIDRs))),
 	}, err
 }
 
 // checkDNSPort refuses the port on which the router itself answers.
 func (e *external) checkDNSPort(ctx context.Context) error {
-	if e.spec.PublicPort != v1alpha1.DNSPort {
+	if e.Spec.PublicPort != v1alpha1.DNSPort {
 		return nil
 	}
-	ip, err := e.env.PublicIP(ctx, e.spec.PublicIPID)
+	ip, err := e.PublicIP(ctx, e.Spec.PublicIPID)
 	if err != nil || !ip.SourceNAT {
 		return err
 	}
-	network, err := e.env.Network(ctx, cmp.Or(e.spec.NetworkID, ip.NetworkID))
+	network, err := e.Network(ctx, cmp.Or(e.Spec.NetworkID, ip.NetworkID))
 	if err != nil || !network.Services.Has(v1alpha1.ServiceDNS) {
 		return err
 	}
@@ -194,21 +192,21 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if err := e.checkSources(); err != nil {
 		return nil, err
 	}
-	networkID, err := rules.Tier(ctx, e.env, e.spec.PublicIPID, &e.spec.NetworkLink)
+	networkID, err := rules.Tier(ctx, e.Env, e.Spec.PublicIPID, &e.Spec.NetworkLink)
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context) (cloudstack.Started, error) {
-		started, err := e.env.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRule{
-			Name: e.name().New(), Description: e.env.Marker.String(), Algorithm: e.spec.Algorithm, Protocol: e.spec.Protocol,
-			PublicIPID: e.spec.PublicIPID, NetworkID: networkID,
-			PublicPort: cloudstack.Port(e.spec.PublicPort), PrivatePort: cloudstack.Port(e.spec.PrivatePort), CIDRs: rules.CIDRs(e.spec.CIDRs),
+		started, err := e.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRule{
+			Name: e.name().New(), Description: e.Marker.String(), Algorithm: e.Spec.Algorithm, Protocol: e.Spec.Protocol,
+			PublicIPID: e.Spec.PublicIPID, NetworkID: networkID,
+			PublicPort: cloudstack.Port(e.Spec.PublicPort), PrivatePort: cloudstack.Port(e.Spec.PrivatePort), CIDRs: rules.CIDRs(e.Spec.CIDRs),
 		})
 		switch {
-		case e.spec.PublicPort != v1alpha1.StatisticsPort:
+		case e.Spec.PublicPort != v1alpha1.StatisticsPort:
 		case err == nil:
 			// CloudStack checks the port only once the network has a router.
-			e.env.Warn(v1alpha1.ReasonReservedPort, "publicPort: "+v1alpha1.StatisticsPortReason)
+			e.Warn(v1alpha1.ReasonReservedPort, "publicPort: "+v1alpha1.StatisticsPortReason)
 		case cloudstack.KindOf(err) == cloudstack.InvalidParameter:
 			err = fmt.Errorf("%w; %s", err, v1alpha1.StatisticsPortReason)
 		}
@@ -218,55 +216,55 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 
 // Update lets members join before others leave. Each of those jobs tells the router of the whole rule.
 func (e *external) Update(ctx context.Context, r cloudstack.LoadBalancerRule) (cloudstack.Started, error) {
-	changesRouter := e.changesSources || r.Algorithm != e.spec.Algorithm
+	changesRouter := e.changesSources || r.Algorithm != e.Spec.Algorithm
 	switch {
-	case e.mg.Status.AtProvider.Applying:
+	case e.Object.Status.AtProvider.Applying:
 	case len(e.joining) > 0 && !e.changesSources:
-		return e.env.Cloud.AssignToLoadBalancer(ctx, r.ID, e.joining...)
+		return e.Cloud.AssignToLoadBalancer(ctx, r.ID, e.joining...)
 	case len(e.leaving) > 0 && !e.changesSources:
-		return e.env.Cloud.RemoveFromLoadBalancer(ctx, r.ID, e.leaving...)
+		return e.Cloud.RemoveFromLoadBalancer(ctx, r.ID, e.leaving...)
 	case e.reloader != nil && e.reloader.State == cloudstack.RuleDeleting:
-		return e.env.Cloud.DeleteLoadBalancerRule(ctx, e.reloader.ID)
+		return e.Cloud.DeleteLoadBalancerRule(ctx, e.reloader.ID)
 	case changesRouter && e.hasMembers && e.reloader == nil:
 		return e.createReloader(ctx, r)
 	case changesRouter || e.settingsDiffer(r):
 		return e.updateSettings(ctx, r)
 	case e.reloader != nil && (r.State == cloudstack.RuleActive || !e.hasMembers):
-		return e.env.Cloud.DeleteLoadBalancerRule(ctx, e.reloader.ID)
+		return e.Cloud.DeleteLoadBalancerRule(ctx, e.reloader.ID)
 	}
-	return e.env.Cloud.ApplyLoadBalancerRule(ctx, r.ID)
+	return e.Cloud.ApplyLoadBalancerRule(ctx, r.ID)
 }
 
 func (e *external) updateSettings(ctx context.Context, r cloudstack.LoadBalancerRule) (cloudstack.Started, error) {
-	update := cloudstack.LoadBalancerRuleUpdate{Algorithm: e.spec.Algorithm}
+	update := cloudstack.LoadBalancerRuleUpdate{Algorithm: e.Spec.Algorithm}
 	if e.name().Drifted(r.Name, r.Description) {
 		update.Name = e.name().New()
 	}
 	if e.changesSources {
-		update.CIDR, update.Protocol = rules.FarSide(e.spec.CIDRs)[0], cmp.Or(r.Protocol, e.spec.Protocol)
+		update.CIDR, update.Protocol = rules.FarSide(e.Spec.CIDRs)[0], cmp.Or(r.Protocol, e.Spec.Protocol)
 	}
-	return e.env.Cloud.UpdateLoadBalancerRule(ctx, r.ID, update)
+	return e.Cloud.UpdateLoadBalancerRule(ctx, r.ID, update)
 }
 
 func (e *external) Delete(ctx context.Context, r cloudstack.LoadBalancerRule) (cloudstack.Started, error) {
-	if meta.WasDeleted(e.mg) {
+	if meta.WasDeleted(e.Object) {
 		reloader, err := e.findReloader(ctx)
 		if err != nil {
 			return cloudstack.Started{}, err
 		}
-		return e.env.Cloud.DeleteLoadBalancerRule(ctx, cmp.Or(reloader, &r).ID)
+		return e.Cloud.DeleteLoadBalancerRule(ctx, cmp.Or(reloader, &r).ID)
 	}
 	// A delete that fails puts the rule back, but leaves its members revoked. That matters if it is then wanted after all.
-	if err := lifecycle.Announce(ctx, e.env, e.mg); err != nil {
+	if err := lifecycle.Announce(ctx, e.Env, e.Object); err != nil {
 		return cloudstack.Started{}, err
 	}
-	return e.env.Cloud.DeleteLoadBalancerRule(ctx, r.ID)
+	return e.Cloud.DeleteLoadBalancerRule(ctx, r.ID)
 }
 
 // Preflight reports that no rule has the port, so that one could be made.
 func (e *external) Preflight(context.Context) error {
-	if e.spec.PublicIPID != "" {
-		e.mg.Status.AtProvider.State = v1alpha1.LoadBalancerRuleFree
+	if e.Spec.PublicIPID != "" {
+		e.Object.Status.AtProvider.State = v1alpha1.LoadBalancerRuleFree
 	}
 	return nil
 }

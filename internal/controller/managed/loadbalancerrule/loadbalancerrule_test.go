@@ -10,7 +10,7 @@ import (
 
 func TestSourcesAreComparedAsSets(t *testing.T) {
 	mg := &v1alpha1.LoadBalancerRule{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
 	for name, tc := range map[string]struct {
 		spec   []v1alpha1.CIDR
 		stored []string
@@ -20,7 +20,7 @@ func TestSourcesAreComparedAsSets(t *testing.T) {
 		"another order":         {[]v1alpha1.CIDR{"10.1.0.0/16", "10.0.0.0/16"}, []string{"10.0.0.0/16", "10.1.0.0/16"}, false},
 		"narrowed":              {[]v1alpha1.CIDR{"10.0.0.0/16"}, nil, true},
 	} {
-		e.spec.CIDRs = tc.spec
+		e.Spec.CIDRs = tc.spec
 		if got := e.sourcesDiffer(cloudstack.LoadBalancerRule{CIDRs: tc.stored}); got != tc.want {
 			t.Errorf("%s: got %v, want %v", name, got, tc.want)
 		}

@@ -19,7 +19,7 @@ import (
 const trustMembersFor = 10 * time.Minute
 
 func (e *external) members(ctx context.Context, r cloudstack.LoadBalancerRule, fresh cloudstack.Freshness) (sets.Set[string], error) {
-	members, err := e.env.Cloud.LoadBalancerMembers(r.ID).List(ctx, fresh)
+	members, err := e.Cloud.LoadBalancerMembers(r.ID).List(ctx, fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -33,26 +33,26 @@ func (e *external) members(ctx context.Context, r cloudstack.LoadBalancerRule, f
 // observeMembers finds out whether the router has the rule's members, and compares them with the spec's. One call adds any
 // number of them, but fails as a whole if one is gone. So such a VM is left out, and reported once nothing else is left to do.
 func (e *external) observeMembers(ctx context.Context, r cloudstack.LoadBalancerRule, health lifecycle.Health) (lifecycle.Health, error) {
-	at, applied := &e.mg.Status.AtProvider, r.State == cloudstack.RuleActive
-	if e.spec.Members == nil {
+	at, applied := &e.Object.Status.AtProvider, r.State == cloudstack.RuleActive
+	if e.Spec.Members == nil {
 		at.Members = nil
 		e.hasMembers = applied
 		if applied {
 			return health, nil
 		}
 	}
-	want := sets.New(e.spec.Members.IDs()...)
+	want := sets.New(e.Spec.Members.IDs()...)
 	have, err := e.members(ctx, r, cloudstack.Cached(rand.N(trustMembersFor))) //nolint:gosec // It only spreads calls.
 	// A rule is Active exactly if it has members and the router has been told of them.
 	if err == nil && (!have.Equal(want) || applied != (len(have) > 0) || at.Applying) {
-		have, err = e.members(ctx, r, e.env.Fresh)
+		have, err = e.members(ctx, r, e.Fresh)
 	}
 	if err != nil {
 		return health, err
 	}
 	e.hasMembers = len(have) > 0
 	health.Unapplied = e.hasMembers && !applied
-	if e.spec.Members == nil {
+	if e.Spec.Members == nil {
 		return health, nil
 	}
 	if !health.Unapplied {
@@ -62,7 +62,7 @@ func (e *external) observeMembers(ctx context.Context, r cloudstack.LoadBalancer
 
 	var problem error
 	for _, id := range sets.List(want.Difference(have)) {
-		vm, err := e.env.VM(ctx, id)
+		vm, err := e.VM(ctx, id)
 		if err == nil {
 			err = rules.CheckMember(r, vm)
 		}

@@ -20,12 +20,12 @@ const (
 )
 
 func (e *external) findReloader(ctx context.Context) (*cloudstack.LoadBalancerRule, error) {
-	all, err := e.env.Cloud.LoadBalancerRules.List(ctx, e.env.Fresh)
+	all, err := e.Cloud.LoadBalancerRules.List(ctx, e.Fresh)
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range all.Named(reloaderName) {
-		if int32(r.PublicPort) != e.spec.PublicPort && lifecycle.MarksOf(r.Description, nil).KeptBy(e.env.Marker) {
+		if int32(r.PublicPort) != e.Spec.PublicPort && lifecycle.MarksOf(r.Description, nil).KeptBy(e.Marker) {
 			return &r, nil
 		}
 	}
@@ -33,11 +33,11 @@ func (e *external) findReloader(ctx context.Context) (*cloudstack.LoadBalancerRu
 }
 
 func (e *external) createReloader(ctx context.Context, r cloudstack.LoadBalancerRule) (cloudstack.Started, error) {
-	balancers, err := e.env.Cloud.LoadBalancerRules.List(ctx, e.env.Fresh)
+	balancers, err := e.Cloud.LoadBalancerRules.List(ctx, e.Fresh)
 	if err != nil {
 		return cloudstack.Started{}, err
 	}
-	forwards, err := e.env.Cloud.PortForwardRules.List(ctx, e.env.Fresh)
+	forwards, err := e.Cloud.PortForwardRules.List(ctx, e.Fresh)
 	if err != nil {
 		return cloudstack.Started{}, err
 	}
@@ -53,8 +53,8 @@ func (e *external) createReloader(ctx context.Context, r cloudstack.LoadBalancer
 	for taken(port) {
 		port--
 	}
-	return e.env.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRule{
-		Name: reloaderName, Description: e.env.Marker.String(), Algorithm: r.Algorithm, Protocol: r.Protocol,
+	return e.Cloud.CreateLoadBalancerRule(ctx, cloudstack.LoadBalancerRule{
+		Name: reloaderName, Description: e.Marker.String(), Algorithm: r.Algorithm, Protocol: r.Protocol,
 		PublicIPID: r.PublicIPID, NetworkID: r.NetworkID, PublicPort: port, PrivatePort: port,
 	})
 }

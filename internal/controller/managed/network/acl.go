@@ -8,26 +8,26 @@ import (
 )
 
 func (e *external) aclDrifted(n cloudstack.Network) bool {
-	return n.VPCID != "" && e.spec.ACLID != "" && n.ACLID != e.spec.ACLID
+	return n.VPCID != "" && e.Spec.ACLID != "" && n.ACLID != e.Spec.ACLID
 }
 
 // aclUnconfirmed reports whether a job may have stored the tier's list without telling the router. No list would show that.
 func (e *external) aclUnconfirmed() bool {
-	return e.mg.Status.AtProvider.Applying && e.spec.ACLID != ""
+	return e.Object.Status.AtProvider.Applying && e.Spec.ACLID != ""
 }
 
 func (e *external) replaceACL(ctx context.Context, n cloudstack.Network) (cloudstack.Started, error) {
-	list, err := e.env.ACLList(ctx, e.spec.ACLID)
+	list, err := e.ACLList(ctx, e.Spec.ACLID)
 	if err == nil && e.aclDrifted(n) {
 		err = e.checkReplacement(ctx, n, list)
 	}
 	if err == nil {
-		err = lifecycle.Announce(ctx, e.env, e.mg)
+		err = lifecycle.Announce(ctx, e.Env, e.Object)
 	}
 	if err != nil {
 		return cloudstack.Started{}, err
 	}
-	return e.env.Cloud.ReplaceNetworkACLList(ctx, n.ID, list.ID)
+	return e.Cloud.ReplaceNetworkACLList(ctx, n.ID, list.ID)
 }
 
 // checkReplacement refuses an empty list in place of one with items. CloudStack would tell the router nothing.
@@ -38,7 +38,7 @@ func (e *external) checkReplacement(ctx context.Context, n cloudstack.Network, l
 	if next, err := e.itemsOf(ctx, list.ID, list.VPCID == ""); err != nil || len(next) > 0 {
 		return err
 	}
-	at := e.mg.Status.AtProvider
+	at := e.Object.Status.AtProvider
 	if old, err := e.itemsOf(ctx, n.ACLID, at.ACLGlobal); err != nil || len(old) == 0 {
 		return err
 	}
@@ -48,7 +48,7 @@ func (e *external) checkReplacement(ctx context.Context, n cloudstack.Network, l
 
 func (e *external) itemsOf(ctx context.Context, listID string, global bool) ([]cloudstack.ACLItem, error) {
 	if global {
-		return e.env.Cloud.GlobalACLItems(ctx, listID)
+		return e.Cloud.GlobalACLItems(ctx, listID)
 	}
-	return e.env.Cloud.ACLItems.Find(ctx, e.env.Fresh, func(i cloudstack.ACLItem) bool { return i.ACLID == listID })
+	return e.Cloud.ACLItems.Find(ctx, e.Fresh, func(i cloudstack.ACLItem) bool { return i.ACLID == listID })
 }

@@ -24,10 +24,10 @@ func (e *external) AwaitsExpunge(ctx context.Context, n cloudstack.Network, refu
 	if err := e.refuseWhileUsed(ctx, n); err != nil || aside {
 		return aside, err
 	}
-	if destroyed, err := e.env.Cloud.DestroyedVMs(ctx, e.env.Fresh, n.ZoneID); err != nil || len(destroyed) > 0 {
+	if destroyed, err := e.Cloud.DestroyedVMs(ctx, e.Fresh, n.ZoneID); err != nil || len(destroyed) > 0 {
 		return true, err
 	}
-	if whyNotExpunge, err := e.env.Cloud.WhyNotExpunge(ctx); whyNotExpunge == "" {
+	if whyNotExpunge, err := e.Cloud.WhyNotExpunge(ctx); whyNotExpunge == "" {
 		return false, err
 	}
 	// A VM that no host had room for leaves no disk to see. Nor has it started a router, which could be at fault instead.
@@ -35,13 +35,13 @@ func (e *external) AwaitsExpunge(ctx context.Context, n cloudstack.Network, refu
 	if n.State == stateAllocated || n.Persistent {
 		return true, nil
 	}
-	return e.env.Cloud.HasDestroyedRootDisk(ctx, e.env.Fresh, n.ZoneID)
+	return e.Cloud.HasDestroyedRootDisk(ctx, e.Fresh, n.ZoneID)
 }
 
 // SetAside removes only what this installation left on the network. Other people's rules stay until it is deleted: if it is
 // shared with another account, CloudStack's refusal may have been about living VMs that these keys cannot see.
 func (e *external) SetAside(ctx context.Context, n cloudstack.Network) ([]lifecycle.Change, error) {
-	cloud := e.env.Cloud
+	cloud := e.Cloud
 	if !lifecycle.IsSetAside(n.Name, n.ID) {
 		rename := cloudstack.Naming{Name: lifecycle.AsideName(n.Name, n.ID)}
 		return []lifecycle.Change{lifecycle.CallOn(cloud.UpdateNetwork, n.ID, rename)}, nil
@@ -56,45 +56,45 @@ func (e *external) SetAside(ctx context.Context, n cloudstack.Network) ([]lifecy
 		errs = append(errs, err)
 	}
 	ours := func(networkID, text string, tags cloudstack.Tags) bool {
-		return networkID == n.ID && lifecycle.MarksOf(text, tags).MadeHere(e.env.Marker)
+		return networkID == n.ID && lifecycle.MarksOf(text, tags).MadeHere(e.Marker)
 	}
 	filter := func(r cloudstack.FirewallRule) (string, bool) { return r.ID, ours(r.NetworkID, "", r.Tags) }
 	switch {
 	case n.VPCID != "":
 		add(e.closeTier(ctx, n))
 	case n.RoutingMode != "":
-		add(lifecycle.Removals(ctx, e.env, cloud.RoutingFirewallRules, filter, cloud.DeleteRoutingFirewallRule))
+		add(lifecycle.Removals(ctx, e.Env, cloud.RoutingFirewallRules, filter, cloud.DeleteRoutingFirewallRule))
 	default:
-		add(lifecycle.Removals(ctx, e.env, cloud.FirewallRules, filter, cloud.DeleteFirewallRule))
-		add(lifecycle.Removals(ctx, e.env, cloud.EgressRules, filter, cloud.DeleteEgressRule))
+		add(lifecycle.Removals(ctx, e.Env, cloud.FirewallRules, filter, cloud.DeleteFirewallRule))
+		add(lifecycle.Removals(ctx, e.Env, cloud.EgressRules, filter, cloud.DeleteEgressRule))
 	}
 	balancer := func(r cloudstack.LoadBalancerRule) (string, bool) {
 		return r.ID, ours(r.NetworkID, r.Description, r.Tags)
 	}
 	forward := func(r cloudstack.PortForwardRule) (string, bool) { return r.ID, ours(r.NetworkID, "", r.Tags) }
-	add(lifecycle.Removals(ctx, e.env, cloud.LoadBalancerRules, balancer, cloud.DeleteLoadBalancerRule))
-	add(lifecycle.Removals(ctx, e.env, cloud.PortForwardRules, forward, cloud.DeletePortForwardRule))
-	add(e.env.AddressReleases(ctx, n.ID))
+	add(lifecycle.Removals(ctx, e.Env, cloud.LoadBalancerRules, balancer, cloud.DeleteLoadBalancerRule))
+	add(lifecycle.Removals(ctx, e.Env, cloud.PortForwardRules, forward, cloud.DeletePortForwardRule))
+	add(e.AddressReleases(ctx, n.ID))
 	return changes, errors.Join(errs...)
 }
 
 // closeTier gives a tier the built-in list that lets nothing pass. Its own list is then free to be deleted.
 func (e *external) closeTier(ctx context.Context, n cloudstack.Network) ([]lifecycle.Change, error) {
-	return lifecycle.Removals(ctx, e.env, e.env.Cloud.ACLLists, func(l cloudstack.ACLList) (string, bool) {
+	return lifecycle.Removals(ctx, e.Env, e.Cloud.ACLLists, func(l cloudstack.ACLList) (string, bool) {
 		return l.ID, l.VPCID == "" && l.Name == v1alpha1.ACLDefaultDeny && l.ID != n.ACLID && n.ACLID != ""
 	}, func(ctx context.Context, listID string) (cloudstack.Started, error) {
-		return e.env.Cloud.ReplaceNetworkACLList(ctx, n.ID, listID)
+		return e.Cloud.ReplaceNetworkACLList(ctx, n.ID, listID)
 	})
 }
 
 // findIrreplaceable returns a network that an earlier object of this name has set aside, if it has what a new one
 // would need. The object then takes it back, by giving it its name again.
 func (e *external) findIrreplaceable(ctx context.Context) ([]candidate, error) {
-	if e.env.Deleted || e.spec.ExistingID != "" {
+	if e.Deleted || e.Spec.ExistingID != "" {
 		return nil, nil
 	}
-	networks, err := e.env.Cloud.Networks.Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool {
-		return lifecycle.IsSetAside(n.Name, n.ID) && lifecycle.MarksOf(n.DisplayText, n.Tags).KeptBy(e.env.Marker) && e.wouldMake(n)
+	networks, err := e.Cloud.Networks.Find(ctx, e.Fresh, func(n cloudstack.Network) bool {
+		return lifecycle.IsSetAside(n.Name, n.ID) && lifecycle.MarksOf(n.DisplayText, n.Tags).KeptBy(e.Marker) && e.wouldMake(n)
 	})
 	for _, n := range networks {
 		if needed, err := e.isIrreplaceable(ctx, n); needed || err != nil {
@@ -108,34 +108,34 @@ func (e *external) findIrreplaceable(ctx context.Context) ([]candidate, error) {
 func (e *external) wouldMake(n cloudstack.Network) bool {
 	offering := e.offering()
 	unsetOr := func(wanted, got string) bool { return wanted == "" || strings.EqualFold(wanted, got) }
-	return lifecycle.InZone(e.spec.Zone, n.ZoneID, n.ZoneName) && e.isTier() == (n.VPCID != "") && n.VPCID == e.spec.VPCID &&
+	return lifecycle.InZone(e.Spec.Zone, n.ZoneID, n.ZoneName) && e.isTier() == (n.VPCID != "") && n.VPCID == e.Spec.VPCID &&
 		unsetOr(offering.ID, n.OfferingID) && unsetOr(offering.Name, n.OfferingName) &&
-		unsetOr(e.spec.Gateway, n.Gateway) && unsetOr(e.spec.Netmask, n.Netmask) && unsetOr(e.spec.NetworkDomain, n.NetworkDomain)
+		unsetOr(e.Spec.Gateway, n.Gateway) && unsetOr(e.Spec.Netmask, n.Netmask) && unsetOr(e.Spec.NetworkDomain, n.NetworkDomain)
 }
 
 // isIrreplaceable reports whether a network has the range that the spec gives, the last place in its VPC, or the
 // address that the cluster names as its source NAT address. CloudStack frees none of these before the network.
 func (e *external) isIrreplaceable(ctx context.Context, n cloudstack.Network) (bool, error) {
 	switch {
-	case e.spec.Gateway != "" && (n.VPCID != "" || n.RoutingMode != ""):
+	case e.Spec.Gateway != "" && (n.VPCID != "" || n.RoutingMode != ""):
 		return true, nil
 	case n.VPCID != "":
 		return e.isFull(ctx, n.VPCID)
 	}
-	address := e.mg.Annotations[v1alpha1.AnnotationEndpointAddress]
+	address := e.Object.Annotations[v1alpha1.AnnotationEndpointAddress]
 	if address == "" {
 		return false, nil
 	}
-	ips, err := e.env.Cloud.PublicIPs.Named(ctx, e.env.Fresh, address)
+	ips, err := e.Cloud.PublicIPs.Named(ctx, e.Fresh, address)
 	return slices.ContainsFunc(ips, func(ip cloudstack.PublicIP) bool { return ip.NetworkID == n.ID }), err
 }
 
 func (e *external) isFull(ctx context.Context, vpcID string) (bool, error) {
-	vpc, err := e.env.VPC(ctx, vpcID)
+	vpc, err := e.VPC(ctx, vpcID)
 	if err != nil {
 		return false, err
 	}
-	tiers, err := e.env.Cloud.Networks.Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool { return n.VPCID == vpcID })
-	_, hasRange := freeSubnet(vpc.CIDR, cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength), tiers)
+	tiers, err := e.Cloud.Networks.Find(ctx, e.Fresh, func(n cloudstack.Network) bool { return n.VPCID == vpcID })
+	_, hasRange := freeSubnet(vpc.CIDR, cmp.Or(int(e.Spec.CIDRSize), defaultPrefixLength), tiers)
 	return !hasRange || len(tiers) >= UsualTierLimit, err
 }

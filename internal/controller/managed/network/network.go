@@ -14,7 +14,7 @@ import (
 // Kind is the Network kind.
 var Kind = lifecycle.Kind[*v1alpha1.Network, cloudstack.Network]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.Network) lifecycle.External[cloudstack.Network] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	Links: func(mg *v1alpha1.Network) []reference.Link {
 		p := &mg.Spec.ForProvider
@@ -28,9 +28,7 @@ var Kind = lifecycle.Kind[*v1alpha1.Network, cloudstack.Network]{
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.Network
-	spec *v1alpha1.NetworkParameters
+	lifecycle.Subject[*v1alpha1.Network, v1alpha1.NetworkParameters]
 }
 
 type candidate = lifecycle.Candidate[cloudstack.Network]
@@ -45,23 +43,23 @@ func watches(mg *v1alpha1.Network) []string {
 
 func (e *external) name() lifecycle.Name {
 	return lifecycle.Name{
-		Given: e.spec.Name, Object: e.mg.Name, UseExisting: e.spec.UseExisting,
-		ExistingID: e.spec.ExistingID, CurrentID: e.mg.Status.AtProvider.ID,
+		Given: e.Spec.Name, Object: e.Object.Name, UseExisting: e.Spec.UseExisting,
+		ExistingID: e.Spec.ExistingID, CurrentID: e.Object.Status.AtProvider.ID,
 	}
 }
 
 func (e *external) isTier() bool {
-	return e.spec.VPCID != "" || reference.To(&e.spec.VPCLink).Unresolved()
+	return e.Spec.VPCID != "" || reference.To(&e.Spec.VPCLink).Unresolved()
 }
 
 func (e *external) Key() string { return e.name().Key() }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	candidates, err := lifecycle.FindNamed(ctx, e.env, e.env.Cloud.Networks, e.name(), func(n cloudstack.Network) lifecycle.Named {
-		inVPC := !e.isTier() || (n.VPCID != "" && n.VPCID == e.spec.VPCID)
+	candidates, err := lifecycle.FindNamed(ctx, e.Env, e.Cloud.Networks, e.name(), func(n cloudstack.Network) lifecycle.Named {
+		inVPC := !e.isTier() || (n.VPCID != "" && n.VPCID == e.Spec.VPCID)
 		return lifecycle.Named{
 			ID: n.ID, Name: n.Name, Description: n.DisplayText, Tags: n.Tags,
-			InPlace: inVPC && lifecycle.InZone(e.spec.Zone, n.ZoneID, n.ZoneName), Foreign: n.Foreign,
+			InPlace: inVPC && lifecycle.InZone(e.Spec.Zone, n.ZoneID, n.ZoneName), Foreign: n.Foreign,
 		}
 	})
 	if err != nil || len(candidates) > 0 {
@@ -98,12 +96,12 @@ func describeOffer(at *v1alpha1.NetworkObservation, zone cloudstack.Zone, servic
 
 func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle.Health, error) {
 	at := v1alpha1.NetworkObservation{
-		Observation: e.mg.Status.AtProvider.Observation,
+		Observation: e.Object.Status.AtProvider.Observation,
 		Name:        n.Name, ZoneID: n.ZoneID, Type: typeOf(n.Type, n.RoutingMode != "", n.VPCID != ""),
 		CIDR: n.CIDR, Gateway: n.Gateway, VPCID: n.VPCID, ACLID: n.ACLID, EgressAllowedByDefault: n.EgressDefaultPolicy,
 	}
 	at.State = n.State
-	zone, err := e.env.Cloud.LookupZone(ctx, cloudstack.Ref{ID: n.ZoneID})
+	zone, err := e.Cloud.LookupZone(ctx, cloudstack.Ref{ID: n.ZoneID})
 	// Users are not shown a zone that is disabled, whose networks still run.
 	if err != nil && !cloudstack.IsNotFound(err) {
 		return lifecycle.Health{}, err
@@ -111,14 +109,14 @@ func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle
 	describeOffer(&at, zone, n.Services, n.ConserveMode)
 
 	if n.ACLID != "" {
-		list, _, err := e.env.Cloud.ACLLists.Get(ctx, e.env.Fresh, n.ACLID)
+		list, _, err := e.Cloud.ACLLists.Get(ctx, e.Fresh, n.ACLID)
 		if err != nil {
 			return lifecycle.Health{}, err
 		}
 		at.ACLName, at.ACLGlobal = list.Name, list.ID != "" && list.VPCID == ""
 	}
 	if at.Type.BehindNAT() {
-		if at.SourceNATAddress, err = e.env.SourceNAT(ctx, e.env.Fresh, cmp.Or(n.VPCID, n.ID)); err != nil {
+		if at.SourceNATAddress, err = e.SourceNAT(ctx, e.Fresh, cmp.Or(n.VPCID, n.ID)); err != nil {
 			return lifecycle.Health{}, err
 		}
 	}
@@ -130,14 +128,14 @@ func (e *external) Observe(ctx context.Context, n cloudstack.Network) (lifecycle
 		// A cluster names its ACL list after this.
 		at.Name = e.name().New()
 	}
-	e.mg.Status.AtProvider = at
+	e.Object.Status.AtProvider = at
 	drifted := e.aclDrifted(n) || e.name().Drifted(n.Name, n.DisplayText)
 	return lifecycle.Health{Unfinished: takenBack || e.aclUnconfirmed(), Drifted: drifted}, nil
 }
 
 func (e *external) Update(ctx context.Context, n cloudstack.Network) (cloudstack.Started, error) {
 	if !e.aclUnconfirmed() && (lifecycle.IsSetAside(n.Name, n.ID) || e.name().Drifted(n.Name, n.DisplayText)) {
-		return e.env.Cloud.UpdateNetwork(ctx, n.ID, cloudstack.Naming{Name: e.name().New()})
+		return e.Cloud.UpdateNetwork(ctx, n.ID, cloudstack.Naming{Name: e.name().New()})
 	}
 	return e.replaceACL(ctx, n)
 }
@@ -146,9 +144,9 @@ func (e *external) Delete(ctx context.Context, n cloudstack.Network) (cloudstack
 	if err := e.refuseWhileUsed(ctx, n); err != nil {
 		return cloudstack.Started{}, err
 	}
-	return e.env.Cloud.DeleteNetwork(ctx, n.ID)
+	return e.Cloud.DeleteNetwork(ctx, n.ID)
 }
 
 func (e *external) refuseWhileUsed(ctx context.Context, n cloudstack.Network) error {
-	return e.env.RefuseWhileUsed(ctx, "network", func(vm cloudstack.VM) bool { return vm.IsOn(n.ID) })
+	return e.RefuseWhileUsed(ctx, "network", func(vm cloudstack.VM) bool { return vm.IsOn(n.ID) })
 }

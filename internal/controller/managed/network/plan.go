@@ -20,8 +20,8 @@ const defaultPrefixLength = 24
 
 func (e *external) offering() cloudstack.Ref {
 	switch {
-	case e.spec.Offering != nil:
-		return lifecycle.Ref(*e.spec.Offering)
+	case e.Spec.Offering != nil:
+		return lifecycle.Ref(*e.Spec.Offering)
 	case e.isTier():
 		return cloudstack.Ref{Name: defaultTierOffering}
 	}
@@ -35,17 +35,17 @@ func (e *external) Preflight(ctx context.Context) error {
 
 // lookUp finds the offering, and reports the zone and the type that a new network would have.
 func (e *external) lookUp(ctx context.Context) (offering cloudstack.NetworkOffering, err error) {
-	zone, err := e.env.Cloud.LookupZone(ctx, lifecycle.Ref(e.spec.Zone))
+	zone, err := e.Cloud.LookupZone(ctx, lifecycle.Ref(e.Spec.Zone))
 	if err != nil {
 		return offering, lifecycle.About("zone", err)
 	}
-	at := &e.mg.Status.AtProvider
+	at := &e.Object.Status.AtProvider
 	at.ZoneID = zone.ID
 	if err := e.name().CheckExisting("network"); err != nil {
 		return offering, err
 	}
 
-	if offering, err = e.env.Cloud.LookupNetworkOffering(ctx, zone.ID, e.offering()); err != nil {
+	if offering, err = e.Cloud.LookupNetworkOffering(ctx, zone.ID, e.offering()); err != nil {
 		return offering, lifecycle.About("offering", err)
 	}
 	at.Type = typeOf(offering.GuestIPType, strings.EqualFold(offering.NetworkMode, "ROUTED"), offering.ForVPC)
@@ -63,10 +63,10 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	at := e.mg.Status.AtProvider
+	at := e.Object.Status.AtProvider
 	spec := cloudstack.NetworkSpec{
-		Name: e.name().New(), DisplayText: e.env.Marker.String(), ZoneID: at.ZoneID, OfferingID: offering.ID,
-		Gateway: e.spec.Gateway, Netmask: e.spec.Netmask, NetworkDomain: e.spec.NetworkDomain,
+		Name: e.name().New(), DisplayText: e.Marker.String(), ZoneID: at.ZoneID, OfferingID: offering.ID,
+		Gateway: e.Spec.Gateway, Netmask: e.Spec.Netmask, NetworkDomain: e.Spec.NetworkDomain,
 	}
 	switch {
 	case offering.ForVPC && !e.isTier():
@@ -76,19 +76,19 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	case e.isTier():
 		return e.planTier(ctx, spec, offering)
 	case at.Type == v1alpha1.NetworkRouted && spec.Gateway == "":
-		spec.CIDRSize = cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength)
+		spec.CIDRSize = cmp.Or(int(e.Spec.CIDRSize), defaultPrefixLength)
 	}
 	if err == nil {
 		err = e.checkRights(ctx, offering)
 	}
 	public := offering.Services.Has("SourceNat") || at.Type == v1alpha1.NetworkRouted
-	if err == nil && offering.Persistent && public && !e.env.Previewing {
-		err = e.env.Cloud.CheckRouterAddress(ctx, at.ZoneID)
+	if err == nil && offering.Persistent && public && !e.Previewing {
+		err = e.Cloud.CheckRouterAddress(ctx, at.ZoneID)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return lifecycle.Call(e.env.Cloud.CreateNetwork, spec), nil
+	return lifecycle.Call(e.Cloud.CreateNetwork, spec), nil
 }
 
 // checkRights refuses what CloudStack leaves to root administrators.
@@ -98,13 +98,13 @@ func (e *external) checkRights(ctx context.Context, offering cloudstack.NetworkO
 	case offering.SpecifyVLAN:
 		needsRoot = lifecycle.About("offering", lifecycle.Invalid(
 			"network offering %q needs a VLAN, which only root administrators may give; have one make the network", offering.Name))
-	case e.mg.Status.AtProvider.Type == v1alpha1.NetworkRouted && e.spec.Gateway != "":
+	case e.Object.Status.AtProvider.Type == v1alpha1.NetworkRouted && e.Spec.Gateway != "":
 		needsRoot = lifecycle.Invalid(
 			"only root administrators may give a routed network its gateway and netmask; remove them, and CloudStack picks a range")
 	default:
 		return nil
 	}
-	if root, err := e.env.Cloud.IsRootAdmin(ctx); err != nil || root {
+	if root, err := e.Cloud.IsRootAdmin(ctx); err != nil || root {
 		return err
 	}
 	return needsRoot

@@ -31,7 +31,7 @@ func (e *external) observeSurroundings(ctx context.Context, at v1alpha1.NetworkO
 	if err := cmp.Or(straysErr, shieldedErr); err != nil {
 		return err
 	}
-	status := &e.mg.Status
+	status := &e.Object.Status
 	status.StrayRules, status.ShieldedVMs = strays, shielded
 	if status.VirtualIPHolder, err = e.virtualIPHolder(ctx, n); err != nil {
 		return err
@@ -43,21 +43,21 @@ func (e *external) observeSurroundings(ctx context.Context, at v1alpha1.NetworkO
 // untrackedVMs names the VMs on a network that were made for objects of this namespace which do not
 // exist. Only a cluster's preflight needs to know, and that may not create.
 func (e *external) untrackedVMs(ctx context.Context, n cloudstack.Network) ([]string, error) {
-	if e.env.MayCreate || !e.env.ForCluster(e.mg) {
+	if e.MayCreate || !e.ForCluster(e.Object) {
 		return nil, nil
 	}
-	vms, err := e.env.Cloud.VMs.Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
-		return vm.IsOn(n.ID) && lifecycle.IsLive(vm) && lifecycle.VMMarks(vm).KeptInNamespace(e.env.Marker)
+	vms, err := e.Cloud.VMs.Find(ctx, e.Fresh, func(vm cloudstack.VM) bool {
+		return vm.IsOn(n.ID) && lifecycle.IsLive(vm) && lifecycle.VMMarks(vm).KeptInNamespace(e.Marker)
 	})
 	if len(vms) == 0 {
 		return nil, err
 	}
-	tracked, err := e.env.ObjectNames(ctx, "VirtualMachine", client.InNamespace(e.mg.Namespace))
+	tracked, err := e.ObjectNames(ctx, "VirtualMachine", client.InNamespace(e.Object.Namespace))
 	if err != nil {
 		return nil, err
 	}
 	var names []string
-	for _, vm := range lifecycle.Untracked(vms, e.env.Installation, e.mg.Namespace, tracked) {
+	for _, vm := range lifecycle.Untracked(vms, e.Installation, e.Object.Namespace, tracked) {
 		names = append(names, vm.Name)
 	}
 	return slices.Sorted(slices.Values(names)), nil
@@ -66,20 +66,20 @@ func (e *external) untrackedVMs(ctx context.Context, n cloudstack.Network) ([]st
 // foreignRules returns other people's rules among those that filter the network's traffic.
 func (e *external) foreignRules(ctx context.Context, n v1alpha1.NetworkObservation, id string) ([]v1alpha1.ForeignRule, error) {
 	switch {
-	case !e.env.ForCluster(e.mg):
+	case !e.ForCluster(e.Object):
 	case n.ACLID != "":
 		return e.foreignItems(ctx, n)
 	case n.VPCID != "":
 	case n.Type == v1alpha1.NetworkRouted:
-		return e.foreignFirewall(ctx, e.env.Cloud.RoutingFirewallRules, "RoutingFirewallRule", id, n.EgressAllowedByDefault)
+		return e.foreignFirewall(ctx, e.Cloud.RoutingFirewallRules, "RoutingFirewallRule", id, n.EgressAllowedByDefault)
 	case n.Type == v1alpha1.NetworkIsolated && n.EgressAllowedByDefault:
-		return e.foreignFirewall(ctx, e.env.Cloud.EgressRules, "EgressRule", id, true)
+		return e.foreignFirewall(ctx, e.Cloud.EgressRules, "EgressRule", id, true)
 	}
 	return nil, nil
 }
 
 func (e *external) foreignItems(ctx context.Context, n v1alpha1.NetworkObservation) ([]v1alpha1.ForeignRule, error) {
-	foreign, err := rules.NewForeign(ctx, e.env, e.mg, "NetworkACLRule")
+	foreign, err := rules.NewForeign(ctx, e.Env, e.Object, "NetworkACLRule")
 	if err != nil {
 		return nil, err
 	}
@@ -99,11 +99,11 @@ func (e *external) foreignItems(ctx context.Context, n v1alpha1.NetworkObservati
 func (e *external) foreignFirewall(
 	ctx context.Context, all *cloudstack.Collection[cloudstack.FirewallRule], kind, id string, egressDenies bool,
 ) ([]v1alpha1.ForeignRule, error) {
-	foreign, err := rules.NewForeign(ctx, e.env, e.mg, kind)
+	foreign, err := rules.NewForeign(ctx, e.Env, e.Object, kind)
 	if err != nil {
 		return nil, err
 	}
-	found, err := all.Find(ctx, e.env.Fresh, func(r cloudstack.FirewallRule) bool { return r.NetworkID == id })
+	found, err := all.Find(ctx, e.Fresh, func(r cloudstack.FirewallRule) bool { return r.NetworkID == id })
 	for _, r := range found {
 		switch marks := lifecycle.MarksOf("", r.Tags); {
 		case directionOf(r.TrafficType) == v1alpha1.Ingress:
@@ -132,14 +132,14 @@ func (e *external) strayRules(ctx context.Context, n v1alpha1.NetworkObservation
 		return lifecycle.MarksOf(text, tags)
 	}
 	switch {
-	case !rules.MayHaveStrays(e.mg, e.mg.Status.StrayRules):
+	case !rules.MayHaveStrays(e.Object, e.Object.Status.StrayRules):
 	case n.ACLID != "" && !n.ACLGlobal:
-		return rules.Strays(ctx, e.env, e.mg.Namespace, "NetworkACLRule", e.env.Cloud.ACLItems,
+		return rules.Strays(ctx, e.Env, e.Object.Namespace, "NetworkACLRule", e.Cloud.ACLItems,
 			func(i cloudstack.ACLItem) (v1alpha1.StrayRule, marker.Marks) {
 				return rules.Stray(i.ID, i.Traffic, i.CIDRs), marksIf(i.ACLID == n.ACLID, i.TrafficType, i.Reason, i.Tags)
 			})
 	case n.VPCID == "" && n.Type == v1alpha1.NetworkRouted:
-		return rules.Strays(ctx, e.env, e.mg.Namespace, "RoutingFirewallRule", e.env.Cloud.RoutingFirewallRules,
+		return rules.Strays(ctx, e.Env, e.Object.Namespace, "RoutingFirewallRule", e.Cloud.RoutingFirewallRules,
 			func(r cloudstack.FirewallRule) (v1alpha1.StrayRule, marker.Marks) {
 				return rules.Stray(r.ID, r.Traffic, r.CIDRs), marksIf(r.NetworkID == id, r.TrafficType, "", r.Tags)
 			})
@@ -151,16 +151,16 @@ func (e *external) strayRules(ctx context.Context, n v1alpha1.NetworkObservation
 // Only a cluster's preflight needs to know, and that may not create.
 func (e *external) shieldedVMs(ctx context.Context, at v1alpha1.NetworkObservation, n cloudstack.Network) (int32, error) {
 	all := map[v1alpha1.NetworkType]*cloudstack.Collection[cloudstack.FirewallRule]{
-		v1alpha1.NetworkIsolated: e.env.Cloud.EgressRules, v1alpha1.NetworkRouted: e.env.Cloud.RoutingFirewallRules,
+		v1alpha1.NetworkIsolated: e.Cloud.EgressRules, v1alpha1.NetworkRouted: e.Cloud.RoutingFirewallRules,
 	}[at.Type]
-	if all == nil || e.env.MayCreate || !e.env.ForCluster(e.mg) || n.VPCID != "" || n.EgressDefaultPolicy {
+	if all == nil || e.MayCreate || !e.ForCluster(e.Object) || n.VPCID != "" || n.EgressDefaultPolicy {
 		return 0, nil
 	}
-	vms, err := e.env.Cloud.VMs.Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool { return vm.IsOn(n.ID) && lifecycle.IsLive(vm) })
+	vms, err := e.Cloud.VMs.Find(ctx, e.Fresh, func(vm cloudstack.VM) bool { return vm.IsOn(n.ID) && lifecycle.IsLive(vm) })
 	if len(vms) == 0 {
 		return 0, err
 	}
-	outward, err := all.Find(ctx, e.env.Fresh, func(r cloudstack.FirewallRule) bool {
+	outward, err := all.Find(ctx, e.Fresh, func(r cloudstack.FirewallRule) bool {
 		return r.NetworkID == n.ID && directionOf(r.TrafficType) == v1alpha1.Egress && rules.Covers(r.CIDRs, n)
 	})
 	if err != nil || rules.LetAllOut(outward) {
@@ -171,7 +171,7 @@ func (e *external) shieldedVMs(ctx context.Context, at v1alpha1.NetworkObservati
 
 // virtualIPHolder tells whether one of a network's routers has a cluster's virtual IP, apart from the gateway.
 func (e *external) virtualIPHolder(ctx context.Context, n cloudstack.Network) (v1alpha1.AddressHolder, error) {
-	host := e.mg.Annotations[v1alpha1.AnnotationEndpointAddress]
+	host := e.Object.Annotations[v1alpha1.AnnotationEndpointAddress]
 	address, _ := netip.ParseAddr(host)
 	switch {
 	case !address.IsValid() || !n.Contains(address):
@@ -181,7 +181,7 @@ func (e *external) virtualIPHolder(ctx context.Context, n cloudstack.Network) (v
 	case n.Type != cloudstack.NetworkShared:
 		return "", nil
 	}
-	shown, err := e.env.Cloud.SharedAddress(ctx, n.ID, host)
+	shown, err := e.Cloud.SharedAddress(ctx, n.ID, host)
 	switch {
 	case shown.System:
 		return v1alpha1.HolderRouter, nil
@@ -190,10 +190,10 @@ func (e *external) virtualIPHolder(ctx context.Context, n cloudstack.Network) (v
 	}
 
 	// It is outside the range that CloudStack gives out, unless the router's address is hidden from these keys.
-	if routers, err := e.env.Cloud.SharedRouterAddresses(ctx, n.ID); err != nil || len(routers) > 0 {
+	if routers, err := e.Cloud.SharedRouterAddresses(ctx, n.ID); err != nil || len(routers) > 0 {
 		return "", err
 	}
-	free, _, err := e.env.Cloud.FreeSharedAddresses(ctx, n.ID)
+	free, _, err := e.Cloud.FreeSharedAddresses(ctx, n.ID)
 	if len(free) > 0 {
 		// A router takes the first address of the range, which is below any free one.
 		if lowest, _ := netip.ParseAddr(free[0]); lowest.Less(address) {

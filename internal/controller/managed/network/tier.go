@@ -20,7 +20,7 @@ const UsualTierLimit = 3
 func (e *external) planTier(
 	ctx context.Context, spec cloudstack.NetworkSpec, offering cloudstack.NetworkOffering,
 ) (lifecycle.Change, error) {
-	vpc, err := e.env.VPC(ctx, e.spec.VPCID)
+	vpc, err := e.VPC(ctx, e.Spec.VPCID)
 	if err != nil {
 		return nil, err
 	}
@@ -28,17 +28,17 @@ func (e *external) planTier(
 		return nil, lifecycle.Invalid(
 			"a tier has the domain of its VPC, which is %q; remove networkDomain", vpc.NetworkDomain)
 	}
-	spec.VPCID, spec.ACLID = vpc.ID, e.spec.ACLID
+	spec.VPCID, spec.ACLID = vpc.ID, e.Spec.ACLID
 	if spec.ACLID != "" {
-		if _, err := e.env.ACLList(ctx, spec.ACLID); err != nil {
+		if _, err := e.ACLList(ctx, spec.ACLID); err != nil {
 			return nil, err
 		}
 	}
 	// Tiers choose one at a time, each from a list that shows the others' choices.
-	if spec.Gateway == "" && !e.env.Reserve("subnets of "+vpc.ID) {
+	if spec.Gateway == "" && !e.Reserve("subnets of "+vpc.ID) {
 		return nil, lifecycle.ErrLocked
 	}
-	tiers, err := e.env.Cloud.Networks.Find(ctx, cloudstack.Fresh(), func(n cloudstack.Network) bool { return n.VPCID == vpc.ID })
+	tiers, err := e.Cloud.Networks.Find(ctx, cloudstack.Fresh(), func(n cloudstack.Network) bool { return n.VPCID == vpc.ID })
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (e *external) planTier(
 		}
 	}
 	if spec.Gateway == "" {
-		length := cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength)
+		length := cmp.Or(int(e.Spec.CIDRSize), defaultPrefixLength)
 		subnet, ok := freeSubnet(vpc.CIDR, length, tiers)
 		if !ok {
 			return nil, lifecycle.Invalid("VPC %q (%s) has no free /%d; set gateway and netmask", vpc.Name, vpc.CIDR, length)
@@ -58,7 +58,7 @@ func (e *external) planTier(
 		spec.Gateway, spec.Netmask = subnet.Addr().Next().String(), net.IP(net.CIDRMask(subnet.Bits(), 32)).String()
 	}
 	return func(ctx context.Context) (cloudstack.Started, error) {
-		started, err := e.env.Cloud.CreateNetwork(ctx, spec)
+		started, err := e.Cloud.CreateNetwork(ctx, spec)
 		if cloudstack.IsMasked(err) && len(tiers) >= UsualTierLimit {
 			err = lifecycle.Blocked(v1alpha1.ReasonQuotaExceeded,
 				"VPC %q has %d tiers, which is probably all that vpc.max.networks allows: %w", vpc.Name, len(tiers), err)

@@ -10,9 +10,9 @@ import (
 
 func TestAnImportedListKeepsItsNameByDefault(t *testing.T) {
 	mg := &v1alpha1.NetworkACL{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
 	mg.Name = "object"
-	ours := e.env.Marker.String()
+	ours := e.Marker.String()
 	for name, tc := range map[string]struct {
 		given, description string
 		drifted            bool
@@ -21,7 +21,7 @@ func TestAnImportedListKeepsItsNameByDefault(t *testing.T) {
 		"imported":              {"", "theirs " + ours, false},
 		"imported, with a name": {"given", "theirs " + ours, true},
 	} {
-		e.spec.Name = tc.given
+		e.Spec.Name = tc.given
 		got, err := e.Observe(t.Context(), cloudstack.ACLList{Name: "other", Description: tc.description})
 		if err != nil || got.Drifted != tc.drifted {
 			t.Errorf("%s: got %+v and %v", name, got, err)

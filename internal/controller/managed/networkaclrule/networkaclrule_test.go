@@ -10,8 +10,8 @@ import (
 
 func TestDrift(t *testing.T) {
 	mg := &v1alpha1.NetworkACLRule{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
-	e.spec.Action, e.spec.Direction, e.spec.Protocol = "Allow", v1alpha1.Ingress, "tcp"
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
+	e.Spec.Action, e.Spec.Direction, e.Spec.Protocol = "Allow", v1alpha1.Ingress, "tcp"
 	for name, tc := range map[string]struct {
 		edit func(*cloudstack.ACLItem)
 		want bool

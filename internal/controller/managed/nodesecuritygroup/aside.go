@@ -12,7 +12,7 @@ import (
 )
 
 func (e *external) refuseWhileUsed(ctx context.Context, g cloudstack.SecurityGroup) error {
-	return e.env.RefuseWhileUsed(ctx, "security group", func(vm cloudstack.VM) bool { return vm.IsIn(g.ID) })
+	return e.RefuseWhileUsed(ctx, "security group", func(vm cloudstack.VM) bool { return vm.IsIn(g.ID) })
 }
 
 // AwaitsExpunge is true if CloudStack says that the group has members, and no living VM is among them.
@@ -26,13 +26,13 @@ func (e *external) AwaitsExpunge(ctx context.Context, g cloudstack.SecurityGroup
 func (e *external) SetAside(_ context.Context, g cloudstack.SecurityGroup) ([]lifecycle.Change, error) {
 	var changes []lifecycle.Change
 	if !lifecycle.HasAsideTag(g.Tags) {
-		tag := map[string]string{e.env.Marker.TagKey(marker.Aside, ""): marker.TagValue}
+		tag := map[string]string{e.Marker.TagKey(marker.Aside, ""): marker.TagValue}
 		changes = append(changes, func(ctx context.Context) (cloudstack.Started, error) {
-			return e.env.Cloud.CreateTags(ctx, cloudstack.ResourceSecurityGroup, g.ID, tag)
+			return e.Cloud.CreateTags(ctx, cloudstack.ResourceSecurityGroup, g.ID, tag)
 		})
 	}
 	for _, rule := range g.Ingress {
-		changes = append(changes, lifecycle.CallOn(e.env.Cloud.RevokeIngress, g.ID, rule.ID))
+		changes = append(changes, lifecycle.CallOn(e.Cloud.RevokeIngress, g.ID, rule.ID))
 	}
 	return changes, nil
 }
@@ -48,7 +48,7 @@ func (e *external) isOwnName(name string) bool {
 func (e *external) freeName(ctx context.Context) (string, error) {
 	name := e.name()
 	for n := 1; ; n++ {
-		taken, err := e.env.Cloud.SecurityGroups.Named(ctx, e.env.Fresh, name)
+		taken, err := e.Cloud.SecurityGroups.Named(ctx, e.Fresh, name)
 		if len(taken) == 0 {
 			return name, err
 		}

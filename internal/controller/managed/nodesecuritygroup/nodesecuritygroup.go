@@ -17,35 +17,33 @@ import (
 // Kind is the NodeSecurityGroup kind.
 var Kind = lifecycle.Kind[*v1alpha1.NodeSecurityGroup, cloudstack.SecurityGroup]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.NodeSecurityGroup) lifecycle.External[cloudstack.SecurityGroup] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	UsedBy: "VirtualMachine",
 	Tags:   cloudstack.ResourceSecurityGroup,
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.NodeSecurityGroup
-	spec *v1alpha1.NodeSecurityGroupParameters
+	lifecycle.Subject[*v1alpha1.NodeSecurityGroup, v1alpha1.NodeSecurityGroupParameters]
 }
 
 type candidate = lifecycle.Candidate[cloudstack.SecurityGroup]
 
-func (e *external) name() string { return cmp.Or(e.spec.Name, e.mg.Name) }
+func (e *external) name() string { return cmp.Or(e.Spec.Name, e.Object.Name) }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.SecurityGroups, func(g cloudstack.SecurityGroup) candidate {
-		return candidate{ID: g.ID, Marks: lifecycle.MarksOf(g.Description, g.Tags), Differs: e.spec.Name != "" && !e.isOwnName(g.Name)}
+	candidates, err := lifecycle.Candidates(ctx, e.Env, e.Cloud.SecurityGroups, func(g cloudstack.SecurityGroup) candidate {
+		return candidate{ID: g.ID, Marks: lifecycle.MarksOf(g.Description, g.Tags), Differs: e.Spec.Name != "" && !e.isOwnName(g.Name)}
 	})
 	return slices.DeleteFunc(candidates, func(c candidate) bool {
-		return lifecycle.HasAsideTag(c.Resource.Tags) && (!e.env.Deleted || c.ID != e.env.Hint)
+		return lifecycle.HasAsideTag(c.Resource.Tags) && (!e.Deleted || c.ID != e.Hint)
 	}), err
 }
 
 // wanted has the rule for the members first.
 func (e *external) wanted(g cloudstack.SecurityGroup) []cloudstack.SecurityRule {
 	wanted := []cloudstack.SecurityRule{{Traffic: cloudstack.Traffic{Protocol: "all"}, Peer: g.Name}}
-	for _, o := range e.spec.Ingress {
+	for _, o := range e.Spec.Ingress {
 		traffic := rules.Traffic(v1alpha1.Traffic{Protocol: o.Protocol, StartPort: o.Port})
 		for _, cidr := range rules.FarSide(o.CIDRs) {
 			wanted = append(wanted, cloudstack.SecurityRule{Traffic: traffic, CIDR: cidr})
@@ -65,7 +63,7 @@ func without(a, b []cloudstack.SecurityRule) []cloudstack.SecurityRule {
 }
 
 func (e *external) Observe(_ context.Context, g cloudstack.SecurityGroup) (lifecycle.Health, error) {
-	e.mg.Status.AtProvider.Name = g.Name
+	e.Object.Status.AtProvider.Name = g.Name
 	wanted := e.wanted(g)
 	missing := len(without(wanted, g.Ingress)) > 0
 	return lifecycle.Health{Unfinished: missing, Drifted: missing || len(without(g.Ingress, wanted)) > 0, Progress: len(g.Ingress)}, nil
@@ -74,16 +72,16 @@ func (e *external) Observe(_ context.Context, g cloudstack.SecurityGroup) (lifec
 func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	name, err := e.freeName(ctx)
 	return func(ctx context.Context) (cloudstack.Started, error) {
-		return e.env.Cloud.CreateSecurityGroup(ctx, name, e.env.Marker.String())
+		return e.Cloud.CreateSecurityGroup(ctx, name, e.Marker.String())
 	}, err
 }
 
 func (e *external) Update(ctx context.Context, g cloudstack.SecurityGroup) (cloudstack.Started, error) {
 	wanted := e.wanted(g)
 	if missing := without(wanted, g.Ingress); len(missing) > 0 {
-		return e.env.Cloud.AuthorizeIngress(ctx, g.ID, missing[0])
+		return e.Cloud.AuthorizeIngress(ctx, g.ID, missing[0])
 	}
-	return e.env.Cloud.RevokeIngress(ctx, g.ID, without(g.Ingress, wanted)[0].ID)
+	return e.Cloud.RevokeIngress(ctx, g.ID, without(g.Ingress, wanted)[0].ID)
 }
 
 // Delete first revokes the rule that lets the members reach each other, since CloudStack refuses to delete a group that
@@ -93,7 +91,7 @@ func (e *external) Delete(ctx context.Context, g cloudstack.SecurityGroup) (clou
 		return cloudstack.Started{}, err
 	}
 	if i := slices.IndexFunc(g.Ingress, func(r cloudstack.SecurityRule) bool { return r.Peer == g.Name }); i >= 0 {
-		return e.env.Cloud.RevokeIngress(ctx, g.ID, g.Ingress[i].ID)
+		return e.Cloud.RevokeIngress(ctx, g.ID, g.Ingress[i].ID)
 	}
-	return e.env.Cloud.DeleteSecurityGroup(ctx, g.ID)
+	return e.Cloud.DeleteSecurityGroup(ctx, g.ID)
 }

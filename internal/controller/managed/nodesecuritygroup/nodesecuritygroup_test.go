@@ -10,8 +10,8 @@ import (
 
 func TestAGroupIsUnfinishedOnlyWhileARuleIsMissing(t *testing.T) {
 	mg := &v1alpha1.NodeSecurityGroup{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
-	e.spec.Ingress = []v1alpha1.Opening{{Protocol: "tcp", Port: 6443}}
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
+	e.Spec.Ingress = []v1alpha1.Opening{{Protocol: "tcp", Port: 6443}}
 	members := cloudstack.SecurityRule{Traffic: cloudstack.Traffic{Protocol: "all"}, Peer: "nodes"}
 	api := cloudstack.SecurityRule{Traffic: cloudstack.Traffic{Protocol: "tcp", StartPort: 6443, EndPort: 6443}, CIDR: "0.0.0.0/0"}
 	for name, tc := range map[string]struct {

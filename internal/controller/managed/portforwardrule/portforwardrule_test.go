@@ -10,9 +10,9 @@ import (
 
 func TestARuleToAnotherTargetIsReplaced(t *testing.T) {
 	mg := &v1alpha1.PortForwardRule{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
-	e.env.MayCreate = true
-	e.spec.VirtualMachineID, e.spec.PrivatePort = "vm", 22
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
+	e.MayCreate = true
+	e.Spec.VirtualMachineID, e.Spec.PrivatePort = "vm", 22
 	for name, tc := range map[string]struct {
 		vm      string
 		port    int

@@ -16,23 +16,23 @@ import (
 )
 
 func (e *external) Preflight(ctx context.Context) error {
-	if e.spec.Address != "" {
+	if e.Spec.Address != "" {
 		return e.checkGiven(ctx, "")
 	}
-	if e.env.Hint != "" {
-		return lifecycle.Blocked(v1alpha1.ReasonNotFound, "public address %s is not allocated, and may not be acquired", e.env.Hint)
+	if e.Hint != "" {
+		return lifecycle.Blocked(v1alpha1.ReasonNotFound, "public address %s is not allocated, and may not be acquired", e.Hint)
 	}
 	return nil
 }
 
 // checkGiven reports where the spec's address is, and fails unless it is free, or reserved for the account.
 func (e *external) checkGiven(ctx context.Context, zoneID string) error {
-	address := e.spec.Address
-	ours, err := e.env.Cloud.PublicIPs.Named(ctx, e.env.Fresh, address)
+	address := e.Spec.Address
+	ours, err := e.Cloud.PublicIPs.Named(ctx, e.Fresh, address)
 	if err != nil {
 		return err
 	}
-	if len(ours) > 0 && e.spec.Exclusive {
+	if len(ours) > 0 && e.Spec.Exclusive {
 		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is in use", address)
 	}
 	if len(ours) > 0 {
@@ -46,20 +46,20 @@ func (e *external) checkGiven(ctx context.Context, zoneID string) error {
 	}
 
 	_, free, err := e.free(ctx, zoneID, cloudstack.Ref{Name: address})
-	if err == nil && !free && !e.spec.Exclusive {
+	if err == nil && !free && !e.Spec.Exclusive {
 		var reserved []cloudstack.PublicIP
-		reserved, err = e.env.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPReserved)
+		reserved, err = e.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPReserved)
 		free = slices.ContainsFunc(reserved, func(ip cloudstack.PublicIP) bool {
 			return ip.Address == address && (zoneID == "" || ip.ZoneID == zoneID)
 		})
-		e.mg.Status.Reserved = e.mg.Status.Reserved || free
+		e.Object.Status.Reserved = e.Object.Status.Reserved || free
 	}
 	if err != nil {
 		return err
 	}
 	if !free {
 		e.describe(cloudstack.PublicIP{})
-		if e.spec.Exclusive {
+		if e.Spec.Exclusive {
 			return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is not a free public address of the zone", address)
 		}
 		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable,
@@ -77,7 +77,7 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if err := e.reserveSourceNAT(ctx); err != nil {
 		return nil, err
 	}
-	if e.spec.Address != "" {
+	if e.Spec.Address != "" {
 		err = cmp.Or(e.checkGiven(ctx, zoneID), e.checkReservable(ctx))
 	} else {
 		err = e.choose(ctx, zoneID)
@@ -85,27 +85,27 @@ func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := cloudstack.PublicIPSpec{ZoneID: zoneID, NetworkID: e.spec.NetworkID, VPCID: e.spec.VPCID}
+	spec := cloudstack.PublicIPSpec{ZoneID: zoneID, NetworkID: e.Spec.NetworkID, VPCID: e.Spec.VPCID}
 	if e.Key() != e.firstKey() {
 		spec.Address = e.Key()
 	}
-	return lifecycle.Call(e.env.Cloud.AssociatePublicIP, spec), nil
+	return lifecycle.Call(e.Cloud.AssociatePublicIP, spec), nil
 }
 
 func (e *external) reserveSourceNAT(ctx context.Context) error {
-	if e.spec.VPCID != "" {
+	if e.Spec.VPCID != "" {
 		return nil
 	}
-	network, err := e.env.Network(ctx, e.spec.NetworkID)
+	network, err := e.Network(ctx, e.Spec.NetworkID)
 	if err != nil {
 		return err
 	}
-	return e.env.ReserveSourceNAT(ctx, network)
+	return e.ReserveSourceNAT(ctx, network)
 }
 
 // free reports whether one address is free for this object.
 func (e *external) free(ctx context.Context, zoneID string, ref cloudstack.Ref) (cloudstack.PublicIP, bool, error) {
-	ip, free, err := e.env.Cloud.FreePublicIP(ctx, zoneID, ref)
+	ip, free, err := e.Cloud.FreePublicIP(ctx, zoneID, ref)
 	if !free {
 		return ip, false, err
 	}
@@ -116,13 +116,13 @@ func (e *external) free(ctx context.Context, zoneID string, ref cloudstack.Ref) 
 // promised returns the addresses that are meant for something else. An exclusive address keeps off those that a cluster
 // has yet to acquire or to get back.
 func (e *external) promised(ctx context.Context) (addresses []string, _ error) {
-	if e.spec.Address == "" {
-		addresses = append(addresses, e.spec.Beside)
+	if e.Spec.Address == "" {
+		addresses = append(addresses, e.Spec.Beside)
 	}
-	if !e.spec.Exclusive {
+	if !e.Spec.Exclusive {
 		return addresses, nil
 	}
-	others, err := kubeapi.List[v1alpha1.PublicIP](ctx, e.env.Kube, client.MatchingLabels{v1alpha1.LabelPart: v1alpha1.PartEndpoint})
+	others, err := kubeapi.List[v1alpha1.PublicIP](ctx, e.Kube, client.MatchingLabels{v1alpha1.LabelPart: v1alpha1.PartEndpoint})
 	if err != nil {
 		return nil, err
 	}
@@ -139,8 +139,8 @@ func (e *external) firstKey() string { return "the first address of " + e.parent
 // first, but users cannot see which range that is. So CloudStack picks a network's first address. A further address must
 // be named in the call, to be found again after a crash, so we take the free one that is nearest to the first.
 func (e *external) choose(ctx context.Context, zoneID string) error {
-	if e.env.Hint != "" {
-		former, free, err := e.free(ctx, zoneID, cloudstack.Ref{ID: e.env.Hint})
+	if e.Hint != "" {
+		former, free, err := e.free(ctx, zoneID, cloudstack.Ref{ID: e.Hint})
 		if err != nil || free && e.take(former) {
 			return err
 		}
@@ -153,13 +153,13 @@ func (e *external) choose(ctx context.Context, zoneID string) error {
 	if err != nil {
 		return err
 	}
-	free, err := e.env.Cloud.FreePublicIPsNear(ctx, zoneID, near, promised)
+	free, err := e.Cloud.FreePublicIPsNear(ctx, zoneID, near, promised)
 	switch {
 	case err != nil:
 		return err
 	case len(free) == 0:
 		return lifecycle.Blocked(v1alpha1.ReasonInsufficientCapacity, "the zone has no free public address")
-	case near == "" && e.spec.VPCID == "":
+	case near == "" && e.Spec.VPCID == "":
 		return e.chooseFirst(ctx)
 	case slices.ContainsFunc(free, e.take):
 		return nil
@@ -170,15 +170,15 @@ func (e *external) choose(ctx context.Context, zoneID string) error {
 
 // neighbour returns the address to stay near, or "" for a parent's first.
 func (e *external) neighbour(ctx context.Context) (string, error) {
-	if e.spec.Beside != "" {
-		return e.spec.Beside, nil
+	if e.Spec.Beside != "" {
+		return e.Spec.Beside, nil
 	}
-	return e.env.SourceNAT(ctx, e.env.Fresh, e.parent())
+	return e.SourceNAT(ctx, e.Fresh, e.parent())
 }
 
 // take chooses an address, unless another object has.
 func (e *external) take(ip cloudstack.PublicIP) bool {
-	if !e.env.Reserve(ip.Address) {
+	if !e.Reserve(ip.Address) {
 		return false
 	}
 	e.chosen = ip.Address
@@ -186,15 +186,15 @@ func (e *external) take(ip cloudstack.PublicIP) bool {
 }
 
 func (e *external) chooseFirst(ctx context.Context) error {
-	if !e.env.Reserve(e.firstKey()) {
+	if !e.Reserve(e.firstKey()) {
 		return lifecycle.ErrLocked
 	}
 	e.chosen = e.firstKey()
-	if meta.GetExternalCreatePending(e.mg).IsZero() {
+	if meta.GetExternalCreatePending(e.Object).IsZero() {
 		return nil
 	}
 	// An earlier call whose reply was lost may have a job that is still at work.
-	allocating, err := e.env.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPAllocating)
+	allocating, err := e.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPAllocating)
 	if slices.ContainsFunc(allocating, func(ip cloudstack.PublicIP) bool { return time.Since(ip.Allocated.Time) < cloudstack.JobLifetime }) {
 		return lifecycle.ErrLocked
 	}

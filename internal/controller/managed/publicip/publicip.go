@@ -17,7 +17,7 @@ import (
 // Kind is the PublicIP kind.
 var Kind = lifecycle.Kind[*v1alpha1.PublicIP, cloudstack.PublicIP]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.PublicIP) lifecycle.External[cloudstack.PublicIP] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	Tags:            cloudstack.ResourcePublicIP,
 	UnmarkedAtFirst: true,
@@ -25,9 +25,7 @@ var Kind = lifecycle.Kind[*v1alpha1.PublicIP, cloudstack.PublicIP]{
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.PublicIP
-	spec *v1alpha1.PublicIPParameters
+	lifecycle.Subject[*v1alpha1.PublicIP, v1alpha1.PublicIPParameters]
 	// chosen is the free address that Plan picked.
 	chosen string
 }
@@ -35,11 +33,11 @@ type external struct {
 type candidate = lifecycle.Candidate[cloudstack.PublicIP]
 
 // parent is the ID of the network or VPC that the spec asks for, if it is known.
-func (e *external) parent() string { return cmp.Or(e.spec.VPCID, e.spec.NetworkID) }
+func (e *external) parent() string { return cmp.Or(e.Spec.VPCID, e.Spec.NetworkID) }
 
 // Key is the address, or stands for it if CloudStack picks. Plan's choice is saved in the status before it is asked for.
 func (e *external) Key() string {
-	return cmp.Or(e.chosen, e.mg.Status.AtProvider.Claiming, e.spec.Address)
+	return cmp.Or(e.chosen, e.Object.Status.AtProvider.Claiming, e.Spec.Address)
 }
 
 func (e *external) consider(ip cloudstack.PublicIP) candidate {
@@ -47,33 +45,33 @@ func (e *external) consider(ip cloudstack.PublicIP) candidate {
 	// An address gets its parent only from the job that associates it.
 	elsewhere := e.parent() != "" && parent != e.parent() && (parent != "" || ip.State != cloudstack.IPAllocating)
 	// Without a parent to compare, an address may be looked at but not taken into use.
-	usable := !elsewhere && (e.parent() != "" || !e.env.MayCreate)
-	other := e.spec.Address != "" && ip.Address != e.spec.Address
-	picked := e.Key() == e.firstKey() && (ip.SourceNAT || ip.ID == e.env.Hint)
+	usable := !elsewhere && (e.parent() != "" || !e.MayCreate)
+	other := e.Spec.Address != "" && ip.Address != e.Spec.Address
+	picked := e.Key() == e.firstKey() && (ip.SourceNAT || ip.ID == e.Hint)
 	return candidate{
 		Resource: ip, ID: ip.ID, Marks: marks,
 		AtKey:   usable && (ip.Address == e.Key() || picked),
-		Differs: elsewhere || (other && !marks.KeptBy(e.env.Marker)),
+		Differs: elsewhere || (other && !marks.KeptBy(e.Marker)),
 	}
 }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	candidates, err := lifecycle.Candidates(ctx, e.env, e.env.Cloud.PublicIPs, e.consider)
-	if err == nil && len(candidates) == 0 && e.env.Deleted && e.mg.Status.Reserved && e.mg.Status.AtProvider.ID != "" {
+	candidates, err := lifecycle.Candidates(ctx, e.Env, e.Cloud.PublicIPs, e.consider)
+	if err == nil && len(candidates) == 0 && e.Deleted && e.Object.Status.Reserved && e.Object.Status.AtProvider.ID != "" {
 		return e.findReleased(ctx)
 	}
-	if err != nil || e.mg.Status.AtProvider.Claiming == "" {
+	if err != nil || e.Object.Status.AtProvider.Claiming == "" {
 		return candidates, err
 	}
 	// CloudStack's own word on which address it picked comes before the guess that it was the first.
-	if i := slices.IndexFunc(candidates, func(c candidate) bool { return c.AtKey && c.ID == e.env.Hint }); i >= 0 {
+	if i := slices.IndexFunc(candidates, func(c candidate) bool { return c.AtKey && c.ID == e.Hint }); i >= 0 {
 		return candidates[i : i+1], nil
 	}
 	if slices.ContainsFunc(candidates, func(c candidate) bool { return c.AtKey }) {
 		return candidates, nil
 	}
 	// A job that was cancelled leaves the address on its way, where the ordinary list does not show it.
-	allocating, err := e.env.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPAllocating)
+	allocating, err := e.Cloud.UnallocatedPublicIPs(ctx, cloudstack.IPAllocating)
 	for _, ip := range allocating {
 		if c := e.consider(ip); c.AtKey {
 			candidates = append(candidates, c)
@@ -83,19 +81,19 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 }
 
 func (e *external) describe(ip cloudstack.PublicIP) {
-	at := &e.mg.Status.AtProvider
+	at := &e.Object.Status.AtProvider
 	at.State, at.Address, at.NetworkID, at.VPCID, at.SourceNAT = ip.State, ip.Address, ip.NetworkID, ip.VPCID, ip.SourceNAT
 }
 
 func (e *external) Observe(ctx context.Context, ip cloudstack.PublicIP) (lifecycle.Health, error) {
 	e.describe(ip)
-	if e.spec.Address != "" && ip.Address != e.spec.Address {
+	if e.Spec.Address != "" && ip.Address != e.Spec.Address {
 		return lifecycle.Health{Problem: lifecycle.Invalid(
-			"this object already stands for address %s, not %s; replace it", ip.Address, e.spec.Address)}, nil
+			"this object already stands for address %s, not %s; replace it", ip.Address, e.Spec.Address)}, nil
 	}
 	if ip.State != cloudstack.IPAllocated {
 		return lifecycle.Health{
-			Waiting: e.env.Creating, Discard: true,
+			Waiting: e.Creating, Discard: true,
 			Problem: lifecycle.Blocked(v1alpha1.ReasonCloudStackError, "address %s was left in state %s", ip.Address, ip.State),
 		}, nil
 	}
@@ -103,32 +101,32 @@ func (e *external) Observe(ctx context.Context, ip cloudstack.PublicIP) (lifecyc
 }
 
 func (e *external) reportForeignRules(ctx context.Context, ip cloudstack.PublicIP) error {
-	if !e.env.ForCluster(e.mg) || e.spec.Exclusive || ip.VPCID != "" {
+	if !e.ForCluster(e.Object) || e.Spec.Exclusive || ip.VPCID != "" {
 		return nil
 	}
-	found, err := e.env.Cloud.FirewallRules.Find(ctx, e.env.Fresh, func(r cloudstack.FirewallRule) bool { return r.PublicIPID == ip.ID })
+	found, err := e.Cloud.FirewallRules.Find(ctx, e.Fresh, func(r cloudstack.FirewallRule) bool { return r.PublicIPID == ip.ID })
 	if err != nil {
 		return err
 	}
-	foreign, err := rules.NewForeign(ctx, e.env, e.mg, "FirewallRule")
+	foreign, err := rules.NewForeign(ctx, e.Env, e.Object, "FirewallRule")
 	if err != nil {
 		return err
 	}
 	for _, r := range found {
 		foreign.Add(lifecycle.MarksOf("", r.Tags), v1alpha1.ForeignRule{ID: r.ID, Direction: v1alpha1.Ingress}, r.Traffic, r.CIDRs)
 	}
-	e.mg.Status.ForeignRules = foreign.Rules
+	e.Object.Status.ForeignRules = foreign.Rules
 	return nil
 }
 
 // Vet keeps the object from an address of another namespace's network or VPC.
 func (e *external) Vet(ctx context.Context, c candidate) error {
-	if e.spec.Exclusive {
+	if e.Spec.Exclusive {
 		// An address that was free when it was chosen has gone to somebody else, so the next choice starts afresh.
-		e.mg.Status.AtProvider.Claiming = ""
+		e.Object.Status.AtProvider.Claiming = ""
 		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is in use", c.Resource.Address)
 	}
-	if !e.env.MayCreate {
+	if !e.MayCreate {
 		return nil
 	}
 	_, err := e.zoneID(ctx)
@@ -137,14 +135,14 @@ func (e *external) Vet(ctx context.Context, c candidate) error {
 
 // zoneID returns the zone of the parent, which must be open to the object.
 func (e *external) zoneID(ctx context.Context) (string, error) {
-	if e.spec.VPCID != "" || reference.To(&e.spec.VPCLink).Unresolved() {
-		vpc, err := e.env.VPC(ctx, e.spec.VPCID)
+	if e.Spec.VPCID != "" || reference.To(&e.Spec.VPCLink).Unresolved() {
+		vpc, err := e.VPC(ctx, e.Spec.VPCID)
 		return vpc.ZoneID, err
 	}
-	if e.spec.NetworkID == "" && !reference.To(&e.spec.NetworkLink).Unresolved() {
+	if e.Spec.NetworkID == "" && !reference.To(&e.Spec.NetworkLink).Unresolved() {
 		return "", lifecycle.Invalid("acquiring an address needs a network or a VPC")
 	}
-	network, err := e.env.OwnNetwork(ctx, e.spec.NetworkID)
+	network, err := e.OwnNetwork(ctx, e.Spec.NetworkID)
 	if err == nil && network.VPCID != "" {
 		err = lifecycle.Invalid("network %q is a VPC tier; name its VPC instead", network.Name)
 	}
@@ -154,13 +152,13 @@ func (e *external) zoneID(ctx context.Context) (string, error) {
 // Delete only unmarks a source NAT address, which goes with its network.
 func (e *external) Delete(ctx context.Context, ip cloudstack.PublicIP) (cloudstack.Started, error) {
 	if ip.State == cloudstack.IPFree {
-		return e.env.Cloud.ReservePublicIP(ctx, ip.ID)
+		return e.Cloud.ReservePublicIP(ctx, ip.ID)
 	}
 	if !ip.SourceNAT {
 		if err := e.rememberReservation(ctx, ip); err != nil {
 			return cloudstack.Started{}, err
 		}
-		return e.env.Cloud.DisassociatePublicIP(ctx, ip.ID)
+		return e.Cloud.DisassociatePublicIP(ctx, ip.ID)
 	}
 	tags := map[string]string{}
 	for _, key := range lifecycle.AddressMarks(ip).Tags {
@@ -169,11 +167,11 @@ func (e *external) Delete(ctx context.Context, ip cloudstack.PublicIP) (cloudsta
 	if len(tags) == 0 {
 		return cloudstack.Started{}, lifecycle.ErrKeep
 	}
-	return e.env.Cloud.DeleteTags(ctx, cloudstack.ResourcePublicIP, ip.ID, tags)
+	return e.Cloud.DeleteTags(ctx, cloudstack.ResourcePublicIP, ip.ID, tags)
 }
 
 func (e *external) reportStrays(ctx context.Context, ip cloudstack.PublicIP) error {
-	if !rules.MayHaveStrays(e.mg, e.mg.Status.StrayRules) {
+	if !rules.MayHaveStrays(e.Object, e.Object.Status.StrayRules) {
 		return nil
 	}
 	marksOn := func(addressID, text string, tags cloudstack.Tags) marker.Marks {
@@ -182,18 +180,18 @@ func (e *external) reportStrays(ctx context.Context, ip cloudstack.PublicIP) err
 		}
 		return lifecycle.MarksOf(text, tags)
 	}
-	cloud, namespace := e.env.Cloud, e.mg.Namespace
-	openings, openingsErr := rules.Strays(ctx, e.env, namespace, "FirewallRule", cloud.FirewallRules,
+	cloud, namespace := e.Cloud, e.Object.Namespace
+	openings, openingsErr := rules.Strays(ctx, e.Env, namespace, "FirewallRule", cloud.FirewallRules,
 		func(r cloudstack.FirewallRule) (v1alpha1.StrayRule, marker.Marks) {
 			return rules.Stray(r.ID, r.Traffic, r.CIDRs), marksOn(r.PublicIPID, "", r.Tags)
 		})
-	balancers, balancersErr := rules.Strays(ctx, e.env, namespace, "LoadBalancerRule", cloud.LoadBalancerRules,
+	balancers, balancersErr := rules.Strays(ctx, e.Env, namespace, "LoadBalancerRule", cloud.LoadBalancerRules,
 		func(r cloudstack.LoadBalancerRule) (v1alpha1.StrayRule, marker.Marks) {
 			stray := rules.Stray(r.ID, cloudstack.Traffic{Protocol: "tcp", StartPort: r.PublicPort}, r.CIDRs)
 			stray.PrivatePort = int32(r.PrivatePort)
 			return stray, marksOn(r.PublicIPID, r.Description, r.Tags)
 		})
-	forwards, forwardsErr := rules.Strays(ctx, e.env, namespace, "PortForwardRule", cloud.PortForwardRules,
+	forwards, forwardsErr := rules.Strays(ctx, e.Env, namespace, "PortForwardRule", cloud.PortForwardRules,
 		func(r cloudstack.PortForwardRule) (v1alpha1.StrayRule, marker.Marks) {
 			stray := rules.Stray(r.ID, cloudstack.Traffic{Protocol: r.Protocol, StartPort: r.PublicPort}, nil)
 			stray.PrivatePort, stray.VirtualMachineID = int32(r.PrivatePort), r.VMID
@@ -202,6 +200,6 @@ func (e *external) reportStrays(ctx context.Context, ip cloudstack.PublicIP) err
 	if err := cmp.Or(openingsErr, balancersErr, forwardsErr); err != nil {
 		return err
 	}
-	e.mg.Status.StrayRules = slices.Concat(openings, balancers, forwards)
+	e.Object.Status.StrayRules = slices.Concat(openings, balancers, forwards)
 	return nil
 }

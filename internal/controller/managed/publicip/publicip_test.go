@@ -10,8 +10,8 @@ import (
 
 func TestWhichAddressIsTheOneThatWasAskedFor(t *testing.T) {
 	mg := &v1alpha1.PublicIP{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
-	e.spec.NetworkID = "net"
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
+	e.Spec.NetworkID = "net"
 	type ip = cloudstack.PublicIP
 	for name, tc := range map[string]struct {
 		claiming       string

@@ -11,7 +11,7 @@ import (
 
 func TestTheFarSideFollowsTheDirection(t *testing.T) {
 	mg := &v1alpha1.RoutingFirewallRule{}
-	e := &external{env: &lifecycle.Env{}, mg: mg, spec: &mg.Spec.ForProvider}
+	e := &external{Subject: lifecycle.NewSubject(&lifecycle.Env{}, mg, &mg.Spec.ForProvider)}
 	e.network = cloudstack.Network{ID: "net", CIDR: "10.0.0.0/24"}
 	whole, part, far := []string{"10.0.0.0/24"}, []string{"10.0.0.0/25"}, []string{"192.0.2.0/24"}
 	type rule = cloudstack.FirewallRule
@@ -26,7 +26,7 @@ func TestTheFarSideFollowsTheDirection(t *testing.T) {
 		"from a part":   {v1alpha1.Egress, rule{NetworkID: "net", TrafficType: "Egress", CIDRs: part}, nil, false},
 		"the other way": {v1alpha1.Ingress, rule{NetworkID: "net", TrafficType: "Egress"}, nil, false},
 	} {
-		e.spec.Direction = tc.direction
+		e.Spec.Direction = tc.direction
 		if far, inPlace := e.farSide(tc.rule); inPlace != tc.inPlace || !slices.Equal(far, tc.far) {
 			t.Errorf("%s: got %v, in place: %t", name, far, inPlace)
 		}

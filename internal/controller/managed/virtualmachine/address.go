@@ -26,7 +26,7 @@ var vettingCommands = []string{"listApis", "startVirtualMachine", "updateVmNicIp
 
 func (e *external) reservedNIC(vm cloudstack.VM) (cloudstack.NIC, bool) {
 	for _, nic := range vm.NICs {
-		if slices.Contains(e.spec.ReservedAddresses, nic.IPAddress) {
+		if slices.Contains(e.Spec.ReservedAddresses, nic.IPAddress) {
 			return nic, true
 		}
 	}
@@ -35,7 +35,7 @@ func (e *external) reservedNIC(vm cloudstack.VM) (cloudstack.NIC, bool) {
 
 // vetBeforeStart has the VM deployed stopped, if the role has the commands for that.
 func (e *external) vetBeforeStart(ctx context.Context, spec *cloudstack.VMSpec) (bool, error) {
-	allowed, err := e.env.Cloud.AllowedCommands(ctx)
+	allowed, err := e.Cloud.AllowedCommands(ctx)
 	if err != nil && cloudstack.KindOf(err) != cloudstack.PermissionDenied {
 		return false, err
 	}
@@ -49,7 +49,7 @@ func (e *external) vetBeforeStart(ctx context.Context, spec *cloudstack.VMSpec) 
 func (e *external) cannotVet() error {
 	return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable,
 		"CloudStack gives the VM a reserved address (%s); to let it have another, allow %s in the role",
-		lifecycle.Listed(e.spec.ReservedAddresses), lifecycle.Listed(vettingCommands))
+		lifecycle.Listed(e.Spec.ReservedAddresses), lifecycle.Listed(vettingCommands))
 }
 
 // routerTakesAddress reports whether a network's router needs an address from among those of the VMs.
@@ -60,10 +60,10 @@ func routerTakesAddress(network cloudstack.Network) bool {
 // chooseAddress returns an address for a NIC, or "" to let CloudStack choose. It is left to choose only where it cannot
 // pick a reserved one, where the VM is vetted before it starts, or where we cannot.
 func (e *external) chooseAddress(ctx context.Context, spec *cloudstack.VMSpec, network cloudstack.Network, fixed string) (string, error) {
-	if !slices.ContainsFunc(e.spec.ReservedAddresses, func(address string) bool { return !outside(address, network) }) {
+	if !slices.ContainsFunc(e.Spec.ReservedAddresses, func(address string) bool { return !outside(address, network) }) {
 		return fixed, nil
 	}
-	free, count, err := FreeAddresses(ctx, e.env.Cloud, e.env.Fresh, network)
+	free, count, err := FreeAddresses(ctx, e.Cloud, e.Fresh, network)
 	if err != nil {
 		return "", err
 	}
@@ -75,16 +75,16 @@ func (e *external) chooseAddress(ctx context.Context, spec *cloudstack.VMSpec, n
 	}
 	if routerTakesAddress(network) {
 		// CloudStack's second choice differs from its first, but may be another of several reserved addresses.
-		if vetted, err := e.vetBeforeStart(ctx, spec); err != nil || vetted && (hidden || len(e.spec.ReservedAddresses) == 1) {
+		if vetted, err := e.vetBeforeStart(ctx, spec); err != nil || vetted && (hidden || len(e.Spec.ReservedAddresses) == 1) {
 			return fixed, err
 		}
 	}
 	switch {
 	case fixed != "":
 		return fixed, nil
-	case hidden && e.mg.Status.GotReservedAddress:
+	case hidden && e.Object.Status.GotReservedAddress:
 		// A VM has started with a reserved address, and was discarded. CloudStack would give the next one the same.
-		e.env.Cloud.ForgetLookups()
+		e.Cloud.ForgetLookups()
 		return "", e.cannotVet()
 	case hidden:
 		return "", nil
@@ -93,7 +93,7 @@ func (e *external) chooseAddress(ctx context.Context, spec *cloudstack.VMSpec, n
 	// At random, so that a retry does not insist on an address that somebody else has taken.
 	rand.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
 	for _, address := range free {
-		if !slices.Contains(e.spec.ReservedAddresses, address) && e.env.Reserve(network.ID+" "+address) {
+		if !slices.Contains(e.Spec.ReservedAddresses, address) && e.Reserve(network.ID+" "+address) {
 			return address, nil
 		}
 	}
@@ -106,12 +106,12 @@ func (e *external) chooseAddress(ctx context.Context, spec *cloudstack.VMSpec, n
 
 // reservedIsFree reports whether CloudStack could give out a reserved address. Of a shared network, free has only a few.
 func (e *external) reservedIsFree(ctx context.Context, network cloudstack.Network, free []string) (bool, error) {
-	for _, address := range e.spec.ReservedAddresses {
+	for _, address := range e.Spec.ReservedAddresses {
 		if slices.Contains(free, address) {
 			return true, nil
 		}
 		if network.Type == cloudstack.NetworkShared {
-			if shown, err := e.env.Cloud.SharedAddress(ctx, network.ID, address); err != nil || shown.State == cloudstack.IPFree {
+			if shown, err := e.Cloud.SharedAddress(ctx, network.ID, address); err != nil || shown.State == cloudstack.IPFree {
 				return err == nil, err
 			}
 		}
@@ -121,11 +121,11 @@ func (e *external) reservedIsFree(ctx context.Context, network cloudstack.Networ
 
 // prepareFirstStart is for a VM whose start may give its networks their routers.
 func (e *external) prepareFirstStart(ctx context.Context, vm cloudstack.VM) error {
-	if e.mg.Status.HasRun {
+	if e.Object.Status.HasRun {
 		return nil
 	}
 	for _, nic := range vm.NICs {
-		network, err := e.env.Cloud.LookupNetwork(ctx, cloudstack.Cached(networkAge), vm.ZoneID, cloudstack.Ref{ID: nic.NetworkID})
+		network, err := e.Cloud.LookupNetwork(ctx, cloudstack.Cached(networkAge), vm.ZoneID, cloudstack.Ref{ID: nic.NetworkID})
 		if err != nil {
 			return err
 		}
@@ -145,19 +145,19 @@ func (e *external) prepareFirstStart(ctx context.Context, vm cloudstack.VM) erro
 // reserveAddresses keeps the reserved addresses from a new router. A router keeps
 // the address that it first took, so nothing is needed on a network where a VM runs already.
 func (e *external) reserveAddresses(ctx context.Context, network cloudstack.Network, nic cloudstack.NIC) error {
-	running, err := e.env.Cloud.VMs.Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool { return isRunning(vm) && vm.IsOn(network.ID) })
+	running, err := e.Cloud.VMs.Find(ctx, e.Fresh, func(vm cloudstack.VM) bool { return isRunning(vm) && vm.IsOn(network.ID) })
 	if err != nil || len(running) > 0 || !routerTakesAddress(network) {
 		return err
 	}
-	for _, address := range e.spec.ReservedAddresses {
+	for _, address := range e.Spec.ReservedAddresses {
 		if outside(address, network) {
 			continue
 		}
-		switch err := e.env.Cloud.ReserveGuestAddress(ctx, nic.ID, address); cloudstack.KindOf(err) {
+		switch err := e.Cloud.ReserveGuestAddress(ctx, nic.ID, address); cloudstack.KindOf(err) {
 		case "", cloudstack.Conflict, cloudstack.InvalidParameter:
 			// No router can take an address that CloudStack has refused to us.
 		case cloudstack.PermissionDenied:
-			e.env.Warn(string(v1alpha1.ReasonPermissionDenied), fmt.Sprintf(
+			e.Warn(string(v1alpha1.ReasonPermissionDenied), fmt.Sprintf(
 				"the router of network %q may take the reserved address %s; to prevent that, allow addIpToNic in the role", network.Name, address))
 		default:
 			return err
@@ -173,15 +173,15 @@ func (e *external) explainAddress(ctx context.Context, spec cloudstack.VMSpec, d
 		return deployErr
 	}
 	// If this look fails, the refusal stands as it is.
-	left, _ := e.env.Cloud.VMs.Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
+	left, _ := e.Cloud.VMs.Find(ctx, cloudstack.Fresh(), func(vm cloudstack.VM) bool {
 		return vm.Name == spec.Name && e.deployed(vm) && vm.State == cloudstack.VMError && len(vm.NICs) < len(spec.Networks)
 	})
 	if len(left) == 0 {
 		return deployErr
 	}
 	i := len(left[0].NICs)
-	network := cmp.Or(e.spec.Networks[i].Name, spec.Networks[i].NetworkID)
-	if fixed := e.spec.Networks[i].IP; fixed != "" {
+	network := cmp.Or(e.Spec.Networks[i].Name, spec.Networks[i].NetworkID)
+	if fixed := e.Spec.Networks[i].IP; fixed != "" {
 		return lifecycle.Blocked(v1alpha1.ReasonAddressUnavailable, "address %s is taken on network %s: %w", fixed, network, deployErr)
 	}
 	return lifecycle.Blocked(v1alpha1.ReasonInsufficientCapacity, "network %s has no free address: %w", network, deployErr)

@@ -24,14 +24,14 @@ func (e *external) isGone(ctx context.Context, vm cloudstack.VM) (bool, error) {
 	if vm.PendingJobID != "" || lifecycle.IsLive(vm) {
 		return false, nil
 	}
-	whyNotExpunge, err := e.env.Cloud.WhyNotExpunge(ctx)
+	whyNotExpunge, err := e.Cloud.WhyNotExpunge(ctx)
 	return whyNotExpunge != "", err
 }
 
 // findRemains stands in for a VM that has left the list until its destroy is known to have ended well. Users
 // lose sight of a VM in the middle of that job, and if a later step fails, the data disk stays.
 func (e *external) findRemains(ctx context.Context) ([]candidate, error) {
-	destroying := e.mg.Status.Destroying
+	destroying := e.Object.Status.Destroying
 	if destroying == nil {
 		return nil, nil
 	}
@@ -40,25 +40,25 @@ func (e *external) findRemains(ctx context.Context) ([]candidate, error) {
 		return nil, err
 	}
 	if !expunge && !disk {
-		e.mg.Status.Destroying = nil
+		e.Object.Status.Destroying = nil
 		return nil, nil
 	}
 	vm := cloudstack.VM{ID: destroying.VirtualMachineID, Name: e.name(), State: stateUnseen}
-	return []candidate{{Resource: vm, ID: vm.ID, Marks: marker.Marks{Owner: e.env.Marker}, Failed: true}}, nil
+	return []candidate{{Resource: vm, ID: vm.ID, Marks: marker.Marks{Owner: e.Marker}, Failed: true}}, nil
 }
 
 func (e *external) workLeft(ctx context.Context) (expunge, disk bool, err error) {
-	if !e.env.Removed {
-		if whyNotExpunge, err := e.env.Cloud.WhyNotExpunge(ctx); whyNotExpunge == "" {
+	if !e.Removed {
+		if whyNotExpunge, err := e.Cloud.WhyNotExpunge(ctx); whyNotExpunge == "" {
 			return true, false, err
 		}
 	}
-	id := e.mg.Status.Destroying.DataDiskID
+	id := e.Object.Status.Destroying.DataDiskID
 	if id == "" {
 		return false, false, nil
 	}
 	// Whoever has attached it to another VM wants it.
-	volume, found, err := e.env.Cloud.Volume(ctx, id)
+	volume, found, err := e.Cloud.Volume(ctx, id)
 	return false, found && volume.VMID == "", err
 }
 
@@ -68,13 +68,13 @@ func (e *external) Delete(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 		case err != nil:
 			return cloudstack.Started{}, err
 		case disk:
-			return e.env.Cloud.DeleteVolume(ctx, e.mg.Status.Destroying.DataDiskID)
+			return e.Cloud.DeleteVolume(ctx, e.Object.Status.Destroying.DataDiskID)
 		}
 	}
 	if vm.State == stateUnseen || !lifecycle.IsLive(vm) {
-		return e.env.Cloud.ExpungeVM(ctx, vm.ID)
+		return e.Cloud.ExpungeVM(ctx, vm.ID)
 	}
-	whyNotExpunge, err := e.env.Cloud.WhyNotExpunge(ctx)
+	whyNotExpunge, err := e.Cloud.WhyNotExpunge(ctx)
 	if err != nil {
 		return cloudstack.Started{}, err
 	}
@@ -84,14 +84,14 @@ func (e *external) Delete(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 		}
 	}
 	options := cloudstack.DestroyOptions{Expunge: whyNotExpunge == ""}
-	if e.spec.DataDisk != nil || !e.deployed(vm) {
+	if e.Spec.DataDisk != nil || !e.deployed(vm) {
 		if options.VolumeIDs, err = e.recordDataDisk(ctx, vm); err != nil {
 			return cloudstack.Started{}, err
 		}
 	}
-	started, err := e.env.Cloud.DestroyVM(ctx, vm.ID, options)
+	started, err := e.Cloud.DestroyVM(ctx, vm.ID, options)
 	if err == nil && whyNotExpunge != "" {
-		e.env.Warn(reasonNotExpunged, fmt.Sprintf(
+		e.Warn(reasonNotExpunged, fmt.Sprintf(
 			"VM %s is destroyed but not expunged, so it keeps its root disk and an address until CloudStack's expunge.delay has passed: %s",
 			vm.Name, whyNotExpunge))
 	}
@@ -101,10 +101,10 @@ func (e *external) Delete(ctx context.Context, vm cloudstack.VM) (cloudstack.Sta
 // nextRelease returns a change that frees something that a successor will ask for, because a destroyed VM keeps its
 // fixed address and its name until it is expunged. A machine's name is never used again, and so stays.
 func (e *external) nextRelease(ctx context.Context, vm cloudstack.VM) lifecycle.Change {
-	if vm.Protected || e.env.DeleteKeepsFailing || vm.State != cloudstack.VMRunning && vm.State != cloudstack.VMStopped {
+	if vm.Protected || e.DeleteKeepsFailing || vm.State != cloudstack.VMRunning && vm.State != cloudstack.VMStopped {
 		return nil
 	}
-	cloud := e.env.Cloud
+	cloud := e.Cloud
 	if i := slices.IndexFunc(vm.NICs, func(nic cloudstack.NIC) bool { return e.isFixed(nic.IPAddress) }); i >= 0 {
 		if vm.State == cloudstack.VMRunning {
 			return lifecycle.Call(cloud.StopVM, vm.ID)
@@ -112,7 +112,7 @@ func (e *external) nextRelease(ctx context.Context, vm cloudstack.VM) lifecycle.
 		return lifecycle.CallOn(cloud.ReplaceNICAddress, vm.ID, vm.NICs[i].ID)
 	}
 	last := fmt.Sprintf("%s%.8s", e.otherNamePrefix(), vm.ID)
-	if vm.Name == last || e.env.ForCluster(e.mg) || !e.deployed(vm) || e.checkUpdateKeepsUserData(ctx, vm) != nil {
+	if vm.Name == last || e.ForCluster(e.Object) || !e.deployed(vm) || e.checkUpdateKeepsUserData(ctx, vm) != nil {
 		return nil
 	}
 	return lifecycle.CallOn(cloud.UpdateVM, vm.ID, cloudstack.VMUpdate{Name: last})
@@ -120,18 +120,18 @@ func (e *external) nextRelease(ctx context.Context, vm cloudstack.VM) lifecycle.
 
 // recordDataDisk saves the ID of the VM's own disk, and returns it if the disk is still attached.
 func (e *external) recordDataDisk(ctx context.Context, vm cloudstack.VM) (attached []string, err error) {
-	volumes, err := e.env.Cloud.VolumesOf(ctx, vm.ID)
+	volumes, err := e.Cloud.VolumesOf(ctx, vm.ID)
 	if err != nil {
 		return nil, err
 	}
-	status := &e.mg.Status
+	status := &e.Object.Status
 	if status.Destroying == nil || status.Destroying.VirtualMachineID != vm.ID {
 		status.Destroying = &v1alpha1.Destroying{VirtualMachineID: vm.ID}
 	}
 	if attached = OwnDataDisk(volumes); len(attached) > 0 {
 		status.Destroying.DataDiskID = attached[0]
 	}
-	return attached, e.env.SaveStatus(ctx)
+	return attached, e.SaveStatus(ctx)
 }
 
 // OwnDataDisk returns the ID of the disk that was made with a VM, if it is still

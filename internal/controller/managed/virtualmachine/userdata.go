@@ -36,12 +36,12 @@ var (
 )
 
 func (e *external) planUserData(ctx context.Context, spec *cloudstack.VMSpec) error {
-	settings := e.spec.UserData
+	settings := e.Spec.UserData
 	if settings == nil {
 		return nil
 	}
 	ref, secret := settings.SecretRef, &corev1.Secret{}
-	err := e.env.Kube.Get(ctx, client.ObjectKey{Namespace: e.mg.Namespace, Name: ref.Name}, secret)
+	err := e.Kube.Get(ctx, client.ObjectKey{Namespace: e.Object.Namespace, Name: ref.Name}, secret)
 	if kerrors.IsNotFound(err) {
 		return lifecycle.Blocked(v1alpha1.ReasonUserDataUnavailable, "the user data Secret %s does not exist", ref.Name)
 	}
@@ -90,9 +90,9 @@ func (e *external) encode(ctx context.Context, data []byte) (cloudstack.UserData
 	case t.UserDataID != "" && t.UserDataPolicy == cloudstack.UserDataDeny:
 		return nil, lifecycle.Invalid("template %q refuses all user data but its own, by the policy %s", t.Name, t.UserDataPolicy)
 	case t.UserDataID == "" || t.UserDataPolicy != cloudstack.UserDataAppend:
-		return compress(data, e.spec.UserData.Compression)
+		return compress(data, e.Spec.UserData.Compression)
 	}
-	capabilities, err := e.env.Cloud.Capabilities(ctx)
+	capabilities, err := e.Cloud.Capabilities(ctx)
 	switch {
 	case err != nil:
 		return nil, err
@@ -154,8 +154,8 @@ func explainUserData(err error, data cloudstack.UserData) error {
 // checkUpdateKeepsUserData refuses an update that would put the template's user data in place of the VM's. To send
 // the VM's along would not do: CloudStack refuses it or adds to it, as the template's policy says.
 func (e *external) checkUpdateKeepsUserData(ctx context.Context, vm cloudstack.VM) error {
-	e.env.Cloud.ForgetNamesBefore(time.Now())
-	template, err := e.env.Cloud.LookupTemplate(ctx, vm.ZoneID, cloudstack.Ref{ID: vm.TemplateID})
+	e.Cloud.ForgetNamesBefore(time.Now())
+	template, err := e.Cloud.LookupTemplate(ctx, vm.ZoneID, cloudstack.Ref{ID: vm.TemplateID})
 	const cause = "displayName cannot be changed, because CloudStack would then give the VM any user data that its template has, and "
 	switch {
 	case cloudstack.IsNotFound(err):

@@ -16,7 +16,7 @@ import (
 // Kind is the VirtualMachine kind.
 var Kind = lifecycle.Kind[*v1alpha1.VirtualMachine, cloudstack.VM]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.VirtualMachine) lifecycle.External[cloudstack.VM] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	Links:        links,
 	Pinned:       func(mg *v1alpha1.VirtualMachine) bool { return mg.Status.HasRun },
@@ -27,9 +27,7 @@ var Kind = lifecycle.Kind[*v1alpha1.VirtualMachine, cloudstack.VM]{
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.VirtualMachine
-	spec *v1alpha1.VirtualMachineParameters
+	lifecycle.Subject[*v1alpha1.VirtualMachine, v1alpha1.VirtualMachineParameters]
 
 	// These are found by the first steps of Plan, for the later ones.
 	offering cloudstack.ServiceOffering
@@ -51,13 +49,13 @@ func links(mg *v1alpha1.VirtualMachine) []reference.Link {
 	return all
 }
 
-func (e *external) name() string { return cmp.Or(e.spec.Name, e.mg.Name) }
+func (e *external) name() string { return cmp.Or(e.Spec.Name, e.Object.Name) }
 
-func (e *external) displayName() string { return cmp.Or(e.spec.DisplayName, e.name()) }
+func (e *external) displayName() string { return cmp.Or(e.Spec.DisplayName, e.name()) }
 
 // deployed reports whether the VM was deployed for this object, and not imported.
 func (e *external) deployed(vm cloudstack.VM) bool {
-	return vm.Details[marker.DetailKey] == e.env.Marker.String()
+	return vm.Details[marker.DetailKey] == e.Marker.String()
 }
 
 func isRunning(vm cloudstack.VM) bool {
@@ -68,10 +66,10 @@ func isRunning(vm cloudstack.VM) bool {
 // template made from a VM hands the details on to every VM deployed from it.
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
 	// This runs over the whole fleet for each VM, so it parses nothing.
-	name, otherPrefix, ownerTag := e.name(), e.otherNamePrefix(), e.env.Marker.TagKey(marker.Owner, "")
-	vms, err := e.env.Cloud.VMs.Find(ctx, e.env.Fresh, func(vm cloudstack.VM) bool {
+	name, otherPrefix, ownerTag := e.name(), e.otherNamePrefix(), e.Marker.TagKey(marker.Owner, "")
+	vms, err := e.Cloud.VMs.Find(ctx, e.Fresh, func(vm cloudstack.VM) bool {
 		named := strings.EqualFold(vm.Name, name) || strings.HasPrefix(vm.Name, otherPrefix)
-		return vm.ID == e.env.Hint || vm.Tags[ownerTag] != "" || (named && e.deployed(vm))
+		return vm.ID == e.Hint || vm.Tags[ownerTag] != "" || (named && e.deployed(vm))
 	})
 	if err != nil {
 		return nil, err
@@ -96,7 +94,7 @@ func (e *external) Find(ctx context.Context) ([]candidate, error) {
 }
 
 func (e *external) Observe(ctx context.Context, vm cloudstack.VM) (lifecycle.Health, error) {
-	status := &e.mg.Status
+	status := &e.Object.Status
 	status.AtProvider = v1alpha1.VirtualMachineObservation{
 		Observation: status.AtProvider.Observation,
 		Name:        vm.Name, DisplayName: vm.DisplayName, ZoneID: vm.ZoneID, OfferingID: vm.ServiceOfferingID, TemplateID: vm.TemplateID,
@@ -108,7 +106,7 @@ func (e *external) Observe(ctx context.Context, vm cloudstack.VM) (lifecycle.Hea
 		status.AtProvider.NICs = append(status.AtProvider.NICs, shown)
 	}
 
-	if _, reserved := e.reservedNIC(vm); reserved && isRunning(vm) && !status.HasRun && e.deployed(vm) && e.env.MayCreate {
+	if _, reserved := e.reservedNIC(vm); reserved && isRunning(vm) && !status.HasRun && e.deployed(vm) && e.MayCreate {
 		status.GotReservedAddress = true
 		return lifecycle.Health{Discard: true, Problem: e.cannotVet()}, nil
 	}
@@ -130,8 +128,8 @@ func (e *external) Observe(ctx context.Context, vm cloudstack.VM) (lifecycle.Hea
 
 // nameHealth lets a machine keep a display name that it cannot safely lose, since its spec cannot be edited to match.
 func (e *external) nameHealth(ctx context.Context, vm cloudstack.VM) lifecycle.Health {
-	drifted := vm.DisplayName != e.displayName() && (e.spec.DisplayName != "" || e.deployed(vm))
-	if drifted && e.env.ForCluster(e.mg) && lifecycle.PolicyOf(e.mg).ShouldUpdate() {
+	drifted := vm.DisplayName != e.displayName() && (e.Spec.DisplayName != "" || e.deployed(vm))
+	if drifted && e.ForCluster(e.Object) && lifecycle.PolicyOf(e.Object).ShouldUpdate() {
 		drifted = e.checkUpdateKeepsUserData(ctx, vm) == nil
 	}
 	return lifecycle.Health{Drifted: drifted}
@@ -148,29 +146,29 @@ func (e *external) Preflight(context.Context) error {
 func (e *external) Update(ctx context.Context, vm cloudstack.VM) (cloudstack.Started, error) {
 	switch nic, reserved := e.reservedNIC(vm); {
 	case vm.State == cloudstack.VMStopped && reserved && !e.followsPower(vm):
-		return e.env.Cloud.ReplaceNICAddress(ctx, vm.ID, nic.ID)
+		return e.Cloud.ReplaceNICAddress(ctx, vm.ID, nic.ID)
 	case vm.State == cloudstack.VMStopped:
 		if err := e.prepareFirstStart(ctx, vm); err != nil {
 			return cloudstack.Started{}, err
 		}
-		return e.env.Cloud.StartVM(ctx, vm.ID)
-	case e.spec.PowerState == v1alpha1.PowerStopped:
-		return e.env.Cloud.StopVM(ctx, vm.ID)
+		return e.Cloud.StartVM(ctx, vm.ID)
+	case e.Spec.PowerState == v1alpha1.PowerStopped:
+		return e.Cloud.StopVM(ctx, vm.ID)
 	}
 	if err := e.checkUpdateKeepsUserData(ctx, vm); err != nil {
 		return cloudstack.Started{}, err
 	}
-	return e.env.Cloud.UpdateVM(ctx, vm.ID, cloudstack.VMUpdate{DisplayName: e.displayName()})
+	return e.Cloud.UpdateVM(ctx, vm.ID, cloudstack.VMUpdate{DisplayName: e.displayName()})
 }
 
 // followsPower is false while the VM's own deploy may still be at work. A restored object has never seen its VM run.
 func (e *external) followsPower(vm cloudstack.VM) bool {
-	return e.spec.PowerState != "" && (e.mg.Status.HasRun || !e.env.MayCreate || !e.deployed(vm))
+	return e.Spec.PowerState != "" && (e.Object.Status.HasRun || !e.MayCreate || !e.deployed(vm))
 }
 
 // powerHealth compares a VM with its powerState, if that has anything to say.
 func (e *external) powerHealth(ctx context.Context, vm cloudstack.VM) (health lifecycle.Health, decided bool) {
-	switch stop := e.spec.PowerState == v1alpha1.PowerStopped; {
+	switch stop := e.Spec.PowerState == v1alpha1.PowerStopped; {
 	case !e.followsPower(vm):
 		return health, false
 	case vm.State == cloudstack.VMStarting, vm.State == cloudstack.VMStopping:
@@ -181,7 +179,7 @@ func (e *external) powerHealth(ctx context.Context, vm cloudstack.VM) (health li
 		return lifecycle.Health{Unfinished: true, Problem: notRunning(vm)}, true
 	case isRunning(vm) && stop:
 		// A cluster that is deleted while it hibernates is started once more, so that it can list what it has made.
-		return lifecycle.Health{Drifted: !e.env.Needed(ctx)}, true
+		return lifecycle.Health{Drifted: !e.Needed(ctx)}, true
 	}
 	return health, false
 }

@@ -26,44 +26,42 @@ const (
 // Kind is the VPC kind.
 var Kind = lifecycle.Kind[*v1alpha1.VPC, cloudstack.VPC]{
 	External: func(env *lifecycle.Env, mg *v1alpha1.VPC) lifecycle.External[cloudstack.VPC] {
-		return &external{env: env, mg: mg, spec: &mg.Spec.ForProvider}
+		return &external{Subject: lifecycle.NewSubject(env, mg, &mg.Spec.ForProvider)}
 	},
 	UsedBy: "Network",
 	Tags:   cloudstack.ResourceVPC,
 }
 
 type external struct {
-	env  *lifecycle.Env
-	mg   *v1alpha1.VPC
-	spec *v1alpha1.VPCParameters
+	lifecycle.Subject[*v1alpha1.VPC, v1alpha1.VPCParameters]
 }
 
 type candidate = lifecycle.Candidate[cloudstack.VPC]
 
 func (e *external) name() lifecycle.Name {
 	return lifecycle.Name{
-		Given: e.spec.Name, Object: e.mg.Name, UseExisting: e.spec.UseExisting,
-		ExistingID: e.spec.ExistingID, CurrentID: e.mg.Status.AtProvider.ID,
+		Given: e.Spec.Name, Object: e.Object.Name, UseExisting: e.Spec.UseExisting,
+		ExistingID: e.Spec.ExistingID, CurrentID: e.Object.Status.AtProvider.ID,
 	}
 }
 
 func (e *external) Key() string { return e.name().Key() }
 
 func (e *external) Find(ctx context.Context) ([]candidate, error) {
-	return lifecycle.FindNamed(ctx, e.env, e.env.Cloud.VPCs, e.name(), func(v cloudstack.VPC) lifecycle.Named {
+	return lifecycle.FindNamed(ctx, e.Env, e.Cloud.VPCs, e.name(), func(v cloudstack.VPC) lifecycle.Named {
 		return lifecycle.Named{
 			ID: v.ID, Name: v.Name, Description: v.DisplayText, Tags: v.Tags,
-			InPlace: lifecycle.InZone(e.spec.Zone, v.ZoneID, v.ZoneName),
+			InPlace: lifecycle.InZone(e.Spec.Zone, v.ZoneID, v.ZoneName),
 		}
 	})
 }
 
 func (e *external) Observe(_ context.Context, v cloudstack.VPC) (lifecycle.Health, error) {
-	at := &e.mg.Status.AtProvider
+	at := &e.Object.Status.AtProvider
 	at.State, at.Name, at.ZoneID, at.CIDR, at.Routed = v.State, v.Name, v.ZoneID, v.CIDR, v.RoutingMode != ""
 	if v.State != stateEnabled {
 		return lifecycle.Health{
-			Waiting: e.env.Creating,
+			Waiting: e.Creating,
 			Problem: lifecycle.Blocked(v1alpha1.ReasonCloudStackError, "the VPC is %s", v.State),
 		}, nil
 	}
@@ -77,7 +75,7 @@ func (e *external) Preflight(ctx context.Context) error {
 
 // lookUp finds the offering, and reports the zone and the routing that a new VPC would have.
 func (e *external) lookUp(ctx context.Context) (offering cloudstack.VPCOffering, err error) {
-	zone, err := e.env.Cloud.LookupZone(ctx, lifecycle.Ref(e.spec.Zone))
+	zone, err := e.Cloud.LookupZone(ctx, lifecycle.Ref(e.Spec.Zone))
 	if err != nil {
 		return offering, err
 	}
@@ -85,13 +83,13 @@ func (e *external) lookUp(ctx context.Context) (offering cloudstack.VPCOffering,
 		return offering, err
 	}
 	ref := cloudstack.Ref{Name: defaultOffering}
-	if e.spec.Offering != nil {
-		ref = lifecycle.Ref(*e.spec.Offering)
+	if e.Spec.Offering != nil {
+		ref = lifecycle.Ref(*e.Spec.Offering)
 	}
-	if offering, err = e.env.Cloud.LookupVPCOffering(ctx, zone.ID, ref); err != nil {
+	if offering, err = e.Cloud.LookupVPCOffering(ctx, zone.ID, ref); err != nil {
 		return offering, err
 	}
-	at := &e.mg.Status.AtProvider
+	at := &e.Object.Status.AtProvider
 	at.ZoneID, at.Routed = zone.ID, strings.EqualFold(offering.NetworkMode, "ROUTED")
 	return offering, nil
 }
@@ -107,60 +105,60 @@ func nextAttempt(mg *v1alpha1.VPC) time.Time {
 }
 
 func (e *external) Plan(ctx context.Context) (lifecycle.Change, error) {
-	if time.Now().Before(nextAttempt(e.mg)) {
+	if time.Now().Before(nextAttempt(e.Object)) {
 		return nil, lifecycle.ErrLocked
 	}
 	offering, err := e.lookUp(ctx)
 	if err != nil {
 		return nil, err
 	}
-	at := e.mg.Status.AtProvider
+	at := e.Object.Status.AtProvider
 	spec := cloudstack.VPCSpec{
-		Name: e.name().New(), DisplayText: e.env.Marker.String(), ZoneID: at.ZoneID, OfferingID: offering.ID, CIDR: e.spec.CIDR,
+		Name: e.name().New(), DisplayText: e.Marker.String(), ZoneID: at.ZoneID, OfferingID: offering.ID, CIDR: e.Spec.CIDR,
 	}
 	switch {
 	case spec.CIDR == "" && at.Routed:
-		spec.CIDRSize = cmp.Or(int(e.spec.CIDRSize), defaultPrefixLength)
+		spec.CIDRSize = cmp.Or(int(e.Spec.CIDRSize), defaultPrefixLength)
 	case spec.CIDR == "":
 		return nil, lifecycle.Invalid("VPC %q does not exist, and creating it needs a cidr", spec.Name)
 	case at.Routed:
-		if root, err := e.env.Cloud.IsRootAdmin(ctx); err != nil || !root {
+		if root, err := e.Cloud.IsRootAdmin(ctx); err != nil || !root {
 			return nil, cmp.Or(err, lifecycle.Invalid(
 				"only root administrators may give a routed VPC its cidr; remove that, and CloudStack picks one"))
 		}
 	}
 	// A preview adds up the addresses of all its resources itself.
-	if !e.env.Previewing {
-		if err := e.env.Cloud.CheckRouterAddress(ctx, at.ZoneID); err != nil {
+	if !e.Previewing {
+		if err := e.Cloud.CheckRouterAddress(ctx, at.ZoneID); err != nil {
 			return nil, err
 		}
 	}
-	return lifecycle.Call(e.env.Cloud.CreateVPC, spec), nil
+	return lifecycle.Call(e.Cloud.CreateVPC, spec), nil
 }
 
 func (e *external) Update(ctx context.Context, v cloudstack.VPC) (cloudstack.Started, error) {
-	return e.env.Cloud.UpdateVPC(ctx, v.ID, cloudstack.Naming{Name: e.name().New()})
+	return e.Cloud.UpdateVPC(ctx, v.ID, cloudstack.Naming{Name: e.name().New()})
 }
 
 // Delete checks for tiers first, as some releases strip a VPC's tags before they refuse.
 func (e *external) Delete(ctx context.Context, v cloudstack.VPC) (cloudstack.Started, error) {
-	if err := e.env.RefuseWhileTiers(ctx, "VPC", func(n cloudstack.Network) bool { return n.VPCID == v.ID }); err != nil {
+	if err := e.RefuseWhileTiers(ctx, "VPC", func(n cloudstack.Network) bool { return n.VPCID == v.ID }); err != nil {
 		return cloudstack.Started{}, err
 	}
-	return e.env.Cloud.DeleteVPC(ctx, v.ID)
+	return e.Cloud.DeleteVPC(ctx, v.ID)
 }
 
 // AwaitsExpunge is true of a VPC that has tiers, all of which are set aside.
 func (e *external) AwaitsExpunge(ctx context.Context, v cloudstack.VPC, _ bool) (bool, error) {
-	tiers, err := e.env.Cloud.Networks.Find(ctx, e.env.Fresh, func(n cloudstack.Network) bool { return n.VPCID == v.ID })
+	tiers, err := e.Cloud.Networks.Find(ctx, e.Fresh, func(n cloudstack.Network) bool { return n.VPCID == v.ID })
 	inUse := slices.ContainsFunc(tiers, func(n cloudstack.Network) bool { return !lifecycle.IsSetAside(n.Name, n.ID) })
 	return len(tiers) > 0 && !inUse, err
 }
 
 func (e *external) SetAside(ctx context.Context, v cloudstack.VPC) ([]lifecycle.Change, error) {
 	if lifecycle.IsSetAside(v.Name, v.ID) {
-		return e.env.AddressReleases(ctx, v.ID)
+		return e.AddressReleases(ctx, v.ID)
 	}
 	rename := cloudstack.Naming{Name: lifecycle.AsideName(v.Name, v.ID)}
-	return []lifecycle.Change{lifecycle.CallOn(e.env.Cloud.UpdateVPC, v.ID, rename)}, nil
+	return []lifecycle.Change{lifecycle.CallOn(e.Cloud.UpdateVPC, v.ID, rename)}, nil
 }

@@ -40,8 +40,7 @@ type Snapshot[T any] struct {
 	// Started is when the call began. Later changes may be missing.
 	Started time.Time
 
-	byID   map[string]int
-	byName map[string][]int
+	byID map[string]int
 }
 
 // Get returns the item with the ID.
@@ -51,15 +50,6 @@ func (s *Snapshot[T]) Get(id string) (item T, found bool) {
 		item = s.Items[i]
 	}
 	return item, found
-}
-
-// Named returns the items with exactly that name.
-func (s *Snapshot[T]) Named(name string) []T {
-	var items []T
-	for _, i := range s.byName[name] {
-		items = append(items, s.Items[i])
-	}
-	return items
 }
 
 // Filter returns the items that match.
@@ -144,7 +134,7 @@ func (c *Collection[T]) Get(ctx context.Context, f Freshness, id string) (item T
 
 // Named returns the items with exactly that name, and confirms a miss as Get does.
 func (c *Collection[T]) Named(ctx context.Context, f Freshness, name string) ([]T, error) {
-	return c.search(ctx, f, func(s *Snapshot[T]) []T { return s.Named(name) })
+	return c.Find(ctx, f, func(item T) bool { return name != "" && c.identity(item).Name == name })
 }
 
 // Find returns the items that match, and confirms a miss as Get does.
@@ -239,13 +229,9 @@ func (c *Collection[T]) run(ctx context.Context, call, previous *listCall[T]) {
 }
 
 func (c *Collection[T]) index(items []T, started time.Time) *Snapshot[T] {
-	s := &Snapshot[T]{Items: slices.Clip(items), Started: started, byID: make(map[string]int, len(items)), byName: map[string][]int{}}
+	s := &Snapshot[T]{Items: slices.Clip(items), Started: started, byID: make(map[string]int, len(items))}
 	for i, item := range items {
-		ref := c.identity(item)
-		s.byID[ref.ID] = i
-		if ref.Name != "" {
-			s.byName[ref.Name] = append(s.byName[ref.Name], i)
-		}
+		s.byID[c.identity(item).ID] = i
 	}
 	return s
 }

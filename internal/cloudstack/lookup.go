@@ -60,11 +60,7 @@ func (z Zone) identity() Ref { return Ref{z.ID, z.Name} }
 
 // LookupZone finds a zone by name, or failing that by ID.
 func (c *Client) LookupZone(ctx context.Context, ref Ref) (Zone, error) {
-	return lookup(ctx, c, &c.lookups, lookupKey{kind: "zone", ref: ref}, bare(api.Zone.ListZones), chooseZone)
-}
-
-func chooseZone(kind string, ref Ref, zones []Zone) (Zone, error) {
-	zone, err := chooseByNameFirst(kind, ref, zones)
+	zone, err := lookup(ctx, c, &c.lookups, lookupKey{kind: "zone", ref: ref}, bare(api.Zone.ListZones), chooseByNameFirst[Zone])
 	if IsNotFound(err) {
 		err = errorf(NotFound, "%v; a zone that is disabled is hidden from users, and takes nothing new until it is enabled", err)
 	}

@@ -136,7 +136,8 @@ func (s *site) balance(address string, port int, requested *string, vms ...strin
 		s.answers.balancers[name] = corev1.Service{Spec: corev1.ServiceSpec{LoadBalancerIP: *requested}}
 	}
 	rule := s.done(s.cloud.CreateLoadBalancerRule(s.Context(), cloudstack.LoadBalancerRule{
-		Name: fmt.Sprint(name, "-tcp-", port), Algorithm: "roundrobin", PublicIPID: address, PublicPort: cloudstack.Port(port), PrivatePort: 30000,
+		Name: fmt.Sprint(name, "-tcp-", port), Algorithm: "roundrobin", PublicIPID: address,
+		PublicPort: cloudstack.Port(port), PrivatePort: 30000,
 	}))
 	if len(vms) > 0 {
 		s.done(s.cloud.AssignToLoadBalancer(s.Context(), rule, vms...))

@@ -24,8 +24,8 @@ func (e *external) findReloader(ctx context.Context) (*cloudstack.LoadBalancerRu
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range all.Named(reloaderName) {
-		if int32(r.PublicPort) != e.Spec.PublicPort && lifecycle.MarksOf(r.Description, nil).KeptBy(e.Marker) {
+	for _, r := range all.Items {
+		if r.Name == reloaderName && int32(r.PublicPort) != e.Spec.PublicPort && lifecycle.MarksOf(r.Description, nil).KeptBy(e.Marker) {
 			return &r, nil
 		}
 	}

@@ -109,7 +109,7 @@ func TestIsolatedNetworkLifecycle(t *testing.T) {
 
 	firewallSpec := FirewallRule{PublicIPID: ip.ID, Traffic: api, CIDRs: office}
 	firewall := get(t, c.FirewallRules, c.done(c.CreateFirewallRule(ctx, firewallSpec)))
-	wantEqual(t, FirewallRule{firewall.PublicIPID, firewall.Traffic, firewall.CIDRs}, firewallSpec)
+	wantEqual(t, FirewallRule{PublicIPID: firewall.PublicIPID, Traffic: firewall.Traffic, CIDRs: firewall.CIDRs}, firewallSpec)
 	wantKind(t, errOf(c.CreateFirewallRule(ctx, firewallSpec)), Conflict)
 	egress := get(t, c.EgressRules, c.done(c.CreateEgressRule(ctx, FirewallRule{NetworkID: network, Traffic: Traffic{Protocol: "icmp"}})))
 	wantEqual(t, []any{egress.ICMPType, egress.CIDRs}, []any{new(-1), CIDRList{get(t, c.Networks, network).CIDR}})

@@ -96,6 +96,16 @@ func TestEveryOperationMatchesTheCatalog(t *testing.T) {
 			t.Errorf("%s: made %d calls, error %v", method.Name, len(s.sent())-before, err)
 		}
 	}
+	for field := range reflect.TypeFor[Client]().Fields() {
+		if !field.IsExported() {
+			continue
+		}
+		before := len(s.sent())
+		collection := reflect.ValueOf(newClient()).Elem().FieldByIndex(field.Index)
+		if err := invoke(t.Context(), collection.MethodByName("List")); err != nil || len(s.sent()) == before {
+			t.Errorf("%s: made %d calls, error %v", field.Name, len(s.sent())-before, err)
+		}
+	}
 	// The one option that the filled spec excludes.
 	must(newClient().DeployVM(t.Context(), VMSpec{
 		ZoneID: "x", TemplateID: "x", ServiceOfferingID: "x", Networks: []VMNetwork{{NetworkID: "x"}},

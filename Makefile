@@ -12,7 +12,7 @@ NODE_TOOLS := node-system node-kubernetes node-add-ons
 # CI would not keep to its time with these end-to-end tests, so test-long has them. CloudStack's own server gets the first group.
 VARIANT_TESTS := TestAClusterThatDoesNotAnswerLosesItsRulesAndKeepsItsVolumes TestCallCounts TestClusterClass TestDeletionRoutes \
 	TestEveryOptionalField TestIgnitionAcrossZones TestOldestRelease TestProtectedAndPausedCluster TestSafeDefaults \
-	TestServicesInAVPC TestVerify TestVolumesOfANamespaceThatIsDeleted
+	TestVerify TestVolumesOfANamespaceThatIsDeleted
 SLOWEST_TESTS := TestAdopt TestCAPCTemplates TestCertificatesAreRenewed TestChaos TestDisasters TestLifecycle$$/capc.* \
 	TestRestoreAcrossASleep TestRollout
 LONG_TESTS := $(subst $$ ^,$$|^,$(patsubst %,^%$$,$(VARIANT_TESTS) $(SLOWEST_TESTS)))

@@ -210,6 +210,10 @@ func (v *visit) judge(results []installer.Result, saved []platformv1.AddOnStatus
 		state := platformv1.AddOnStatus{
 			Name: d.Name, Request: d.Request, Removed: d.Removed, Resource: result.Record, Digest: result.Digest, Applied: result.Applied,
 		}
+		before := stateNamed(saved, d.Name)
+		if d.Removed {
+			state.Resource = before.Resource
+		}
 		switch found := problem.In(result.Err); {
 		case result.Err == nil:
 			state.Reason = platformv1.ReasonReady
@@ -222,7 +226,6 @@ func (v *visit) judge(results []installer.Result, saved []platformv1.AddOnStatus
 			}
 			v.failingSince[key] = cmp.Or(since[key], now)
 			state.Reason, state.Message = faultOf(result), result.Err.Error()
-			before := stateNamed(saved, state.Name)
 			wasFault := before.Request == state.Request && before.Reason == state.Reason
 			if !wasFault && now.Sub(v.failingSince[key]) < graceOf[key.kind] {
 				state.Reason = platformv1.ReasonProgressing
@@ -246,6 +249,8 @@ func (a *applier) readerOf(o *objects, d platform.Delivery) func(context.Context
 		if d.Manifest != "" {
 			return addon.Inline(d.Manifest).Objects(variables)
 		}
+		// A removal deletes the record, and may be repeated.
+		recorded = recorded || d.Removed && stateNamed(o.xr.Status.AddOns, d.Name).Resource != ""
 		if !recorded {
 			// That copy is what the cluster runs, whatever has become of its source.
 			if objects, err := d.FormerCopy.Objects(ctx, a.sources, variables); problem.In(err) == nil {

@@ -130,7 +130,9 @@ func (w *world) sync(
 		}
 		w.request, w.taken = a.Request, objects
 	}
-	return []installer.Result{{Name: addOns[0].Name, Digest: addon.Digest(w.taken), Applied: w.applied, Err: w.failure}}, nil
+	return []installer.Result{
+		{Name: addOns[0].Name, Record: "record", Digest: addon.Digest(w.taken), Applied: w.applied, Err: w.failure},
+	}, nil
 }
 
 func (w *world) must(err error) {
@@ -337,5 +339,20 @@ func TestOnlyAFormerCopySaysWhatAnUnrecordedAddOnHad(t *testing.T) {
 		if w.expect(0, platformv1.ReasonReady, ""); len(w.pruned) != want {
 			t.Errorf("%d objects are pruned, want %d", len(w.pruned), want)
 		}
+	}
+}
+
+func TestARepeatedRemovalDoesNotTurnToTheFormerCopy(t *testing.T) {
+	w := withFormerCopy(t)
+	w.expect(0, platformv1.ReasonReady, "")
+	w.remove()
+	w.visits = 0
+	for range 2 {
+		if w.expect(repairInterval, platformv1.ReasonReady, ""); len(w.pruned) > 0 {
+			t.Fatal("the former copy's objects are pruned, whoever has made them")
+		}
+	}
+	if w.visits != 2 {
+		t.Errorf("there were %d visits", w.visits)
 	}
 }

@@ -25,7 +25,9 @@ const (
 	annotationServed = "cloudstack.crossplane.io/services-served"
 )
 
-var kinds = []cloudv1.Managed{&cloudv1.PublicIP{}, &cloudv1.LoadBalancerRule{}, &cloudv1.PortForwardRule{}, &cloudv1.FirewallRule{}}
+var kinds = []cloudv1.Managed{
+	&cloudv1.PublicIP{}, &cloudv1.LoadBalancerRule{}, &cloudv1.PortForwardRule{}, &cloudv1.FirewallRule{}, &cloudv1.NetworkACLRule{},
+}
 
 func serviceOf(o client.Object) string { return o.GetAnnotations()[annotationService] }
 

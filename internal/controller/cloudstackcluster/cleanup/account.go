@@ -64,10 +64,6 @@ func (w *account) advance(ctx context.Context, plan func(context.Context) ([]lif
 	return len(changes) == 0, err
 }
 
-func removal(remove func(context.Context, string) (cloudstack.Started, error), id string) lifecycle.Change {
-	return func(ctx context.Context) (cloudstack.Started, error) { return remove(ctx, id) }
-}
-
 func (w *account) from() string    { return w.cluster.TagKey(marker.From, "") }
 func (w *account) discard() string { return w.cluster.TagKey(marker.Discard, w.uid) }
 
@@ -146,7 +142,7 @@ func (w *account) volumeRemovals(ctx context.Context) (changes []lifecycle.Chang
 		doomed, err = w.unwanted(ctx, w.cloud, doomed)
 	}
 	for _, id := range doomed {
-		changes = append(changes, removal(w.cloud.DeleteVolume, id))
+		changes = append(changes, lifecycle.Call(w.cloud.DeleteVolume, id))
 	}
 	return changes, err
 }

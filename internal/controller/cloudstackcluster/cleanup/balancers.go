@@ -80,7 +80,7 @@ func (w *account) balancerRemovals(ctx context.Context) (changes []lifecycle.Cha
 	addresses, err := w.addresses(ctx)
 	for _, a := range addresses {
 		if a.Tags[w.discard()] != "" && !a.shared || w.isAbandoned(a.PublicIP) {
-			changes = append(changes, removal(w.cloud.DisassociatePublicIP, a.ID))
+			changes = append(changes, lifecycle.Call(w.cloud.DisassociatePublicIP, a.ID))
 			continue
 		}
 		for _, rule := range a.rules {
@@ -93,10 +93,10 @@ func (w *account) balancerRemovals(ctx context.Context) (changes []lifecycle.Cha
 				return nil, err
 			}
 			for _, opening := range openings {
-				changes = append(changes, removal(w.cloud.DeleteFirewallRule, opening.ID))
+				changes = append(changes, lifecycle.Call(w.cloud.DeleteFirewallRule, opening.ID))
 			}
 			if len(openings) == 0 {
-				changes = append(changes, removal(w.cloud.DeleteLoadBalancerRule, rule.ID))
+				changes = append(changes, lifecycle.Call(w.cloud.DeleteLoadBalancerRule, rule.ID))
 			}
 		}
 	}
